@@ -1,0 +1,85 @@
+//! Division by a number that the host knows, which `ptxas` would leave as a slow `div`.
+
+use bytemuck::{Pod, Zeroable};
+
+/// A divisor, as a multiplier and a shift (Granlund and Montgomery's method).
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Divisor {
+    value: u64,
+    /// `floor(2^(64 + shift) / value)`, or zero if the value is a power of two.
+    reciprocal: u64,
+    /// `floor(log2(value))`.
+    shift: u64,
+}
+
+impl Divisor {
+    /// # Panics
+    /// If `value` is zero.
+    pub fn new(value: impl Into<u64>) -> Self {
+        let value: u64 = value.into();
+        let shift = value.ilog2();
+        let reciprocal = match value.is_power_of_two() {
+            true => 0,
+            false => ((1 << (64 + shift)) / u128::from(value)) as u64,
+        };
+        Self { value, reciprocal, shift: shift.into() }
+    }
+
+    /// The divisor itself.
+    #[inline(always)]
+    pub fn get(self) -> u64 {
+        self.value
+    }
+
+    /// The quotient and remainder. Both `n` and the divisor are below 2^31.
+    #[inline(always)]
+    pub fn div_rem(self, n: u32) -> (u32, u32) {
+        let multiplier = ((self.reciprocal >> 32) as u32).wrapping_add(1);
+        let high = ((u64::from(n) * u64::from(multiplier)) >> 32) as u32;
+        let quotient = if self.reciprocal == 0 { n } else { high } >> self.shift;
+        (quotient, n - quotient * self.value as u32)
+    }
+
+    /// The quotient and remainder of an `n` below 2^63.
+    #[inline(always)]
+    pub fn div_rem_wide(self, n: u64) -> (u64, u64) {
+        let high = ((u128::from(n) * u128::from(self.reciprocal + 1)) >> 64) as u64;
+        let quotient = if self.reciprocal == 0 { n } else { high } >> self.shift;
+        (quotient, n - quotient * self.value)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The numbers up to `most` that are hardest to divide by `d`: those beside its multiples.
+    fn edges(d: u64, most: u64) -> impl Iterator<Item = u64> {
+        let last = most / d * d;
+        [0, 1, d - 1, d, d + 1, last - 1, last, most].into_iter().filter(move |&n| n <= most)
+    }
+
+    fn divisors(bits: u32) -> impl Iterator<Item = u64> {
+        let near_powers = (2..bits).flat_map(|bit| [(1 << bit) - 1, 1 << bit, (1 << bit) + 1]);
+        (1..70_000).chain(near_powers).chain([(1 << bits) - 1])
+    }
+
+    #[test]
+    fn divides_every_31_bit_edge() {
+        for d in divisors(31) {
+            for n in edges(d, (1 << 31) - 1) {
+                assert_eq!(Divisor::new(d).div_rem(n as u32), ((n / d) as u32, (n % d) as u32));
+            }
+        }
+    }
+
+    #[test]
+    fn divides_every_63_bit_edge() {
+        for d in divisors(63) {
+            for n in edges(d, (1 << 63) - 1) {
+                assert_eq!(Divisor::new(d).div_rem_wide(n), (n / d, n % d));
+            }
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! The kernels of ptxfft.
+//!
+//! Each `#[kernel]` function is a stage. The host launches some alone, and strings most of them
+//! together into one kernel for each size of transform.
+//!
+//! | Module | Stages |
+//! |---|---|
+//! | [`butterfly`] | The FFT butterfly of each radix, and the twiddle before it |
+//! | [`bit_reversal`] | The bit-reversal permutation |
+//! | [`transpose`] | The shared-memory transpose |
+//! | [`radix2`] | One level of the textbook FFT. Start here |
+//! | [`transfer`] | Loads and stores, for device memory and shared memory |
+//! | [`pointwise`] | Arithmetic on one value |
+//!
+//! After a change, `cargo xtask build-ptx` brings `kernels.ptx` up to date.
+
+#![no_std]
+#![allow(clippy::needless_range_loop, reason = "a kernel's loops index as its formula does")]
+
+pub mod bit_reversal;
+pub mod butterfly;
+pub mod divisor;
+pub mod layout;
+pub mod pointwise;
+pub mod radix2;
+pub mod roots;
+pub mod transfer;
+pub mod transpose;
+
+/// These stages, compiled.
+#[cfg(not(target_os = "cuda"))]
+pub static PTX: &str = include_str!("../kernels.ptx");

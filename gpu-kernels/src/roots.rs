@@ -1,0 +1,92 @@
+//! Roots of unity. The butterflies' constants and the host's tables all come from [`root`].
+
+use gpu_std::{Complex, Real};
+
+/// The fixed-point numbers here have this many bits after the point.
+const BITS: u32 = 63;
+const ONE: u64 = 1 << BITS;
+const QUARTER_PI: u64 = 0x6487_ED51_10B4_611A;
+
+/// `exp(-2πi·k/n)`, each part within 2^-61 before it is rounded to `f64`.
+///
+/// The angle is reduced to an octant as an integer and summed in fixed point. The result is
+/// therefore the same on every platform, and exact on the axes.
+pub const fn root(k: u64, n: u64) -> Complex<f64> {
+    let (eighths, n) = (8 * (k % n) as u128, n as u128);
+    let (octant, past) = (eighths / n, eighths % n);
+    let from_axis = if octant % 2 == 0 { past } else { n - past };
+    let (c, s) = cos_sin(((from_axis * QUARTER_PI as u128 + n / 2) / n) as u64);
+    let (cos, sin) = match octant {
+        0 => (c, s),
+        1 => (s, c),
+        2 => (-s, c),
+        3 => (-c, s),
+        4 => (-c, -s),
+        5 => (-s, -c),
+        6 => (s, -c),
+        _ => (c, -s),
+    };
+    Complex::new(cos, -sin)
+}
+
+/// Rounds a root to the precision of a transform.
+#[inline(always)]
+pub fn narrow<T: Real>(root: Complex<f64>) -> Complex<T> {
+    Complex::new(T::narrow(root.re), T::narrow(root.im))
+}
+
+/// `exp(-2πi·k/N)`, computed when the kernel is compiled.
+#[inline(always)]
+pub fn constant<T: Real, const N: usize>(k: usize) -> Complex<T> {
+    let roots: &[Complex<f64>; N] = &const {
+        let mut roots = [Complex::new(0.0, 0.0); N];
+        let mut k = 0;
+        while k < N {
+            roots[k] = root(k as u64, N as u64);
+            k += 1;
+        }
+        roots
+    };
+    narrow(roots[k % N])
+}
+
+/// Taylor's series by Horner's rule, for an angle of at most π/4.
+const fn cos_sin(angle: u64) -> (f64, f64) {
+    let square = multiply(angle, angle);
+    let (mut cos, mut sinc) = (ONE, ONE);
+    let mut power = 18;
+    while power > 0 {
+        cos = ONE - multiply(square, cos) / (power * (power - 1));
+        sinc = ONE - multiply(square, sinc) / (power * (power + 1));
+        power -= 2;
+    }
+    (cos as f64 / ONE as f64, multiply(angle, sinc) as f64 / ONE as f64)
+}
+
+const fn multiply(a: u64, b: u64) -> u64 {
+    ((a as u128 * b as u128 + ONE as u128 / 2) >> BITS) as u64
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use core::f64::consts::{FRAC_1_SQRT_2, TAU};
+
+    #[test]
+    fn known_roots_are_correctly_rounded() {
+        assert_eq!(root(0, 7), Complex::new(1.0, 0.0));
+        assert_eq!(root(1, 4), Complex::new(0.0, -1.0));
+        assert_eq!(root(1, 2), Complex::new(-1.0, 0.0));
+        assert_eq!(root(1, 8), Complex::new(FRAC_1_SQRT_2, -FRAC_1_SQRT_2));
+        assert_eq!(root(1, 3), Complex::new(-0.5, -0.75f64.sqrt()));
+        assert_eq!(root(u64::MAX / 3, u64::MAX), root(1, 3));
+    }
+
+    #[test]
+    fn every_octant_agrees_with_the_standard_library() {
+        for k in 0..1001 {
+            let (sin, cos) = (-TAU * k as f64 / 1001.0).sin_cos();
+            assert!((root(k, 1001) - Complex::new(cos, sin)).norm_sqr() < 2e-15 * 2e-15, "{k}");
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Arrays in device memory.
+//!
+//! An element moves in one instruction, so it has 4, 8 or 16 bytes and is aligned to its size.
+
+use crate::body;
+use bytemuck::{Pod, Zeroable};
+use core::marker::PhantomData;
+
+/// An element's position in an array, as a sum of two parts.
+///
+/// The access adds `step` in its own instruction. When `step` is a constant of the recipe, all the
+/// accesses with one `base` therefore share one address register.
+#[derive(Clone, Copy, Debug)]
+pub struct Index {
+    /// The part that differs from thread to thread.
+    pub base: i64,
+    /// The part that differs from value to value.
+    pub step: i64,
+}
+
+impl From<u64> for Index {
+    #[inline(always)]
+    fn from(index: u64) -> Self {
+        Self { base: index as i64, step: 0 }
+    }
+}
+
+impl From<u32> for Index {
+    #[inline(always)]
+    fn from(index: u32) -> Self {
+        u64::from(index).into()
+    }
+}
+
+/// An array in device memory, for data that a launch reads or writes once.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Global<E> {
+    address: u64,
+    element: PhantomData<E>,
+}
+
+impl<E: Pod> Global<E> {
+    /// The element at an index.
+    #[inline(always)]
+    pub fn read(self, at: impl Into<Index>) -> E {
+        let at = at.into();
+        body::read_global(self.offset(at.base).address, at.step)
+    }
+
+    /// Replaces the element at an index.
+    #[inline(always)]
+    pub fn write(self, at: impl Into<Index>, element: E) {
+        let at = at.into();
+        body::write_global(self.offset(at.base).address, at.step, element);
+    }
+
+    /// The array that starts `count` elements further on.
+    #[inline(always)]
+    pub fn offset(self, count: i64) -> Self {
+        let bytes = count.wrapping_mul(size_of::<E>() as i64);
+        Self { address: self.address.wrapping_add_signed(bytes), ..self }
+    }
+
+    /// The same memory, as elements of another type.
+    #[inline(always)]
+    pub fn cast<Other>(self) -> Global<Other> {
+        Global { address: self.address, element: PhantomData }
+    }
+}
+
+/// An array in device memory that no launch writes, read through the constant-data cache.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Table<E>(Global<E>);
+
+impl<E: Pod> Table<E> {
+    /// The entry at an index.
+    #[inline(always)]
+    pub fn read(self, at: impl Into<Index>) -> E {
+        let at = at.into();
+        body::read_table(self.0.offset(at.base).address, at.step)
+    }
+}

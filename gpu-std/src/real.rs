@@ -1,0 +1,56 @@
+//! The two precisions, and the arithmetic that needs a fused multiply-add.
+
+use crate::{Complex, body};
+use core::fmt::Debug;
+use core::ops::Neg;
+
+/// `f32` or `f64`.
+pub trait Real: bytemuck::Pod + num_traits::Num + Neg<Output = Self> + Debug + Send + Sync {
+    /// The nearest value to `value`.
+    fn narrow(value: f64) -> Self;
+
+    /// The same value as an `f64`.
+    fn widen(self) -> f64;
+
+    /// `self * factor + addend`, in one instruction. Rust never fuses `a * b + c` by itself.
+    fn fma(self, factor: Self, addend: Self) -> Self;
+}
+
+macro_rules! real {
+    ($type:ty, $fma:path) => {
+        impl Real for $type {
+            #[inline(always)]
+            fn narrow(value: f64) -> Self {
+                value as Self
+            }
+
+            #[inline(always)]
+            fn widen(self) -> f64 {
+                self.into()
+            }
+
+            #[inline(always)]
+            fn fma(self, factor: Self, addend: Self) -> Self {
+                $fma(self, factor, addend)
+            }
+        }
+    };
+}
+real!(f32, body::fma_f32);
+real!(f64, body::fma_f64);
+
+/// The complex product in four instructions, where `*` takes six.
+pub trait Times {
+    /// `self * other`.
+    fn times(self, other: Self) -> Self;
+}
+
+impl<T: Real> Times for Complex<T> {
+    #[inline(always)]
+    fn times(self, other: Self) -> Self {
+        Complex {
+            re: self.re.fma(other.re, -(self.im * other.im)),
+            im: self.re.fma(other.im, self.im * other.re),
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! The state of the block that is running.
+
+use super::shared_memory::SharedMemory;
+use super::traffic::{Access, Space};
+use super::{Cause, Launch, Memory};
+use crate::{Complex, Real};
+use std::cell::RefCell;
+
+thread_local! {
+    pub static BLOCK: RefCell<Block> = RefCell::default();
+}
+
+#[derive(Debug, Default)]
+pub struct Block {
+    pub index: u32,
+    /// The thread that is running.
+    pub current: u32,
+    pub threads: Vec<Thread>,
+    pub shared: SharedMemory,
+    pub memory: Memory,
+    /// Kept only when traffic is counted.
+    pub log: Option<Vec<Access>>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Thread {
+    pub stage: &'static str,
+    /// Which of the kernel's calls the thread is in.
+    pub site: u32,
+    first_slot: usize,
+    /// The accesses that it has made in this call.
+    accesses: u32,
+    slots: Vec<Slot>,
+    cursor: Option<(i64, bool)>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Slot {
+    bytes: [u8; 16],
+    /// Zero until the slot is written.
+    size: u8,
+}
+
+impl Block {
+    pub fn new(launch: Launch, memory: Memory, keep_log: bool) -> Self {
+        Self {
+            threads: vec![Thread::default(); launch.threads as usize],
+            shared: SharedMemory::new(launch.shared_bytes as usize),
+            memory,
+            log: keep_log.then(Vec::new),
+            ..Self::default()
+        }
+    }
+
+    /// Becomes block `index`, with nothing left from the one before.
+    pub fn start(&mut self, index: u32) {
+        self.index = index;
+        self.shared.forget();
+        for thread in &mut self.threads {
+            thread.slots.fill(Slot::default());
+            thread.cursor = None;
+        }
+    }
+
+    #[inline]
+    pub fn thread(&mut self) -> &mut Thread {
+        &mut self.threads[self.current as usize]
+    }
+
+    #[inline]
+    pub fn record(&mut self, space: Space, address: u64, size: usize) {
+        if let Some(log) = &mut self.log {
+            let thread = &mut self.threads[self.current as usize];
+            thread.accesses += 1;
+            let instruction = (thread.site, thread.accesses);
+            log.push(Access {
+                instruction,
+                space,
+                thread: self.current,
+                address,
+                size: size as u64,
+            });
+        }
+    }
+}
+
+impl Thread {
+    #[inline]
+    pub fn enter(&mut self, site: u32, stage: &'static str, slot: u32) {
+        (self.site, self.stage, self.first_slot, self.accesses) = (site, stage, slot as usize, 0);
+    }
+
+    #[inline]
+    pub fn value<T: Real>(&self, slot: usize) -> Result<Complex<T>, Cause> {
+        let (slot, size) = (self.first_slot + slot, size_of::<Complex<T>>());
+        match self.slots.get(slot) {
+            Some(held) if usize::from(held.size) == size => {
+                Ok(bytemuck::pod_read_unaligned(&held.bytes[..size]))
+            }
+            _ => Err(Cause::UnwrittenValue { slot }),
+        }
+    }
+
+    #[inline]
+    pub fn set_value<T: Real>(&mut self, slot: usize, value: Complex<T>) {
+        let (slot, bytes) = (self.first_slot + slot, bytemuck::bytes_of(&value));
+        if slot >= self.slots.len() {
+            self.slots.resize(slot + 1, Slot::default());
+        }
+        let held = &mut self.slots[slot];
+        held.bytes[..bytes.len()].copy_from_slice(bytes);
+        held.size = bytes.len() as u8;
+    }
+
+    #[inline]
+    pub fn cursor(&self) -> Result<(i64, bool), Cause> {
+        self.cursor.ok_or(Cause::UnsetCursor)
+    }
+
+    #[inline]
+    pub fn set_cursor(&mut self, index: i64, inside: bool) {
+        self.cursor = Some((index, inside));
+    }
+}

@@ -1,0 +1,100 @@
+//! The body of gpu-std for the simulator: the twin of `ptx.rs`.
+
+use super::block::{BLOCK, Block};
+use super::traffic::Space;
+use super::{Cause, scheduler};
+use crate::{Complex, Index, Real};
+use bytemuck::{Pod, bytes_of, pod_read_unaligned};
+use std::panic::Location;
+
+/// Does something as the current thread, or ends that thread with the fault.
+#[inline]
+pub(super) fn checked<R>(action: impl FnOnce(&mut Block) -> Result<R, Cause>) -> R {
+    BLOCK.with_borrow_mut(action).unwrap_or_else(|cause| scheduler::fail(cause))
+}
+
+#[inline]
+pub fn fma_f32(a: f32, b: f32, c: f32) -> f32 {
+    a.mul_add(b, c)
+}
+
+#[inline]
+pub fn fma_f64(a: f64, b: f64, c: f64) -> f64 {
+    a.mul_add(b, c)
+}
+
+pub fn thread_idx_x() -> u32 {
+    BLOCK.with_borrow(|block| block.current)
+}
+
+pub fn block_idx_x() -> u32 {
+    BLOCK.with_borrow(|block| block.index)
+}
+
+pub fn block_dim_x() -> u32 {
+    BLOCK.with_borrow(|block| block.threads.len() as u32)
+}
+
+#[track_caller]
+pub fn sync_threads() {
+    scheduler::wait(BLOCK.with_borrow_mut(|block| block.thread().site), Location::caller());
+}
+
+fn advance<E>(address: u64, step: i64) -> u64 {
+    address.wrapping_add_signed(step.wrapping_mul(size_of::<E>() as i64))
+}
+
+fn read<E: Pod>(space: Space, address: u64) -> E {
+    checked(|block| {
+        block.record(space, address, size_of::<E>());
+        block.memory.read(address, size_of::<E>()).map(pod_read_unaligned)
+    })
+}
+
+pub fn read_global<E: Pod>(address: u64, step: i64) -> E {
+    read(Space::Global, advance::<E>(address, step))
+}
+
+pub fn read_table<E: Pod>(address: u64, step: i64) -> E {
+    read(Space::Table, advance::<E>(address, step))
+}
+
+pub fn write_global<E: Pod>(address: u64, step: i64, element: E) {
+    let address = advance::<E>(address, step);
+    checked(|block| {
+        block.record(Space::Global, address, size_of::<E>());
+        block.memory.write(address, bytes_of(&element))
+    });
+}
+
+pub fn read_shared<E: Pod>(at: Index) -> E {
+    let offset = advance::<E>(advance::<E>(0, at.base), at.step);
+    checked(|block| {
+        block.record(Space::Shared, offset, size_of::<E>());
+        block.shared.read(block.current, offset as i64, size_of::<E>()).map(pod_read_unaligned)
+    })
+}
+
+pub fn write_shared<E: Pod>(at: Index, element: E) {
+    let offset = advance::<E>(advance::<E>(0, at.base), at.step);
+    checked(|block| {
+        block.record(Space::Shared, offset, size_of::<E>());
+        block.shared.write(block.current, offset as i64, bytes_of(&element))
+    });
+}
+
+pub fn get_value<T: Real>(slot: usize) -> Complex<T> {
+    checked(|block| block.thread().value(slot))
+}
+
+pub fn set_value<T: Real>(slot: usize, value: Complex<T>) {
+    BLOCK.with_borrow_mut(|block| block.thread().set_value(slot, value));
+}
+
+pub fn get_cursor() -> i64 {
+    checked(|block| Ok(block.thread().cursor()?.0))
+}
+
+pub fn set_cursor(index: i64, inside: bool) {
+    BLOCK.with_borrow_mut(|block| block.thread().set_cursor(index, inside));
+}

@@ -1,0 +1,70 @@
+//! Runs kernels on the CPU, and checks everything that they do.
+//!
+//! Blocks run one after another. Each thread of a block is a coroutine, which runs until it reaches a
+//! barrier or its end. The first thing that would be undefined on a GPU stops the launch with a
+//! [`Fault`].
+
+mod block;
+pub(crate) mod body;
+mod device_memory;
+mod fault;
+mod scheduler;
+mod shared_memory;
+mod traffic;
+
+pub use device_memory::Memory;
+pub use fault::{Cause, Fault};
+pub use traffic::Traffic;
+
+use crate::stage::{Packed, Stage};
+use block::{BLOCK, Block};
+
+/// The shape of a launch.
+#[derive(Clone, Copy, Debug)]
+pub struct Launch<'a> {
+    /// What faults call the kernel.
+    pub name: &'a str,
+    /// Blocks in the grid.
+    pub blocks: u32,
+    /// Threads in a block.
+    pub threads: u32,
+    /// Bytes of shared memory in a block.
+    pub shared_bytes: u32,
+}
+
+/// Runs `kernel` once as each thread of the launch. Adds its accesses to `traffic`, if given.
+pub fn launch(
+    launch: Launch,
+    memory: &mut Memory,
+    mut traffic: Option<&mut Traffic>,
+    kernel: &dyn Fn(),
+) -> Result<(), Fault> {
+    BLOCK.set(Block::new(launch, std::mem::take(memory), traffic.is_some()));
+    let outcome = (0..launch.blocks).try_for_each(|index| {
+        BLOCK.with_borrow_mut(|block| block.start(index));
+        scheduler::run_block(launch.threads, kernel).map_err(|(thread, cause)| Fault {
+            kernel: launch.name.to_owned(),
+            stage: BLOCK.with_borrow(|block| block.threads[thread as usize].stage),
+            block: index,
+            thread,
+            cause,
+        })?;
+        if let Some(traffic) = &mut traffic {
+            BLOCK.with_borrow_mut(|block| traffic.count(block.log.as_mut().expect("asked for")));
+        }
+        Ok(())
+    });
+    *memory = BLOCK.take().memory;
+    outcome
+}
+
+/// Runs a stage on a slot of the current thread. `site` tells this call from the kernel's others.
+pub fn call(site: u32, stage: &Stage, slot: u32, arguments: &[u8]) {
+    BLOCK.with_borrow_mut(|block| block.thread().enter(site, stage.name, slot));
+    (stage.simulate)(Packed(arguments));
+}
+
+/// Whether the current thread's cursor is inside the data.
+pub fn cursor_is_inside() -> bool {
+    body::checked(|block| Ok(block.thread().cursor()?.1))
+}

@@ -1,0 +1,96 @@
+//! Runs the threads of a block in turn, from barrier to barrier.
+
+use super::Cause;
+use super::block::BLOCK;
+use corosensei::stack::DefaultStack;
+use corosensei::{Coroutine, CoroutineResult, Yielder};
+use std::cell::{Cell, RefCell};
+use std::panic::{self, AssertUnwindSafe, Location};
+
+/// Room for a panic's backtrace. Pages that a thread never touches cost nothing.
+const STACK_BYTES: usize = 256 << 10;
+
+/// A barrier is told from the others by the kernel's call and the line of source that reach it.
+type Barrier = (u32, &'static Location<'static>);
+type Thread = Coroutine<(), Barrier, Result<(), Cause>, DefaultStack>;
+
+thread_local! {
+    /// How the running thread hands control back. Null between threads.
+    static YIELDER: Cell<*const Yielder<(), Barrier>> = const { Cell::new(std::ptr::null()) };
+    static SPARE_STACKS: RefCell<Vec<DefaultStack>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Runs every thread to its end, or returns the first one at fault.
+pub fn run_block(count: u32, kernel: &dyn Fn()) -> Result<(), (u32, Cause)> {
+    let mut threads: Vec<Option<Thread>> = (0..count).map(|_| None).collect();
+    loop {
+        // Where thread 0 stopped, which is where all the others must stop. `None` is the end.
+        let mut meeting = None;
+        for (index, thread) in (0..).zip(&mut threads) {
+            BLOCK.with_borrow_mut(|block| block.current = index);
+            let stop = advance(thread, kernel).map_err(|cause| (index, cause))?;
+            let missed = |absent, (_, barrier): Barrier, waiting| {
+                Err((absent, Cause::MissedBarrier { barrier, waiting }))
+            };
+            match (*meeting.get_or_insert(stop), stop) {
+                (Some(barrier), _) if stop != Some(barrier) => return missed(index, barrier, 0),
+                (None, Some(barrier)) => return missed(0, barrier, index),
+                _ => {}
+            }
+        }
+        if meeting.flatten().is_none() {
+            return Ok(());
+        }
+        BLOCK.with_borrow_mut(|block| block.shared.pass_barrier());
+    }
+}
+
+/// Runs a thread to its next barrier or its end. It holds a stack only while it waits.
+fn advance(thread: &mut Option<Thread>, kernel: &dyn Fn()) -> Result<Option<Barrier>, Cause> {
+    let mut running = thread.take().unwrap_or_else(|| spawn(kernel));
+    let stop = running.resume(());
+    YIELDER.set(std::ptr::null());
+    match stop {
+        CoroutineResult::Yield(barrier) => {
+            *thread = Some(running);
+            Ok(Some(barrier))
+        }
+        CoroutineResult::Return(outcome) => {
+            SPARE_STACKS.with_borrow_mut(|stacks| stacks.push(running.into_stack()));
+            outcome.map(|()| None)
+        }
+    }
+}
+
+fn spawn(kernel: &dyn Fn()) -> Thread {
+    let stack = SPARE_STACKS.with_borrow_mut(Vec::pop).unwrap_or_else(|| {
+        DefaultStack::new(STACK_BYTES).expect("address space for a simulated thread's stack")
+    });
+    let body = move |yielder: &Yielder<(), Barrier>, ()| {
+        YIELDER.set(yielder);
+        panic::catch_unwind(AssertUnwindSafe(kernel)).map_err(|payload| {
+            if YIELDER.get().is_null() {
+                // Another thread's fault ended the block, and this one is being dropped at its barrier.
+                panic::resume_unwind(payload);
+            }
+            payload.downcast().map_or(Cause::Panic, |cause| *cause)
+        })
+    };
+    // SAFETY: `run_block` drops every thread before it returns, so none outlives `kernel`.
+    unsafe { Coroutine::with_stack_unchecked(stack, body) }
+}
+
+/// Suspends the current thread at a barrier.
+pub fn wait(site: u32, location: &'static Location<'static>) {
+    let yielder = YIELDER.get();
+    // SAFETY: when not null, it points into the stack of the coroutine that is running.
+    let running = unsafe { yielder.as_ref() }.expect("a kernel runs only inside `sim::launch`");
+    running.suspend((site, location));
+    YIELDER.set(yielder);
+}
+
+/// Ends the current thread with a fault.
+#[cold]
+pub fn fail(cause: Cause) -> ! {
+    panic::resume_unwind(Box::new(cause))
+}

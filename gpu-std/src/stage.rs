@@ -1,0 +1,139 @@
+//! How the host names a stage and its arguments. [`kernel`](crate::kernel) writes these for each stage.
+
+use crate::{Global, Table};
+use bytemuck::Pod;
+use std::any::TypeId;
+use std::fmt;
+
+/// One compiled instance of a stage, from any crate.
+pub struct Stage {
+    /// The name of its PTX entry point.
+    pub name: &'static str,
+    /// The values of its type parameters.
+    pub types: &'static [TypeId],
+    /// The values of its const parameters.
+    pub constants: &'static [usize],
+    /// The PTX of its whole crate.
+    pub module: &'static &'static str,
+    /// Runs it as the current thread of the simulator.
+    pub simulate: fn(Packed),
+}
+
+impl fmt::Debug for Stage {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+impl PartialEq for Stage {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+/// The bytes of a stage's arguments, end to end.
+pub struct Packed<'a>(pub &'a [u8]);
+
+impl Packed<'_> {
+    /// Removes the first argument.
+    #[inline(always)]
+    pub fn take<P: Pod>(&mut self) -> P {
+        let (first, rest) = self.0.split_at(size_of::<P>());
+        self.0 = rest;
+        bytemuck::pod_read_unaligned(first)
+    }
+}
+
+/// A stage, with an argument for each of its parameters.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Call {
+    /// What to run.
+    pub stage: &'static Stage,
+    /// In the order of the parameters.
+    pub arguments: Vec<Argument>,
+}
+
+impl Call {
+    #[doc(hidden)]
+    pub fn new(
+        instances: &'static [Stage],
+        types: &[TypeId],
+        constants: &[usize],
+        arguments: impl Into<Vec<Argument>>,
+    ) -> Self {
+        let wanted = |stage: &&Stage| stage.types == types && stage.constants == constants;
+        let Some(stage) = instances.iter().find(wanted) else {
+            panic!("none of {instances:?} has these types and the constants {constants:?}");
+        };
+        Self { stage, arguments: arguments.into() }
+    }
+}
+
+/// What a parameter is bound to.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Argument {
+    /// Bytes that are compiled into the kernel.
+    Constant(Box<[u8]>),
+    /// A value that each launch supplies.
+    Variable(Variable),
+}
+
+/// A 64-bit value that may differ from one launch of a kernel to the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Variable {
+    /// The address of a buffer.
+    Buffer(Buffer),
+    /// The address of a table.
+    Table(TableId),
+    /// The number of items in the batch.
+    Batch,
+}
+
+/// A buffer of a run. Binds a [`Global`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Buffer {
+    /// Only read. A run in place makes it the same memory as the output.
+    Input,
+    /// Where the result goes.
+    Output,
+    /// Holds nothing at the start of a run, and is thrown away at its end.
+    Scratch,
+}
+
+/// The number of a table in its recipe. Binds a [`Table`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TableId(pub usize);
+
+/// The number of items in the batch. Binds a `u64`.
+#[derive(Clone, Copy, Debug)]
+pub struct Batch;
+
+/// Something that can be the argument for a parameter of type `P`.
+pub trait Bind<P> {
+    /// The argument.
+    fn bind(self) -> Argument;
+}
+
+impl<P: Pod> Bind<P> for P {
+    fn bind(self) -> Argument {
+        Argument::Constant(bytemuck::bytes_of(&self).into())
+    }
+}
+
+impl<E> Bind<Global<E>> for Buffer {
+    fn bind(self) -> Argument {
+        Argument::Variable(Variable::Buffer(self))
+    }
+}
+
+impl<E> Bind<Table<E>> for TableId {
+    fn bind(self) -> Argument {
+        Argument::Variable(Variable::Table(self))
+    }
+}
+
+impl Bind<u64> for Batch {
+    fn bind(self) -> Argument {
+        Argument::Variable(Variable::Batch)
+    }
+}

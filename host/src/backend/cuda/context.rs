@@ -1,0 +1,94 @@
+//! A card's primary context, which we share with CuPy, PyTorch and any other user of the card.
+//!
+//! It is current only during our own calls, on whichever thread makes them. The caller's context is
+//! left as it was.
+
+use super::error::Attempt;
+use super::{Card, Driver, GpuError};
+use cust::context::{Context, CurrentContext};
+use cust::sys;
+use std::mem::ManuallyDrop;
+use std::ops::Deref;
+use std::ptr::null_mut;
+use std::sync::Arc;
+
+/// A card that is open.
+#[derive(Debug)]
+pub struct Gpu {
+    pub card: Card,
+    context: Context,
+}
+
+impl Gpu {
+    pub fn open(index: u32) -> Result<Arc<Self>, GpuError> {
+        const ACTION: &str = "be opened";
+        let card = Driver::start()?.card(index)?;
+        card.check_age()?;
+        let device = cust::device::Device::get_device(index).attempting(ACTION)?;
+        let mut callers = null_mut();
+        // SAFETY: writes one handle.
+        unsafe { sys::cuCtxGetCurrent(&mut callers) }.attempting(ACTION)?;
+        let context = Context::new(device).attempting(ACTION)?;
+        // SAFETY: puts back the context, or the lack of one, that `Context::new` replaced.
+        unsafe { sys::cuCtxSetCurrent(callers) }.attempting(ACTION)?;
+        Ok(Arc::new(Self { card, context }))
+    }
+
+    /// Runs `calls` with this card's context current.
+    pub fn enter<R, E: From<GpuError>>(
+        &self,
+        calls: impl FnOnce() -> Result<R, E>,
+    ) -> Result<R, E> {
+        struct Leave;
+        impl Drop for Leave {
+            fn drop(&mut self) {
+                // SAFETY: undoes the push below, on the same thread.
+                unsafe { sys::cuCtxPopCurrent_v2(&mut null_mut()) };
+            }
+        }
+        // SAFETY: we hold a reference to the context.
+        unsafe { sys::cuCtxPushCurrent_v2(self.context.as_raw()) }.attempting("be made current")?;
+        let _leave = Leave;
+        calls()
+    }
+
+    /// The bytes of memory that are free.
+    pub fn free_memory(&self) -> Result<usize, GpuError> {
+        self.enter(|| Ok(cust::memory::mem_get_info().attempting("report its free memory")?.0))
+    }
+}
+
+/// Something of the driver's. It is dropped in its context, once the card has no work that may use it.
+#[derive(Debug)]
+pub struct Owned<T> {
+    pub gpu: Arc<Gpu>,
+    resource: ManuallyDrop<T>,
+}
+
+impl<T> Owned<T> {
+    pub fn new<E: From<GpuError>>(
+        gpu: &Arc<Gpu>,
+        make: impl FnOnce() -> Result<T, E>,
+    ) -> Result<Self, E> {
+        Ok(Self { gpu: gpu.clone(), resource: ManuallyDrop::new(gpu.enter(make)?) })
+    }
+}
+
+impl<T> Deref for Owned<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.resource
+    }
+}
+
+impl<T> Drop for Owned<T> {
+    fn drop(&mut self) {
+        _ = self.gpu.enter(|| {
+            let finished = CurrentContext::synchronize().attempting("finish its work");
+            // SAFETY: this is the last use of the field.
+            unsafe { ManuallyDrop::drop(&mut self.resource) };
+            finished
+        });
+    }
+}

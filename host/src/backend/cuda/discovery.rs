@@ -1,0 +1,107 @@
+//! Finds the driver and its cards, and says whether they will do.
+
+use super::error::{Attempt, last_failure};
+use super::{GpuError, loader};
+use crate::fuser::OLDEST_TARGET;
+use crate::planner::Limits;
+use cust::sys::{self, CUdevice_attribute::*, CUresult};
+use cust::{CudaApiVersion, CudaFlags};
+
+/// The first CUDA version that accepts the PTX that the fuser declares.
+const OLDEST_CUDA: (i32, i32) = (11, 8);
+
+/// An NVIDIA driver that has started, and is new enough.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Driver {
+    /// The newest version of CUDA that it supports, as major and minor.
+    pub cuda_version: (i32, i32),
+    /// The cards that it sees: at least one.
+    pub cards: u32,
+}
+
+/// One GPU.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Card {
+    /// The N of `gpu:N`.
+    pub index: u32,
+    /// Such as "NVIDIA H200".
+    pub name: String,
+    /// The compute capability, as major and minor.
+    pub capability: (u32, u32),
+    /// All of its memory, in bytes.
+    pub memory: usize,
+    /// What the planner needs to know.
+    pub limits: Limits,
+}
+
+impl Driver {
+    /// Loads and starts the driver.
+    pub fn start() -> Result<Self, GpuError> {
+        loader::LIBRARY.as_ref().map_err(|reason| GpuError::NoDriver { reason: reason.clone() })?;
+        if cust::init(CudaFlags::empty()).is_err() {
+            return Err(match last_failure() {
+                (code, _) if code == CUresult::CUDA_ERROR_NO_DEVICE as u32 => GpuError::NoCard,
+                (code, reason) if code == CUresult::CUDA_ERROR_STUB_LIBRARY as u32 => {
+                    GpuError::NoDriver { reason }
+                }
+                (code, message) => GpuError::DriverBroken { code, message },
+            });
+        }
+        let cards = cust::device::Device::num_devices().attempting("be counted")?;
+        let version = CudaApiVersion::get().attempting("give its driver's version")?;
+        match (version.major(), version.minor()) {
+            _ if cards == 0 => Err(GpuError::NoCard),
+            (major, minor) if (major, minor) < OLDEST_CUDA => {
+                Err(GpuError::DriverTooOld { major, minor })
+            }
+            cuda_version => Ok(Self { cuda_version, cards }),
+        }
+    }
+
+    /// Describes a card, without starting to use it.
+    pub fn card(&self, index: u32) -> Result<Card, GpuError> {
+        const ACTION: &str = "describe itself";
+        if index >= self.cards {
+            return Err(GpuError::NoSuchCard { index, count: self.cards });
+        }
+        let device = cust::device::Device::get_device(index).attempting(ACTION)?;
+        let get = |attribute| {
+            let mut value = 0;
+            // SAFETY: writes one integer. cust's own list of attributes lacks the newer ones.
+            let outcome =
+                unsafe { sys::cuDeviceGetAttribute(&mut value, attribute, device.as_raw()) };
+            outcome.attempting(ACTION).map(|()| value as u32)
+        };
+        Ok(Card {
+            index,
+            name: device.name().attempting(ACTION)?,
+            capability: (
+                get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
+                get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
+            ),
+            memory: device.total_memory().attempting(ACTION)?,
+            limits: Limits {
+                shared_per_block: get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
+                shared_per_multiprocessor: get(
+                    CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR,
+                )?,
+                threads_per_multiprocessor: get(
+                    CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR,
+                )?,
+                blocks_per_multiprocessor: get(CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR)?,
+            },
+        })
+    }
+}
+
+impl Card {
+    pub(super) fn check_age(&self) -> Result<(), GpuError> {
+        let (major, minor) = self.capability;
+        match 10 * major + minor < OLDEST_TARGET {
+            true => Err(GpuError::CardTooOld { name: self.name.clone(), major, minor }),
+            false => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! What can go wrong with a GPU, and what to do about it.
+
+use super::loader;
+use cust::error::CudaResult;
+use cust::sys::CUresult;
+
+/// Why a GPU cannot be used, or why a call to it failed.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what its fields are")]
+pub enum GpuError {
+    #[error(
+        "no NVIDIA driver was found ({reason}); to use a GPU, install driver 520 or later, and in a \
+         container pass the card in (`docker run --gpus all`). No CUDA toolkit is needed"
+    )]
+    NoDriver { reason: String },
+
+    #[error(
+        "the NVIDIA driver is too old: it supports CUDA {major}.{minor}, and ptxfft needs 11.8; \
+         install driver 520 or later, or use the device `cpu`"
+    )]
+    DriverTooOld { major: i32, minor: i32 },
+
+    #[error(
+        "the NVIDIA driver sees no card; to use a GPU, check that `nvidia-smi` lists one and that \
+         CUDA_VISIBLE_DEVICES does not hide it"
+    )]
+    NoCard,
+
+    #[error("there is no gpu:{index}; cards are numbered from 0, and the driver sees {count}")]
+    NoSuchCard { index: u32, count: u32 },
+
+    #[error(
+        "the card is too old: {name} has compute capability {major}.{minor}, and ptxfft needs 7.5 \
+         (Turing) or later; choose another card with `gpu:N`, or use the device `cpu`"
+    )]
+    CardTooOld { name: String, major: u32, minor: u32 },
+
+    #[error(
+        "the NVIDIA driver is installed but does not start: {message} (CUDA error {code}); see whether \
+         `nvidia-smi` works, reboot if the driver was just updated, or use the device `cpu`"
+    )]
+    DriverBroken { code: u32, message: String },
+
+    #[error("the GPU could not {action}: {message} (CUDA error {code})")]
+    Call { action: &'static str, code: u32, message: String },
+
+    #[error("the driver could not compile a kernel: {message} (CUDA error {code})\n{log}")]
+    Compile { code: u32, message: String, log: String },
+}
+
+impl GpuError {
+    /// Whether the machine simply has no GPU, as opposed to one that fails.
+    pub fn is_absence(&self) -> bool {
+        matches!(self, Self::NoDriver { .. } | Self::NoCard)
+    }
+}
+
+/// The code and the driver's words for this thread's last failed call.
+pub fn last_failure() -> (u32, String) {
+    let code = loader::LAST_FAILURE.get();
+    (code, loader::describe(code))
+}
+
+/// The outcome of a call through `cust` or `cust::sys`.
+pub trait Attempt<T> {
+    /// `action` completes "the GPU could not".
+    fn attempting(self, action: &'static str) -> Result<T, GpuError>;
+}
+
+impl<T> Attempt<T> for CudaResult<T> {
+    fn attempting(self, action: &'static str) -> Result<T, GpuError> {
+        self.map_err(|_| failure(action))
+    }
+}
+
+impl Attempt<()> for CUresult {
+    fn attempting(self, action: &'static str) -> Result<(), GpuError> {
+        if self == CUresult::CUDA_SUCCESS { Ok(()) } else { Err(failure(action)) }
+    }
+}
+
+fn failure(action: &'static str) -> GpuError {
+    let (code, message) = last_failure();
+    GpuError::Call { action, code, message }
+}

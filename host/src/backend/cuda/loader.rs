@@ -1,0 +1,91 @@
+//! Loads the driver, and makes its result codes safe for `cust`.
+
+use cust::sys::CUresult;
+use libloading::Library;
+use std::cell::Cell;
+use std::ffi::{CStr, c_char};
+use std::sync::LazyLock;
+
+const FILE: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
+
+/// The driver, or why it could not be loaded.
+// SAFETY: loading the driver runs its initialisers, which need nothing from us.
+pub static LIBRARY: LazyLock<Result<Library, String>> =
+    LazyLock::new(|| unsafe { Library::new(FILE) }.map_err(|error| error.to_string()));
+
+thread_local! {
+    /// The code of this thread's last failed call. `cust` turns many codes into "unknown error".
+    pub static LAST_FAILURE: Cell<u32> = const { Cell::new(0) };
+}
+
+/// A function of the driver.
+///
+/// # Safety
+/// `F` must be the type of a pointer to that function.
+pub unsafe fn find<F: Copy>(name: &str) -> Option<F> {
+    // SAFETY: the caller vouches for the type, and the library is never unloaded.
+    unsafe { LIBRARY.as_ref().ok()?.get::<F>(name.as_bytes()) }.ok().map(|symbol| *symbol)
+}
+
+/// What `cust` is told of a call that returned `code`, or whose function is missing.
+pub fn outcome(code: Option<u32>) -> CUresult {
+    let missing = match *LIBRARY {
+        Ok(_) => CUresult::CUDA_ERROR_NOT_SUPPORTED,
+        Err(_) => CUresult::CUDA_ERROR_NO_DEVICE,
+    };
+    let code = code.unwrap_or(missing as u32);
+    if code != 0 {
+        LAST_FAILURE.set(code);
+    }
+    known(code)
+}
+
+fn known(code: u32) -> CUresult {
+    match code {
+        0..=8
+        | 34
+        | 100..=102
+        | 200..=202
+        | 205..=224
+        | 300..=304
+        | 400
+        | 401
+        | 500
+        | 600
+        | 700..=705
+        | 708..=720
+        | 800..=809
+        | 900..=911 => {
+            // SAFETY: these are the values that the enum has. Newer drivers return others.
+            unsafe { std::mem::transmute::<u32, CUresult>(code) }
+        }
+        _ => CUresult::CUDA_ERROR_UNKNOWN,
+    }
+}
+
+/// The driver's own words for a code.
+pub fn describe(code: u32) -> String {
+    let mut text: *const c_char = std::ptr::null();
+    // SAFETY: this is the function's signature. It leaves null, or a static C string, in `text`.
+    unsafe {
+        if let Some(get) =
+            find::<unsafe extern "C" fn(u32, *mut *const c_char) -> u32>("cuGetErrorString")
+        {
+            get(code, &mut text);
+        }
+        if text.is_null() {
+            "unknown error".into()
+        } else {
+            CStr::from_ptr(text).to_string_lossy().into()
+        }
+    }
+}
+
+#[test]
+fn codes_newer_than_cust_become_unknown() {
+    assert_eq!(known(2), CUresult::CUDA_ERROR_OUT_OF_MEMORY);
+    assert_eq!(known(911) as u32, 911);
+    for code in [36, 46, 225, 721, 810, 912, 999, u32::MAX] {
+        assert_eq!(known(code), CUresult::CUDA_ERROR_UNKNOWN);
+    }
+}

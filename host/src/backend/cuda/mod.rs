@@ -1,0 +1,17 @@
+//! The GPU back end. Nothing outside this module names `cust`.
+
+mod context;
+mod discovery;
+mod error;
+mod loader;
+mod memory;
+mod program;
+mod queue;
+mod symbols;
+
+pub use context::Gpu;
+pub use discovery::{Card, Driver};
+pub use error::GpuError;
+pub use memory::Allocation;
+pub use program::Program;
+pub use queue::Queue;

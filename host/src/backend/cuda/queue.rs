@@ -1,0 +1,89 @@
+//! A CUDA stream.
+
+use super::context::Owned;
+use super::error::Attempt;
+use super::{Allocation, Gpu, GpuError};
+use crate::error::check_same_length;
+use crate::{Error, Result};
+use cust::event::{Event, EventFlags};
+use cust::stream::{Stream, StreamFlags};
+use cust::sys::{self, CUstream};
+use std::sync::Arc;
+use std::time::Duration;
+
+#[derive(Debug)]
+pub struct Queue(Owned<Stream>);
+
+impl Queue {
+    pub fn new(gpu: &Arc<Gpu>) -> Result<Self, GpuError> {
+        Owned::new(gpu, || Stream::new(StreamFlags::DEFAULT, None).attempting("make a stream"))
+            .map(Self)
+    }
+
+    pub fn gpu(&self) -> &Gpu {
+        &self.0.gpu
+    }
+
+    pub fn handle(&self) -> CUstream {
+        self.0.as_inner()
+    }
+
+    pub fn synchronize(&self) -> Result<(), GpuError> {
+        self.gpu().enter(|| self.0.synchronize().attempting("finish its work"))
+    }
+
+    /// Refuses memory that is on another card.
+    pub fn check_reaches(&self, gpu: &Gpu) -> Result<()> {
+        if gpu.card.index == self.gpu().card.index { Ok(()) } else { Err(Error::WrongDevice) }
+    }
+
+    pub fn copy(&self, source: &Allocation, target: &mut Allocation) -> Result<()> {
+        self.check_reaches(source.gpu())?;
+        self.check_reaches(target.gpu())?;
+        check_same_length(source.bytes(), target.bytes())?;
+        if source.bytes() == 0 {
+            return Ok(());
+        }
+        Ok(self.gpu().enter(|| {
+            // SAFETY: both hold this many bytes, and neither is freed before the card is idle.
+            unsafe {
+                sys::cuMemcpyDtoDAsync_v2(
+                    target.address(),
+                    source.address(),
+                    source.bytes(),
+                    self.handle(),
+                )
+            }
+            .attempting("copy")
+        })?)
+    }
+
+    /// Times each of `runs` calls of `enqueue` between device events, with no wait between them.
+    pub fn time<E: From<Error>>(
+        &self,
+        runs: usize,
+        mut enqueue: impl FnMut() -> Result<(), E>,
+    ) -> Result<Vec<Duration>, E> {
+        const ACTION: &str = "time its work";
+        let events = Owned::new(&self.0.gpu, || {
+            (0..=runs)
+                .map(|_| Ok(Event::new(EventFlags::DEFAULT).attempting(ACTION)?))
+                .collect::<Result<Vec<_>>>()
+        })?;
+        let record = |event: &Event| {
+            self.gpu().enter::<_, Error>(|| Ok(event.record(&self.0).attempting(ACTION)?))
+        };
+        record(&events[0])?;
+        for event in &events[1..] {
+            enqueue()?;
+            record(event)?;
+        }
+        Ok(self.gpu().enter(|| {
+            self.synchronize()?;
+            events
+                .windows(2)
+                .map(|pair| Ok(pair[1].elapsed(&pair[0]).attempting(ACTION)?))
+                .collect::<Result<_>>()
+        })?)
+    }
+}

@@ -1,0 +1,6 @@
+//! The three ways to run a plan: on a GPU, in the simulator, and through rustfft.
+
+pub mod cpu;
+#[allow(unsafe_code)]
+pub mod cuda;
+pub mod simulator;

@@ -1,0 +1,39 @@
+//! The lists of cases.
+
+use crate::case::{Case, Operation, Precision};
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Suite {
+    /// A few cases of each kind, in under a minute.
+    Quick,
+    /// Every case of the reference table that the device supports, in under five minutes.
+    Full,
+}
+
+const QUICK: &str = "256 1024 4096 16384 360 1001 6000 64x64 256x64 128x128 512x512 1024x1024 2048x2048 \
+    transpose:4096x4096 bitrev:16777216 f64:1024 f64:3000 f64:64x64";
+
+/// The shapes of the full suite, besides the powers of two.
+const SHAPES: &str = "100 360 1000 1001 1200 1536 2187 3125 3000 4199 6000 7429 10000 15625 \
+    44100 48000 100000 1000000 17 31 61 127 251 509 1009 2039 4093 8191 16381 65537 1000003 \
+    32x32 64x64 100x100 128x128 256x64 256x256 512x512 1024x1024 2048x2048 4096x4096 1080x1920 \
+    32x32x32 64x64x64 128x128x128 256x256x256";
+
+impl Suite {
+    pub fn cases(self) -> Vec<Case> {
+        match self {
+            Self::Quick => parse(QUICK).collect(),
+            Self::Full => full(Precision::F32, 26).chain(full(Precision::F64, 25)).collect(),
+        }
+    }
+}
+
+fn full(precision: Precision, most_bits: u32) -> impl Iterator<Item = Case> {
+    let powers = (3..=most_bits).map(|bits| vec![1 << bits]);
+    let shapes = powers.chain(parse(SHAPES).map(|case| case.shape));
+    shapes.map(move |shape| Case { operation: Operation::C2c, precision, shape })
+}
+
+fn parse(names: &str) -> impl Iterator<Item = Case> {
+    names.split_whitespace().map(|name| name.parse().expect("a suite lists valid cases"))
+}

@@ -1,0 +1,115 @@
+//! Prints the benchmark, a line for each case as it is measured.
+
+use super::report::{Report, Row};
+use ptxfft::Device;
+use std::io::{Result, Write, stdout};
+
+const NAME_WIDTH: usize = 24;
+
+/// Two lines of title, a width, and the cell.
+type Column = ([&'static str; 2], usize, fn(&Row) -> Option<String>);
+
+const COLUMNS: [Column; 13] = [
+    (["", "batch"], 8, |row| Some(row.batch.to_string())),
+    (["time", "ms"], 7, |row| row.time_ms.map(milliseconds)),
+    (["", "GB/s"], 6, |row| row.gb_per_s.map(|rate| format!("{rate:.0}"))),
+    (["time in", "copies"], 8, |row| row.over_copy.map(ratio)),
+    (["", "error"], 8, |row| Some(format!("{:.1e}", row.error))),
+    (["plan", "ms"], 6, |row| row.plan_ms.map(|ms| format!("{ms:.0}"))),
+    (["cuFFT", "ms"], 8, |row| row.cufft_ms.map(milliseconds)),
+    (["speed-", "up"], 7, |row| row.speedup_cufft.map(ratio)),
+    (["textbook", "ms"], 10, |row| row.textbook_ms.map(milliseconds)),
+    (["textbook", "error"], 9, |row| row.textbook_error.map(|error| format!("{error:.1e}"))),
+    (["rustfft ms", "1 core"], 12, |row| Some(milliseconds(row.cpu_one_core_ms))),
+    (["", "all"], 7, |row| Some(milliseconds(row.cpu_all_cores_ms))),
+    (["ms with", "transfers"], 11, |row| row.with_transfers_ms.map(milliseconds)),
+];
+
+pub fn heading(report: &Report, opened: &Device, bytes: usize) -> Result<()> {
+    let mut out = stdout();
+    writeln!(out, "device: {opened}")?;
+    match (report.gpu_timed, &report.cufft_version) {
+        (true, Some(version)) => {
+            writeln!(out, "peers: cuFFT {version}, and rustfft on {} threads", report.cpu_threads)
+        }
+        (true, None) => {
+            writeln!(out, "peers: rustfft on {} threads. cuFFT was not found", report.cpu_threads)
+        }
+        (false, _) => writeln!(
+            out,
+            "No GPU is in use. The kernels are checked in the simulator on small batches, and rustfft is timed on {} threads.",
+            report.cpu_threads
+        ),
+    }?;
+    writeln!(
+        out,
+        "Times are for a batch of about {} MiB. Errors are relative to rustfft in f64.\n",
+        bytes >> 20
+    )?;
+    line("", |(title, ..)| title[0].to_owned(), "")?;
+    line("case", |(title, ..)| title[1].to_owned(), "")
+}
+
+pub fn row(row: &Row) -> Result<()> {
+    let verdict = if row.is_right() { "" } else { "  WRONG" };
+    line(&row.case, |(_, _, cell)| cell(row).unwrap_or("-".into()), verdict)
+}
+
+fn line(name: &str, cell: impl Fn(&Column) -> String, end: &str) -> Result<()> {
+    let cells: String =
+        COLUMNS.iter().map(|column| format!(" {:>1$}", cell(column), column.1 - 1)).collect();
+    writeln!(stdout(), "{name:NAME_WIDTH$}{cells}{end}")
+}
+
+pub fn summary(report: &Report) -> Result<()> {
+    let mut out = stdout();
+    let mut classes: Vec<(String, Vec<f64>)> = Vec::new();
+    for row in &report.cases {
+        let (name, Some(speedup)) = (format!("{} {}", row.precision, row.class), row.speedup_cufft)
+        else {
+            continue;
+        };
+        match classes.iter_mut().find(|(known, _)| *known == name) {
+            Some((_, speedups)) => speedups.push(speedup),
+            None => classes.push((name, vec![speedup])),
+        }
+    }
+    if !classes.is_empty() {
+        writeln!(out, "\nspeed-up over cuFFT   cases   geometric mean   lowest")?;
+    }
+    for (name, speedups) in classes {
+        let mean = (speedups.iter().map(|speedup| speedup.ln()).sum::<f64>()
+            / speedups.len() as f64)
+            .exp();
+        let lowest = speedups.iter().copied().fold(f64::INFINITY, f64::min);
+        writeln!(out, "{name:19} {:7} {mean:16.2} {lowest:8.2}", speedups.len())?;
+    }
+
+    let right = report.cases.iter().filter(|row| row.is_right()).count();
+    writeln!(out, "\n{right} of {} cases are right.", report.cases.len())?;
+    if !report.unsupported.is_empty() {
+        writeln!(
+            out,
+            "{} more of the suite are not supported by these kernels on this device.",
+            report.unsupported.len()
+        )?;
+    }
+    let cpu_wins = |row: &&Row| row.with_transfers_ms.is_some_and(|ms| row.cpu_all_cores_ms < ms);
+    match (report.gpu_timed, report.cases.iter().filter(cpu_wins).count()) {
+        (false, _) => writeln!(out, "No GPU time was measured."),
+        (true, 0) => Ok(()),
+        (true, count) => writeln!(
+            out,
+            "For data that starts and ends on the host, the CPU is faster in {count} of them."
+        ),
+    }
+}
+
+/// Three significant digits.
+fn milliseconds(ms: f64) -> String {
+    format!("{ms:.*}", (2.0 - ms.log10().floor()).clamp(0.0, 4.0) as usize)
+}
+
+fn ratio(ratio: f64) -> String {
+    format!("{ratio:.2}")
+}

@@ -1,0 +1,63 @@
+//! `ptxfft doctor`: says what this machine can run, and what to do about what it cannot.
+
+use crate::bench::{self, cufft};
+use anyhow::{Result, ensure};
+use ptxfft::{Device, DeviceChoice, Driver, GpuError};
+
+/// Mixed radices, twiddles, shared memory and both ways of dealing butterflies, in one kernel.
+const TRIAL: &str = "c2c:f32:48x60";
+
+/// Fails if a GPU is there and does not work, or if `choice` asks for one that is not there.
+pub fn run(choice: DeviceChoice) -> Result<()> {
+    let mut healthy = true;
+    match Driver::start() {
+        Ok(driver) => {
+            let (major, minor) = driver.cuda_version;
+            println!("driver: supports CUDA {major}.{minor}");
+            for index in 0..driver.cards {
+                let card = driver.card(index)?;
+                let (major, minor) = card.capability;
+                let gibibytes = card.memory as f64 / f64::from(1 << 30);
+                println!(
+                    "gpu:{index}: {}, compute capability {major}.{minor}, {gibibytes:.0} GiB",
+                    card.name
+                );
+                healthy &= trial(DeviceChoice::Gpu(index));
+            }
+            match cufft::version() {
+                Some(version) => println!("cuFFT: {version}, which only the benchmark uses"),
+                None => println!("cuFFT: not found, so the benchmark will leave its column empty"),
+            }
+        }
+        Err(error) => {
+            println!("gpu: {error}");
+            healthy &= GpuError::is_absence(&error);
+        }
+    }
+    println!("cpu: rustfft on {} threads", rayon::current_num_threads());
+    healthy &= trial(DeviceChoice::Cpu);
+    println!("sim: the GPU kernels, simulated on the CPU");
+    healthy &= trial(DeviceChoice::Simulator);
+
+    ensure!(healthy, "a device does not work; the lines above say what to do");
+    println!("in use: {}", Device::open(choice)?);
+    Ok(())
+}
+
+fn trial(choice: DeviceChoice) -> bool {
+    let attempt = || {
+        let case = TRIAL.parse()?;
+        let error = bench::error_on::<f32>(&Device::open(choice)?, &case, Default::default())?;
+        ensure!(
+            error <= case.error_limit(),
+            "{TRIAL} came out wrong, with an error of {error:.1e}; use another device, and report this"
+        );
+        Ok(error)
+    };
+    let outcome = attempt();
+    match &outcome {
+        Ok(error) => println!("  ok: {TRIAL} has an error of {error:.1e}"),
+        Err(error) => println!("  failed: {error:#}"),
+    }
+    outcome.is_ok()
+}

@@ -1,0 +1,57 @@
+//! The `ptxfft` command.
+
+mod bench;
+mod case;
+mod doctor;
+mod fft;
+mod npy;
+mod output;
+mod ptx;
+
+use anyhow::{Context, Result};
+use clap::{Parser, Subcommand};
+use ptxfft::DeviceChoice;
+use std::process::ExitCode;
+
+/// Fourier transforms on the GPU, with kernels written in Rust.
+#[derive(Parser)]
+#[command(name = "ptxfft", version)]
+struct Arguments {
+    /// Where to run: auto, gpu, gpu:N, cpu or sim [default: $PTXFFT_DEVICE, or else auto].
+    #[arg(long, global = true)]
+    device: Option<DeviceChoice>,
+
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Transform a .npy file, with the defaults of numpy.fft.fft.
+    Fft(fft::Options),
+    /// Check and time the kernels, beside cuFFT and rustfft.
+    Bench(bench::Options),
+    /// List the driver and the cards, try each, and say what to do about a failure.
+    Doctor,
+    /// Print the fused PTX of a case. Needs no GPU.
+    Ptx(ptx::Options),
+}
+
+fn run(arguments: Arguments) -> Result<()> {
+    let choice = match arguments.device {
+        Some(choice) => choice,
+        None => DeviceChoice::from_env().context(DeviceChoice::VARIABLE)?.unwrap_or_default(),
+    };
+    match arguments.command {
+        Command::Fft(options) => fft::run(&options, choice),
+        Command::Bench(options) => bench::run(&options, choice),
+        Command::Doctor => doctor::run(choice),
+        Command::Ptx(options) => ptx::run(&options),
+    }
+}
+
+fn main() -> ExitCode {
+    let Err(error) = run(Arguments::parse()) else { return ExitCode::SUCCESS };
+    eprintln!("error: {error:#}");
+    ExitCode::FAILURE
+}

@@ -1,0 +1,106 @@
+//! Reads any numeric .npy file as complex values in C order, and writes complex ones.
+
+use crate::case::Precision;
+use anyhow::{Context, Result, bail, ensure};
+use ndarray::{ArrayD, IxDyn, ShapeBuilder};
+use npyz::{AutoSerialize, DType, Deserialize, NpyFile, Order, TypeChar, TypeStr, WriterBuilder};
+use ptxfft::{Complex, Real, cast};
+use std::fs::File;
+use std::io::{BufReader, BufWriter, Seek};
+use std::path::Path;
+
+/// A file whose header has been read.
+pub struct Reader {
+    file: NpyFile<BufReader<File>>,
+    element: TypeStr,
+    pub shape: Vec<usize>,
+}
+
+impl Reader {
+    pub fn open(path: &Path) -> Result<Self> {
+        let mut bytes = BufReader::new(File::open(path)?);
+        let header = npyz::NpyHeader::from_reader(&mut bytes)
+            .context("it is not a .npy file that can be read")?;
+        let DType::Plain(element) = header.dtype() else {
+            bail!("it holds records with named fields; save one field as an array of its own");
+        };
+        let (Some(size), true) = (element.num_bytes(), is_numeric(&element)) else {
+            bail!(
+                "its type is {element}; save it as integers, or as floats or complex values of at most double precision"
+            );
+        };
+        let shape = header.shape();
+        let needed = shape.iter().try_fold(size as u64, |bytes, &length| bytes.checked_mul(length));
+        let held = bytes.get_ref().metadata()?.len().saturating_sub(bytes.stream_position()?);
+        ensure!(
+            needed.is_some_and(|needed| needed <= held),
+            "it is cut short: {held} bytes of data are too few for the shape {shape:?} of type {element}"
+        );
+        let shape = shape.iter().map(|&length| length as usize).collect();
+        Ok(Self { file: NpyFile::with_header(header, bytes), element, shape })
+    }
+
+    /// NumPy's choice: single for floats that fit it, and double for everything else.
+    pub fn precision(&self) -> Precision {
+        match (self.element.type_char(), self.element.size_field()) {
+            (TypeChar::Float, ..=4) | (TypeChar::Complex, 8) => Precision::F32,
+            _ => Precision::F64,
+        }
+    }
+
+    pub fn read<T: Real>(self) -> Result<Vec<Complex<T>>> {
+        let real = |value: f64| Complex::new(T::narrow(value), T::zero());
+        match (self.element.type_char(), self.element.size_field()) {
+            (TypeChar::Bool, _) => self.read_as(|value: bool| real(value.into())),
+            (TypeChar::Int, 1) => self.read_as(|value: i8| real(value.into())),
+            (TypeChar::Int, 2) => self.read_as(|value: i16| real(value.into())),
+            (TypeChar::Int, 4) => self.read_as(|value: i32| real(value.into())),
+            (TypeChar::Int, _) => self.read_as(|value: i64| real(value as f64)),
+            (TypeChar::Uint, 1) => self.read_as(|value: u8| real(value.into())),
+            (TypeChar::Uint, 2) => self.read_as(|value: u16| real(value.into())),
+            (TypeChar::Uint, 4) => self.read_as(|value: u32| real(value.into())),
+            (TypeChar::Uint, _) => self.read_as(|value: u64| real(value as f64)),
+            (TypeChar::Float, 2) => self.read_as(|value: npyz::half::f16| real(value.into())),
+            (TypeChar::Float, 4) => self.read_as(|value: f32| real(value.into())),
+            (TypeChar::Float, _) => self.read_as(real),
+            (_, 8) => self.read_as(cast::<f32, T>),
+            _ => self.read_as(cast::<f64, T>),
+        }
+    }
+
+    fn read_as<Stored: Deserialize, T: Real>(
+        self,
+        convert: impl Fn(Stored) -> Complex<T>,
+    ) -> Result<Vec<Complex<T>>> {
+        let order = self.file.order();
+        let mut values = Vec::new();
+        values.try_reserve_exact(self.file.len() as usize).context("it does not fit in memory")?;
+        for value in self.file.data::<Stored>()? {
+            values.push(convert(value?));
+        }
+        if order == Order::Fortran && !values.is_empty() {
+            values =
+                ArrayD::from_shape_vec(IxDyn(&self.shape).f(), values)?.iter().copied().collect();
+        }
+        Ok(values)
+    }
+}
+
+fn is_numeric(element: &TypeStr) -> bool {
+    matches!(
+        (element.type_char(), element.size_field()),
+        (TypeChar::Bool | TypeChar::Int | TypeChar::Uint | TypeChar::Float, ..=8)
+            | (TypeChar::Complex, ..=16)
+    )
+}
+
+pub fn write<T: Real>(file: &File, shape: &[usize], values: &[Complex<T>]) -> Result<()>
+where
+    Complex<T>: AutoSerialize,
+{
+    let shape: Vec<u64> = shape.iter().map(|&length| length as u64).collect();
+    let options = npyz::WriteOptions::new().default_dtype().shape(&shape);
+    let mut writer = options.writer(BufWriter::new(file)).begin_nd()?;
+    writer.extend(values.iter().copied())?;
+    Ok(writer.finish()?)
+}

@@ -1,0 +1,56 @@
+//! `ptxfft ptx`: prints the kernels that a case is fused into.
+
+use crate::case::{Case, Precision};
+use anyhow::Result;
+use ptxfft::planner::{self, Limits};
+use ptxfft::{Algorithm, fuser};
+use std::io::Write;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Such as 1000, 256x64 or c2c:f64:4096.
+    case: Case,
+
+    /// The kind of card to plan for.
+    #[arg(long, value_enum, default_value = "sm_90")]
+    card: Generation,
+
+    /// Which kernels to print.
+    #[arg(long, value_enum, default_value_t)]
+    algorithm: Algorithm,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Generation {
+    #[value(name = "sm_75")]
+    Turing,
+    #[value(name = "sm_80")]
+    Ampere,
+    #[value(name = "sm_89")]
+    Ada,
+    #[value(name = "sm_90")]
+    Hopper,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let limits = match options.card {
+        Generation::Turing => Limits::SM_75,
+        Generation::Ampere => Limits::SM_80,
+        Generation::Ada => Limits::SM_89,
+        Generation::Hopper => Limits::SM_90,
+    };
+    let problem = options.case.problem(options.algorithm);
+    let recipe = match options.case.precision {
+        Precision::F32 => planner::plan::<f32>(&problem, &limits),
+        Precision::F64 => planner::plan::<f64>(&problem, &limits),
+    }?;
+    let mut out = std::io::stdout().lock();
+    for launch in &recipe.launches {
+        writeln!(
+            out,
+            "// {}: {} threads, {} bytes of shared memory",
+            launch.name, launch.threads, launch.shared_bytes
+        )?;
+    }
+    Ok(out.write_all(fuser::fuse(&recipe)?.ptx.as_bytes())?)
+}

@@ -1,0 +1,91 @@
+//! Everything that can go wrong.
+
+use crate::GpuError;
+
+/// The result of a call to this library.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed. Each message says what was asked, what the limit is and what to do.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what its fields are")]
+pub enum Error {
+    #[error("the shape {shape:?} has no elements; every length must be at least 1")]
+    EmptyShape { shape: Vec<usize> },
+
+    #[error(
+        "the shape {shape:?} has more than 2^40 elements, which is the limit for one item of a batch"
+    )]
+    ShapeTooLarge { shape: Vec<usize> },
+
+    #[error("there is no axis {axis} in a shape with {rank} axes; they are numbered from 0")]
+    NoSuchAxis { axis: usize, rank: usize },
+
+    #[error("axis {axis} is named twice; name each axis once")]
+    RepeatedAxis { axis: usize },
+
+    #[error("{operation} needs a length that is a power of two, and {length} is not one")]
+    NotPowerOfTwo { operation: &'static str, length: usize },
+
+    #[error(
+        "the length {length} has a prime factor above 31, and the kernels have no butterfly for it; \
+         pad to {suggestion}, or use the device `cpu`"
+    )]
+    LargePrimeFactor { length: usize, suggestion: usize },
+
+    #[error("the length {length} is over {limit}, the longest that {holder} takes; {advice}")]
+    TooLong { length: usize, limit: usize, holder: &'static str, advice: &'static str },
+
+    #[error("a batch of {batch} needs more than 2^31 - 1 blocks in one launch; run it in parts")]
+    BatchTooLarge { batch: u64 },
+
+    #[error(
+        "the data has {len} elements, which is not a whole number of the plan's items of {item_len}"
+    )]
+    PartialItem { len: usize, item_len: usize },
+
+    #[error("the source has {source_len} elements and the target {target_len}; they must be equal")]
+    LengthMismatch { source_len: usize, target_len: usize },
+
+    #[error(
+        "the address {address:#x} is not a multiple of {alignment}, the size of a complex value"
+    )]
+    Misaligned { address: u64, alignment: usize },
+
+    #[error("a transpose cannot run in place; give it an output of its own")]
+    NotInPlace,
+
+    #[error("the plan, the stream and the buffers of one call must all come from the same device")]
+    WrongDevice,
+
+    #[error("cannot allocate {elements} elements on the {place}; use a smaller batch")]
+    OutOfMemory { elements: usize, place: &'static str },
+
+    #[error("`{0}` is not a device; use auto, gpu, gpu:N, cpu or sim")]
+    UnknownDevice(String),
+
+    #[error(transparent)]
+    Gpu(#[from] GpuError),
+
+    #[error("the simulator stopped {0}")]
+    Fault(Box<gpu_std::sim::Fault>),
+
+    #[error(transparent)]
+    Fuser(#[from] stage_ptx::Error),
+}
+
+pub(crate) fn check_same_length(source_len: usize, target_len: usize) -> Result<()> {
+    match source_len == target_len {
+        true => Ok(()),
+        false => Err(Error::LengthMismatch { source_len, target_len }),
+    }
+}
+
+/// The number of items in a run's data.
+pub(crate) fn batch_of(item_len: usize, input_len: Option<usize>, len: usize) -> Result<u64> {
+    check_same_length(input_len.unwrap_or(len), len)?;
+    match len.checked_rem(item_len) {
+        Some(0) => Ok((len / item_len) as u64),
+        _ => Err(Error::PartialItem { len, item_len }),
+    }
+}

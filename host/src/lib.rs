@@ -1,0 +1,61 @@
+//! A GPU FFT whose kernels are Rust.
+//!
+//! Open a [`Device`], make a [`Plan`] once, and run it as often as you like, on a batch of any size.
+//!
+//! ```
+//! use ptxfft::{Complex, Device, Fft, Plan};
+//!
+//! let device = Device::from_env()?;
+//! let plan = Plan::<f32>::new(&device, Fft::new([1000]))?;
+//!
+//! // Three rows of 1000, from a slice on the host.
+//! let mut rows = vec![Complex::new(1.0, 0.0); 3 * 1000];
+//! plan.run_in_place(&mut rows)?;
+//! assert!((rows[2000].re - 1000.0).abs() < 1e-3);
+//!
+//! // Data that stays on the device, with the work queued on a stream.
+//! let inverse = Plan::new(&device, Fft::new([1000]).inverse())?;
+//! let stream = device.stream()?;
+//! let spectra = device.upload(&rows)?;
+//! let mut signals = device.zeros(rows.len())?;
+//! inverse.enqueue(&stream, &spectra, &mut signals)?;
+//! signals.download(&mut rows)?;
+//! assert!((rows[2999].re - 1.0).abs() < 1e-6);
+//! # Ok::<(), ptxfft::Error>(())
+//! ```
+//!
+//! Kernel authors also have the layers underneath: the [`planner`] turns a [`Problem`] into a
+//! [`recipe`], which the [`fuser`] turns into PTX or [`simulate`] runs on the CPU.
+
+#![deny(unsafe_code)]
+
+mod backend;
+mod buffer;
+mod device;
+mod error;
+pub mod fuser;
+mod plan;
+pub mod planner;
+mod problem;
+pub mod recipe;
+mod stream;
+
+pub use backend::cuda::{Card, Driver, GpuError};
+pub use backend::simulator::simulate;
+pub use buffer::Buffer;
+pub use device::{Device, DeviceChoice};
+pub use error::{Error, Result};
+pub use num_complex::Complex;
+pub use plan::Plan;
+pub use problem::{Algorithm, BitReversal, Direction, Fft, Norm, Problem, Transpose};
+pub use stream::Stream;
+
+/// `f32` or `f64`: the precision of a plan and its data.
+pub trait Real: gpu_std::Real + rustfft_nd::Precision {}
+impl Real for f32 {}
+impl Real for f64 {}
+
+/// A complex value in another precision.
+pub fn cast<From: Real, To: Real>(value: Complex<From>) -> Complex<To> {
+    Complex::new(To::narrow(value.re.widen()), To::narrow(value.im.widen()))
+}

@@ -1,0 +1,210 @@
+//! Writes the steps of a kernel in which a block holds whole lines, from load to store.
+
+use super::exchange::{Exchange, Side};
+use super::pass::Pass;
+use super::{Limits, Schedule, Sweep, cost, element_bytes};
+use crate::recipe::{Condition, Grid, Launch, Recipe, Step};
+use crate::{Complex, Real};
+use gpu_kernels::butterfly::{butterfly, twiddle};
+use gpu_kernels::divisor::Divisor;
+use gpu_kernels::layout::{Deal, GlobalLayout};
+use gpu_kernels::pointwise::zero;
+use gpu_kernels::roots::{narrow, root};
+use gpu_kernels::transfer::{barrier, load, load_shared, seek, seek_shared, store, store_shared};
+use gpu_std::stage::{Batch, Buffer, Call, TableId};
+use std::marker::PhantomData;
+
+/// A launch that is being written. Its methods chain: `block.load(..).fft().store(..)`.
+pub struct Block<'a, T> {
+    recipe: &'a mut Recipe,
+    launch: Launch,
+    sweep: Sweep,
+    passes: Vec<Pass>,
+    /// The pass whose butterflies the threads hold now.
+    pass: Pass,
+    /// The shared memory that padding may grow to.
+    shared_budget: u32,
+    precision: PhantomData<T>,
+}
+
+/// One butterfly for each thread.
+#[derive(Clone, Copy)]
+struct Round {
+    deal: Deal,
+    first_slot: u32,
+    radix: u32,
+}
+
+impl Round {
+    fn call(self, call: Call) -> Step {
+        Step::Call { call, slot: self.first_slot }
+    }
+
+    /// A call on each value of the butterfly, which is given its distance from the first.
+    fn each_value(self, step: i64, stage: impl Fn(i64) -> Call) -> Vec<Step> {
+        let call = |r| Step::Call { call: stage(i64::from(r) * step), slot: self.first_slot + r };
+        (0..self.radix).map(call).collect()
+    }
+}
+
+impl<'a, T: Real> Block<'a, T> {
+    pub fn new(recipe: &'a mut Recipe, sweep: Sweep, schedule: &Schedule, limits: &Limits) -> Self {
+        let passes: Vec<_> = schedule.passes().collect();
+        let resident = cost::resident_blocks::<T>(schedule, limits);
+        let per_item = (recipe.item_len / sweep.unit_len() as usize) as u64;
+        let launch = Launch {
+            name: sweep.name(),
+            grid: Grid { per_item, per_block: schedule.units.into() },
+            threads: schedule.threads,
+            shared_bytes: 0,
+            resident_blocks: Some(resident),
+            steps: Vec::new(),
+        };
+        let share = limits.shared_per_multiprocessor / resident - limits.reserved_shared();
+        let shared_budget = share.min(limits.shared_per_block);
+        Self {
+            recipe,
+            launch,
+            sweep,
+            pass: passes[0],
+            passes,
+            shared_budget,
+            precision: PhantomData,
+        }
+    }
+
+    /// Reads the block's lines. Past the end of the batch, threads carry zeros.
+    pub fn load(mut self, source: Buffer) -> Self {
+        if self.may_run_out() {
+            self = self.map(zero::bind::<T>());
+        }
+        self.transfer(|step| load::bind::<T>(source, step));
+        self
+    }
+
+    /// Runs a stage on every value.
+    pub fn map(mut self, stage: Call) -> Self {
+        self.each_round(|round| round.each_value(0, |_| stage.clone()));
+        self
+    }
+
+    /// The forward transform.
+    pub fn fft(mut self) -> Self {
+        self.butterflies();
+        for next in self.passes.split_off(1) {
+            self.exchange(next);
+            self.butterflies();
+        }
+        self
+    }
+
+    /// Writes the block's lines, and adds the launch to the recipe.
+    pub fn store(mut self, target: Buffer) {
+        self.transfer(|step| store::bind::<T>(target, step));
+        self.recipe.launches.push(self.launch);
+    }
+
+    fn butterflies(&mut self) {
+        let (radix, span) = (self.pass.radix as usize, self.pass.span);
+        if radix == 1 {
+            return;
+        }
+        let table = (span > 1).then(|| self.twiddle_table());
+        self.each_round(|round| {
+            let twiddle =
+                table.map(|table| twiddle::bind::<T>(radix, round.deal, Divisor::new(span), table));
+            twiddle
+                .into_iter()
+                .chain([butterfly::bind::<T>(radix)])
+                .map(|call| round.call(call))
+                .collect()
+        });
+    }
+
+    /// The rows that the `twiddle` stage documents.
+    fn twiddle_table(&mut self) -> TableId {
+        let (radix, span) = (u64::from(self.pass.radix), u64::from(self.pass.span));
+        let row = |b| (0..span).map(move |j| narrow(root(j << b, span * radix)));
+        let table: Vec<Complex<T>> = (0..=(radix - 1).ilog2()).flat_map(row).collect();
+        self.recipe.add_table(&table)
+    }
+
+    /// Hands the values to the threads of the next pass, through shared memory.
+    fn exchange(&mut self, next: Pass) {
+        let exchange = Exchange::between(self.pass, next, element_bytes::<T>(), self.shared_budget);
+        if self.launch.shared_bytes > 0 {
+            // Slower threads may still be reading the last exchange.
+            self.launch.steps.push(barrier::bind().into());
+        }
+        self.launch.shared_bytes =
+            self.launch.shared_bytes.max(exchange.elements() * element_bytes::<T>());
+        self.transfer_shared(exchange.put, store_shared::bind::<T>);
+        self.launch.steps.push(barrier::bind().into());
+        self.pass = next;
+        self.transfer_shared(exchange.take, load_shared::bind::<T>);
+    }
+
+    fn transfer_shared(&mut self, side: Side, stage: impl Fn(i64) -> Call) {
+        self.each_round(|round| {
+            let mut steps = vec![round.call(seek_shared::bind(round.deal, side.layout))];
+            steps.extend(round.each_value(side.step.into(), &stage));
+            steps
+        });
+    }
+
+    fn transfer(&mut self, stage: impl Fn(i64) -> Call) {
+        let (layout, may_run_out) = (self.global_layout(), self.may_run_out());
+        let step = i64::from(self.pass.butterflies_per_line()) * layout.element_stride;
+        self.each_round(|round| {
+            let mut steps = round.each_value(step, &stage);
+            if may_run_out {
+                steps = vec![Step::If { condition: Condition::CursorInside, steps }];
+            }
+            steps.insert(0, round.call(seek::bind(round.deal, layout, Batch)));
+            steps
+        });
+    }
+
+    fn global_layout(&self) -> GlobalLayout {
+        let stride = match self.sweep {
+            Sweep::Columns { stride, .. } => stride,
+            Sweep::Tile { width, .. } if self.pass.across => width.into(),
+            Sweep::Tile { .. } | Sweep::Rows { .. } => 1,
+        };
+        let length = u64::from(self.pass.length);
+        GlobalLayout {
+            lines_per_slab: Divisor::new(stride),
+            slab_stride: (length * stride) as i64,
+            element_stride: stride as i64,
+            lines_per_item: self.recipe.item_len as u64 / length,
+            lines_per_block: self.pass.lines.into(),
+        }
+    }
+
+    /// Whether some batch leaves the last block with fewer lines than it takes.
+    fn may_run_out(&self) -> bool {
+        !self.launch.grid.per_item.is_multiple_of(self.launch.grid.per_block)
+    }
+
+    /// Adds steps for each round of the current pass. The last round may have idle threads.
+    fn each_round(&mut self, steps_of: impl Fn(Round) -> Vec<Step>) {
+        let (pass, threads) = (self.pass, self.launch.threads);
+        for number in 0..pass.rounds(threads) {
+            let dealt = number * threads;
+            let round = Round {
+                deal: pass.deal(dealt),
+                first_slot: number * pass.radix,
+                radix: pass.radix,
+            };
+            let (steps, busy) = (steps_of(round), pass.butterflies() - dealt);
+            let only_busy = Condition::ThreadBelow(busy);
+            match self.launch.steps.last_mut() {
+                _ if busy >= threads => self.launch.steps.extend(steps),
+                Some(Step::If { condition, steps: earlier }) if *condition == only_busy => {
+                    earlier.extend(steps)
+                }
+                _ => self.launch.steps.push(Step::If { condition: only_busy, steps }),
+            }
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! Lays out the shared memory through which values go from one pass to the next.
+//!
+//! Padding keeps the threads of a warp on different banks. It goes between groups of elements, so that
+//! a butterfly's values stay evenly spaced. We try each amount, and count the conflicts that are left.
+
+use super::pass::Pass;
+use gpu_kernels::divisor::Divisor;
+use gpu_kernels::layout::{Place, SharedLayout, Spacing};
+
+/// The bytes that shared memory serves in one cycle, if they are on different banks.
+const BANK_ROW_BYTES: u32 = 128;
+/// Conflicts are counted over this many butterflies. The pattern of the others is much the same.
+const SAMPLED_BUTTERFLIES: u32 = 128;
+
+/// Where one pass has its values.
+#[derive(Clone, Copy, Debug)]
+pub struct Side {
+    pub pass: Pass,
+    pub layout: SharedLayout,
+    /// From one value of a butterfly to the next.
+    pub step: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Exchange {
+    pub put: Side,
+    pub take: Side,
+}
+
+impl Exchange {
+    /// The layout with the fewest conflicts, and then the least padding, within `budget` bytes.
+    pub fn between(from: Pass, to: Pass, element_bytes: u32, budget: u32) -> Self {
+        let banks = BANK_ROW_BYTES / element_bytes;
+        let turns = from.across != to.across;
+        let has_groups = !turns && 1 < to.span && to.span < to.length;
+        let has_lines = !to.across && to.lines > 1;
+        let amounts = |useful| 0..if useful { banks } else { 1 };
+        let padded = |group_pad, line_pad| match turns {
+            true => Self::turn(from, to, line_pad),
+            false => Self::along_axis(from, to, group_pad, line_pad),
+        };
+
+        let mut best = padded(0, 0);
+        let mut fewest = best.conflicts(banks);
+        for group_pad in amounts(has_groups) {
+            for line_pad in amounts(has_lines) {
+                let exchange = padded(group_pad, line_pad);
+                if fewest == 0 || exchange.elements() * element_bytes > budget {
+                    break;
+                }
+                let conflicts = exchange.conflicts(banks);
+                if conflicts < fewest {
+                    (best, fewest) = (exchange, conflicts);
+                }
+            }
+        }
+        best
+    }
+
+    /// The elements of shared memory that it uses.
+    pub fn elements(&self) -> u32 {
+        let Side { pass, layout, step } = self.take;
+        let last = Place { line: pass.lines - 1, butterfly: pass.butterflies_per_line() - 1 };
+        layout.index(last) + (pass.radix - 1) * step + 1
+    }
+
+    /// Stockham's reordering. A group is the `to.span` elements of one finished sub-transform.
+    fn along_axis(from: Pass, to: Pass, group_pad: u32, line_pad: u32) -> Self {
+        let padded_length = to.length + to.length / to.span * group_pad + line_pad;
+        // Columns are interleaved, so that neighbouring threads stay on neighbouring elements.
+        let (lines, element) =
+            if to.across { (even(1), to.lines) } else { (even(padded_length), 1) };
+        let side = |pass, group, jump, step| {
+            let butterflies = Spacing { group: Divisor::new(group), step: element, jump };
+            Side { pass, layout: SharedLayout { lines, butterflies }, step }
+        };
+        let apart = to.butterflies_per_line();
+        Self {
+            put: side(
+                from,
+                from.span,
+                (to.span - from.span) * element + group_pad,
+                from.span * element,
+            ),
+            take: side(to, to.span, group_pad, apart * element + apart / to.span * group_pad),
+        }
+    }
+
+    /// From the last pass down a tile's columns to the first along its rows. Tiles lie row by row.
+    fn turn(columns: Pass, rows: Pass, row_pad: u32) -> Self {
+        let (height, width) = (columns.length, rows.length);
+        let pitch = width + row_pad;
+        let side = |pass: Pass, lines, element| Side {
+            pass,
+            layout: SharedLayout { lines, butterflies: even(element) },
+            step: pass.butterflies_per_line() * element,
+        };
+        let column_starts =
+            Spacing { group: Divisor::new(width), step: 1, jump: height * pitch - width };
+        Self { put: side(columns, column_starts, pitch), take: side(rows, even(pitch), 1) }
+    }
+
+    fn conflicts(&self, banks: u32) -> u32 {
+        self.put.conflicts(banks) + self.take.conflicts(banks)
+    }
+}
+
+impl Side {
+    /// The cycles that are lost, where `banks` neighbouring threads are served at once.
+    fn conflicts(&self, banks: u32) -> u32 {
+        let (deal, sampled) = (self.pass.deal(0), self.pass.butterflies().min(SAMPLED_BUTTERFLIES));
+        let lost = |first: u32| {
+            let mut hits = [0u8; 16];
+            for thread in first..sampled.min(first + banks) {
+                hits[(self.layout.index(deal.place(thread)) & (banks - 1)) as usize] += 1;
+            }
+            u32::from(hits.into_iter().fold(1, u8::max)) - 1
+        };
+        (0..sampled).step_by(banks as usize).map(lost).sum()
+    }
+}
+
+fn even(step: u32) -> Spacing {
+    Spacing { group: Divisor::new(1u32), step, jump: 0 }
+}

@@ -1,0 +1,51 @@
+//! What the planner knows about a card.
+
+/// The threads of a warp.
+pub(super) const WARP: u32 = 32;
+/// The most threads in a block, on every card that we run on.
+pub(super) const MOST_THREADS: u32 = 1024;
+/// The 32-bit registers of a multiprocessor, on every card that we run on.
+pub(super) const REGISTERS: u32 = 1 << 16;
+
+/// The resources of a card that differ from one generation to the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    /// The most shared memory that one block can ask for, in bytes.
+    pub shared_per_block: u32,
+    /// The shared memory of a multiprocessor, in bytes.
+    pub shared_per_multiprocessor: u32,
+    /// The most threads that a multiprocessor holds.
+    pub threads_per_multiprocessor: u32,
+    /// The most blocks that a multiprocessor holds.
+    pub blocks_per_multiprocessor: u32,
+}
+
+impl Limits {
+    /// Turing: the T4 and the RTX 20 series.
+    pub const SM_75: Self = Self::new(64, 64, 1024, 16);
+    /// Ampere: the A100.
+    pub const SM_80: Self = Self::new(163, 164, 2048, 32);
+    /// Ada: the L4, the L40 and the RTX 40 series.
+    pub const SM_89: Self = Self::new(99, 100, 1536, 24);
+    /// Hopper: the H100 and the H200.
+    pub const SM_90: Self = Self::new(227, 228, 2048, 32);
+
+    const fn new(block_kib: u32, multiprocessor_kib: u32, threads: u32, blocks: u32) -> Self {
+        Self {
+            shared_per_block: block_kib << 10,
+            shared_per_multiprocessor: multiprocessor_kib << 10,
+            threads_per_multiprocessor: threads,
+            blocks_per_multiprocessor: blocks,
+        }
+    }
+
+    /// The complex values in precision `T` that fit a block: the longest line, or the largest tile.
+    pub fn block_capacity<T>(&self) -> usize {
+        (self.shared_per_block / super::element_bytes::<T>()) as usize
+    }
+
+    /// The shared memory that the driver keeps for itself in each block.
+    pub(super) fn reserved_shared(&self) -> u32 {
+        self.shared_per_multiprocessor.saturating_sub(self.shared_per_block).min(1 << 10)
+    }
+}

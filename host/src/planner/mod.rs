@@ -1,0 +1,64 @@
+//! Turns a problem into a recipe.
+//!
+//! This is a pure function of the problem and the card's [`Limits`], so it runs without a GPU, for
+//! any card. It never sees the batch, so an item's result does not depend on the batch either.
+//!
+//! A transform is split into [`Sweep`]s, each one trip through device memory. Each sweep gets the
+//! [`Schedule`] that the cost model likes best, and that becomes a launch.
+
+mod block;
+mod cost;
+mod exchange;
+mod limits;
+mod pass;
+mod permutation;
+mod schedule;
+mod stockham;
+mod sweep;
+mod textbook;
+
+pub use cost::cost;
+pub use limits::Limits;
+pub use schedule::{Schedule, schedules};
+pub use stockham::scheduled;
+pub use sweep::{Sweep, has_radices};
+
+use crate::recipe::Recipe;
+use crate::{Algorithm, BitReversal, Problem, Real, Result, Transpose};
+use gpu_std::stage::Buffer::{Input, Output};
+
+/// The recipe for a problem in precision `T`, on a card with these limits.
+pub fn plan<T: Real>(problem: &Problem, limits: &Limits) -> Result<Recipe> {
+    let item_len = problem.item_len()?;
+    let mut recipe = Recipe { item_len, ..Recipe::default() };
+    match *problem {
+        Problem::Fft(ref fft) => match fft.algorithm {
+            Algorithm::Fused => stockham::add::<T>(&mut recipe, fft, limits)?,
+            Algorithm::Radix2 => textbook::add::<T>(&mut recipe, fft)?,
+        },
+        Problem::Transpose(Transpose { rows, columns }) => {
+            permutation::add_transpose::<T>(&mut recipe, rows, columns, Input, Output);
+        }
+        Problem::BitReversal(BitReversal { length }) => {
+            permutation::add_bit_reversal::<T>(&mut recipe, length, Input, Output);
+        }
+    }
+    Ok(recipe)
+}
+
+/// Whether [`plan`] would succeed, without the work of choosing schedules and filling tables.
+pub fn check<T: Real>(problem: &Problem, limits: &Limits) -> Result<()> {
+    problem.item_len()?;
+    match problem {
+        Problem::Fft(fft) if fft.algorithm == Algorithm::Fused => {
+            Sweep::split::<T>(fft, limits).map(drop)
+        }
+        Problem::Fft(fft) => textbook::check(fft),
+        Problem::Transpose(_) | Problem::BitReversal(_) => Ok(()),
+    }
+}
+
+/// The bytes of a complex value.
+const fn element_bytes<T>() -> u32 {
+    2 * size_of::<T>() as u32
+}

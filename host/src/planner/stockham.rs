@@ -1,0 +1,52 @@
+//! The default algorithm: mixed-radix Stockham, with one launch for each sweep.
+//!
+//! A block reads all of its lines before it writes any, so every launch can run in place, and there
+//! is no scratch.
+
+use super::block::Block;
+use super::{Limits, Schedule, Sweep, cost, schedules};
+use crate::recipe::Recipe;
+use crate::{Direction, Fft, Real, Result};
+use gpu_kernels::pointwise::{scale, swap_parts};
+use gpu_std::stage::Buffer::{Input, Output};
+
+pub(super) fn add<T: Real>(recipe: &mut Recipe, fft: &Fft, limits: &Limits) -> Result<()> {
+    let sweeps = Sweep::split::<T>(fft, limits)?;
+    let inverse = fft.direction == Direction::Inverse;
+    for (number, &sweep) in sweeps.iter().enumerate() {
+        let (first, last) = (number == 0, number + 1 == sweeps.len());
+        let schedule = cheapest::<T>(sweep, limits);
+        let mut block = Block::<T>::new(recipe, sweep, &schedule, limits).load(if first {
+            Input
+        } else {
+            Output
+        });
+        if first && inverse {
+            block = block.map(swap_parts::bind::<T>());
+        }
+        block = block.fft();
+        if last && inverse {
+            block = block.map(swap_parts::bind::<T>());
+        }
+        if last && fft.scale() != 1.0 {
+            block = block.map(scale::bind::<T>(T::narrow(fft.scale())));
+        }
+        block.store(Output);
+    }
+    Ok(())
+}
+
+fn cheapest<T: Real>(sweep: Sweep, limits: &Limits) -> Schedule {
+    let costed =
+        schedules::<T>(sweep, limits).into_iter().map(|s| (cost::<T>(sweep, &s, limits), s));
+    costed.min_by(|a, b| a.0.total_cmp(&b.0)).expect("a sweep that fits a block has a schedule").1
+}
+
+/// The forward transform of one sweep, with one of its [`schedules`] in place of the planner's choice.
+/// An item is one row, one tile, or one matrix of columns.
+pub fn scheduled<T: Real>(sweep: Sweep, schedule: &Schedule, limits: &Limits) -> Recipe {
+    let units = if let Sweep::Columns { stride, .. } = sweep { stride as usize } else { 1 };
+    let mut recipe = Recipe { item_len: units * sweep.unit_len() as usize, ..Recipe::default() };
+    Block::<T>::new(&mut recipe, sweep, schedule, limits).load(Input).fft().store(Output);
+    recipe
+}

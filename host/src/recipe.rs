@@ -1,0 +1,100 @@
+//! How to compute a problem, as plain data: launches of stages, and their tables.
+
+use crate::{Error, Result};
+use bytemuck::Pod;
+use gpu_std::stage::{Call, TableId};
+
+/// The most blocks in a grid.
+const MOST_BLOCKS: u32 = i32::MAX as u32;
+
+/// Everything that a back end needs to run a problem, for any batch.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Recipe {
+    /// The complex elements in one item of the input, and of the output.
+    pub item_len: usize,
+    /// The complex elements of scratch that each item needs.
+    pub scratch_len: usize,
+    /// Run one after another.
+    pub launches: Vec<Launch>,
+    /// The bytes of each table.
+    pub tables: Vec<Vec<u8>>,
+}
+
+/// One kernel, and the grid that runs it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Launch {
+    /// Letters, digits and underscores. Profilers and the simulator's faults show it.
+    pub name: String,
+    /// How the number of blocks follows from the batch.
+    pub grid: Grid,
+    /// The threads of a block.
+    pub threads: u32,
+    /// The shared memory of a block.
+    pub shared_bytes: u32,
+    /// How many blocks must fit a multiprocessor's registers at once. `None` leaves it to the driver.
+    pub resident_blocks: Option<u32>,
+    /// What every thread does.
+    pub steps: Vec<Step>,
+}
+
+/// The work of a launch, in any unit: lines, tiles or elements. The last block may be partly idle.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Grid {
+    /// The units in an item of the batch.
+    pub per_item: u64,
+    /// The units that a block takes.
+    pub per_block: u64,
+}
+
+/// One thing that a thread does.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub enum Step {
+    /// Runs a stage on the values from `slot` on.
+    Call { call: Call, slot: u32 },
+    /// Runs steps in some threads only. They must not include a barrier.
+    If { condition: Condition, steps: Vec<Step> },
+}
+
+/// Which threads run the steps of a [`Step::If`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Condition {
+    /// Those whose number in the block is below this.
+    ThreadBelow(u32),
+    /// Those whose cursor is inside the data.
+    CursorInside,
+}
+
+impl Recipe {
+    /// Adds a table, unless an equal one is there.
+    pub fn add_table<E: Pod>(&mut self, entries: &[E]) -> TableId {
+        let bytes = bytemuck::cast_slice(entries);
+        TableId(self.tables.iter().position(|table| table == bytes).unwrap_or_else(|| {
+            self.tables.push(bytes.to_vec());
+            self.tables.len() - 1
+        }))
+    }
+}
+
+impl Launch {
+    /// A launch of a single stage.
+    pub fn of(call: Call, grid: Grid, threads: u32, shared_bytes: u32) -> Self {
+        let name = call.stage.name.to_owned();
+        Self { name, grid, threads, shared_bytes, resident_blocks: None, steps: vec![call.into()] }
+    }
+}
+
+impl Grid {
+    /// The blocks that a batch needs.
+    pub fn blocks(self, batch: u64) -> Result<u32> {
+        let blocks = batch.checked_mul(self.per_item).map(|units| units.div_ceil(self.per_block));
+        let blocks = blocks.filter(|&blocks| blocks <= MOST_BLOCKS.into());
+        blocks.map(|blocks| blocks as u32).ok_or(Error::BatchTooLarge { batch })
+    }
+}
+
+impl From<Call> for Step {
+    fn from(call: Call) -> Self {
+        Self::Call { call, slot: 0 }
+    }
+}

@@ -1,0 +1,104 @@
+//! The fused PTX, which the simulator does not run: its text, and what `ptxas` makes of it.
+
+use crate::support::{Trial, smooth_length};
+use ptxfft::planner::{Limits, check, plan};
+use ptxfft::{Algorithm, BitReversal, Fft, Problem, Real, Transpose, fuser};
+use rayon::prelude::*;
+use std::process::Command;
+
+fn ptx<T: Real>(problem: &Problem, limits: &Limits) -> String {
+    fuser::fuse(&plan::<T>(problem, limits).unwrap()).unwrap().ptx
+}
+
+/// A compiler that copied the barrier into the arms of a branch would hang a GPU, unseen by the simulator.
+#[test]
+fn the_permutations_have_one_barrier_each() {
+    for problem in
+        [Transpose { rows: 100, columns: 50 }.into(), BitReversal { length: 1 << 12 }.into()]
+    {
+        for ptx in [ptx::<f32>(&problem, &Limits::SM_90), ptx::<f64>(&problem, &Limits::SM_90)] {
+            assert_eq!(ptx.matches("bar.sync").count(), 1, "{problem:?}");
+        }
+    }
+}
+
+#[test]
+fn a_fused_kernel_takes_only_what_changes_between_launches() {
+    let ptx = ptx::<f32>(&Fft::new([360]).inverse().into(), &Limits::SM_90);
+    assert!(ptx.starts_with(".version 7.8\n.target sm_75\n"));
+    assert!(ptx.contains(".maxntid") && ptx.contains("fma.rn.f32"));
+    for absent in ["_param_", "call", "div.", ".local"] {
+        assert!(!ptx.contains(absent), "it has `{absent}`");
+    }
+}
+
+/// What `ptxas -v` prints.
+fn assemble(ptx: &str, architecture: &str) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("fused.ptx"), ptx).unwrap();
+    let output = Command::new("ptxas")
+        .current_dir(&folder)
+        .args(["-v", "--warning-as-error", "-arch", architecture, "fused.ptx"])
+        .output()
+        .expect("ptxas is on the PATH");
+    let log = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.success(), "{log}");
+    log
+}
+
+#[test]
+#[ignore = "needs ptxas; CI runs it"]
+fn a_spread_of_kernels_assembles() {
+    let mut random = fastrand::Rng::with_seed(0);
+    let mut shapes: Vec<Vec<usize>> =
+        (0..12).map(|_| vec![smooth_length(&mut random, 4096)]).collect();
+    shapes.extend([
+        vec![1],
+        vec![31],
+        vec![4096],
+        vec![8192],
+        vec![7429],
+        vec![29_029],
+        vec![5, 6],
+        vec![64, 64],
+        vec![1080, 1920],
+    ]);
+    let mut problems: Vec<Problem> =
+        shapes.iter().map(|shape| Trial::new(shape, 0).fft().into()).collect();
+    problems.push(Fft::new([4, 2048]).algorithm(Algorithm::Radix2).into());
+
+    // An sm_120 card has the limits of an sm_89 one.
+    for (architecture, limits) in
+        [("sm_75", Limits::SM_75), ("sm_90", Limits::SM_90), ("sm_120", Limits::SM_89)]
+    {
+        let single = problems
+            .par_iter()
+            .filter(|p| check::<f32>(p, &limits).is_ok())
+            .map(|p| ptx::<f32>(p, &limits));
+        let double = problems
+            .par_iter()
+            .filter(|p| check::<f64>(p, &limits).is_ok())
+            .map(|p| ptx::<f64>(p, &limits));
+        single.chain(double).for_each(|ptx| {
+            let compiled = assemble(&ptx, architecture).matches("Compiling entry function").count();
+            assert_eq!(compiled, ptx.matches(".entry").count());
+        });
+    }
+}
+
+#[test]
+#[ignore = "needs ptxas; CI runs it"]
+fn common_sizes_keep_their_values_in_registers() {
+    let lines = [17, 64, 100, 256, 360, 1000, 1024, 2187, 3000, 4096, 8192, 16384]
+        .map(|length| Fft::new([length]));
+    let planes =
+        [[32, 32], [64, 64], [128, 128], [256, 64], [512, 512], [1024, 1024]].map(Fft::new);
+    [&lines[..], &planes].concat().into_par_iter().for_each(|fft| {
+        let log = assemble(&ptx::<f32>(&fft.clone().into(), &Limits::SM_90), "sm_90");
+        let mut frames = log.lines().filter(|line| line.contains("stack frame")).peekable();
+        assert!(
+            frames.peek().is_some() && frames.all(|line| line.trim().starts_with("0 bytes")),
+            "{fft:?}: {log}"
+        );
+    });
+}

@@ -1,0 +1,54 @@
+//! Each butterfly alone, against the sum that defines it.
+
+use crate::support::{DEVICE, assert_close, noise, run_guarded};
+use gpu_kernels::butterfly::{butterfly, twiddle};
+use ptxfft::planner::{Schedule, Sweep, scheduled};
+use ptxfft::{Complex, Plan, Real, cast};
+use rayon::prelude::*;
+use std::f64::consts::TAU;
+
+fn direct_sum<T: Real>(line: &[Complex<T>]) -> Vec<Complex<f64>> {
+    let n = line.len() as isize;
+    // The angle is kept between -π and π, where its rounding costs least.
+    let root = |k: isize| Complex::cis(-TAU * ((k + n / 2) % n - n / 2) as f64 / n as f64);
+    (0..n).map(|k| (0..).zip(line).map(|(j, &x)| cast::<T, f64>(x) * root(j * k)).sum()).collect()
+}
+
+fn check<T: Real>(radices: &[u32]) {
+    let length = radices.iter().product();
+    let schedule = Schedule { down: vec![], along: radices.to_vec(), units: 2, threads: 32 };
+    let recipe = scheduled::<T>(Sweep::Rows { length }, &schedule, &crate::support::limits());
+    // SAFETY: the planner wrote the recipe, and this test runs it in the simulator by default.
+    let plan = unsafe { Plan::<T>::from_recipe(&DEVICE, recipe) }.unwrap();
+    let input = noise::<T>(501 * length as usize, 2);
+    let expected: Vec<_> = input.chunks(length as usize).flat_map(direct_sum).collect();
+    assert_close(
+        &run_guarded(&DEVICE, &plan, &input, false),
+        &expected,
+        &format_args!("radices {radices:?}"),
+    );
+}
+
+#[test]
+fn the_radices_are_2_to_16_the_primes_to_31_and_four_more() {
+    let mut radices: Vec<usize> = (2..=16).chain([17, 19, 23, 29, 31, 20, 25, 27, 32]).collect();
+    radices.sort();
+    assert_eq!(butterfly::R, radices);
+    assert_eq!(twiddle::R, radices);
+}
+
+#[test]
+fn every_butterfly_equals_the_direct_sum() {
+    butterfly::R.par_iter().for_each(|&radix| {
+        check::<f32>(&[radix as u32]);
+        check::<f64>(&[radix as u32]);
+    });
+}
+
+#[test]
+fn every_twiddle_joins_two_passes() {
+    twiddle::R.par_iter().for_each(|&radix| {
+        check::<f32>(&[3, radix as u32]);
+        check::<f64>(&[3, radix as u32]);
+    });
+}

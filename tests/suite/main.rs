@@ -1,0 +1,18 @@
+//! One suite, through the public interface, for every back end.
+//!
+//! It runs in the simulator unless `PTXFFT_DEVICE` names another device.
+
+mod assembly;
+mod bad_input;
+mod butterflies;
+mod contract;
+mod lengths;
+mod permutations;
+mod planner;
+mod planted_faults;
+mod shapes;
+mod support;
+mod textbook;
+
+/// The stages of `planted_faults` run only in the simulator, so they have no PTX.
+static PTX: &str = "";

@@ -1,0 +1,157 @@
+//! Properties of recipes for each generation of card. These always use the simulator.
+
+use crate::support::{CARDS, Trial, assert_close, noise, poison, smooth_length};
+use gpu_std::sim::Traffic;
+use ptxfft::planner::{Limits, Sweep, plan, scheduled, schedules};
+use ptxfft::recipe::{Recipe, Step};
+use ptxfft::{
+    Algorithm, BitReversal, Device, Direction, Error, Fft, Norm, Problem, Real, Transpose, fuser,
+    simulate,
+};
+use rayon::prelude::*;
+
+/// One or two axes, each of which fits a block.
+fn seeded_shape<T>(seed: u64, limits: &Limits, most_points: usize) -> Vec<usize> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let first = smooth_length(&mut random, limits.block_capacity::<T>());
+    let second = smooth_length(&mut random, limits.block_capacity::<T>().min(most_points / first));
+    random.choice([vec![first], vec![first, second], vec![second, first]]).unwrap()
+}
+
+fn has_barrier(steps: &[Step]) -> bool {
+    steps.iter().any(|step| match step {
+        Step::Call { call, .. } => call.stage.name == "barrier",
+        Step::If { steps, .. } => has_barrier(steps),
+    })
+}
+
+fn check_fits<T: Real>(seed: u64, limits: &Limits) {
+    let shape = seeded_shape::<T>(seed, limits, 1 << 28);
+    let problem = Trial::new(&shape, seed).fft().into();
+    let recipe = plan::<T>(&problem, limits).unwrap();
+    let what = format!("{shape:?} for {limits:?}");
+    assert!(recipe == plan::<T>(&problem, limits).unwrap(), "{what}: two plans differ");
+    assert_eq!(recipe.scratch_len, 0, "{what}");
+    let fits_a_block = recipe.item_len <= limits.block_capacity::<T>();
+    assert_eq!(recipe.launches.len(), if fits_a_block { 1 } else { 2 }, "{what}");
+    for launch in &recipe.launches {
+        let resident = launch.resident_blocks.unwrap_or(1);
+        assert!((1..=1024).contains(&launch.threads), "{what}");
+        assert!(launch.shared_bytes <= limits.shared_per_block, "{what}");
+        assert!((1..=limits.blocks_per_multiprocessor).contains(&resident), "{what}");
+        assert!(
+            resident * launch.threads.next_multiple_of(32) <= limits.threads_per_multiprocessor,
+            "{what}"
+        );
+        assert!(resident * launch.shared_bytes <= limits.shared_per_multiprocessor, "{what}");
+        let diverges = |step: &Step| matches!(step, Step::If { steps, .. } if has_barrier(steps));
+        assert!(!launch.steps.iter().any(diverges), "{what}");
+    }
+    assert_eq!(fuser::fuse(&recipe).unwrap().kernels.len(), recipe.launches.len());
+}
+
+#[test]
+fn recipes_fit_their_card_and_take_the_fewest_launches() {
+    (0..1200u64).into_par_iter().for_each(|seed| {
+        let limits = &CARDS[seed as usize % CARDS.len()];
+        check_fits::<f32>(seed, limits);
+        check_fits::<f64>(seed, limits);
+    });
+}
+
+#[test]
+fn recipes_for_every_card_are_right() {
+    (0..120u64).into_par_iter().for_each(|seed| {
+        let limits = CARDS[seed as usize % CARDS.len()];
+        Trial::new(&seeded_shape::<f32>(seed, &limits, 60_000), seed)
+            .check_on::<f32>(&Device::simulator(limits));
+        Trial::new(&seeded_shape::<f64>(seed, &limits, 60_000), seed)
+            .check_on::<f64>(&Device::simulator(limits));
+    });
+}
+
+#[test]
+fn a_line_that_fills_shared_memory_goes_unpadded() {
+    let turing = Device::simulator(Limits::SM_75);
+    Trial::new(&[8192], 0).check_on::<f32>(&turing);
+    Trial::new(&[64, 128], 0).check_on::<f32>(&turing);
+    Trial::new(&[4096, 3], 0).check_on::<f64>(&turing);
+}
+
+/// The cost model may change its mind, so what it does not choose must be right too.
+#[test]
+fn any_schedule_is_right() {
+    (0..300u64).into_par_iter().for_each(|seed| {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let [a, b, length] = [80, 80, 5000].map(|most| smooth_length(&mut random, most).max(2));
+        let (sweep, trial) = match seed % 3 {
+            0 => (Sweep::Rows { length: length as u32 }, Trial::new(&[length], 0)),
+            1 => (
+                Sweep::Columns { length: a as u32, stride: b as u64 },
+                Trial::new(&[a, b], 0).axes(&[0]),
+            ),
+            _ => (Sweep::Tile { height: a as u32, width: b as u32 }, Trial::new(&[a, b], 0)),
+        };
+        let schedule = random.choice(schedules::<f32>(sweep, &Limits::SM_89)).unwrap();
+        let recipe = scheduled::<f32>(sweep, &schedule, &Limits::SM_89);
+        let input = noise::<f32>((1000usize.div_ceil(recipe.item_len) + 1) * recipe.item_len, seed);
+        let mut output = poison(input.len());
+        simulate(&recipe, Some(&input), &mut output, None)
+            .unwrap_or_else(|error| panic!("{schedule:?}: {error}"));
+        let trial = Trial { direction: Direction::Forward, norm: Norm::Backward, ..trial };
+        assert_close(&output, &trial.reference(&input), &schedule);
+    });
+}
+
+#[test]
+fn the_textbook_has_a_launch_for_each_level() {
+    let problem = Fft::new([4, 8]).algorithm(Algorithm::Radix2).into();
+    let recipe = plan::<f32>(&problem, &Limits::SM_90).unwrap();
+    let names: Vec<_> =
+        recipe.launches.iter().map(|launch| launch.name.trim_end_matches("_f32")).collect();
+    let (reverse, level, transpose) = ("bit_reverse", "radix2_level", "transpose");
+    assert_eq!(names, [reverse, level, level, level, transpose, reverse, level, level, transpose]);
+}
+
+#[test]
+fn a_grid_past_its_limit_is_refused() {
+    let grid = hopper(Fft::new([16384])).launches[0].grid;
+    assert_eq!(grid.blocks((1 << 31) - 1), Ok((1 << 31) - 1));
+    assert_eq!(grid.blocks(1 << 31), Err(Error::BatchTooLarge { batch: 1 << 31 }));
+}
+
+fn hopper(problem: impl Into<Problem>) -> Recipe {
+    plan::<f32>(&problem.into(), &Limits::SM_90).unwrap()
+}
+
+fn traffic(problem: impl Into<Problem>) -> Traffic {
+    let recipe = hopper(problem);
+    let mut data = noise::<f32>(recipe.launches[0].grid.per_block as usize * recipe.item_len, 0);
+    let mut traffic = Traffic::default();
+    simulate(&recipe, Some(&data.clone()), &mut data, Some(&mut traffic)).unwrap();
+    traffic
+}
+
+#[test]
+fn powers_of_two_have_no_bank_conflicts_and_waste_no_sectors() {
+    let lines = (6..=14).map(|bits| Problem::from(Fft::new([1 << bits])));
+    let tiles = [[32, 32], [64, 64], [128, 128], [256, 64]].map(|shape| Fft::new(shape).into());
+    let permutations =
+        [Transpose { rows: 64, columns: 96 }.into(), BitReversal { length: 1 << 10 }.into()];
+    for problem in lines.chain(tiles).chain(permutations) {
+        let traffic = traffic(problem.clone());
+        assert!(
+            traffic.shared_cycles > 0 && traffic.conflict_cycles == 0,
+            "{problem:?}: {traffic:?}"
+        );
+        assert_eq!(traffic.bytes_moved, traffic.bytes_used, "{problem:?}");
+    }
+}
+
+#[test]
+fn short_odd_lines_move_in_whole_runs() {
+    for length in [7, 17, 31] {
+        let traffic = traffic(Fft::new([length]));
+        assert!(traffic.bytes_moved * 8 <= traffic.bytes_used * 9, "{length}: {traffic:?}");
+    }
+}

@@ -1,0 +1,195 @@
+//! Kernels with a fault planted in each, which the simulator must name. They never run on a GPU.
+
+use gpu_std::shared::dynamic_shared_mem;
+use gpu_std::sim::{Cause, Fault, Traffic};
+use gpu_std::stage::Buffer::{Input, Output};
+use gpu_std::stage::Call;
+use gpu_std::thread::{block_idx_x, index_1d, sync_threads, thread_idx_x};
+use gpu_std::{Complex, Global, cursor, kernel, value};
+use ptxfft::recipe::{Grid, Launch, Recipe, Step};
+use ptxfft::{Error, Fft, planner, simulate};
+
+type Data = Global<Complex<f32>>;
+
+const THREADS: u32 = 64;
+const BLOCKS: usize = 3;
+
+fn run(call: Call, traffic: Option<&mut Traffic>) -> Result<Vec<Complex<f32>>, Error> {
+    let launch = Launch::of(call, Grid { per_item: 1, per_block: 1 }, THREADS, 16 * THREADS);
+    let recipe = Recipe { item_len: THREADS as usize, launches: vec![launch], ..Recipe::default() };
+    let input: Vec<_> = (0..BLOCKS * recipe.item_len).map(|i| Complex::from(i as f32)).collect();
+    let mut output = input.clone();
+    simulate(&recipe, Some(&input), &mut output, traffic).map(|()| output)
+}
+
+fn fault(call: Call) -> Fault {
+    match run(call, None) {
+        Err(Error::Fault(fault)) => *fault,
+        other => panic!("expected a fault, and got {other:?}"),
+    }
+}
+
+/// Reverses each block's data, if both of its barriers are there.
+#[kernel]
+fn reverse(source: Data, target: Data, barriers: [u32; 2], spacing: u32) {
+    let (shared, thread) = (dynamic_shared_mem(), thread_idx_x());
+    shared.write(thread * spacing, Complex::from(0.0));
+    (0..barriers[0]).for_each(|_| sync_threads());
+    shared.write((THREADS - 1 - thread) * spacing, source.read(index_1d()));
+    (0..barriers[1]).for_each(|_| sync_threads());
+    target.write(index_1d(), shared.read(thread * spacing));
+}
+
+#[test]
+fn a_kernel_without_a_fault_runs_and_its_conflicts_are_counted() {
+    for (spacing, conflict_cycles) in [(1, 0), (2, 36)] {
+        let mut traffic = Traffic::default();
+        let output =
+            run(reverse::bind(Input, Output, [1, 1], spacing), Some(&mut traffic)).unwrap();
+        assert_eq!(output[64..66], [127.0, 126.0].map(Complex::from));
+        assert_eq!(
+            traffic,
+            Traffic { shared_cycles: 36, conflict_cycles, bytes_used: 3072, bytes_moved: 3072 }
+        );
+    }
+}
+
+#[test]
+fn a_race() {
+    let race = |action, other_action| Cause::Race { offset: 256, action, other: 31, other_action };
+    assert_eq!(fault(reverse::bind(Input, Output, [0, 1], 1)).cause, race("wrote", "wrote"));
+    assert_eq!(
+        fault(reverse::bind(Input, Output, [1, 0], 1)).to_string(),
+        "kernel `reverse`, stage `reverse`, block 0, thread 32: race on offset 248 of shared memory: \
+         this thread wrote it after thread 31 read it, with no barrier between"
+    );
+}
+
+#[test]
+fn each_barrier_of_a_real_kernel_is_needed() {
+    let recipe = planner::plan::<f32>(&Fft::new([4096]).into(), &planner::Limits::SM_90).unwrap();
+    let is_barrier =
+        |step: &Step| matches!(step, Step::Call { call, .. } if call.stage.name == "barrier");
+    let barriers: Vec<_> =
+        (0..).zip(&recipe.launches[0].steps).filter(|(_, step)| is_barrier(step)).collect();
+    assert!(barriers.len() >= 3);
+    for (position, _) in barriers {
+        let mut broken = recipe.clone();
+        broken.launches[0].steps.remove(position);
+        let outcome = simulate(&broken, None, &mut crate::support::noise::<f32>(4096, 0), None);
+        let Err(Error::Fault(fault)) = outcome else { panic!("step {position} was not missed") };
+        assert!(
+            matches!(fault.cause, Cause::Race { .. } | Cause::UnwrittenShared { .. }),
+            "{fault}"
+        );
+    }
+}
+
+#[kernel]
+fn shift(source: Data, target: Data, floats: i64) {
+    target.cast::<f32>().offset(floats).cast().write(index_1d(), source.read(index_1d()));
+}
+
+#[test]
+fn an_overrun() {
+    let outside =
+        |offset| Cause::OutOfBounds { memory: "the output", offset, size: 8, length: 1536 };
+    let past = fault(shift::bind(Input, Output, 2));
+    assert_eq!(
+        (&past.kernel[..], past.block, past.thread, past.cause),
+        ("shift", 2, 63, outside(1536))
+    );
+    assert_eq!(fault(shift::bind(Input, Output, -2)).cause, outside(-8));
+    let shared = fault(reverse::bind(Input, Output, [1, 1], 3)).cause;
+    assert_eq!(
+        shared,
+        Cause::OutOfBounds { memory: "shared memory", offset: 1032, size: 8, length: 1024 }
+    );
+}
+
+#[test]
+fn a_misaligned_access_and_a_write_to_the_input() {
+    assert_eq!(
+        fault(shift::bind(Input, Output, 1)).cause,
+        Cause::Misaligned { memory: "the output", offset: 4, size: 8 }
+    );
+    assert_eq!(
+        fault(shift::bind(Input, Input, 0)).cause,
+        Cause::ReadOnly { memory: "the input", offset: 0 }
+    );
+}
+
+#[kernel]
+fn leave_early(deserter: u32) {
+    if block_idx_x() == 1 && thread_idx_x() == deserter {
+        return;
+    }
+    sync_threads();
+}
+
+#[kernel]
+fn wait_apart() {
+    if thread_idx_x() < 40 {
+        sync_threads();
+    }
+    if thread_idx_x() >= 40 {
+        sync_threads();
+    }
+}
+
+#[test]
+fn a_missed_barrier() {
+    for (call, block, thread) in
+        [(leave_early::bind(5), 1, 5), (leave_early::bind(0), 1, 0), (wait_apart::bind(), 0, 40)]
+    {
+        let fault = fault(call);
+        assert_eq!((fault.block, fault.thread), (block, thread));
+        assert!(
+            matches!(fault.cause, Cause::MissedBarrier { barrier, .. } if barrier.file() == file!()),
+            "{fault}"
+        );
+    }
+}
+
+/// Block 0 writes everything, so that a later block would find it if the simulator kept it.
+#[kernel]
+fn read_unwritten(which: u32) {
+    let shared = dynamic_shared_mem::<f32>();
+    if block_idx_x() == 0 {
+        shared.write(thread_idx_x(), 1.0);
+        value::set(Complex::from(1f32));
+        cursor::set(0, true);
+    }
+    match which {
+        0 => _ = shared.read(thread_idx_x()),
+        1 => _ = value::get::<f32>(),
+        2 => _ = cursor::plus(0),
+        _ => _ = value::get::<f64>(),
+    }
+}
+
+#[test]
+fn a_read_of_what_was_never_written() {
+    let value = Cause::UnwrittenValue { slot: 0 };
+    let expected = [
+        (1, Cause::UnwrittenShared { offset: 0 }),
+        (1, value.clone()),
+        (1, Cause::UnsetCursor),
+        (0, value),
+    ];
+    for (which, expected) in (0..).zip(expected) {
+        let fault = fault(read_unwritten::bind(which));
+        assert_eq!((fault.block, fault.cause), expected);
+    }
+}
+
+#[kernel]
+fn divide(target: Global<u32>) {
+    target.write(index_1d(), 100 / (thread_idx_x() ^ 7));
+}
+
+#[test]
+fn a_panic() {
+    let fault = fault(divide::bind(Output));
+    assert_eq!((fault.thread, fault.cause), (7, Cause::Panic));
+}

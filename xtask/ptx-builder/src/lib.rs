@@ -1,0 +1,62 @@
+//! Compiles a crate of stages to the PTX file that is committed beside it.
+//!
+//! ```text
+//! Builder::new("my-stages").write("my-stages/kernels.ptx")?;
+//! ```
+
+mod fingerprint;
+mod rustc;
+mod tidy;
+
+use anyhow::{Context, Result};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// How to build one crate.
+#[derive(Clone, Debug)]
+pub struct Builder {
+    crate_dir: PathBuf,
+    sources: Vec<PathBuf>,
+}
+
+impl Builder {
+    /// A builder for the crate in this folder.
+    pub fn new(crate_dir: impl Into<PathBuf>) -> Self {
+        let crate_dir = crate_dir.into();
+        Self { sources: vec![crate_dir.join("Cargo.toml"), crate_dir.join("src")], crate_dir }
+    }
+
+    /// Counts another file or folder among the sources that [`is_current`](Self::is_current) watches.
+    pub fn source(mut self, path: impl Into<PathBuf>) -> Self {
+        self.sources.push(path.into());
+        self
+    }
+
+    /// The PTX. It depends on the sources and the compiler, and not on where either is kept.
+    pub fn build(&self) -> Result<String> {
+        let header = self.header()?;
+        let (crate_name, ptx) = rustc::compile(&self.crate_dir)?;
+        Ok(header + &tidy::tidy(&crate_name, &ptx)?)
+    }
+
+    /// Builds the PTX into a file.
+    pub fn write(&self, file: impl AsRef<Path>) -> Result<()> {
+        let (file, ptx) = (file.as_ref(), self.build()?);
+        fs::write(file, ptx).with_context(|| format!("cannot write {}", file.display()))
+    }
+
+    /// Whether this PTX was built from the sources as they are now. Needs no compiler.
+    pub fn is_current(&self, ptx: &str) -> Result<bool> {
+        Ok(ptx.starts_with(&self.header()?))
+    }
+
+    /// Runs Clippy on the crate as the GPU target sees it, with warnings denied.
+    pub fn clippy(&self) -> Result<()> {
+        rustc::clippy(&self.crate_dir)
+    }
+
+    fn header(&self) -> Result<String> {
+        let fingerprint = fingerprint::of(&self.sources)?;
+        Ok(format!("// Compiled from Rust. Do not edit.\n// Sources: {fingerprint}\n"))
+    }
+}

@@ -1,0 +1,90 @@
+//! Drives rustc's own NVPTX back end. It needs `rust-src`, but no linker and no CUDA.
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::{env, fs};
+
+const TARGET: &str = "nvptx64-nvidia-cuda";
+
+/// For the crate and all that it depends on.
+const RUSTFLAGS: &[&str] = &[
+    "-Ctarget-cpu=sm_75",
+    // This pass copies a barrier into the arms of a divergent branch.
+    "-Zmir-enable-passes=-JumpThreading",
+    // A panic becomes a trap, not a call.
+    "-Zunstable-options",
+    "-Cpanic=immediate-abort",
+    // A `match` stays code, not a table in memory.
+    "-Cjump-tables=n",
+];
+
+/// What the entry points that `#[kernel]` writes need. Rust-CUDA tests for a target that rustc has dropped.
+const KERNEL_FLAGS: &[&str] =
+    &["-Zcrate-attr=feature(abi_ptx)", r#"--check-cfg=cfg(target_arch,values("nvptx"))"#];
+
+/// For the crate alone, into which everything else is inlined.
+const CODEGEN_FLAGS: &[&str] = &[
+    // An array stays in registers only if every loop over it is unrolled.
+    "-Cllvm-args=-unroll-threshold=100000",
+    // PTX cannot make one entry point an alias of another.
+    "-Zmerge-functions=disabled",
+];
+
+/// Kept out of the workspace's profiles, which it would slow down.
+const PROFILE: &[&str] = &[
+    "--profile=ptx",
+    "--config=profile.ptx.inherits='release'",
+    "--config=profile.ptx.lto='fat'",
+    "--config=profile.ptx.codegen-units=1",
+    "--config=profile.ptx.debug=false",
+];
+
+/// The crate's name, and its PTX as rustc wrote it.
+pub fn compile(crate_dir: &Path) -> Result<(String, String)> {
+    // A new path is a new flag, so cargo always runs rustc and the file is always written.
+    let folder = tempfile::tempdir()?;
+    let file = folder.path().join("stages.ptx");
+    let output = gpu_cargo("rustc", crate_dir)
+        .args(["--lib", "--crate-type=staticlib", "--message-format=json-render-diagnostics", "--"])
+        .args(KERNEL_FLAGS)
+        .args(CODEGEN_FLAGS)
+        .arg(format!("--emit=asm={}", file.display()))
+        .stderr(Stdio::inherit())
+        .output()
+        .context("cannot run cargo")?;
+    ensure!(output.status.success(), FAILED);
+
+    let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
+    let built =
+        messages.flatten().filter(|message| message["reason"] == "compiler-artifact").last();
+    let name = built.as_ref().and_then(|artifact| artifact["target"]["name"].as_str());
+    Ok((name.context("cargo built nothing")?.to_owned(), fs::read_to_string(file)?))
+}
+
+pub fn clippy(crate_dir: &Path) -> Result<()> {
+    let status = gpu_cargo("clippy", crate_dir)
+        .args(["--lib", "--", "-Dwarnings"])
+        .args(KERNEL_FLAGS)
+        .status()
+        .context("cannot run cargo")?;
+    ensure!(status.success(), FAILED);
+    Ok(())
+}
+
+const FAILED: &str = "the build for the GPU failed. If the message above is about the standard \
+    library's source, run `rustup component add rust-src`";
+
+fn gpu_cargo(subcommand: &str, crate_dir: &Path) -> Command {
+    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+    cargo
+        .current_dir(crate_dir)
+        .args([subcommand, "--target", TARGET, "-Zbuild-std=core"])
+        .args(PROFILE)
+        // Lets this one child process use unstable features on the stable compiler.
+        .env("RUSTC_BOOTSTRAP", "1")
+        .env("CARGO_ENCODED_RUSTFLAGS", RUSTFLAGS.join("\x1f"))
+        .env("CARGO_INCREMENTAL", "0");
+    cargo
+}

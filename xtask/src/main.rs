@@ -1,0 +1,43 @@
+//! The workspace's chores: `cargo xtask --help`.
+
+mod bundle;
+mod kernels;
+
+use anyhow::Result;
+use clap::Parser;
+use std::path::{Path, PathBuf};
+
+/// The chores of the ptxfft workspace.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Chore {
+    /// Compile gpu-kernels to gpu-kernels/kernels.ptx. Needs rust-src.
+    BuildPtx {
+        /// Write nothing, and fail unless the file is exactly what would be written.
+        #[arg(long)]
+        check: bool,
+    },
+    /// Run Clippy on the kernels as the GPU target sees them. Needs rust-src.
+    ClippyGpu,
+    /// Gather the command and the tests, with a script that runs them, for a machine without Rust.
+    GpuBundle {
+        /// The folder to put them in [default: target/gpu-bundle].
+        #[arg(long)]
+        out: Option<PathBuf>,
+    },
+}
+
+fn workspace() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is in the workspace")
+}
+
+fn main() -> Result<()> {
+    match Chore::parse() {
+        Chore::BuildPtx { check: false } => kernels::build(),
+        Chore::BuildPtx { check: true } => kernels::check(),
+        Chore::ClippyGpu => kernels::builder().clippy(),
+        Chore::GpuBundle { out } => {
+            bundle::gather(&out.unwrap_or_else(|| workspace().join("target/gpu-bundle")))
+        }
+    }
+}
