@@ -12,7 +12,8 @@ use gpu_std::{Complex, Global, Real, cursor, kernel, thread, value};
 pub fn seek(deal: Deal, layout: GlobalLayout, batch: u64) {
     let place = deal.place(thread::thread_idx_x());
     let line = u64::from(thread::block_idx_x()) * layout.lines_per_block + u64::from(place.line);
-    cursor::set(layout.index(line, place.butterfly), line < batch * layout.lines_per_item);
+    let room = (batch * layout.lines_per_item).saturating_sub(line);
+    cursor::set(layout.index(line, place.butterfly), room.min(u32::MAX.into()) as u32);
 }
 
 /// Reads the value from device memory.
@@ -30,7 +31,7 @@ pub fn store<T: Real>(target: Global<Complex<T>>, step: i64) {
 /// Puts the cursor on this thread's butterfly in shared memory.
 #[kernel]
 pub fn seek_shared(deal: Deal, layout: SharedLayout) {
-    cursor::set(layout.index(deal.place(thread::thread_idx_x())).into(), true);
+    cursor::set(layout.index(deal.place(thread::thread_idx_x())).into(), u32::MAX);
 }
 
 /// Reads the value from shared memory.

@@ -5,11 +5,11 @@
 
 use crate::{Index, body};
 
-/// Moves the cursor. `inside` says whether there is data there, which the last block of a launch
-/// may run out of.
+/// Moves the cursor. `room` counts the lines from there to the end of the batch, up to `u32::MAX`. The
+/// last block of a launch may run out of them, so a recipe can make steps depend on it.
 #[inline(always)]
-pub fn set(index: i64, inside: bool) {
-    body::set_cursor(index, inside);
+pub fn set(index: i64, room: u32) {
+    body::set_cursor(index, room);
 }
 
 /// The index `step` elements past the cursor.

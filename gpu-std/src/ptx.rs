@@ -1,6 +1,6 @@
 //! The body of gpu-std for the GPU. All of the project's PTX instructions are here.
 //!
-//! The fuser declares the names that these use: `shared_memory`, `%cursor`, `%inside`, and the
+//! The fuser declares the names that these use: `%shared`, `%cursor`, `%room`, and the
 //! registers `%re32_slot0`, `%im64_slot5` and so on, which it renumbers for each call.
 
 use crate::{Complex, Index, Real};
@@ -125,8 +125,8 @@ pub fn write_global<E: Pod>(address: u64, step: i64, element: E) {
 #[inline(always)]
 fn shared_address<E>(index: i64) -> u32 {
     let start: u32;
-    // SAFETY: takes an address.
-    unsafe { asm!("mov.u32 {}, shared_memory;", out(reg32) start, options(pure, nomem, nostack)) };
+    // SAFETY: reads a register that the fuser sets.
+    unsafe { asm!("mov.u32 {}, %shared;", out(reg32) start, options(pure, nomem, nostack)) };
     start + index as u32 * size_of::<E>() as u32
 }
 
@@ -217,9 +217,6 @@ pub fn get_cursor() -> i64 {
 }
 
 #[inline(always)]
-pub fn set_cursor(index: i64, inside: bool) {
-    carry!(
-        "mov.b64 %cursor, {}; setp.ne.u32 %inside, {}, 0;",
-        in(reg64) index, in(reg32) u32::from(inside)
-    );
+pub fn set_cursor(index: i64, room: u32) {
+    carry!("mov.b64 %cursor, {}; mov.b32 %room, {};", in(reg64) index, in(reg32) room);
 }

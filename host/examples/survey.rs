@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::Parser;
 use ptxfft::planner::{Schedule, Sweep, cost, scheduled, schedules};
 use ptxfft::{Buffer, Complex, Device, DeviceChoice, Fft, Plan, Real, cast};
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 const BATCH_BYTES: usize = 512 << 20;
@@ -26,7 +27,7 @@ struct Options {
     #[arg(long, default_value_t = 10)]
     best: usize,
 
-    /// How many more to draw from those that cost at most 1.4 times the cheapest.
+    /// How many more to draw from the rest, with a bias to the cheap ones.
     #[arg(long, default_value_t = 10)]
     others: usize,
 
@@ -38,7 +39,9 @@ struct Options {
 fn main() -> Result<()> {
     let options = Options::parse();
     let device = Device::open(DeviceChoice::Gpu(0))?;
-    println!("sweep,rank,down,along,units,threads,resident,shared_bytes,predicted,copies");
+    println!(
+        "sweep,rank,down,along,flat_load,flat_store,units,threads,resident,shared_bytes,predicted,copies"
+    );
     survey::<f32>(&device, &options, "f32:")?;
     survey::<f64>(&device, &options, "f64:")
 }
@@ -58,16 +61,19 @@ fn survey<T: Real>(device: &Device, options: &Options, prefix: &str) -> Result<(
             .map(|s| (cost::<T>(sweep, &s, &limits), s))
             .collect();
         all.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let plausible = all.partition_point(|(cost, _)| *cost <= 1.4 * all[0].0);
-        let others =
-            fastrand::Rng::with_seed(1).choose_multiple(options.best..plausible, options.others);
+        let mut random = fastrand::Rng::with_seed(1);
+        let best = options.best.min(all.len());
+        let other = |_| {
+            (best as f64 * (all.len() as f64 / best as f64).powf(random.f64().powi(2))) as usize
+        };
+        let ranks: BTreeSet<usize> = (0..best).chain((0..options.others).map(other)).collect();
 
-        for rank in (0..options.best.min(all.len())).chain(others) {
+        for &rank in ranks.range(..all.len()) {
             let (predicted, schedule) = &all[rank];
             for variant in 0..2 {
                 let mut recipe = scheduled::<T>(sweep, schedule, &limits);
                 if variant == 1 {
-                    if rank % 3 != 0 {
+                    if rank % 5 != 0 {
                         continue;
                     }
                     recipe.launches[0].resident_blocks = None;
@@ -84,9 +90,9 @@ fn survey<T: Real>(device: &Device, options: &Options, prefix: &str) -> Result<(
                     let [down, along] = [&schedule.down, &schedule.along].map(|radices| {
                         radices.iter().map(u32::to_string).collect::<Vec<_>>().join(" ")
                     });
-                    let Schedule { units, threads, .. } = schedule;
+                    let Schedule { flat_load, flat_store, units, threads, .. } = schedule;
                     println!(
-                        "{name},{rank},{down},{along},{units},{threads},{resident},{shared_bytes},{predicted:.3},{copies:.3}"
+                        "{name},{rank},{down},{along},{flat_load},{flat_store},{units},{threads},{resident},{shared_bytes},{predicted:.3},{copies:.3}"
                     );
                 }
             }

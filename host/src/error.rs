@@ -29,7 +29,7 @@ pub enum Error {
 
     #[error(
         "the length {length} has a prime factor above 31, and the kernels have no butterfly for it; \
-         pad to {suggestion}, or use the device `cpu`"
+         use a length such as {suggestion}, or the device `cpu`"
     )]
     LargePrimeFactor { length: usize, suggestion: usize },
 

@@ -79,13 +79,12 @@ impl Body {
                 Step::If { condition, steps } => {
                     self.branches += 1;
                     let label = format!("$skip{}", self.branches);
-                    _ = match condition {
-                        Condition::CursorInside => writeln!(self.text, "@!%inside bra {label};"),
-                        Condition::ThreadBelow(count) => writeln!(
-                            self.text,
-                            "setp.ge.u32 %idle, %thread, {count};\n@%idle bra {label};"
-                        ),
+                    let (comparison, register, bound) = match condition {
+                        Condition::ThreadBelow(count) => ("lt", "%thread", count),
+                        Condition::RoomOver(lines) => ("gt", "%room", lines),
                     };
+                    _ = writeln!(self.text, "setp.{comparison}.u32 %holds, {register}, {bound};");
+                    _ = writeln!(self.text, "@!%holds bra {label};");
                     self.add(steps)?;
                     _ = writeln!(self.text, "{label}:");
                 }
@@ -122,7 +121,7 @@ impl Body {
         if let Some(blocks) = launch.resident_blocks {
             _ = writeln!(ptx, ".minnctapersm {blocks}");
         }
-        *ptx += "{\n.reg .b32 %thread;\n.reg .b64 %cursor;\n.reg .pred %inside, %idle;\n";
+        *ptx += "{\n.reg .b32 %thread, %shared, %room;\n.reg .b64 %cursor;\n.reg .pred %holds;\n";
         for (bits, count) in [(32, self.slots.single), (64, self.slots.double)] {
             if count > 0 {
                 _ = writeln!(
@@ -131,6 +130,8 @@ impl Body {
                 );
             }
         }
+        // Taken once: on sm_90 this address is several instructions, which ptxas would repeat for each use.
+        *ptx += "mov.u32 %shared, shared_memory;\n";
         _ = writeln!(ptx, "mov.u32 %thread, %tid.x;\n{}ret;\n}}", self.text);
     }
 }

@@ -61,8 +61,8 @@ pub enum Step {
 pub enum Condition {
     /// Those whose number in the block is below this.
     ThreadBelow(u32),
-    /// Those whose cursor is inside the data.
-    CursorInside,
+    /// Those whose cursor has more than this many lines between it and the end of the batch.
+    RoomOver(u32),
 }
 
 impl Recipe {

@@ -16,7 +16,8 @@ fn direct_sum<T: Real>(line: &[Complex<T>]) -> Vec<Complex<f64>> {
 
 fn check<T: Real>(radices: &[u32]) {
     let length = radices.iter().product();
-    let schedule = Schedule { down: vec![], along: radices.to_vec(), units: 2, threads: 32 };
+    let schedule =
+        Schedule { along: radices.to_vec(), units: 2, threads: 32, ..Schedule::default() };
     let recipe = scheduled::<T>(Sweep::Rows { length }, &schedule, &crate::support::limits());
     // SAFETY: the planner wrote the recipe, and this test runs it in the simulator by default.
     let plan = unsafe { Plan::<T>::from_recipe(&DEVICE, recipe) }.unwrap();

@@ -2,7 +2,7 @@
 
 use ptxfft::planner::{Limits, has_radices};
 use ptxfft::{Algorithm, Complex, Device, DeviceChoice, Direction, Fft, Norm, Plan, Real, cast};
-use rustfft::{FftDirection, FftPlanner};
+use rustfft::{FftDirection, FftPlannerScalar};
 use std::io::Write;
 use std::sync::LazyLock;
 
@@ -158,7 +158,8 @@ impl Trial {
         );
     }
 
-    /// rustfft in f64, a line at a time, with NumPy's scalings.
+    /// rustfft in f64, a line at a time, with NumPy's scalings. Its scalar planner is the
+    /// accurate one.
     pub fn reference<T: Real>(&self, input: &[Complex<T>]) -> Vec<Complex<f64>> {
         let forward = self.direction == Direction::Forward;
         let mut data: Vec<Complex<f64>> = input.iter().copied().map(cast).collect();
@@ -166,7 +167,7 @@ impl Trial {
             let (length, stride) =
                 (self.shape[axis], self.shape[axis + 1..].iter().product::<usize>());
             let direction = if forward { FftDirection::Forward } else { FftDirection::Inverse };
-            let fft = FftPlanner::new().plan_fft(length, direction);
+            let fft = FftPlannerScalar::new().plan_fft(length, direction);
             for slab in data.chunks_mut(length * stride) {
                 for column in 0..stride {
                     let mut line: Vec<_> = slab[column..].iter().step_by(stride).copied().collect();

@@ -31,7 +31,7 @@ pub struct Thread {
     /// The accesses that it has made in this call.
     accesses: u32,
     slots: Vec<Slot>,
-    cursor: Option<(i64, bool)>,
+    cursor: Option<(i64, u32)>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -113,12 +113,12 @@ impl Thread {
     }
 
     #[inline]
-    pub fn cursor(&self) -> Result<(i64, bool), Cause> {
+    pub fn cursor(&self) -> Result<(i64, u32), Cause> {
         self.cursor.ok_or(Cause::UnsetCursor)
     }
 
     #[inline]
-    pub fn set_cursor(&mut self, index: i64, inside: bool) {
-        self.cursor = Some((index, inside));
+    pub fn set_cursor(&mut self, index: i64, room: u32) {
+        self.cursor = Some((index, room));
     }
 }

@@ -95,6 +95,6 @@ pub fn get_cursor() -> i64 {
     checked(|block| Ok(block.thread().cursor()?.0))
 }
 
-pub fn set_cursor(index: i64, inside: bool) {
-    BLOCK.with_borrow_mut(|block| block.thread().set_cursor(index, inside));
+pub fn set_cursor(index: i64, room: u32) {
+    BLOCK.with_borrow_mut(|block| block.thread().set_cursor(index, room));
 }

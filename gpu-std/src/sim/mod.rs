@@ -64,7 +64,7 @@ pub fn call(site: u32, stage: &Stage, slot: u32, arguments: &[u8]) {
     (stage.simulate)(Packed(arguments));
 }
 
-/// Whether the current thread's cursor is inside the data.
-pub fn cursor_is_inside() -> bool {
+/// The room that the current thread's cursor was set with.
+pub fn cursor_room() -> u32 {
     body::checked(|block| Ok(block.thread().cursor()?.1))
 }

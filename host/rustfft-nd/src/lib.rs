@@ -4,7 +4,7 @@
 
 use rayon::prelude::*;
 use rustfft::num_complex::Complex;
-use rustfft::{Fft, FftNum, FftPlanner};
+use rustfft::{Fft, FftNum, FftPlanner, FftPlannerSse};
 use std::sync::Arc;
 
 pub use rustfft::FftDirection;
@@ -60,9 +60,8 @@ struct Axis<T> {
 
 impl<T: FftNum> Plan<T> {
     fn new(shape: &[usize], axes: &[usize], direction: FftDirection, scale: T) -> Self {
-        let mut planner = FftPlanner::new();
         let axis = |&axis: &usize| Axis {
-            fft: planner.plan_fft(shape[axis], direction),
+            fft: plan_line(shape[axis], direction),
             stride: shape[axis + 1..].iter().product(),
         };
         let mut axes: Vec<_> = axes.iter().map(axis).collect();
@@ -137,6 +136,18 @@ impl<T: FftNum> Axis<T> {
                 }
             }
         });
+    }
+}
+
+/// rustfft's AVX planner sends a product of primes from 13 to 31 through Bluestein's algorithm, for an
+/// error of 1.2e-15 in f64 at a length of 4199. Its SSE planner has butterflies for them, and gives 4e-16.
+fn plan_line<T: FftNum>(length: usize, direction: FftDirection) -> Arc<dyn Fft<T>> {
+    let times =
+        |prime: usize| (1..).take_while(|&power| length.is_multiple_of(prime.pow(power))).count();
+    let large_factors: usize = [13, 17, 19, 23, 29, 31].map(times).iter().sum();
+    match FftPlannerSse::new() {
+        Ok(mut planner) if large_factors > 1 => planner.plan_fft(length, direction),
+        _ => FftPlanner::new().plan_fft(length, direction),
     }
 }
 

@@ -82,7 +82,7 @@ fn run(operations: &[Operation]) {
             Operation::If(condition, operations) => {
                 let holds = match *condition {
                     Condition::ThreadBelow(count) => thread::thread_idx_x() < count,
-                    Condition::CursorInside => sim::cursor_is_inside(),
+                    Condition::RoomOver(lines) => sim::cursor_room() > lines,
                 };
                 if holds {
                     run(operations);

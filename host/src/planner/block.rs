@@ -1,7 +1,7 @@
 //! Writes the steps of a kernel in which a block holds whole lines, from load to store.
 
 use super::exchange::{Exchange, Side};
-use super::pass::Pass;
+use super::pass::{Course, Pass};
 use super::{Limits, Schedule, Sweep, cost, element_bytes};
 use crate::recipe::{Condition, Grid, Launch, Recipe, Step};
 use crate::{Complex, Real};
@@ -19,6 +19,7 @@ pub struct Block<'a, T> {
     recipe: &'a mut Recipe,
     launch: Launch,
     sweep: Sweep,
+    tile: [u32; 2],
     passes: Vec<Pass>,
     /// The pass whose butterflies the threads hold now.
     pass: Pass,
@@ -31,6 +32,8 @@ pub struct Block<'a, T> {
 #[derive(Clone, Copy)]
 struct Round {
     deal: Deal,
+    /// Which threads get one, if not all do.
+    condition: Option<Condition>,
     first_slot: u32,
     radix: u32,
 }
@@ -66,6 +69,7 @@ impl<'a, T: Real> Block<'a, T> {
             recipe,
             launch,
             sweep,
+            tile: schedule.tile(),
             pass: passes[0],
             passes,
             shared_budget,
@@ -106,7 +110,7 @@ impl<'a, T: Real> Block<'a, T> {
 
     fn butterflies(&mut self) {
         let (radix, span) = (self.pass.radix as usize, self.pass.span);
-        if radix == 1 {
+        if self.pass.course == Course::Flat {
             return;
         }
         let table = (span > 1).then(|| self.twiddle_table());
@@ -131,7 +135,8 @@ impl<'a, T: Real> Block<'a, T> {
 
     /// Hands the values to the threads of the next pass, through shared memory.
     fn exchange(&mut self, next: Pass) {
-        let exchange = Exchange::between(self.pass, next, element_bytes::<T>(), self.shared_budget);
+        let exchange =
+            Exchange::between(self.pass, next, self.tile, element_bytes::<T>(), self.shared_budget);
         if self.launch.shared_bytes > 0 {
             // Slower threads may still be reading the last exchange.
             self.launch.steps.push(barrier::bind().into());
@@ -154,21 +159,31 @@ impl<'a, T: Real> Block<'a, T> {
 
     fn transfer(&mut self, stage: impl Fn(i64) -> Call) {
         let (layout, may_run_out) = (self.global_layout(), self.may_run_out());
-        let step = i64::from(self.pass.butterflies_per_line()) * layout.element_stride;
-        self.each_round(|round| {
-            let mut steps = round.each_value(step, &stage);
-            if may_run_out {
-                steps = vec![Step::If { condition: Condition::CursorInside, steps }];
-            }
-            steps.insert(0, round.call(seek::bind(round.deal, layout, Batch)));
-            steps
-        });
+        let seek = |round: Round| round.call(seek::bind(round.deal, layout, Batch));
+        let within =
+            |lines, steps| only_if(may_run_out.then_some(Condition::RoomOver(lines)), steps);
+        if self.pass.course == Course::Flat {
+            // Flat rounds are evenly spaced, so all use the first one's cursor. Each lies within the
+            // branch of the one before, which lets them share its address register too.
+            let rounds = self.rounds();
+            let nested = rounds.iter().rfold(Vec::new(), |later, round| {
+                let dealt = round.deal.dealt;
+                let steps = [vec![round.call(stage(dealt.into()))], later].concat();
+                only_if(round.condition, within(dealt, steps))
+            });
+            self.launch.steps.extend([vec![seek(rounds[0])], nested].concat());
+        } else {
+            let step = i64::from(self.pass.butterflies_per_line()) * layout.element_stride;
+            self.each_round(|round| {
+                [vec![seek(round)], within(0, round.each_value(step, &stage))].concat()
+            });
+        }
     }
 
     fn global_layout(&self) -> GlobalLayout {
         let stride = match self.sweep {
             Sweep::Columns { stride, .. } => stride,
-            Sweep::Tile { width, .. } if self.pass.across => width.into(),
+            Sweep::Tile { width, .. } if self.pass.course == Course::Down => width.into(),
             Sweep::Tile { .. } | Sweep::Rows { .. } => 1,
         };
         let length = u64::from(self.pass.length);
@@ -186,25 +201,36 @@ impl<'a, T: Real> Block<'a, T> {
         !self.launch.grid.per_item.is_multiple_of(self.launch.grid.per_block)
     }
 
-    /// Adds steps for each round of the current pass. The last round may have idle threads.
-    fn each_round(&mut self, steps_of: impl Fn(Round) -> Vec<Step>) {
+    fn rounds(&self) -> Vec<Round> {
         let (pass, threads) = (self.pass, self.launch.threads);
-        for number in 0..pass.rounds(threads) {
-            let dealt = number * threads;
-            let round = Round {
-                deal: pass.deal(dealt),
+        let round = |number| {
+            let busy = pass.butterflies() - number * threads;
+            Round {
+                deal: pass.deal(number * threads),
+                condition: (busy < threads).then_some(Condition::ThreadBelow(busy)),
                 first_slot: number * pass.radix,
                 radix: pass.radix,
-            };
-            let (steps, busy) = (steps_of(round), pass.butterflies() - dealt);
-            let only_busy = Condition::ThreadBelow(busy);
+            }
+        };
+        (0..pass.rounds(threads)).map(round).collect()
+    }
+
+    /// Adds steps for each round of the current pass, within the last branch if that is the same.
+    fn each_round(&mut self, steps_of: impl Fn(Round) -> Vec<Step>) {
+        for round in self.rounds() {
             match self.launch.steps.last_mut() {
-                _ if busy >= threads => self.launch.steps.extend(steps),
-                Some(Step::If { condition, steps: earlier }) if *condition == only_busy => {
-                    earlier.extend(steps)
+                Some(Step::If { condition, steps }) if Some(*condition) == round.condition => {
+                    steps.extend(steps_of(round))
                 }
-                _ => self.launch.steps.push(Step::If { condition: only_busy, steps }),
+                _ => self.launch.steps.extend(only_if(round.condition, steps_of(round))),
             }
         }
+    }
+}
+
+fn only_if(condition: Option<Condition>, steps: Vec<Step>) -> Vec<Step> {
+    match condition {
+        Some(condition) => vec![Step::If { condition, steps }],
+        None => steps,
     }
 }

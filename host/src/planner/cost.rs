@@ -1,7 +1,7 @@
 //! Predicts a schedule's time.
 
 use super::limits::{REGISTERS, WARP};
-use super::pass::Pass;
+use super::pass::{Course, Pass};
 use super::{Limits, Schedule, Sweep, element_bytes};
 
 fn registers<T>(schedule: &Schedule) -> u32 {
@@ -13,7 +13,7 @@ fn registers<T>(schedule: &Schedule) -> u32 {
 
 pub(super) fn resident_blocks<T>(schedule: &Schedule, limits: &Limits) -> u32 {
     let warps = schedule.threads.div_ceil(WARP);
-    let shared = schedule.elements() * element_bytes::<T>() * 17 / 16 + limits.reserved_shared();
+    let shared = schedule.elements() * element_bytes::<T>() * 9 / 8 + limits.reserved_shared();
     let by_registers = REGISTERS / 4 / (WARP * registers::<T>(schedule)) * 4 / warps;
     let by_threads = limits.threads_per_multiprocessor / WARP / warps;
     (limits.shared_per_multiprocessor / shared)
@@ -39,22 +39,20 @@ pub fn cost<T>(sweep: Sweep, schedule: &Schedule, limits: &Limits) -> f64 {
         issue += f64::from(full) * (ops * bytes / 8.0 + 3.0 * r + 12.0) / elements;
     }
     let compute = issue / 110.0 * 8.0 / bytes;
-    let waste = |pass: Pass| {
-        let run = match sweep {
-            _ if pass.radix == 1 => 1000,
-            Sweep::Tile { width, .. } if pass.across => {
-                if schedule.units == 1 {
-                    1000
-                } else {
-                    width
-                }
-            }
-            _ if pass.across => pass.lines,
-            _ => pass.butterflies_per_line(),
+    let waste =
+        |pass: Pass| {
+            let run =
+                match sweep {
+                    _ if pass.radix == 1 => 1000,
+                    Sweep::Tile { width, .. } if pass.course == Course::Down => {
+                        if schedule.units == 1 { 1000 } else { width }
+                    }
+                    _ if pass.course == Course::Down => pass.lines,
+                    _ => pass.butterflies_per_line(),
+                };
+            let run = f64::from(run) * bytes;
+            1.0 + (16.0 / run).powi(2) + 4.0 / run
         };
-        let run = f64::from(run) * bytes;
-        1.0 + (16.0 / run).powi(2) + 4.0 / run
-    };
     let memory =
         (waste(schedule.passes().next().unwrap()) + waste(schedule.passes().last().unwrap())) / 2.0;
     let resident = f64::from(resident_blocks::<T>(schedule, limits));
@@ -64,5 +62,17 @@ pub fn cost<T>(sweep: Sweep, schedule: &Schedule, limits: &Limits) -> f64 {
         + compute
         + (12000.0 + 1500.0 * schedule.passes().count() as f64) / (elements * bytes))
         / resident;
-    (memory.powi(4) + compute.powi(4) + serial.powi(4)).powf(0.25) + spill
+    let held = f64::from(registers::<T>(schedule)) * 8.0 / bytes;
+    let largest = schedule.passes().map(|pass| pass.radix).max().unwrap_or(1);
+    let greedy = if schedule.passes().all(|pass| pass.rounds(threads) * pass.radix < 2 * largest) {
+        0.0
+    } else {
+        held / 800.0
+    };
+    (memory.powi(3) + compute.powi(3) + serial.powi(3)).cbrt()
+        + spill
+        + held / 800.0
+        + greedy
+        + 0.02 * schedule.passes().count() as f64
+        + if threads < 60 { 0.1 } else { 0.0 }
 }

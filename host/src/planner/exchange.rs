@@ -3,7 +3,7 @@
 //! Padding keeps the threads of a warp on different banks. It goes between groups of elements, so that
 //! a butterfly's values stay evenly spaced. We try each amount, and count the conflicts that are left.
 
-use super::pass::Pass;
+use super::pass::{Course, Pass};
 use gpu_kernels::divisor::Divisor;
 use gpu_kernels::layout::{Place, SharedLayout, Spacing};
 
@@ -29,22 +29,25 @@ pub struct Exchange {
 
 impl Exchange {
     /// The layout with the fewest conflicts, and then the least padding, within `budget` bytes.
-    pub fn between(from: Pass, to: Pass, element_bytes: u32, budget: u32) -> Self {
+    /// `tile` is the height and width of the block's tiles. A row is a tile of height 1.
+    pub fn between(from: Pass, to: Pass, tile: [u32; 2], element_bytes: u32, budget: u32) -> Self {
         let banks = BANK_ROW_BYTES / element_bytes;
-        let turns = from.across != to.across;
-        let has_groups = !turns && 1 < to.span && to.span < to.length;
-        let has_lines = !to.across && to.lines > 1;
+        let turns = from.course != to.course;
+        let has_rows = turns || to.course == Course::Along && to.lines > 1;
         let amounts = |useful| 0..if useful { banks } else { 1 };
-        let padded = |group_pad, line_pad| match turns {
-            true => Self::turn(from, to, line_pad),
-            false => Self::along_axis(from, to, group_pad, line_pad),
+        let padded = |group_pad, row_pad| match turns {
+            true => Self {
+                put: Side::in_order(from, tile, row_pad),
+                take: Side::in_order(to, tile, row_pad),
+            },
+            false => Self::along_axis(from, to, group_pad, row_pad),
         };
 
         let mut best = padded(0, 0);
         let mut fewest = best.conflicts(banks);
-        for group_pad in amounts(has_groups) {
-            for line_pad in amounts(has_lines) {
-                let exchange = padded(group_pad, line_pad);
+        for group_pad in amounts(!turns) {
+            for row_pad in amounts(has_rows) {
+                let exchange = padded(group_pad, row_pad);
                 if fewest == 0 || exchange.elements() * element_bytes > budget {
                     break;
                 }
@@ -65,11 +68,11 @@ impl Exchange {
     }
 
     /// Stockham's reordering. A group is the `to.span` elements of one finished sub-transform.
-    fn along_axis(from: Pass, to: Pass, group_pad: u32, line_pad: u32) -> Self {
-        let padded_length = to.length + to.length / to.span * group_pad + line_pad;
+    fn along_axis(from: Pass, to: Pass, group_pad: u32, row_pad: u32) -> Self {
+        let padded_length = to.length + to.length / to.span * group_pad + row_pad;
         // Columns are interleaved, so that neighbouring threads stay on neighbouring elements.
         let (lines, element) =
-            if to.across { (even(1), to.lines) } else { (even(padded_length), 1) };
+            if to.course == Course::Down { (even(1), to.lines) } else { (even(padded_length), 1) };
         let side = |pass, group, jump, step| {
             let butterflies = Spacing { group: Divisor::new(group), step: element, jump };
             Side { pass, layout: SharedLayout { lines, butterflies }, step }
@@ -86,26 +89,25 @@ impl Exchange {
         }
     }
 
-    /// From the last pass down a tile's columns to the first along its rows. Tiles lie row by row.
-    fn turn(columns: Pass, rows: Pass, row_pad: u32) -> Self {
-        let (height, width) = (columns.length, rows.length);
-        let pitch = width + row_pad;
-        let side = |pass: Pass, lines, element| Side {
-            pass,
-            layout: SharedLayout { lines, butterflies: even(element) },
-            step: pass.butterflies_per_line() * element,
-        };
-        let column_starts =
-            Spacing { group: Divisor::new(width), step: 1, jump: height * pitch - width };
-        Self { put: side(columns, column_starts, pitch), take: side(rows, even(pitch), 1) }
-    }
-
     fn conflicts(&self, banks: u32) -> u32 {
         self.put.conflicts(banks) + self.take.conflicts(banks)
     }
 }
 
 impl Side {
+    /// For a change of course, at which the data is in natural order: tiles lie row by row.
+    fn in_order(pass: Pass, [height, width]: [u32; 2], row_pad: u32) -> Self {
+        let pitch = width + row_pad;
+        let in_rows = |jump| Spacing { group: Divisor::new(width), step: 1, jump };
+        let (lines, element) = match pass.course {
+            Course::Along => (even(pitch), 1),
+            Course::Down => (in_rows(height * pitch - width), pitch),
+            Course::Flat => (in_rows(row_pad), 1),
+        };
+        let layout = SharedLayout { lines, butterflies: even(element) };
+        Self { pass, layout, step: pass.butterflies_per_line() * element }
+    }
+
     /// The cycles that are lost, where `banks` neighbouring threads are served at once.
     fn conflicts(&self, banks: u32) -> u32 {
         let (deal, sampled) = (self.pass.deal(0), self.pass.butterflies().min(SAMPLED_BUTTERFLIES));

@@ -10,30 +10,40 @@ use gpu_kernels::layout::Deal;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Pass {
+    pub course: Course,
     pub length: u32,
-    /// A pass of radix 1 computes nothing. It lets short lines enter or leave in whole runs.
     pub radix: u32,
     /// The product of the radices of the earlier passes along this axis.
     pub span: u32,
     /// The lines of the block.
     pub lines: u32,
-    /// Whether neighbouring threads take neighbouring lines, as they must for columns.
-    pub across: bool,
+}
+
+/// Which way a pass's lines run through the data.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Course {
+    /// Lines are rows, and neighbouring threads take neighbouring butterflies.
+    Along,
+    /// Lines are columns, and neighbouring threads take neighbouring lines.
+    Down,
+    /// Each element is a line of its own, so nothing is computed. Neighbouring threads take
+    /// neighbouring elements, which lets short lines enter or leave device memory in whole runs.
+    Flat,
 }
 
 impl Pass {
     /// The passes along one axis.
-    pub fn along_axis(
-        radices: &[u32],
-        lines: u32,
-        across: bool,
-    ) -> impl Iterator<Item = Self> + Clone {
+    pub fn of_axis(course: Course, radices: &[u32], lines: u32) -> impl Iterator<Item = Self> {
         let length = radices.iter().product();
         radices.iter().scan(1, move |span, &radix| {
-            let pass = Self { length, radix, span: *span, lines, across };
+            let pass = Self { course, length, radix, span: *span, lines };
             *span *= radix;
             Some(pass)
         })
+    }
+
+    pub fn flat(elements: u32) -> Self {
+        Self { course: Course::Flat, length: 1, radix: 1, span: 1, lines: elements }
     }
 
     /// The butterflies of one line, which is also the step between a butterfly's values.
@@ -53,7 +63,8 @@ impl Pass {
 
     /// The round that follows `dealt` butterflies.
     pub fn deal(self, dealt: u32) -> Deal {
-        let run = if self.across { self.lines } else { self.butterflies_per_line() };
-        Deal { run: Divisor::new(run), dealt, across: self.across.into() }
+        let across = self.course == Course::Down;
+        let run = if across { self.lines } else { self.butterflies_per_line() };
+        Deal { run: Divisor::new(run), dealt, across: across.into() }
     }
 }

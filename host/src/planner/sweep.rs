@@ -86,12 +86,11 @@ fn check_length(length: usize, limit: usize) -> Result<()> {
             advice: "use the device `cpu` or, for a power of two, the radix-2 algorithm",
         });
     }
-    match (length..).find(|&length| has_radices(length)) {
-        Some(suggestion) if suggestion != length => {
-            Err(Error::LargePrimeFactor { length, suggestion })
-        }
-        _ => Ok(()),
+    if has_radices(length) {
+        return Ok(());
     }
+    let suggestion = (length..=limit).chain((1..length).rev()).find(|&length| has_radices(length));
+    Err(Error::LargePrimeFactor { length, suggestion: suggestion.unwrap_or(1) })
 }
 
 /// Whether a length is a product of the butterflies' radices: it has no prime factor above 31.
