@@ -18,10 +18,34 @@ here=$(cd "$(dirname "$0")" && pwd)
 reports=${PTXFFT_REPORTS:-$here}
 export PTXFFT_DEVICE=${PTXFFT_DEVICE:-gpu} PTXFFT_COMMAND=$here/ptxfft
 
-# These tests never use the GPU. The one that runs out of memory does so on purpose.
+# Runs one test of the suite, under the command that follows its name. Shows all its output if it fails.
+one_test() {
+    local name=$1 log
+    shift
+    if log=$("$@" "$here/test-suite" --exact "$name" 2>&1); then
+        grep '^skipped' <<< "$log" || echo "$(grep -q '1 ignored' <<< "$log" && echo ignored || echo ok) $name"
+    else
+        printf 'FAILED %s\n%s\n' "$name" "$log"
+        return 1
+    fi
+}
+export here
+export -f one_test
+
+list_tests() {
+    "$here/test-suite" --list "$@" | sed -n 's/: test$//p'
+}
+
+# The driver compiles one kernel at a time in a process, so each test gets a process of its own.
+run_tests() {
+    xargs -P "$(($(nproc) < 16 ? $(nproc) : 16))" -I {} bash -c 'one_test "$@"' - {} "$@"
+}
+
+# It leaves out the tests that never use the GPU, and the one whose allocation fails on purpose.
 sanitize() {
-    compute-sanitizer --tool "$1" --error-exitcode 1 "$here/test-suite" \
-        --skip planner:: --skip planted_faults:: --skip assembly:: --skip running_out_of_memory
+    list_tests --skip planner:: --skip planted_faults:: --skip assembly:: --skip running_out_of_memory |
+        run_tests compute-sanitizer --tool "$1" --error-exitcode 1 --require-cuda-init no
+    echo "$1 found nothing"
 }
 
 [ $# -gt 0 ] || set -- doctor test bench
@@ -30,7 +54,7 @@ for part in "$@"; do
     case $part in
         doctor) "$here/ptxfft" doctor ;;
         test)
-            "$here/test-suite"
+            list_tests | run_tests
             "$here/test-command"
             ;;
         large) "$here/test-suite" --ignored offsets_past ;;

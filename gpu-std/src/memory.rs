@@ -32,7 +32,7 @@ impl From<u32> for Index {
     }
 }
 
-/// An array in device memory, for data that a launch reads or writes once.
+/// An array in device memory.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct Global<E> {

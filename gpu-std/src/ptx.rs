@@ -106,10 +106,10 @@ const fn element_size<E>() -> usize {
     size_of::<E>()
 }
 
-/// Data passes through once, so it stays out of L1, which then keeps the tables.
+/// No cache hint: `L1::no_allocate` and `.cs` each made a transform 2 to 5% slower on an H200.
 #[inline(always)]
 pub fn read_global<E: Pod>(address: u64, step: i64) -> E {
-    load!("ld.global.L1::no_allocate", 64 reg64, address, step)
+    load!("ld.global", 64 reg64, address, step)
 }
 
 #[inline(always)]

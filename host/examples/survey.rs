@@ -7,12 +7,15 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Parser;
-use ptxfft::planner::{Schedule, Sweep, cost, scheduled, schedules};
+use ptxfft::planner::{Schedule, Sweep, ranked, scheduled};
+use ptxfft::recipe::Launch;
 use ptxfft::{Buffer, Complex, Device, DeviceChoice, Fft, Plan, Real, cast};
 use std::collections::BTreeSet;
 use std::time::Duration;
 
 const BATCH_BYTES: usize = 512 << 20;
+/// How far down the planner's ranking schedules are drawn from.
+const RANKED: usize = 1000;
 const WARM_UP: usize = 3;
 const RUNS: usize = 5;
 
@@ -42,6 +45,8 @@ fn main() -> Result<()> {
     println!(
         "sweep,rank,down,along,flat_load,flat_store,units,threads,resident,shared_bytes,predicted,copies"
     );
+    let has_precision = |name: &String| name.starts_with("f32:") || name.starts_with("f64:");
+    ensure!(options.sweeps.iter().all(has_precision), "each sweep starts with f32: or f64:");
     survey::<f32>(&device, &options, "f32:")?;
     survey::<f64>(&device, &options, "f64:")
 }
@@ -56,46 +61,27 @@ fn survey<T: Real>(device: &Device, options: &Options, prefix: &str) -> Result<(
     for name in options.sweeps.iter().filter(|name| name.starts_with(prefix)) {
         let (sweep, problem) = parse(&name[prefix.len()..]).with_context(|| name.clone())?;
         let mut bench = (len > 0).then(|| Bench::new(device, problem, &noise)).transpose()?;
-        let mut all: Vec<(f64, Schedule)> = schedules::<T>(sweep, &limits)
-            .into_iter()
-            .map(|s| (cost::<T>(sweep, &s, &limits), s))
-            .collect();
-        all.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let all = ranked::<T>(sweep, &limits, RANKED);
+        let best = options.best.clamp(1, all.len());
         let mut random = fastrand::Rng::with_seed(1);
-        let best = options.best.min(all.len());
-        let other = |_| {
-            (best as f64 * (all.len() as f64 / best as f64).powf(random.f64().powi(2))) as usize
-        };
+        let other =
+            |_| (best as f64 * (all.len() as f64 / best as f64).powf(random.f64())) as usize;
         let ranks: BTreeSet<usize> = (0..best).chain((0..options.others).map(other)).collect();
 
         for &rank in ranks.range(..all.len()) {
             let (predicted, schedule) = &all[rank];
-            for variant in 0..2 {
-                let mut recipe = scheduled::<T>(sweep, schedule, &limits);
-                if variant == 1 {
-                    if rank % 5 != 0 {
-                        continue;
-                    }
-                    recipe.launches[0].resident_blocks = None;
-                }
-                let (resident, shared_bytes) = (
-                    recipe.launches[0].resident_blocks.unwrap_or(0),
-                    recipe.launches[0].shared_bytes,
-                );
-                // SAFETY: the recipe is the planner's, for one of its own schedules.
-                let plan = unsafe { Plan::<T>::from_recipe(device, recipe) }?;
-                if let Some(bench) = &mut bench {
-                    let copies =
-                        bench.copies(&plan).with_context(|| format!("{name}: {schedule:?}"))?;
-                    let [down, along] = [&schedule.down, &schedule.along].map(|radices| {
-                        radices.iter().map(u32::to_string).collect::<Vec<_>>().join(" ")
-                    });
-                    let Schedule { flat_load, flat_store, units, threads, .. } = schedule;
-                    println!(
-                        "{name},{rank},{down},{along},{flat_load},{flat_store},{units},{threads},{resident},{shared_bytes},{predicted:.3},{copies:.3}"
-                    );
-                }
-            }
+            let recipe = scheduled::<T>(sweep, schedule, &limits);
+            let Launch { resident_blocks, shared_bytes, .. } = recipe.launches[0];
+            // SAFETY: the recipe is the planner's, for one of its own schedules.
+            let plan = unsafe { Plan::<T>::from_recipe(device, recipe) }?;
+            let Some(bench) = &mut bench else { continue };
+            let copies = bench.copies(&plan).with_context(|| format!("{name}: {schedule:?}"))?;
+
+            let Schedule { down, along, flat_load, flat_store, units, threads } = schedule;
+            let [down, along] = [down, along]
+                .map(|radices| radices.iter().map(u32::to_string).collect::<Vec<_>>().join(" "));
+            print!("{name},{rank},{down},{along},{flat_load},{flat_store},{units},{threads},");
+            println!("{},{shared_bytes},{predicted:.3},{copies:.3}", resident_blocks.unwrap_or(1));
         }
     }
     Ok(())

@@ -1,1 +1,83 @@
+//! What the command does with each kind of driver and card, shown with a stand-in for the driver.
 
+#![cfg(target_os = "linux")]
+
+use std::path::Path;
+use std::process::Command;
+use std::sync::Once;
+
+/// Whether the command succeeded, and all that it printed.
+fn run(machine: &[(&str, &str)], arguments: &str) -> (bool, String) {
+    static BUILD: Once = Once::new();
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    BUILD.call_once(|| {
+        let mut rustc = Command::new("rustc");
+        rustc.args(["--edition=2024", "--crate-type=cdylib", "tests/fake/libcuda.rs", "-o"]);
+        assert!(rustc.arg(folder.join("libcuda.so.1")).status().unwrap().success());
+    });
+    let output = Command::new(env!("CARGO_BIN_EXE_ptxfft"))
+        .env_clear()
+        .env("LD_LIBRARY_PATH", folder)
+        .envs(machine.iter().copied())
+        .args(arguments.split_whitespace())
+        .output()
+        .unwrap();
+    (output.status.success(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+}
+
+#[track_caller]
+fn expect(machine: &[(&str, &str)], arguments: &str, succeeds: bool, phrases: &[&str]) {
+    let (succeeded, text) = run(machine, arguments);
+    assert!(
+        succeeded == succeeds && phrases.iter().all(|phrase| text.contains(phrase)),
+        "{arguments}: {text}"
+    );
+}
+
+const BENCH: &str = "bench 64 --mebibytes 1";
+
+#[test]
+fn with_no_gpu_auto_takes_the_cpu_and_says_so() {
+    for (machine, reason, advice) in [
+        (("INIT_CODE", "34"), "no NVIDIA driver", "install driver 520 or later"),
+        (("INIT_CODE", "100"), "sees no card", "CUDA_VISIBLE_DEVICES"),
+        (("CARDS", "0"), "sees no card", "nvidia-smi"),
+    ] {
+        expect(&[machine], "doctor", true, &[reason, advice, "ok: c2c", "in use: cpu"]);
+        expect(&[machine], BENCH, true, &["device: cpu", reason, "No GPU time was measured"]);
+        expect(&[machine], "doctor --device gpu", false, &[reason]);
+        expect(&[machine, ("PTXFFT_DEVICE", "gpu")], BENCH, false, &[reason, advice]);
+    }
+}
+
+#[test]
+fn a_gpu_that_fails_is_an_error_and_never_a_quiet_switch() {
+    for (machine, phrases) in [
+        (("VERSION", "11040"), ["supports CUDA 11.4", "install driver 520 or later"]),
+        (("MAJOR", "7"), ["Fake card has compute capability 7.0", "use the device `cpu`"]),
+        (("INIT_CODE", "803"), ["the driver's own words (CUDA error 803)", "reboot"]),
+        (("MAJOR", "9"), ["could not be opened", "the driver's own words (CUDA error 46)"]),
+    ] {
+        expect(&[machine], "doctor", false, &phrases);
+        expect(&[machine], BENCH, false, &phrases);
+        expect(&[machine], &format!("{BENCH} --device cpu"), true, &["device: cpu"]);
+    }
+}
+
+#[test]
+fn doctor_lists_each_card() {
+    let line = |index| format!("gpu:{index}: Fake card, compute capability 9.0, 8 GiB");
+    expect(&[("CARDS", "2")], "doctor", false, &["driver: supports CUDA 13.0", &line(0), &line(1)]);
+}
+
+#[test]
+fn the_device_is_chosen_by_the_flag_and_then_the_environment() {
+    expect(
+        &[("PTXFFT_DEVICE", "gpu:1")],
+        BENCH,
+        false,
+        &["there is no gpu:1", "the driver sees 1"],
+    );
+    expect(&[("PTXFFT_DEVICE", "gpu:1")], &format!("{BENCH} --device sim"), true, &["device: sim"]);
+    expect(&[("PTXFFT_DEVICE", "tpu")], BENCH, false, &["PTXFFT_DEVICE: `tpu` is not a device"]);
+}

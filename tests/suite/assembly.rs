@@ -3,7 +3,6 @@
 use crate::support::{Trial, smooth_length};
 use ptxfft::planner::{Limits, check, plan};
 use ptxfft::{Algorithm, BitReversal, Fft, Problem, Real, Transpose, fuser};
-use rayon::prelude::*;
 use std::process::Command;
 
 fn ptx<T: Real>(problem: &Problem, limits: &Limits) -> String {
@@ -72,11 +71,11 @@ fn a_spread_of_kernels_assembles() {
         [("sm_75", Limits::SM_75), ("sm_90", Limits::SM_90), ("sm_120", Limits::SM_89)]
     {
         let single = problems
-            .par_iter()
+            .iter()
             .filter(|p| check::<f32>(p, &limits).is_ok())
             .map(|p| ptx::<f32>(p, &limits));
         let double = problems
-            .par_iter()
+            .iter()
             .filter(|p| check::<f64>(p, &limits).is_ok())
             .map(|p| ptx::<f64>(p, &limits));
         single.chain(double).for_each(|ptx| {
@@ -93,7 +92,7 @@ fn common_sizes_keep_their_values_in_registers() {
         .map(|length| Fft::new([length]));
     let planes =
         [[32, 32], [64, 64], [128, 128], [256, 64], [512, 512], [1024, 1024]].map(Fft::new);
-    [&lines[..], &planes].concat().into_par_iter().for_each(|fft| {
+    [&lines[..], &planes].concat().into_iter().for_each(|fft| {
         let log = assemble(&ptx::<f32>(&fft.clone().into(), &Limits::SM_90), "sm_90");
         let mut frames = log.lines().filter(|line| line.contains("stack frame")).peekable();
         assert!(

@@ -4,7 +4,6 @@ use crate::support::{DEVICE, assert_close, noise, run_guarded};
 use gpu_kernels::butterfly::{butterfly, twiddle};
 use ptxfft::planner::{Schedule, Sweep, scheduled};
 use ptxfft::{Complex, Plan, Real, cast};
-use rayon::prelude::*;
 use std::f64::consts::TAU;
 
 fn direct_sum<T: Real>(line: &[Complex<T>]) -> Vec<Complex<f64>> {
@@ -40,7 +39,7 @@ fn the_radices_are_2_to_16_the_primes_to_31_and_four_more() {
 
 #[test]
 fn every_butterfly_equals_the_direct_sum() {
-    butterfly::R.par_iter().for_each(|&radix| {
+    butterfly::R.iter().for_each(|&radix| {
         check::<f32>(&[radix as u32]);
         check::<f64>(&[radix as u32]);
     });
@@ -48,7 +47,7 @@ fn every_butterfly_equals_the_direct_sum() {
 
 #[test]
 fn every_twiddle_joins_two_passes() {
-    twiddle::R.par_iter().for_each(|&radix| {
+    twiddle::R.iter().for_each(|&radix| {
         check::<f32>(&[3, radix as u32]);
         check::<f64>(&[3, radix as u32]);
     });

@@ -4,7 +4,6 @@ use crate::support::{
     DEVICE, Trial, assert_close, limits, noise, poison, run_guarded, same_bits, skip,
 };
 use ptxfft::{Algorithm, Buffer, Complex, Device, Fft, Plan, Stream, Transpose, planner};
-use rayon::prelude::*;
 
 /// One problem for each way that a block takes its data.
 fn problems() -> Vec<Fft> {
@@ -15,7 +14,7 @@ fn problems() -> Vec<Fft> {
 
 #[test]
 fn an_item_has_the_same_bits_in_any_batch_and_in_place() {
-    problems().into_par_iter().for_each(|fft| {
+    problems().into_iter().for_each(|fft| {
         let recipe = planner::plan::<f32>(&fft.clone().into(), &limits()).unwrap();
         let block = recipe.launches[0].grid.per_block as usize;
         let plan = Plan::<f32>::new(&DEVICE, fft.clone()).unwrap();
@@ -32,7 +31,7 @@ fn an_item_has_the_same_bits_in_any_batch_and_in_place() {
 
 #[test]
 fn one_item_never_reaches_another() {
-    problems().into_par_iter().for_each(|fft| {
+    problems().into_iter().for_each(|fft| {
         let plan = Plan::<f32>::new(&DEVICE, fft.clone()).unwrap();
         let (len, clean) = (plan.item_len(), noise(3 * plan.item_len(), 5));
         let expected = run_guarded(&DEVICE, &plan, &clean, false);
@@ -130,7 +129,7 @@ fn threads_share_a_plan_and_its_scratch_stays_apart() {
 #[test]
 fn the_gpu_and_the_simulator_agree_bit_for_bit() {
     let Some(card) = DEVICE.card() else { return skip("it needs PTXFFT_DEVICE=gpu") };
-    problems().into_par_iter().for_each(|fft| {
+    problems().into_iter().for_each(|fft| {
         let [gpu, simulator] = [&DEVICE, &Device::simulator(card.limits)].map(|device| {
             let plan = Plan::<f32>::new(device, fft.clone().inverse()).unwrap();
             run_guarded(device, &plan, &noise(5 * plan.item_len(), 8), false)

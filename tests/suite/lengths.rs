@@ -3,13 +3,12 @@
 use crate::support::{DEVICE, Trial, limits, smooth_length};
 use ptxfft::planner::has_radices;
 use ptxfft::{Direction, Norm, Real};
-use rayon::prelude::*;
 
 fn check<T: Real>(lengths: impl IntoIterator<Item = usize>) {
     let lengths: Vec<usize> = lengths.into_iter().collect();
     assert!(!lengths.is_empty());
     lengths
-        .par_iter()
+        .iter()
         .for_each(|&length| Trial::new(&[length], size_of::<T>() as u64).check_on::<T>(&DEVICE));
 }
 
@@ -18,8 +17,12 @@ fn supported<T>(lengths: impl Iterator<Item = usize>) -> impl Iterator<Item = us
 }
 
 #[test]
-fn every_length_to_200() {
+fn every_length_to_200_in_f32() {
     check::<f32>(supported::<f32>(1..=200));
+}
+
+#[test]
+fn every_length_to_200_in_f64() {
     check::<f64>(supported::<f64>(1..=200));
 }
 

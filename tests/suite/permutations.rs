@@ -2,7 +2,6 @@
 
 use crate::support::{DEVICE, noise, run_guarded, same_bits};
 use ptxfft::{BitReversal, Device, DeviceChoice, Plan, Problem, Real, Transpose};
-use rayon::prelude::*;
 
 /// On the device under test and on the CPU, output element i of each item is input element `source(i)`.
 fn check<T: Real>(problem: Problem, source: impl Fn(usize) -> usize) {
@@ -35,7 +34,7 @@ fn transposes_of_any_shape() {
         [257, 130],
         [5, 3000],
     ];
-    shapes.into_par_iter().for_each(|[rows, columns]| {
+    shapes.into_iter().for_each(|[rows, columns]| {
         let source = |i| i % rows * columns + i / rows;
         check::<f32>(Transpose { rows, columns }.into(), source);
         check::<f64>(Transpose { rows, columns }.into(), source);
@@ -44,7 +43,7 @@ fn transposes_of_any_shape() {
 
 #[test]
 fn bit_reversals_of_every_length() {
-    (0..=16).into_par_iter().for_each(|bits| {
+    (0..=16).for_each(|bits| {
         let source = |i: usize| (0..bits).fold(0, |reversed, bit| reversed << 1 | i >> bit & 1);
         check::<f32>(BitReversal { length: 1 << bits }.into(), source);
         check::<f64>(BitReversal { length: 1 << bits }.into(), source);

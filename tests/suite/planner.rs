@@ -2,13 +2,12 @@
 
 use crate::support::{CARDS, Trial, assert_close, noise, poison, smooth_length};
 use gpu_std::sim::Traffic;
-use ptxfft::planner::{Limits, Sweep, plan, scheduled, schedules};
+use ptxfft::planner::{Limits, Schedule, Sweep, plan, ranked, scheduled};
 use ptxfft::recipe::{Recipe, Step};
 use ptxfft::{
     Algorithm, BitReversal, Device, Direction, Error, Fft, Norm, Problem, Real, Transpose, fuser,
     simulate,
 };
-use rayon::prelude::*;
 
 /// One or two axes, each of which fits a block.
 fn seeded_shape<T>(seed: u64, limits: &Limits, most_points: usize) -> Vec<usize> {
@@ -52,7 +51,7 @@ fn check_fits<T: Real>(seed: u64, limits: &Limits) {
 
 #[test]
 fn recipes_fit_their_card_and_take_the_fewest_launches() {
-    (0..1200u64).into_par_iter().for_each(|seed| {
+    (0..1200u64).for_each(|seed| {
         let limits = &CARDS[seed as usize % CARDS.len()];
         check_fits::<f32>(seed, limits);
         check_fits::<f64>(seed, limits);
@@ -61,7 +60,7 @@ fn recipes_fit_their_card_and_take_the_fewest_launches() {
 
 #[test]
 fn recipes_for_every_card_are_right() {
-    (0..120u64).into_par_iter().for_each(|seed| {
+    (0..120u64).for_each(|seed| {
         let limits = CARDS[seed as usize % CARDS.len()];
         Trial::new(&seeded_shape::<f32>(seed, &limits, 60_000), seed)
             .check_on::<f32>(&Device::simulator(limits));
@@ -81,7 +80,7 @@ fn a_line_that_fills_shared_memory_goes_unpadded() {
 /// The cost model may change its mind, so what it does not choose must be right too.
 #[test]
 fn any_schedule_is_right() {
-    (0..300u64).into_par_iter().for_each(|seed| {
+    (0..300u64).for_each(|seed| {
         let mut random = fastrand::Rng::with_seed(seed);
         let [a, b, length] = [80, 80, 5000].map(|most| smooth_length(&mut random, most).max(2));
         let (sweep, trial) = match seed % 3 {
@@ -92,7 +91,7 @@ fn any_schedule_is_right() {
             ),
             _ => (Sweep::Tile { height: a as u32, width: b as u32 }, Trial::new(&[a, b], 0)),
         };
-        let schedule = random.choice(schedules::<f32>(sweep, &Limits::SM_89)).unwrap();
+        let (_, schedule) = random.choice(ranked::<f32>(sweep, &Limits::SM_89, 500)).unwrap();
         let recipe = scheduled::<f32>(sweep, &schedule, &Limits::SM_89);
         let input = noise::<f32>((1000usize.div_ceil(recipe.item_len) + 1) * recipe.item_len, seed);
         let mut output = poison(input.len());
@@ -124,34 +123,57 @@ fn hopper(problem: impl Into<Problem>) -> Recipe {
     plan::<f32>(&problem.into(), &Limits::SM_90).unwrap()
 }
 
-fn traffic(problem: impl Into<Problem>) -> Traffic {
-    let recipe = hopper(problem);
+fn traffic(recipe: Recipe) -> Traffic {
     let mut data = noise::<f32>(recipe.launches[0].grid.per_block as usize * recipe.item_len, 0);
     let mut traffic = Traffic::default();
     simulate(&recipe, Some(&data.clone()), &mut data, Some(&mut traffic)).unwrap();
+    assert!(traffic.shared_cycles > 0 && traffic.bytes_used > 0);
     traffic
 }
 
+/// A first pass of radix 4 or 8 leaves one side of its exchange with two threads to a bank, whatever
+/// the padding. The planner takes that where it measures faster.
 #[test]
-fn powers_of_two_have_no_bank_conflicts_and_waste_no_sectors() {
-    let lines = (6..=14).map(|bits| Problem::from(Fft::new([1 << bits])));
-    let tiles = [[32, 32], [64, 64], [128, 128], [256, 64]].map(|shape| Fft::new(shape).into());
-    let permutations =
-        [Transpose { rows: 64, columns: 96 }.into(), BitReversal { length: 1 << 10 }.into()];
-    for problem in lines.chain(tiles).chain(permutations) {
-        let traffic = traffic(problem.clone());
-        assert!(
-            traffic.shared_cycles > 0 && traffic.conflict_cycles == 0,
-            "{problem:?}: {traffic:?}"
-        );
-        assert_eq!(traffic.bytes_moved, traffic.bytes_used, "{problem:?}");
+fn powers_of_two_waste_no_sectors_and_have_few_bank_conflicts() {
+    let lines = (3..=14).map(|bits| Fft::new([1 << bits]));
+    for fft in lines.chain([[32, 32], [64, 64], [128, 128], [256, 64], [512, 512]].map(Fft::new)) {
+        let traffic = traffic(hopper(fft.clone()));
+        assert!(2 * traffic.conflict_cycles <= traffic.shared_cycles, "{fft:?}: {traffic:?}");
+        assert_eq!(traffic.bytes_moved, traffic.bytes_used, "{fft:?}");
+    }
+}
+
+#[test]
+fn padding_removes_every_bank_conflict_where_it_can() {
+    for (along, units) in
+        [(&[8, 8][..], 16), (&[16, 16], 8), (&[16, 16, 16], 1), (&[32, 32, 16], 1)]
+    {
+        let length: u32 = along.iter().product();
+        let schedule = Schedule {
+            along: along.to_vec(),
+            units,
+            threads: units * length / along[0],
+            ..Schedule::default()
+        };
+        let recipe = scheduled::<f32>(Sweep::Rows { length }, &schedule, &Limits::SM_90);
+        assert_eq!(traffic(recipe).conflict_cycles, 0, "{schedule:?}");
+    }
+}
+
+#[test]
+fn the_permutations_have_no_bank_conflicts_and_waste_no_sectors() {
+    for recipe in
+        [hopper(Transpose { rows: 64, columns: 96 }), hopper(BitReversal { length: 1 << 12 })]
+    {
+        let traffic = traffic(recipe);
+        assert_eq!((traffic.conflict_cycles, traffic.bytes_moved), (0, traffic.bytes_used));
     }
 }
 
 #[test]
 fn short_odd_lines_move_in_whole_runs() {
     for length in [7, 17, 31] {
-        let traffic = traffic(Fft::new([length]));
-        assert!(traffic.bytes_moved * 8 <= traffic.bytes_used * 9, "{length}: {traffic:?}");
+        let traffic = traffic(hopper(Fft::new([length])));
+        assert_eq!(traffic.bytes_moved, traffic.bytes_used, "{length}");
     }
 }

@@ -3,7 +3,6 @@
 use crate::support::{DEVICE, Trial, limits, smooth_length};
 use ptxfft::planner::has_radices;
 use ptxfft::{Device, DeviceChoice, Real};
-use rayon::prelude::*;
 
 #[test]
 fn tiles() {
@@ -24,13 +23,13 @@ fn tiles() {
         [60, 1],
         [1, 1],
     ];
-    shapes.par_iter().for_each(|shape| Trial::new(shape, 0).check());
+    shapes.iter().for_each(|shape| Trial::new(shape, 0).check());
 }
 
 #[test]
 fn images_too_large_for_a_block() {
     [[256, 256], [512, 512], [270, 480], [2048, 20], [33, 1001]]
-        .par_iter()
+        .iter()
         .for_each(|shape| Trial::new(shape, 0).check());
 }
 
@@ -44,7 +43,8 @@ fn each_side_of_the_largest_tile() {
             Trial::new(&[height, 120], 0).check_on::<T>(&DEVICE);
         }
     }
-    rayon::join(check::<f32>, check::<f64>);
+    check::<f32>();
+    check::<f64>();
 }
 
 #[test]
@@ -56,14 +56,15 @@ fn the_longest_columns() {
             Trial::new(&[length, 5], 0).axes(&[0]).check_on::<T>(&DEVICE);
         }
     }
-    rayon::join(check::<f32>, check::<f64>);
+    check::<f32>();
+    check::<f64>();
 }
 
 #[test]
 fn every_set_of_three_axes_in_any_order() {
     let sets: [&[usize]; 9] =
         [&[], &[0], &[1], &[2], &[0, 1], &[2, 0], &[1, 2], &[2, 1], &[1, 0, 2]];
-    sets.par_iter().for_each(|axes| Trial::new(&[6, 20, 9], 0).axes(axes).check());
+    sets.iter().for_each(|axes| Trial::new(&[6, 20, 9], 0).axes(axes).check());
 }
 
 #[test]
@@ -82,7 +83,7 @@ fn seeded_trial(seed: u64) -> Trial {
 
 #[test]
 fn seeded_shapes_and_axes() {
-    (0..40).into_par_iter().map(seeded_trial).for_each(|trial| trial.check());
+    (0..40).map(seeded_trial).for_each(|trial| trial.check());
 }
 
 /// The CPU back end is the benchmark's reference, so it is checked whatever the device under test.

@@ -24,6 +24,7 @@ pub fn limits() -> Limits {
 }
 
 /// Says that the current test does not apply. It writes past the harness, which would hide it.
+#[allow(clippy::explicit_write)]
 pub fn skip(reason: &str) {
     let test = std::thread::current();
     writeln!(std::io::stderr(), "skipped {}: {reason}", test.name().unwrap()).unwrap();

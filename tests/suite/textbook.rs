@@ -2,7 +2,6 @@
 
 use crate::support::Trial;
 use ptxfft::Algorithm;
-use rayon::prelude::*;
 
 fn check(trial: Trial) {
     for in_place in [false, true] {
@@ -13,7 +12,7 @@ fn check(trial: Trial) {
 #[test]
 fn lines_from_1_to_past_a_block() {
     [1, 2, 4, 8, 64, 512, 1024, 2048, 65536]
-        .par_iter()
+        .iter()
         .for_each(|&length| check(Trial::new(&[length], 0)));
 }
 
@@ -25,5 +24,5 @@ fn several_axes_go_through_transposes() {
         Trial::new(&[3, 32, 7], 0).axes(&[1]),
         Trial::new(&[8, 5, 4], 0).axes(&[0, 2]),
     ];
-    trials.into_par_iter().for_each(check);
+    trials.into_iter().for_each(check);
 }

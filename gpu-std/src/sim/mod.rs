@@ -10,6 +10,7 @@ mod device_memory;
 mod fault;
 mod scheduler;
 mod shared_memory;
+mod stacks;
 mod traffic;
 
 pub use device_memory::Memory;
@@ -39,15 +40,18 @@ pub fn launch(
     mut traffic: Option<&mut Traffic>,
     kernel: &dyn Fn(),
 ) -> Result<(), Fault> {
+    let mut stacks = stacks::Stacks::borrow();
     BLOCK.set(Block::new(launch, std::mem::take(memory), traffic.is_some()));
     let outcome = (0..launch.blocks).try_for_each(|index| {
         BLOCK.with_borrow_mut(|block| block.start(index));
-        scheduler::run_block(launch.threads, kernel).map_err(|(thread, cause)| Fault {
-            kernel: launch.name.to_owned(),
-            stage: BLOCK.with_borrow(|block| block.threads[thread as usize].stage),
-            block: index,
-            thread,
-            cause,
+        scheduler::run_block(launch.threads, kernel, &mut stacks).map_err(|(thread, cause)| {
+            Fault {
+                kernel: launch.name.to_owned(),
+                stage: BLOCK.with_borrow(|block| block.threads[thread as usize].stage),
+                block: index,
+                thread,
+                cause,
+            }
         })?;
         if let Some(traffic) = &mut traffic {
             BLOCK.with_borrow_mut(|block| traffic.count(block.log.as_mut().expect("asked for")));

@@ -2,13 +2,11 @@
 
 use super::Cause;
 use super::block::BLOCK;
+use super::stacks::Stacks;
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe, Location};
-
-/// Room for a panic's backtrace. Pages that a thread never touches cost nothing.
-const STACK_BYTES: usize = 256 << 10;
 
 /// A barrier is told from the others by the kernel's call and the line of source that reach it.
 type Barrier = (u32, &'static Location<'static>);
@@ -17,18 +15,17 @@ type Thread = Coroutine<(), Barrier, Result<(), Cause>, DefaultStack>;
 thread_local! {
     /// How the running thread hands control back. Null between threads.
     static YIELDER: Cell<*const Yielder<(), Barrier>> = const { Cell::new(std::ptr::null()) };
-    static SPARE_STACKS: RefCell<Vec<DefaultStack>> = const { RefCell::new(Vec::new()) };
 }
 
 /// Runs every thread to its end, or returns the first one at fault.
-pub fn run_block(count: u32, kernel: &dyn Fn()) -> Result<(), (u32, Cause)> {
+pub fn run_block(count: u32, kernel: &dyn Fn(), stacks: &mut Stacks) -> Result<(), (u32, Cause)> {
     let mut threads: Vec<Option<Thread>> = (0..count).map(|_| None).collect();
     loop {
         // Where thread 0 stopped, which is where all the others must stop. `None` is the end.
         let mut meeting = None;
         for (index, thread) in (0..).zip(&mut threads) {
             BLOCK.with_borrow_mut(|block| block.current = index);
-            let stop = advance(thread, kernel).map_err(|cause| (index, cause))?;
+            let stop = advance(thread, kernel, stacks).map_err(|cause| (index, cause))?;
             let missed = |absent, (_, barrier): Barrier, waiting| {
                 Err((absent, Cause::MissedBarrier { barrier, waiting }))
             };
@@ -46,8 +43,12 @@ pub fn run_block(count: u32, kernel: &dyn Fn()) -> Result<(), (u32, Cause)> {
 }
 
 /// Runs a thread to its next barrier or its end. It holds a stack only while it waits.
-fn advance(thread: &mut Option<Thread>, kernel: &dyn Fn()) -> Result<Option<Barrier>, Cause> {
-    let mut running = thread.take().unwrap_or_else(|| spawn(kernel));
+fn advance(
+    thread: &mut Option<Thread>,
+    kernel: &dyn Fn(),
+    stacks: &mut Stacks,
+) -> Result<Option<Barrier>, Cause> {
+    let mut running = thread.take().unwrap_or_else(|| spawn(kernel, stacks.take()));
     let stop = running.resume(());
     YIELDER.set(std::ptr::null());
     match stop {
@@ -56,16 +57,13 @@ fn advance(thread: &mut Option<Thread>, kernel: &dyn Fn()) -> Result<Option<Barr
             Ok(Some(barrier))
         }
         CoroutineResult::Return(outcome) => {
-            SPARE_STACKS.with_borrow_mut(|stacks| stacks.push(running.into_stack()));
+            stacks.give_back(running.into_stack());
             outcome.map(|()| None)
         }
     }
 }
 
-fn spawn(kernel: &dyn Fn()) -> Thread {
-    let stack = SPARE_STACKS.with_borrow_mut(Vec::pop).unwrap_or_else(|| {
-        DefaultStack::new(STACK_BYTES).expect("address space for a simulated thread's stack")
-    });
+fn spawn(kernel: &dyn Fn(), stack: DefaultStack) -> Thread {
     let body = move |yielder: &Yielder<(), Barrier>, ()| {
         YIELDER.set(yielder);
         panic::catch_unwind(AssertUnwindSafe(kernel)).map_err(|payload| {

@@ -1,8 +1,9 @@
 //! Writes the steps of a kernel in which a block holds whole lines, from load to store.
 
 use super::exchange::{Exchange, Side};
+use super::footprint::Footprint;
 use super::pass::{Course, Pass};
-use super::{Limits, Schedule, Sweep, cost, element_bytes};
+use super::{Limits, Schedule, Sweep};
 use crate::recipe::{Condition, Grid, Launch, Recipe, Step};
 use crate::{Complex, Real};
 use gpu_kernels::butterfly::{butterfly, twiddle};
@@ -19,12 +20,10 @@ pub struct Block<'a, T> {
     recipe: &'a mut Recipe,
     launch: Launch,
     sweep: Sweep,
-    tile: [u32; 2],
-    passes: Vec<Pass>,
     /// The pass whose butterflies the threads hold now.
     pass: Pass,
-    /// The shared memory that padding may grow to.
-    shared_budget: u32,
+    /// Each leads to the next pass.
+    exchanges: Vec<Exchange>,
     precision: PhantomData<T>,
 }
 
@@ -52,29 +51,19 @@ impl Round {
 
 impl<'a, T: Real> Block<'a, T> {
     pub fn new(recipe: &'a mut Recipe, sweep: Sweep, schedule: &Schedule, limits: &Limits) -> Self {
-        let passes: Vec<_> = schedule.passes().collect();
-        let resident = cost::resident_blocks::<T>(schedule, limits);
+        let Footprint { exchanges, shared_bytes, resident_blocks, .. } =
+            Footprint::padded::<T>(schedule, limits);
+        let pass = schedule.passes().next().expect("a schedule has a pass");
         let per_item = (recipe.item_len / sweep.unit_len() as usize) as u64;
         let launch = Launch {
             name: sweep.name(),
             grid: Grid { per_item, per_block: schedule.units.into() },
             threads: schedule.threads,
-            shared_bytes: 0,
-            resident_blocks: Some(resident),
+            shared_bytes,
+            resident_blocks: Some(resident_blocks),
             steps: Vec::new(),
         };
-        let share = limits.shared_per_multiprocessor / resident - limits.reserved_shared();
-        let shared_budget = share.min(limits.shared_per_block);
-        Self {
-            recipe,
-            launch,
-            sweep,
-            tile: schedule.tile(),
-            pass: passes[0],
-            passes,
-            shared_budget,
-            precision: PhantomData,
-        }
+        Self { recipe, launch, sweep, pass, exchanges, precision: PhantomData }
     }
 
     /// Reads the block's lines. Past the end of the batch, threads carry zeros.
@@ -95,8 +84,12 @@ impl<'a, T: Real> Block<'a, T> {
     /// The forward transform.
     pub fn fft(mut self) -> Self {
         self.butterflies();
-        for next in self.passes.split_off(1) {
-            self.exchange(next);
+        for (number, exchange) in std::mem::take(&mut self.exchanges).into_iter().enumerate() {
+            if number > 0 {
+                // Slower threads may still be reading the last exchange.
+                self.barrier();
+            }
+            self.exchange(exchange);
             self.butterflies();
         }
         self
@@ -134,19 +127,15 @@ impl<'a, T: Real> Block<'a, T> {
     }
 
     /// Hands the values to the threads of the next pass, through shared memory.
-    fn exchange(&mut self, next: Pass) {
-        let exchange =
-            Exchange::between(self.pass, next, self.tile, element_bytes::<T>(), self.shared_budget);
-        if self.launch.shared_bytes > 0 {
-            // Slower threads may still be reading the last exchange.
-            self.launch.steps.push(barrier::bind().into());
-        }
-        self.launch.shared_bytes =
-            self.launch.shared_bytes.max(exchange.elements() * element_bytes::<T>());
+    fn exchange(&mut self, exchange: Exchange) {
         self.transfer_shared(exchange.put, store_shared::bind::<T>);
-        self.launch.steps.push(barrier::bind().into());
-        self.pass = next;
+        self.barrier();
+        self.pass = exchange.take.pass;
         self.transfer_shared(exchange.take, load_shared::bind::<T>);
+    }
+
+    fn barrier(&mut self) {
+        self.launch.steps.push(barrier::bind().into());
     }
 
     fn transfer_shared(&mut self, side: Side, stage: impl Fn(i64) -> Call) {

@@ -1,78 +1,138 @@
-//! Predicts a schedule's time.
+//! Predicts how long a schedule takes, in copies: 1 is the time to copy its data.
+//!
+//! A multiprocessor is held back by the slowest of three things: device memory, its own arithmetic
+//! and exchanges, and the wait for a block's loads when too few other blocks are there to fill it.
+//!
+//! The constants are a least-squares fit to `host/examples/survey.rs` on an H200: 2,700 schedules of
+//! 88 sweeps in both precisions. They rank schedules well, and are no promise of a time.
 
-use super::limits::{REGISTERS, WARP};
+use super::footprint::Footprint;
+use super::limits::WARP;
 use super::pass::{Course, Pass};
 use super::{Limits, Schedule, Sweep, element_bytes};
 
-fn registers<T>(schedule: &Schedule) -> u32 {
-    let words = element_bytes::<T>() / 4;
-    let held =
-        schedule.passes().map(|pass| pass.rounds(schedule.threads) * pass.radix).max().unwrap_or(1);
-    ((held + 6) * words + 12).next_multiple_of(8).max(32)
-}
+const SECTOR_BYTES: u32 = 32;
+const CACHE_LINE_BYTES: u32 = 128;
 
-pub(super) fn resident_blocks<T>(schedule: &Schedule, limits: &Limits) -> u32 {
-    let warps = schedule.threads.div_ceil(WARP);
-    let shared = schedule.elements() * element_bytes::<T>() * 9 / 8 + limits.reserved_shared();
-    let by_registers = REGISTERS / 4 / (WARP * registers::<T>(schedule)) * 4 / warps;
-    let by_threads = limits.threads_per_multiprocessor / WARP / warps;
-    (limits.shared_per_multiprocessor / shared)
-        .min(by_registers)
-        .min(by_threads)
-        .min(limits.blocks_per_multiprocessor)
-        .max(1)
-}
+/// One floating-point instruction for each element. A double one takes twice as long, as its copy does.
+const INSTRUCTION: f64 = 0.008;
+/// With this many resident warps, arithmetic runs at half its speed.
+const HALF_SPEED_WARPS: f64 = 6.0;
+/// One trip through shared memory.
+const EXCHANGE: f64 = 0.12;
+/// Bank conflicts that make one side of an exchange take twice as long.
+const CONFLICTS: f64 = 0.04;
+/// Cache lines that loads or stores touch and only half use.
+const HALF_USED_LINES: f64 = 0.046;
+/// The same, when the other half is another block's, and so is fetched apart.
+const HALF_USED_COLUMN_LINES: f64 = 0.13;
+/// Sectors that stores only half fill.
+const HALF_WRITTEN_SECTORS: f64 = 0.95;
+/// A lone block moves its data in this share of a copy's time, as the other multiprocessors compute.
+const LONE_TRANSFER: f64 = 0.29;
+/// What a multiprocessor could have moved while a block starts and waits for its first load.
+const LATENCY_BYTES: f64 = 13_000.0;
+/// Spilling as many registers as the thread's values take.
+const SPILL: f64 = 1.1;
+/// Shared memory that leaves the L1 cache at its smallest, where it holds few loads in flight.
+const CROWDED_CACHE: f64 = 0.085;
+/// A pass whose last round, of several, leaves threads idle.
+const RAGGED_PASS: f64 = 0.005;
+/// Each doubling of a block's data, or of a thread's. Among equals, the small do better.
+const DOUBLING: f64 = 0.0045;
 
-/// The predicted time of a schedule, in copies.
-pub fn cost<T>(sweep: Sweep, schedule: &Schedule, limits: &Limits) -> f64 {
-    let bytes = f64::from(element_bytes::<T>());
-    let elements = f64::from(schedule.elements());
-    let threads = schedule.threads;
-    let mut issue = 0.0;
+pub fn cost<T>(sweep: Sweep, schedule: &Schedule, footprint: &Footprint, limits: &Limits) -> f64 {
+    let (threads, element) = (schedule.threads, element_bytes::<T>());
+    let (mut instructions, mut passes, mut ragged) = (0, 0.0, 0.0);
+    let mut ends: Option<[Pass; 2]> = None;
     for pass in schedule.passes() {
-        let r = f64::from(pass.radix);
-        let prime = [11, 13, 17, 19, 23, 29, 31].contains(&pass.radix);
-        let ops = if prime { r * (r + 2.0) } else { 3.3 * r * r.log2() }
-            + if pass.span > 1 { 7.0 * (r - 1.0) } else { 0.0 };
-        let full = pass.butterflies() / threads * threads.next_multiple_of(WARP)
-            + (pass.butterflies() % threads).next_multiple_of(WARP);
-        issue += f64::from(full) * (ops * bytes / 8.0 + 3.0 * r + 12.0) / elements;
+        let (full_rounds, rest) = (pass.butterflies() / threads, pass.butterflies() % threads);
+        let lanes = full_rounds * threads.next_multiple_of(WARP) + rest.next_multiple_of(WARP);
+        instructions += lanes * butterfly_instructions(pass);
+        passes += 1.0;
+        ragged += f64::from(full_rounds > 0 && rest > 0 && pass.course != Course::Flat);
+        ends = Some([ends.map_or(pass, |[first, _]| first), pass]);
     }
-    let compute = issue / 110.0 * 8.0 / bytes;
-    let waste =
-        |pass: Pass| {
-            let run =
-                match sweep {
-                    _ if pass.radix == 1 => 1000,
-                    Sweep::Tile { width, .. } if pass.course == Course::Down => {
-                        if schedule.units == 1 { 1000 } else { width }
-                    }
-                    _ if pass.course == Course::Down => pass.lines,
-                    _ => pass.butterflies_per_line(),
-                };
-            let run = f64::from(run) * bytes;
-            1.0 + (16.0 / run).powi(2) + 4.0 / run
+    let [load, store] =
+        ends.expect("a schedule has a pass").map(|pass| Runs::of(pass, sweep, schedule, element));
+
+    let mut memory = 1.0 + HALF_WRITTEN_SECTORS * store.waste(SECTOR_BYTES).powi(2);
+    if let Sweep::Columns { .. } = sweep {
+        memory += HALF_USED_COLUMN_LINES * load.waste(CACHE_LINE_BYTES);
+    }
+
+    let resident = f64::from(footprint.resident_blocks);
+    let stalls = 1.0 + HALF_SPEED_WARPS / (resident * f64::from(threads.div_ceil(WARP)));
+    let work = INSTRUCTION * stalls * f64::from(instructions) / f64::from(schedule.elements())
+        + EXCHANGE * (passes - 1.0)
+        + CONFLICTS
+            * footprint.exchanges.iter().map(|exchange| exchange.conflict_share).sum::<f64>()
+        + HALF_USED_LINES * (load.waste(CACHE_LINE_BYTES) + store.waste(CACHE_LINE_BYTES));
+
+    let [block_bytes, thread_bytes] =
+        [schedule.elements(), schedule.values_per_thread()].map(|count| f64::from(count * element));
+    let waiting = (LONE_TRANSFER * memory + work + LATENCY_BYTES / block_bytes) / resident;
+
+    let crowded = limits.crowds_cache(footprint.resident_blocks, footprint.shared_bytes);
+    soft_maximum([memory, work, waiting])
+        + SPILL * f64::from(4 * footprint.spilled_registers) / thread_bytes
+        + CROWDED_CACHE * f64::from(crowded)
+        + RAGGED_PASS * ragged
+        + DOUBLING * (block_bytes / 4096.0 * thread_bytes / 64.0).log2()
+}
+
+/// About how many instructions a butterfly and its twiddles take.
+fn butterfly_instructions(pass: Pass) -> u32 {
+    let twiddles = if pass.span > 1 { 7 * (pass.radix - 1) } else { 0 };
+    twiddles + const { transform_instructions() }[pass.radix as usize]
+}
+
+/// For each radix: 2.5 a value for each factor of 2, and p + 2 for each other prime factor p.
+const fn transform_instructions() -> [u32; 33] {
+    let mut table = [0; 33];
+    let mut radix = 2;
+    while radix < table.len() {
+        let mut prime = 2;
+        while radix % prime != 0 {
+            prime += 1;
+        }
+        let first_step = if prime == 2 { radix * 5 / 2 } else { radix * (prime + 2) };
+        table[radix] = first_step as u32 + prime as u32 * table[radix / prime];
+        radix += 1;
+    }
+    table
+}
+
+/// The runs of neighbouring bytes in which a warp reads or writes device memory.
+struct Runs {
+    bytes: u32,
+    /// Each starts at a multiple of this.
+    alignment: u32,
+}
+
+impl Runs {
+    fn of(pass: Pass, sweep: Sweep, schedule: &Schedule, element_bytes: u32) -> Self {
+        let elements = match (pass.course, sweep) {
+            (Course::Along, _) => pass.butterflies_per_line(),
+            (Course::Down, Sweep::Columns { .. }) => pass.lines,
+            (Course::Down, Sweep::Tile { width, .. }) if schedule.units > 1 => width,
+            _ => pass.butterflies(),
         };
-    let memory =
-        (waste(schedule.passes().next().unwrap()) + waste(schedule.passes().last().unwrap())) / 2.0;
-    let resident = f64::from(resident_blocks::<T>(schedule, limits));
-    let cap = (REGISTERS / threads.next_multiple_of(4 * WARP)).min(255);
-    let spill = f64::from(registers::<T>(schedule).saturating_sub(cap + 24)) / 30.0;
-    let serial = (0.6 * memory
-        + compute
-        + (12000.0 + 1500.0 * schedule.passes().count() as f64) / (elements * bytes))
-        / resident;
-    let held = f64::from(registers::<T>(schedule)) * 8.0 / bytes;
-    let largest = schedule.passes().map(|pass| pass.radix).max().unwrap_or(1);
-    let greedy = if schedule.passes().all(|pass| pass.rounds(threads) * pass.radix < 2 * largest) {
-        0.0
-    } else {
-        held / 800.0
-    };
-    (memory.powi(3) + compute.powi(3) + serial.powi(3)).cbrt()
-        + spill
-        + held / 800.0
-        + greedy
-        + 0.02 * schedule.passes().count() as f64
-        + if threads < 60 { 0.1 } else { 0.0 }
+        // A run that takes several rounds is cut where each begins.
+        let cuts = if elements > schedule.threads { schedule.threads } else { 0 };
+        Self {
+            bytes: elements.min(schedule.threads).min(WARP) * element_bytes,
+            alignment: element_bytes << (elements | cuts).trailing_zeros(),
+        }
+    }
+
+    /// The bytes that come along in units of `unit` bytes, for each that is wanted.
+    fn waste(&self, unit: u32) -> f64 {
+        f64::from(unit.saturating_sub(self.alignment)) / f64::from(self.bytes)
+    }
+}
+
+/// Near the largest, and a little more when another is close to it.
+fn soft_maximum(times: [f64; 3]) -> f64 {
+    times.iter().map(|time| time.powi(8)).sum::<f64>().sqrt().sqrt().sqrt()
 }

@@ -25,6 +25,8 @@ pub struct Side {
 pub struct Exchange {
     pub put: Side,
     pub take: Side,
+    /// The cycles lost to conflicts on both sides, over those that one side would take without any.
+    pub conflict_share: f64,
 }
 
 impl Exchange {
@@ -36,24 +38,25 @@ impl Exchange {
         let has_rows = turns || to.course == Course::Along && to.lines > 1;
         let amounts = |useful| 0..if useful { banks } else { 1 };
         let padded = |group_pad, row_pad| match turns {
-            true => Self {
-                put: Side::in_order(from, tile, row_pad),
-                take: Side::in_order(to, tile, row_pad),
-            },
-            false => Self::along_axis(from, to, group_pad, row_pad),
+            true => [from, to].map(|pass| Side::in_order(pass, tile, row_pad)),
+            false => Side::along_axis(from, to, group_pad, row_pad),
+        };
+        let counted = |[put, take]: [Side; 2]| Self {
+            put,
+            take,
+            conflict_share: put.conflict_share(banks) + take.conflict_share(banks),
         };
 
-        let mut best = padded(0, 0);
-        let mut fewest = best.conflicts(banks);
+        let mut best = counted(padded(0, 0));
         for group_pad in amounts(!turns) {
             for row_pad in amounts(has_rows) {
-                let exchange = padded(group_pad, row_pad);
-                if fewest == 0 || exchange.elements() * element_bytes > budget {
+                let sides = padded(group_pad, row_pad);
+                if best.conflict_share == 0.0 || sides[1].elements() * element_bytes > budget {
                     break;
                 }
-                let conflicts = exchange.conflicts(banks);
-                if conflicts < fewest {
-                    (best, fewest) = (exchange, conflicts);
+                let exchange = counted(sides);
+                if exchange.conflict_share < best.conflict_share {
+                    best = exchange;
                 }
             }
         }
@@ -62,39 +65,34 @@ impl Exchange {
 
     /// The elements of shared memory that it uses.
     pub fn elements(&self) -> u32 {
-        let Side { pass, layout, step } = self.take;
+        self.take.elements()
+    }
+}
+
+impl Side {
+    fn elements(&self) -> u32 {
+        let Self { pass, layout, step } = *self;
         let last = Place { line: pass.lines - 1, butterfly: pass.butterflies_per_line() - 1 };
         layout.index(last) + (pass.radix - 1) * step + 1
     }
 
     /// Stockham's reordering. A group is the `to.span` elements of one finished sub-transform.
-    fn along_axis(from: Pass, to: Pass, group_pad: u32, row_pad: u32) -> Self {
+    fn along_axis(from: Pass, to: Pass, group_pad: u32, row_pad: u32) -> [Self; 2] {
         let padded_length = to.length + to.length / to.span * group_pad + row_pad;
         // Columns are interleaved, so that neighbouring threads stay on neighbouring elements.
         let (lines, element) =
             if to.course == Course::Down { (even(1), to.lines) } else { (even(padded_length), 1) };
         let side = |pass, group, jump, step| {
             let butterflies = Spacing { group: Divisor::new(group), step: element, jump };
-            Side { pass, layout: SharedLayout { lines, butterflies }, step }
+            Self { pass, layout: SharedLayout { lines, butterflies }, step }
         };
         let apart = to.butterflies_per_line();
-        Self {
-            put: side(
-                from,
-                from.span,
-                (to.span - from.span) * element + group_pad,
-                from.span * element,
-            ),
-            take: side(to, to.span, group_pad, apart * element + apart / to.span * group_pad),
-        }
+        [
+            side(from, from.span, (to.span - from.span) * element + group_pad, from.span * element),
+            side(to, to.span, group_pad, apart * element + apart / to.span * group_pad),
+        ]
     }
 
-    fn conflicts(&self, banks: u32) -> u32 {
-        self.put.conflicts(banks) + self.take.conflicts(banks)
-    }
-}
-
-impl Side {
     /// For a change of course, at which the data is in natural order: tiles lie row by row.
     fn in_order(pass: Pass, [height, width]: [u32; 2], row_pad: u32) -> Self {
         let pitch = width + row_pad;
@@ -108,8 +106,8 @@ impl Side {
         Self { pass, layout, step: pass.butterflies_per_line() * element }
     }
 
-    /// The cycles that are lost, where `banks` neighbouring threads are served at once.
-    fn conflicts(&self, banks: u32) -> u32 {
+    /// The cycles lost for each that is needed, where `banks` neighbouring threads are served at once.
+    fn conflict_share(&self, banks: u32) -> f64 {
         let (deal, sampled) = (self.pass.deal(0), self.pass.butterflies().min(SAMPLED_BUTTERFLIES));
         let lost = |first: u32| {
             let mut hits = [0u8; 16];
@@ -118,7 +116,8 @@ impl Side {
             }
             u32::from(hits.into_iter().fold(1, u8::max)) - 1
         };
-        (0..sampled).step_by(banks as usize).map(lost).sum()
+        let lost: u32 = (0..sampled).step_by(banks as usize).map(lost).sum();
+        f64::from(lost) / f64::from(sampled.div_ceil(banks))
     }
 }
 

@@ -7,6 +7,12 @@ pub(super) const MOST_THREADS: u32 = 1024;
 /// The 32-bit registers of a multiprocessor, on every card that we run on.
 pub(super) const REGISTERS: u32 = 1 << 16;
 
+/// Shared memory is given to a block in multiples of at most this.
+const SHARED_GRAIN: u32 = 256;
+
+/// Shared memory and the L1 cache are one store, and the line between them moves in steps of this.
+const CACHE_STEP: u32 = 32 << 10;
+
 /// The resources of a card that differ from one generation to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
@@ -44,8 +50,26 @@ impl Limits {
         (self.shared_per_block / super::element_bytes::<T>()) as usize
     }
 
+    /// How many blocks with this much shared memory a multiprocessor holds.
+    pub(super) fn blocks_fitting(&self, shared_bytes: u32) -> u32 {
+        let each = (shared_bytes + self.reserved_shared()).next_multiple_of(SHARED_GRAIN).max(1);
+        (self.shared_per_multiprocessor / each).min(self.blocks_per_multiprocessor).max(1)
+    }
+
+    /// The most shared memory that each of so many resident blocks can have.
+    pub(super) fn shared_for_each(&self, blocks: u32) -> u32 {
+        let each = self.shared_per_multiprocessor / blocks.max(1) / SHARED_GRAIN * SHARED_GRAIN;
+        each.saturating_sub(self.reserved_shared()).min(self.shared_per_block)
+    }
+
+    /// Whether so many blocks take the last step of shared memory from the L1 cache.
+    pub(super) fn crowds_cache(&self, blocks: u32, shared_bytes: u32) -> bool {
+        blocks * (shared_bytes + self.reserved_shared()) + CACHE_STEP
+            > self.shared_per_multiprocessor
+    }
+
     /// The shared memory that the driver keeps for itself in each block.
-    pub(super) fn reserved_shared(&self) -> u32 {
+    fn reserved_shared(&self) -> u32 {
         self.shared_per_multiprocessor.saturating_sub(self.shared_per_block).min(1 << 10)
     }
 }

@@ -9,17 +9,19 @@
 mod block;
 mod cost;
 mod exchange;
+mod footprint;
 mod limits;
 mod pass;
 mod permutation;
 mod schedule;
+mod search;
 mod stockham;
 mod sweep;
 mod textbook;
 
-pub use cost::cost;
 pub use limits::Limits;
-pub use schedule::{Schedule, schedules};
+pub use schedule::Schedule;
+pub use search::ranked;
 pub use stockham::scheduled;
 pub use sweep::{Sweep, has_radices};
 

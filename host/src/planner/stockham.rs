@@ -4,7 +4,8 @@
 //! is no scratch.
 
 use super::block::Block;
-use super::{Limits, Schedule, Sweep, cost, schedules};
+use super::search::cheapest;
+use super::{Limits, Schedule, Sweep};
 use crate::recipe::Recipe;
 use crate::{Direction, Fft, Real, Result};
 use gpu_kernels::pointwise::{scale, swap_parts};
@@ -36,13 +37,7 @@ pub(super) fn add<T: Real>(recipe: &mut Recipe, fft: &Fft, limits: &Limits) -> R
     Ok(())
 }
 
-fn cheapest<T: Real>(sweep: Sweep, limits: &Limits) -> Schedule {
-    let costed =
-        schedules::<T>(sweep, limits).into_iter().map(|s| (cost::<T>(sweep, &s, limits), s));
-    costed.min_by(|a, b| a.0.total_cmp(&b.0)).expect("a sweep that fits a block has a schedule").1
-}
-
-/// The forward transform of one sweep, with one of its [`schedules`] in place of the planner's choice.
+/// The forward transform of one sweep, with one of its [`ranked`](super::ranked) schedules in place of the planner's choice.
 /// An item is one row, one tile, or one matrix of columns.
 pub fn scheduled<T: Real>(sweep: Sweep, schedule: &Schedule, limits: &Limits) -> Recipe {
     let units = if let Sweep::Columns { stride, .. } = sweep { stride as usize } else { 1 };

@@ -1,0 +1,76 @@
+//! What a schedule's block takes from a multiprocessor, and so how many blocks fit one.
+
+use super::exchange::Exchange;
+use super::limits::{REGISTERS, WARP};
+use super::{Limits, Schedule, element_bytes};
+
+/// A multiprocessor's warps and registers are split evenly among this many schedulers.
+const SCHEDULERS: u32 = 4;
+const MOST_REGISTERS_PER_THREAD: u32 = 255;
+/// Registers are given to a thread this many at a time.
+const REGISTER_GRAIN: u32 = 8;
+/// Up to this many resident blocks, one more is worth the risk of a spill. Beyond it, a thread gets a
+/// grain of spare registers: without them, some kernels ran 5 to 15% slower on an H200.
+const ENOUGH_BLOCKS: u32 = 3;
+
+#[derive(Debug)]
+pub struct Footprint {
+    /// One for each pass but the first, if they have been laid out.
+    pub exchanges: Vec<Exchange>,
+    pub shared_bytes: u32,
+    pub resident_blocks: u32,
+    /// The registers that a thread wants, and cannot have even when its block is alone.
+    pub spilled_registers: u32,
+}
+
+impl Footprint {
+    /// A quick estimate, which leaves the exchanges out and assumes no padding.
+    pub fn unpadded<T>(schedule: &Schedule, limits: &Limits) -> Self {
+        let (warps, registers) = (schedule.threads.div_ceil(WARP), registers::<T>(schedule));
+        let per_lane = REGISTERS / SCHEDULERS / WARP;
+        let available = (per_lane / warps.div_ceil(SCHEDULERS) / REGISTER_GRAIN * REGISTER_GRAIN)
+            .min(MOST_REGISTERS_PER_THREAD);
+        let fitting = |registers: u32| per_lane / registers.min(available) * SCHEDULERS / warps;
+        let by_registers =
+            fitting(registers).min(ENOUGH_BLOCKS).max(fitting(registers + REGISTER_GRAIN));
+        let by_threads = limits.threads_per_multiprocessor / WARP / warps;
+        let has_exchange = schedule.passes().nth(1).is_some();
+        let shared_bytes =
+            if has_exchange { schedule.elements() * element_bytes::<T>() } else { 0 };
+        Self {
+            exchanges: Vec::new(),
+            shared_bytes,
+            resident_blocks: by_registers.min(by_threads).min(limits.blocks_fitting(shared_bytes)),
+            spilled_registers: registers.saturating_sub(available),
+        }
+    }
+
+    /// With the exchanges laid out. Their padding may cost up to a quarter of the resident blocks.
+    pub fn padded<T>(schedule: &Schedule, limits: &Limits) -> Self {
+        let unpadded = Self::unpadded::<T>(schedule, limits);
+        let budget = limits.shared_for_each((3 * unpadded.resident_blocks).div_ceil(4));
+        let exchanges: Vec<_> = (schedule.passes().zip(schedule.passes().skip(1)))
+            .map(|(from, to)| {
+                Exchange::between(from, to, schedule.tile(), element_bytes::<T>(), budget)
+            })
+            .collect();
+        let shared_bytes =
+            exchanges.iter().map(Exchange::elements).max().unwrap_or(0) * element_bytes::<T>();
+        let resident_blocks = unpadded.resident_blocks.min(limits.blocks_fitting(shared_bytes));
+        Self { exchanges, shared_bytes, resident_blocks, ..unpadded }
+    }
+}
+
+/// The registers that a thread needs so as not to spill: its values, and room to work. The room is
+/// what `ptxas` 13.0 needed for most of 300 schedules on sm_90.
+fn registers<T>(schedule: &Schedule) -> u32 {
+    let words = element_bytes::<T>() / 4;
+    let held = schedule.values_per_thread();
+    let large_prime = schedule.passes().any(|pass| [17, 19, 23, 29, 31].contains(&pass.radix));
+    let flat = schedule.flat_load || schedule.flat_store;
+    let room = 8
+        + 4 * words
+        + if held > 16 { 4 } else { 0 }
+        + if large_prime && flat { held * words * 3 / 4 } else { 0 };
+    (held * words + room).next_multiple_of(REGISTER_GRAIN)
+}
