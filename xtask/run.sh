@@ -41,11 +41,19 @@ run_tests() {
     xargs -P "$(($(nproc) < 16 ? $(nproc) : 16))" -I {} bash -c 'one_test "$@"' - {} "$@"
 }
 
-# It leaves out the tests that never use the GPU, and the one whose allocation fails on purpose.
 sanitize() {
+    local tool=$1 log
+    local sanitizer=(compute-sanitizer --tool "$tool" --error-exitcode 1 --require-cuda-init no)
+    log=$("${sanitizer[@]}" "$here/test-suite" --ignored "for_the_sanitizer::$tool" 2>&1) || true
+    if ! grep -m 1 -E 'Invalid __global__ read|Race reported' <<< "$log"; then
+        printf '%s\n%s missed a planted fault\n' "$log" "$tool"
+        return 1
+    fi
+    echo "$tool finds the planted fault above; now the suite"
+    # Left out: the tests that never use the GPU, and the one whose allocation fails on purpose.
     list_tests --skip planner:: --skip planted_faults:: --skip assembly:: --skip running_out_of_memory |
-        run_tests compute-sanitizer --tool "$1" --error-exitcode 1 --require-cuda-init no
-    echo "$1 found nothing"
+        run_tests "${sanitizer[@]}"
+    echo "$tool found nothing"
 }
 
 [ $# -gt 0 ] || set -- doctor test bench

@@ -1,5 +1,6 @@
-//! Kernels with a fault planted in each, which the simulator must name. They never run on a GPU.
+//! Kernels with a fault planted in each, which the simulator must name.
 
+use crate::support::{DEVICE, limits, noise};
 use gpu_std::shared::dynamic_shared_mem;
 use gpu_std::sim::{Cause, Fault, Traffic};
 use gpu_std::stage::Buffer::{Input, Output};
@@ -7,7 +8,7 @@ use gpu_std::stage::Call;
 use gpu_std::thread::{block_idx_x, index_1d, sync_threads, thread_idx_x};
 use gpu_std::{Complex, Global, cursor, kernel, value};
 use ptxfft::recipe::{Grid, Launch, Recipe, Step};
-use ptxfft::{Error, Fft, planner, simulate};
+use ptxfft::{Error, Fft, Plan, planner, simulate};
 
 type Data = Global<Complex<f32>>;
 
@@ -65,23 +66,56 @@ fn a_race() {
     );
 }
 
-#[test]
-fn each_barrier_of_a_real_kernel_is_needed() {
-    let recipe = planner::plan::<f32>(&Fft::new([4096]).into(), &planner::Limits::SM_90).unwrap();
+/// The kernel for 4096 points, once without each of its barriers.
+fn without_a_barrier() -> Vec<Recipe> {
+    let recipe = planner::plan::<f32>(&Fft::new([4096]).into(), &limits()).unwrap();
     let is_barrier =
         |step: &Step| matches!(step, Step::Call { call, .. } if call.stage.name == "barrier");
-    let barriers: Vec<_> =
-        (0..).zip(&recipe.launches[0].steps).filter(|(_, step)| is_barrier(step)).collect();
-    assert!(barriers.len() >= 3);
-    for (position, _) in barriers {
+    let barriers = (0..).zip(&recipe.launches[0].steps).filter(|(_, step)| is_barrier(step));
+    let without = |(position, _)| {
         let mut broken = recipe.clone();
         broken.launches[0].steps.remove(position);
-        let outcome = simulate(&broken, None, &mut crate::support::noise::<f32>(4096, 0), None);
-        let Err(Error::Fault(fault)) = outcome else { panic!("step {position} was not missed") };
+        broken
+    };
+    barriers.map(without).collect()
+}
+
+#[test]
+fn each_barrier_of_a_real_kernel_is_needed() {
+    let recipes = without_a_barrier();
+    assert!(recipes.len() >= 3);
+    for recipe in recipes {
+        let outcome = simulate(&recipe, None, &mut noise::<f32>(4096, 0), None);
+        let Err(Error::Fault(fault)) = outcome else { panic!("a barrier was not missed") };
         assert!(
             matches!(fault.cause, Cause::Race { .. } | Cause::UnwrittenShared { .. }),
             "{fault}"
         );
+    }
+}
+
+/// A sanitizer that failed to attach would pass the suite, so the bundle's script first has it find
+/// these. Neither leaves memory that this process owns.
+mod for_the_sanitizer {
+    use super::*;
+
+    #[test]
+    #[ignore = "a fault for compute-sanitizer to find; the bundle's script runs it"]
+    fn racecheck() {
+        // SAFETY: a race in shared memory only spoils the values, which are thrown away.
+        let plan =
+            unsafe { Plan::<f32>::from_recipe(&DEVICE, without_a_barrier().remove(1)) }.unwrap();
+        assert_eq!(plan.run_in_place(&mut noise(4096, 0)), Ok(()));
+    }
+
+    #[test]
+    #[ignore = "a fault for compute-sanitizer to find; the bundle's script runs it"]
+    fn memcheck() {
+        let plan = Plan::<f32>::new(&DEVICE, Fft::new([2])).unwrap();
+        let [short, output] = [1, 2].map(|len| DEVICE.zeros::<f32>(len).unwrap());
+        let [from, to] = [&short, &output].map(|buffer| buffer.device_address().unwrap());
+        // SAFETY: it reads 8 bytes past the end, within the 256 that the driver rounds a buffer up to.
+        assert_eq!(unsafe { plan.enqueue_raw(std::ptr::null_mut(), from, to, 1) }, Ok(()));
     }
 }
 

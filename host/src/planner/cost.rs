@@ -3,8 +3,8 @@
 //! A multiprocessor is held back by the slowest of three things: device memory, its own arithmetic
 //! and exchanges, and the wait for a block's loads when too few other blocks are there to fill it.
 //!
-//! The constants are a least-squares fit to `host/examples/survey.rs` on an H200: 2,700 schedules of
-//! 88 sweeps in both precisions. They rank schedules well, and are no promise of a time.
+//! The constants are fitted to what `host/examples/survey.rs` measured on an H200, so that the schedule
+//! with the least cost is fast. docs/benchmark.md has the method. A cost is no promise of a time.
 
 use super::footprint::Footprint;
 use super::limits::WARP;
@@ -15,40 +15,46 @@ const SECTOR_BYTES: u32 = 32;
 const CACHE_LINE_BYTES: u32 = 128;
 
 /// One floating-point instruction for each element. A double one takes twice as long, as its copy does.
-const INSTRUCTION: f64 = 0.008;
+const INSTRUCTION: f64 = 0.0066;
 /// With this many resident warps, arithmetic runs at half its speed.
-const HALF_SPEED_WARPS: f64 = 6.0;
+const HALF_SPEED_WARPS: f64 = 2.4;
 /// One trip through shared memory.
-const EXCHANGE: f64 = 0.12;
+const EXCHANGE: f64 = 0.16;
 /// Bank conflicts that make one side of an exchange take twice as long.
-const CONFLICTS: f64 = 0.04;
+const CONFLICTS: f64 = 0.029;
 /// Cache lines that loads or stores touch and only half use.
-const HALF_USED_LINES: f64 = 0.046;
+const HALF_USED_LINES: f64 = 0.06;
 /// The same, when the other half is another block's, and so is fetched apart.
-const HALF_USED_COLUMN_LINES: f64 = 0.13;
+const HALF_USED_COLUMN_LINES: f64 = 0.11;
 /// Sectors that stores only half fill.
-const HALF_WRITTEN_SECTORS: f64 = 0.95;
+const HALF_WRITTEN_SECTORS: f64 = 0.65;
 /// A lone block moves its data in this share of a copy's time, as the other multiprocessors compute.
-const LONE_TRANSFER: f64 = 0.29;
-/// What a multiprocessor could have moved while a block starts and waits for its first load.
-const LATENCY_BYTES: f64 = 13_000.0;
+const LONE_TRANSFER: f64 = 0.35;
+/// The share of a lone block's work that its own transfers do not overlap.
+const LONE_WORK: f64 = 0.56;
+/// A block's delays, as the bytes that a multiprocessor could have moved meanwhile: its start and its
+/// first load, each pass, and each instruction of its busiest thread.
+const START_BYTES: f64 = 12_000.0;
+const PASS_BYTES: f64 = 5_300.0;
+const INSTRUCTION_BYTES: f64 = 22.0;
 /// Spilling as many registers as the thread's values take.
-const SPILL: f64 = 1.1;
+const SPILL: f64 = 0.85;
 /// Shared memory that leaves the L1 cache at its smallest, where it holds few loads in flight.
-const CROWDED_CACHE: f64 = 0.085;
+const CROWDED_CACHE: f64 = 0.086;
 /// A pass whose last round, of several, leaves threads idle.
-const RAGGED_PASS: f64 = 0.005;
+const RAGGED_PASS: f64 = 0.014;
 /// Each doubling of a block's data, or of a thread's. Among equals, the small do better.
-const DOUBLING: f64 = 0.0045;
+const DOUBLING: f64 = 0.0058;
 
 pub fn cost<T>(sweep: Sweep, schedule: &Schedule, footprint: &Footprint, limits: &Limits) -> f64 {
     let (threads, element) = (schedule.threads, element_bytes::<T>());
-    let (mut instructions, mut passes, mut ragged) = (0, 0.0, 0.0);
+    let (mut instructions, mut busiest_thread, mut passes, mut ragged) = (0, 0, 0.0, 0.0);
     let mut ends: Option<[Pass; 2]> = None;
     for pass in schedule.passes() {
         let (full_rounds, rest) = (pass.butterflies() / threads, pass.butterflies() % threads);
         let lanes = full_rounds * threads.next_multiple_of(WARP) + rest.next_multiple_of(WARP);
         instructions += lanes * butterfly_instructions(pass);
+        busiest_thread += pass.rounds(threads) * butterfly_instructions(pass);
         passes += 1.0;
         ragged += f64::from(full_rounds > 0 && rest > 0 && pass.course != Course::Flat);
         ends = Some([ends.map_or(pass, |[first, _]| first), pass]);
@@ -71,7 +77,8 @@ pub fn cost<T>(sweep: Sweep, schedule: &Schedule, footprint: &Footprint, limits:
 
     let [block_bytes, thread_bytes] =
         [schedule.elements(), schedule.values_per_thread()].map(|count| f64::from(count * element));
-    let waiting = (LONE_TRANSFER * memory + work + LATENCY_BYTES / block_bytes) / resident;
+    let delays = START_BYTES + PASS_BYTES * passes + INSTRUCTION_BYTES * f64::from(busiest_thread);
+    let waiting = (LONE_TRANSFER * memory + LONE_WORK * work + delays / block_bytes) / resident;
 
     let crowded = limits.crowds_cache(footprint.resident_blocks, footprint.shared_bytes);
     soft_maximum([memory, work, waiting])

@@ -9,9 +9,10 @@ const SCHEDULERS: u32 = 4;
 const MOST_REGISTERS_PER_THREAD: u32 = 255;
 /// Registers are given to a thread this many at a time.
 const REGISTER_GRAIN: u32 = 8;
-/// Up to this many resident blocks, one more is worth the risk of a spill. Beyond it, a thread gets a
-/// grain of spare registers: without them, some kernels ran 5 to 15% slower on an H200.
+/// A thread gets a grain of spare registers if this many blocks, and this much data, stay resident all
+/// the same. On an H200, some kernels ran 5 to 15% slower without it, and others with less resident.
 const ENOUGH_BLOCKS: u32 = 3;
+const ENOUGH_BYTES: u32 = 96 << 10;
 
 #[derive(Debug)]
 pub struct Footprint {
@@ -31,12 +32,12 @@ impl Footprint {
         let available = (per_lane / warps.div_ceil(SCHEDULERS) / REGISTER_GRAIN * REGISTER_GRAIN)
             .min(MOST_REGISTERS_PER_THREAD);
         let fitting = |registers: u32| per_lane / registers.min(available) * SCHEDULERS / warps;
-        let by_registers =
-            fitting(registers).min(ENOUGH_BLOCKS).max(fitting(registers + REGISTER_GRAIN));
+        let block_bytes = schedule.elements() * element_bytes::<T>();
+        let enough = ENOUGH_BYTES.div_ceil(block_bytes).max(ENOUGH_BLOCKS);
+        let by_registers = fitting(registers).min(enough).max(fitting(registers + REGISTER_GRAIN));
         let by_threads = limits.threads_per_multiprocessor / WARP / warps;
         let has_exchange = schedule.passes().nth(1).is_some();
-        let shared_bytes =
-            if has_exchange { schedule.elements() * element_bytes::<T>() } else { 0 };
+        let shared_bytes = if has_exchange { block_bytes } else { 0 };
         Self {
             exchanges: Vec::new(),
             shared_bytes,
@@ -66,11 +67,19 @@ impl Footprint {
 fn registers<T>(schedule: &Schedule) -> u32 {
     let words = element_bytes::<T>() / 4;
     let held = schedule.values_per_thread();
-    let large_prime = schedule.passes().any(|pass| [17, 19, 23, 29, 31].contains(&pass.radix));
+    let mut room = 8 + 4 * words + if held > 16 { 4 } else { 0 };
+    // A prime's butterfly reads every input for each output. Beside a flat pass, and for the largest
+    // primes in f64, `ptxas` keeps most of both in registers.
     let flat = schedule.flat_load || schedule.flat_store;
-    let room = 8
-        + 4 * words
-        + if held > 16 { 4 } else { 0 }
-        + if large_prime && flat { held * words * 3 / 4 } else { 0 };
+    let greedy: &[u32] = if flat {
+        &[17, 19, 23, 29, 31]
+    } else if words == 4 {
+        &[29, 31]
+    } else {
+        &[]
+    };
+    if schedule.passes().any(|pass| greedy.contains(&pass.radix)) {
+        room += held * words * 3 / 4;
+    }
     (held * words + room).next_multiple_of(REGISTER_GRAIN)
 }
