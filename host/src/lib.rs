@@ -59,3 +59,8 @@ impl Real for f64 {}
 pub fn cast<From: Real, To: Real>(value: Complex<From>) -> Complex<To> {
     Complex::new(To::narrow(value.re.widen()), To::narrow(value.im.widen()))
 }
+
+/// Runs the manual's example with the other tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/usage.md")]
+struct Manual;
