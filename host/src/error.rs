@@ -29,12 +29,22 @@ pub enum Error {
 
     #[error(
         "the length {length} has a prime factor above 31, and the kernels have no butterfly for it; \
-         use a length such as {suggestion}, or the device `cpu`"
+         they take {suggestion}, and the device `cpu` transforms any length"
     )]
     LargePrimeFactor { length: usize, suggestion: usize },
 
-    #[error("the length {length} is over {limit}, the longest that {holder} takes; {advice}")]
-    TooLong { length: usize, limit: usize, holder: &'static str, advice: &'static str },
+    #[error(
+        "the length {length} does not fit a block, which holds {limit} points in f{bits} on this device{}{}; \
+         the device `cpu` transforms any length",
+        if *.bits == 64 && *.length <= 2 * .limit { ", and twice as many in f32" } else { "" },
+        if .length.is_power_of_two() { "; the algorithm `radix2` takes longer powers of two" } else { "" }
+    )]
+    LargerThanBlock { length: usize, limit: usize, bits: usize },
+
+    #[error(
+        "the length {length} is over {limit}, the longest that {holder} takes; use a shorter one"
+    )]
+    TooLong { length: usize, limit: usize, holder: &'static str },
 
     #[error("a batch of {batch} needs more than 2^31 - 1 blocks in one launch; run it in parts")]
     BatchTooLarge { batch: u64 },

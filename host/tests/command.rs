@@ -23,6 +23,15 @@ struct Array {
     values: Vec<Complex<f64>>,
 }
 
+fn command(arguments: &str) -> Command {
+    // The GPU bundle moves the command away from where it was built.
+    let mut command =
+        Command::new(env::var_os("PTXFFT_COMMAND").unwrap_or(env!("CARGO_BIN_EXE_ptxfft").into()));
+    command.env("PTXFFT_DEVICE", env::var_os("PTXFFT_DEVICE").unwrap_or("sim".into()));
+    command.args(arguments.split_whitespace());
+    command
+}
+
 impl Folder {
     fn new() -> Self {
         Self(TempDir::new().unwrap())
@@ -60,15 +69,7 @@ impl Folder {
     }
 
     fn run(&self, arguments: &str) -> Outcome {
-        // The GPU bundle moves the command away from where it was built.
-        let output = Command::new(
-            env::var_os("PTXFFT_COMMAND").unwrap_or(env!("CARGO_BIN_EXE_ptxfft").into()),
-        )
-        .env("PTXFFT_DEVICE", env::var_os("PTXFFT_DEVICE").unwrap_or("sim".into()))
-        .current_dir(&self.0)
-        .args(arguments.split_whitespace())
-        .output()
-        .unwrap();
+        let output = command(arguments).current_dir(&self.0).output().unwrap();
         let [stdout, stderr] =
             [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
         assert!(!stderr.contains("panicked"), "{stderr}");
@@ -231,12 +232,58 @@ fn the_output_may_replace_the_input_and_the_device_is_named() {
 }
 
 #[test]
+fn a_file_from_python_2() {
+    assert_values(&Folder::with_doubles("(1L, 4L)", &[1.0, 2.0, 3.0, 4.0]).fft(""), &RAMP);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_is_written_through_and_never_replaced() {
+    let folder = Folder::with_doubles("(4,)", &[1.0, 2.0, 3.0, 4.0]);
+    std::os::unix::fs::symlink("real.npy", folder.path("out.npy")).unwrap();
+    // The first run finds the link dangling.
+    folder.fft("--inverse");
+    folder.fft("");
+    assert!(folder.path("out.npy").is_symlink());
+    assert_values(&folder.read("real.npy"), &RAMP);
+}
+
+#[cfg(unix)]
+#[test]
+fn pipes_are_read_and_written_as_they_are() {
+    let folder = Folder::with_doubles("(4,)", &[1.0, 2.0, 3.0, 4.0]);
+    let (from, to) = (folder.path("from.npy"), folder.path("to.npy"));
+    assert!(Command::new("mkfifo").args([&from, &to]).status().unwrap().success());
+    let (input, received) = (fs::read(folder.path("in.npy")).unwrap(), folder.path("received.npy"));
+    let other_end = std::thread::spawn(move || {
+        fs::write(from, input).unwrap();
+        fs::write(received, fs::read(to).unwrap()).unwrap();
+    });
+    folder.succeed("fft from.npy -o to.npy");
+    assert!(!folder.path("to.npy").is_file());
+    other_end.join().unwrap();
+    assert_values(&folder.read("received.npy"), &RAMP);
+}
+
+#[test]
+fn a_reader_that_leaves_early_gets_no_complaint() {
+    for arguments in ["doctor", "ptx 64", "bench 64 --mebibytes 1"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let output = command(arguments).stdout(writer).output().unwrap();
+        assert_eq!((output.status.code(), &output.stderr[..]), (Some(1), &b""[..]), "{arguments}");
+    }
+}
+
+#[test]
 fn files_that_cannot_be_transformed() {
     for (kind, shape, bytes, message) in [
         ("'<f8'", "()", 8, "one number and no axis"),
         ("'<f8'", "(0,)", 0, "has length 0"),
         ("'<f8'", "(4,)", 31, "cut short"),
         ("'<f8'", "(4611686018427387904, 4)", 8, "cut short"),
+        ("'<f8'", &"[".repeat(3000), 8, "named fields"),
+        ("'<f8'", "(4,,)", 32, "damaged"),
         ("'<U2'", "(1,)", 8, "its type is <U2"),
         ("'<f16'", "(1,)", 16, "at most double precision"),
         ("'|O'", "(1,)", 8, "in.npy"),
@@ -248,6 +295,10 @@ fn files_that_cannot_be_transformed() {
     let folder = Folder::new();
     fs::write(folder.path("in.npy"), "1,2,3,4\n").unwrap();
     folder.refuse("fft in.npy -o out.npy", "not a .npy file");
+    fs::write(folder.path("in.npy"), "PK\x03\x04").unwrap();
+    folder.refuse("fft in.npy -o out.npy", "unzip it");
+    fs::write(folder.path("in.npy"), b"\x93NUMPY\x01\x00\x76\x00{'descr'").unwrap();
+    folder.refuse("fft in.npy -o out.npy", "cut short");
     folder.refuse("fft absent.npy -o out.npy", "cannot read absent.npy");
 }
 
@@ -260,7 +311,7 @@ fn options_that_cannot_be_met() {
         ("-o in.npy --axes 0 --device sim", "the length 37 has a prime factor above 31"),
         ("-o in.npy --algorithm radix2", "power of two"),
         ("-o in.npy --device tpu", "use auto, gpu, gpu:N, cpu or sim"),
-        ("-o out.csv", "must be a .npy file"),
+        ("-o out.csv", "must end in .npy"),
         ("-o absent/out.npy", "its folder does not exist"),
     ] {
         folder.refuse(&format!("fft in.npy {options}"), message);
@@ -309,8 +360,9 @@ fn the_benchmark_takes_the_textbook_algorithm_and_draws_a_png() {
 fn the_benchmark_refuses_a_bad_case_before_it_runs_any() {
     for (arguments, message) in [
         ("64 c2c:f32:1009", "c2c:f32:1009: the length 1009 has a prime factor above 31"),
-        ("1048576", "the longest that a block"),
+        ("1048576", "does not fit a block"),
         ("0", "at least 1"),
+        ("full", "--suite full"),
         ("r2c:f32:64", "not `r2c`"),
         ("c2c:f16:64", "not `f16`"),
         ("64x", "not `64x`"),

@@ -30,7 +30,7 @@ fn problems_that_are_wrong_on_every_device() {
     for algorithm in [Algorithm::Fused, Algorithm::Radix2] {
         assert!(matches!(
             refusal(Fft::new([1 << 36]).algorithm(algorithm).into()),
-            Error::TooLong { .. }
+            Error::TooLong { .. } | Error::LargerThanBlock { .. }
         ));
     }
 }
@@ -45,10 +45,15 @@ fn sizes_that_the_kernels_do_not_take() {
     assert!(Plan::<f32>::new(&turing, Fft::new([8192])).is_ok());
     assert!(matches!(
         refusal(&turing, Fft::new([8200])),
-        Error::TooLong { length: 8200, limit: 8192, .. }
+        Error::LargerThanBlock { length: 8200, limit: 8192, .. }
     ));
     let in_f64 = Plan::<f64>::new(&turing, Fft::new([8192, 2])).unwrap_err();
-    assert!(matches!(in_f64, Error::TooLong { length: 8192, limit: 4096, .. }));
+    assert!(matches!(in_f64, Error::LargerThanBlock { length: 8192, limit: 4096, .. }));
+    assert!(
+        in_f64
+            .to_string()
+            .contains("in f64 on this device, and twice as many in f32; the algorithm `radix2`")
+    );
 }
 
 #[test]

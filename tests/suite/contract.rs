@@ -61,6 +61,13 @@ fn a_batch_of_more_than_65535_rows() {
 }
 
 #[test]
+fn a_length_of_one_changes_nothing() {
+    let input = [Complex::new(3.0, 1.0), Complex::new(f32::INFINITY, 0.0)];
+    let plan = Plan::<f32>::new(&DEVICE, Fft::new([1])).unwrap();
+    assert_eq!(run_guarded(&DEVICE, &plan, &input, false), input);
+}
+
+#[test]
 fn an_empty_batch_does_nothing() {
     let plan = Plan::<f32>::new(&DEVICE, Fft::new([2, 16])).unwrap();
     let stream = DEVICE.stream().unwrap();

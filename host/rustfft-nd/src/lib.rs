@@ -64,7 +64,7 @@ impl<T: FftNum> Plan<T> {
             fft: plan_line(shape[axis], direction),
             stride: shape[axis + 1..].iter().product(),
         };
-        let mut axes: Vec<_> = axes.iter().map(axis).collect();
+        let mut axes: Vec<_> = axes.iter().filter(|&&axis| shape[axis] > 1).map(axis).collect();
         axes.sort_by_key(|axis| axis.stride);
         let item_len = axes.iter().map(|axis| axis.fft.len() * axis.stride).max().unwrap_or(1);
         Self { item_len, axes, scale }

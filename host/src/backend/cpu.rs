@@ -16,12 +16,7 @@ pub fn plan<T: Real>(problem: &Problem) -> Result<Box<dyn Transform<T>>> {
             if let Some(length) =
                 fft.axes.iter().map(|&axis| fft.shape[axis]).find(|&length| length > LONGEST)
             {
-                return Err(Error::TooLong {
-                    length,
-                    limit: LONGEST,
-                    holder: "the CPU back end",
-                    advice: "use a shorter one",
-                });
+                return Err(Error::TooLong { length, limit: LONGEST, holder: "the CPU back end" });
             }
             let direction = match fft.direction {
                 Direction::Forward => FftDirection::Forward,

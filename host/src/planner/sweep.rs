@@ -40,7 +40,7 @@ impl Sweep {
     /// The sweeps of a transform, in order. There is always one, if only to copy.
     pub(super) fn split<T>(fft: &Fft, limits: &Limits) -> Result<Vec<Self>> {
         let (axes, capacity) = (axes(fft), limits.block_capacity::<T>());
-        axes.iter().try_for_each(|axis| check_length(axis.length, capacity))?;
+        axes.iter().try_for_each(|axis| check_length::<T>(axis.length, capacity))?;
         let (first, others) = match axes[..] {
             [] => (Some(Self::Rows { length: 1 }), &[][..]),
             [
@@ -77,14 +77,9 @@ impl Sweep {
     }
 }
 
-fn check_length(length: usize, limit: usize) -> Result<()> {
+fn check_length<T>(length: usize, limit: usize) -> Result<()> {
     if length > limit {
-        return Err(Error::TooLong {
-            length,
-            limit,
-            holder: "a block of this device, in this precision,",
-            advice: "use the device `cpu` or, for a power of two, the radix-2 algorithm",
-        });
+        return Err(Error::LargerThanBlock { length, limit, bits: 8 * size_of::<T>() });
     }
     if has_radices(length) {
         return Ok(());

@@ -17,12 +17,9 @@ const LONGEST: usize = 1 << 27;
 
 pub fn check(fft: &Fft) -> Result<()> {
     match axes(fft).into_iter().find(|axis| axis.length > LONGEST) {
-        Some(Axis { length, .. }) => Err(Error::TooLong {
-            length,
-            limit: LONGEST,
-            holder: "the radix-2 algorithm",
-            advice: "use a shorter one",
-        }),
+        Some(Axis { length, .. }) => {
+            Err(Error::TooLong { length, limit: LONGEST, holder: "the radix-2 algorithm" })
+        }
         None => Ok(()),
     }
 }

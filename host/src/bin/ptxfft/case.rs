@@ -80,6 +80,9 @@ impl FromStr for Case {
     /// The operation and the precision may be left out.
     fn from_str(text: &str) -> Result<Self> {
         let text = text.to_lowercase();
+        if matches!(&text[..], "quick" | "full") {
+            bail!("that is a suite; write `--suite {text}`");
+        }
         let (operation, precision, shape) = match text.split(':').collect::<Vec<_>>()[..] {
             [shape] => ("c2c", "f32", shape),
             [precision, shape] if precision.starts_with('f') => ("c2c", precision, shape),

@@ -2,7 +2,8 @@
 
 use crate::bench::{self, cufft};
 use anyhow::{Result, ensure};
-use ptxfft::{Device, DeviceChoice, Driver, GpuError};
+use ptxfft::{Device, DeviceChoice, Driver};
+use std::io::{Write, stdout};
 
 /// Mixed radices, twiddles, shared memory and both ways of dealing butterflies, in one kernel.
 const TRIAL: &str = "c2c:f32:48x60";
@@ -13,38 +14,44 @@ pub fn run(choice: DeviceChoice) -> Result<()> {
     match Driver::start() {
         Ok(driver) => {
             let (major, minor) = driver.cuda_version;
-            println!("driver: supports CUDA {major}.{minor}");
+            writeln!(stdout(), "driver: supports CUDA {major}.{minor}")?;
             for index in 0..driver.cards {
                 let card = driver.card(index)?;
                 let (major, minor) = card.capability;
                 let gibibytes = card.memory as f64 / f64::from(1 << 30);
-                println!(
+                writeln!(
+                    stdout(),
                     "gpu:{index}: {}, compute capability {major}.{minor}, {gibibytes:.0} GiB",
                     card.name
-                );
-                healthy &= trial(DeviceChoice::Gpu(index));
+                )?;
+                healthy &= trial(DeviceChoice::Gpu(index))?;
             }
             match cufft::version() {
-                Some(version) => println!("cuFFT: {version}, which only the benchmark uses"),
-                None => println!("cuFFT: not found, so the benchmark will leave its column empty"),
+                Some(version) => {
+                    writeln!(stdout(), "cuFFT: {version}, which only the benchmark uses")?
+                }
+                None => writeln!(
+                    stdout(),
+                    "cuFFT: not found, so the benchmark will leave its column empty"
+                )?,
             }
         }
         Err(error) => {
-            println!("gpu: {error}");
-            healthy &= GpuError::is_absence(&error);
+            writeln!(stdout(), "gpu: {error}")?;
+            healthy &= error.is_absence();
         }
     }
-    println!("cpu: rustfft on {} threads", rayon::current_num_threads());
-    healthy &= trial(DeviceChoice::Cpu);
-    println!("sim: the GPU kernels, simulated on the CPU");
-    healthy &= trial(DeviceChoice::Simulator);
+    writeln!(stdout(), "cpu: rustfft on {} threads", rayon::current_num_threads())?;
+    healthy &= trial(DeviceChoice::Cpu)?;
+    writeln!(stdout(), "sim: the GPU kernels, simulated on the CPU")?;
+    healthy &= trial(DeviceChoice::Simulator)?;
 
     ensure!(healthy, "a device does not work; the lines above say what to do");
-    println!("in use: {}", Device::open(choice)?);
+    writeln!(stdout(), "in use: {}", Device::open(choice)?)?;
     Ok(())
 }
 
-fn trial(choice: DeviceChoice) -> bool {
+fn trial(choice: DeviceChoice) -> Result<bool> {
     let attempt = || {
         let case = TRIAL.parse()?;
         let error = bench::error_on::<f32>(&Device::open(choice)?, &case, Default::default())?;
@@ -56,8 +63,8 @@ fn trial(choice: DeviceChoice) -> bool {
     };
     let outcome = attempt();
     match &outcome {
-        Ok(error) => println!("  ok: {TRIAL} has an error of {error:.1e}"),
-        Err(error) => println!("  failed: {error:#}"),
+        Ok(error) => writeln!(stdout(), "  ok: {TRIAL} has an error of {error:.1e}")?,
+        Err(error) => writeln!(stdout(), "  failed: {error:#}")?,
     }
-    outcome.is_ok()
+    Ok(outcome.is_ok())
 }

@@ -2,7 +2,7 @@
 
 use crate::case::Precision;
 use crate::npy::{self, Reader};
-use crate::output::{Output, extension};
+use crate::output::{Output, extension, tell};
 use anyhow::{Context, Result, ensure};
 use npyz::AutoSerialize;
 use ptxfft::{Algorithm, Complex, Device, DeviceChoice, Direction, Fft, Norm, Plan, Real};
@@ -29,7 +29,7 @@ pub struct Options {
     #[arg(long, value_enum, default_value_t)]
     norm: Norm,
 
-    /// [default: f32 for float16, float32 and complex64, and f64 for the rest].
+    /// The precision of the arithmetic and the output [default: f32 for float16, float32 and complex64, and f64 for the rest].
     #[arg(long, value_enum)]
     precision: Option<Precision>,
 
@@ -46,7 +46,7 @@ pub fn run(options: &Options, choice: DeviceChoice) -> Result<()> {
     let Options { input, output, .. } = options;
     ensure!(
         extension(output) == "npy",
-        "cannot write {}: the output must be a .npy file",
+        "cannot write {}: its name must end in .npy",
         output.display()
     );
     let reader = Reader::open(input).with_context(|| format!("cannot read {}", input.display()))?;
@@ -62,19 +62,19 @@ where
 {
     let shape = reader.shape.clone();
     let problem = problem(options, &shape)?;
-    let output = Output::create(&options.output)?;
+    let output = Output::check(&options.output)?;
     let device = Device::open(choice)?;
-    eprintln!("device: {device}");
-    if options.algorithm != Algorithm::default() && device.limits().is_none() {
-        eprintln!(
-            "note: the CPU always uses rustfft; `--device sim` runs the radix-2 kernels without a GPU"
-        );
-    }
+    tell(format_args!("device: {device}"));
     let plan = Plan::<T>::new(&device, problem)?;
+    if options.algorithm != Algorithm::default() && device.limits().is_none() {
+        tell(format_args!(
+            "note: the CPU always uses rustfft; `--device sim` runs the radix-2 kernels"
+        ));
+    }
     let mut data =
         reader.read::<T>().with_context(|| format!("cannot read {}", options.input.display()))?;
     plan.run_in_place(&mut data)?;
-    output.finish(|draft| npy::write(draft.as_file(), &shape, &data))
+    output.write(|file| npy::write(file, &shape, &data))
 }
 
 fn problem(options: &Options, shape: &[usize]) -> Result<Fft> {

@@ -11,6 +11,7 @@ mod ptx;
 use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
 use ptxfft::DeviceChoice;
+use std::io;
 use std::process::ExitCode;
 
 /// Fourier transforms on the GPU, with kernels written in Rust.
@@ -52,6 +53,12 @@ fn run(arguments: Arguments) -> Result<()> {
 
 fn main() -> ExitCode {
     let Err(error) = run(Arguments::parse()) else { return ExitCode::SUCCESS };
-    eprintln!("error: {error:#}");
+    // A reader such as `head` has seen enough, which needs no message.
+    if error
+        .downcast_ref::<io::Error>()
+        .is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe)
+    {
+        output::tell(format_args!("error: {error:#}"));
+    }
     ExitCode::FAILURE
 }

@@ -6,8 +6,11 @@ use ndarray::{ArrayD, IxDyn, ShapeBuilder};
 use npyz::{AutoSerialize, DType, Deserialize, NpyFile, Order, TypeChar, TypeStr, WriterBuilder};
 use ptxfft::{Complex, Real, cast};
 use std::fs::File;
-use std::io::{BufReader, BufWriter, Seek};
+use std::io::{BufReader, BufWriter, ErrorKind, Read};
 use std::path::Path;
+
+const RECORDS: &str = "it holds records with named fields; save one field as an array of its own";
+const CUT_SHORT: &str = "it is cut short, and holds less than its header says";
 
 /// A file whose header has been read.
 pub struct Reader {
@@ -19,10 +22,9 @@ pub struct Reader {
 impl Reader {
     pub fn open(path: &Path) -> Result<Self> {
         let mut bytes = BufReader::new(File::open(path)?);
-        let header = npyz::NpyHeader::from_reader(&mut bytes)
-            .context("it is not a .npy file that can be read")?;
+        let header = read_header(&mut bytes)?;
         let DType::Plain(element) = header.dtype() else {
-            bail!("it holds records with named fields; save one field as an array of its own");
+            bail!(RECORDS);
         };
         let (Some(size), true) = (element.num_bytes(), is_numeric(&element)) else {
             bail!(
@@ -31,11 +33,9 @@ impl Reader {
         };
         let shape = header.shape();
         let needed = shape.iter().try_fold(size as u64, |bytes, &length| bytes.checked_mul(length));
-        let held = bytes.get_ref().metadata()?.len().saturating_sub(bytes.stream_position()?);
-        ensure!(
-            needed.is_some_and(|needed| needed <= held),
-            "it is cut short: {held} bytes of data are too few for the shape {shape:?} of type {element}"
-        );
+        // A pipe has no length, and shows that it is short only as it is read.
+        let file = bytes.get_ref().metadata()?;
+        ensure!(needed.is_some_and(|needed| needed <= file.len() || !file.is_file()), CUT_SHORT);
         let shape = shape.iter().map(|&length| length as usize).collect();
         Ok(Self { file: NpyFile::with_header(header, bytes), element, shape })
     }
@@ -76,7 +76,7 @@ impl Reader {
         let mut values = Vec::new();
         values.try_reserve_exact(self.file.len() as usize).context("it does not fit in memory")?;
         for value in self.file.data::<Stored>()? {
-            values.push(convert(value?));
+            values.push(convert(value.map_err(explain)?));
         }
         if order == Order::Fortran && !values.is_empty() {
             values =
@@ -84,6 +84,37 @@ impl Reader {
         }
         Ok(values)
     }
+}
+
+/// Two kinds of header are beyond npyz's parser. It refuses the `3L` that Python 2 wrote, and its time
+/// doubles with each level of nested brackets, which only records have.
+fn read_header(file: &mut impl Read) -> Result<npyz::NpyHeader> {
+    let mut read = |count: u64| {
+        let mut bytes = Vec::new();
+        file.by_ref().take(count).read_to_end(&mut bytes).map(|_| bytes)
+    };
+    let start = read(8)?;
+    let length = match start[..] {
+        [0x93, b'N', b'U', b'M', b'P', b'Y', version, _] => read(if version == 1 { 2 } else { 4 })?,
+        [b'P', b'K', ..] => {
+            bail!("it is a .npz or .zip archive; unzip it, and name one of its arrays")
+        }
+        _ => bail!("it is not a .npy file"),
+    };
+    let mut text = read(length.iter().rfold(0, |sum, &byte| sum << 8 | u64::from(byte)))?;
+    ensure!(text.iter().filter(|byte| b"{([".contains(byte)).count() <= 2, RECORDS);
+    for at in 1..text.len() {
+        if text[at] == b'L' && text[at - 1].is_ascii_digit() {
+            text[at] = b' ';
+        }
+    }
+    npyz::NpyHeader::from_reader(&[start, length, text].concat()[..]).map_err(explain)
+}
+
+fn explain(error: std::io::Error) -> anyhow::Error {
+    let problem =
+        if error.kind() == ErrorKind::UnexpectedEof { CUT_SHORT } else { "it is damaged" };
+    anyhow::Error::new(error).context(problem)
 }
 
 fn is_numeric(element: &TypeStr) -> bool {

@@ -2,51 +2,78 @@
 
 use anyhow::{Context, Result, ensure};
 use std::ffi::OsStr;
-use std::fs::File;
-use std::path::Path;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
-/// A file that takes its name only when it is complete.
+/// A place that a result can be written to.
 pub struct Output<'a> {
     path: &'a Path,
-    draft: NamedTempFile,
+    /// The file to replace, past any symbolic links. A pipe or a device has none, and is written as it is.
+    file: Option<PathBuf>,
 }
 
 impl<'a> Output<'a> {
-    /// Call this before the work, so that a bad path is refused at once.
-    pub fn create(path: &'a Path) -> Result<Self> {
-        ensure!(!path.is_dir(), "cannot write {}: it is a folder", path.display());
-        let folder = path.parent().unwrap_or(path);
-        ensure!(
-            folder.join(".").is_dir(),
-            "cannot write {}: its folder does not exist",
-            path.display()
-        );
-        let suffix = format!(".{}", extension(path));
-        let draft = tempfile::Builder::new()
-            .prefix(".ptxfft-")
-            .suffix(&suffix)
-            .make_in(folder, |path| File::create_new(path))
-            .with_context(|| format!("cannot write {}", path.display()))?;
-        Ok(Self { path, draft })
+    /// Call this before the work, so that a bad path is refused at once. It leaves nothing behind.
+    pub fn check(path: &'a Path) -> Result<Self> {
+        let check = || {
+            ensure!(!path.is_dir(), "it is a folder");
+            if path.try_exists()? {
+                if !path.is_file() {
+                    return Ok(Self { path, file: None });
+                }
+                File::options().append(true).open(path)?;
+            }
+            let mut file = std::path::absolute(path)?;
+            while let Ok(target) = fs::read_link(&file) {
+                file = folder_of(&file).join(target);
+            }
+            ensure!(folder_of(&file).is_dir(), "its folder does not exist");
+            draft_beside(&file)?;
+            Ok(Self { path, file: Some(file) })
+        };
+        check().with_context(|| format!("cannot write {}", path.display()))
     }
 
-    /// Has `write` fill the file, which has the same extension, and then puts it in place.
-    pub fn finish(self, write: impl FnOnce(&NamedTempFile) -> Result<()>) -> Result<()> {
-        let Self { path, draft } = self;
-        let finish = || {
-            write(&draft)?;
-            if let Ok(replaced) = path.metadata() {
+    pub fn is_same_file(&self, other: &Self) -> bool {
+        self.file.is_some() && self.file == other.file
+    }
+
+    /// Has `fill` write the contents, which take the file's name only when they are complete.
+    pub fn write(&self, fill: impl FnOnce(&File) -> Result<()>) -> Result<()> {
+        let write = || {
+            let Some(file) = &self.file else {
+                return fill(&File::options().write(true).open(self.path)?);
+            };
+            let draft = draft_beside(file)?;
+            if let Ok(replaced) = file.metadata() {
                 draft.as_file().set_permissions(replaced.permissions())?;
             }
-            draft.persist(path)?;
-            anyhow::Ok(())
+            fill(draft.as_file())?;
+            draft.persist(file)?;
+            Ok(())
         };
-        finish().with_context(|| format!("cannot write {}", path.display()))
+        write().with_context(|| format!("cannot write {}", self.path.display()))
     }
+}
+
+fn folder_of(file: &Path) -> &Path {
+    file.parent().unwrap_or(file)
+}
+
+fn draft_beside(file: &Path) -> std::io::Result<NamedTempFile> {
+    tempfile::Builder::new()
+        .prefix(".ptxfft-")
+        .make_in(folder_of(file), |path| File::create_new(path))
 }
 
 /// In lower case, and empty if there is none.
 pub fn extension(path: &Path) -> String {
     path.extension().and_then(OsStr::to_str).unwrap_or_default().to_ascii_lowercase()
+}
+
+/// Tells the user something on standard error. If nobody listens, the work goes on.
+pub fn tell(message: std::fmt::Arguments) {
+    use std::io::Write;
+    _ = writeln!(std::io::stderr(), "{message}");
 }

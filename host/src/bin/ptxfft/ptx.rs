@@ -26,7 +26,7 @@ enum Generation {
     Turing,
     #[value(name = "sm_80")]
     Ampere,
-    #[value(name = "sm_89")]
+    #[value(name = "sm_89", alias = "sm_86", alias = "sm_120")]
     Ada,
     #[value(name = "sm_90")]
     Hopper,

@@ -57,9 +57,12 @@ pub struct Options {
 }
 
 pub fn run(options: &Options, choice: DeviceChoice) -> Result<()> {
-    options.plot.as_deref().map(plot::check_name).transpose()?;
-    let json = options.json.as_deref().map(Output::create).transpose()?;
-    let picture = options.plot.as_deref().map(Output::create).transpose()?;
+    let format = options.plot.as_deref().map(plot::Format::of).transpose()?;
+    let json = options.json.as_deref().map(Output::check).transpose()?;
+    let picture = options.plot.as_deref().map(Output::check).transpose()?;
+    if let (Some(json), Some(picture)) = (&json, &picture) {
+        ensure!(!json.is_same_file(picture), "--json and --plot name the same file");
+    }
 
     let opened = Device::open(choice)?;
     let device = if opened.card().is_some() {
@@ -89,10 +92,10 @@ pub fn run(options: &Options, choice: DeviceChoice) -> Result<()> {
     table::summary(&report)?;
 
     if let Some(json) = json {
-        json.finish(|draft| Ok(serde_json::to_writer_pretty(draft, &report)?))?;
+        json.write(|file| Ok(serde_json::to_writer_pretty(file, &report)?))?;
     }
-    if let Some(picture) = picture {
-        picture.finish(|draft| plot::draw(&report, draft.path()))?;
+    if let Some((picture, format)) = picture.zip(format) {
+        picture.write(|file| plot::draw(&report, format, file))?;
     }
     let wrong: Vec<_> =
         report.cases.iter().filter(|row| !row.is_right()).map(|row| &row.case[..]).collect();
@@ -110,7 +113,11 @@ fn select(options: &Options, limits: &Limits) -> Result<(Vec<Case>, Vec<String>)
             Precision::F64 => planner::check::<f64>(&problem, limits),
         }
     };
-    options.cases.iter().try_for_each(|case| check(case).with_context(|| case.to_string()))?;
+    for case in &options.cases {
+        check(case).with_context(|| {
+            format!("the benchmark runs the kernels on any device, and they do not take {case}")
+        })?;
+    }
     let suite = options.suite.or(options.cases.is_empty().then_some(Suite::Quick));
     let (supported, unsupported): (Vec<_>, Vec<_>) =
         suite.into_iter().flat_map(Suite::cases).partition(|case| check(case).is_ok());

@@ -2,11 +2,12 @@
 
 use super::report::{Report, Row};
 use crate::output::extension;
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow, bail};
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::register_font;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
+use std::io::Write;
 use std::path::Path;
 
 const FONT: &str = "sans-serif";
@@ -25,23 +26,51 @@ const SERIES: [Series; 7] = [
     ("ptxfft", RGBColor(213, 94, 0), 4, |row| row.time_ms),
     ("textbook", RGBColor(230, 159, 0), 4, |row| row.textbook_ms),
     ("with transfers", RGBColor(204, 121, 167), 4, |row| row.with_transfers_ms),
-    ("rustfft, all", RGBColor(0, 114, 178), 4, |row| Some(row.cpu_all_cores_ms)),
-    ("rustfft, 1 core", RGBColor(86, 180, 233), 4, |row| Some(row.cpu_one_core_ms)),
+    ("CPU, all cores", RGBColor(0, 114, 178), 4, |row| Some(row.cpu_all_cores_ms)),
+    ("CPU, 1 core", RGBColor(40, 40, 40), 4, |row| Some(row.cpu_one_core_ms)),
 ];
 
-pub fn check_name(path: &Path) -> Result<()> {
-    let known = matches!(&extension(path)[..], "svg" | "png");
-    ensure!(known, "cannot write {}: a plot is a .svg or a .png file", path.display());
-    Ok(())
+#[derive(Clone, Copy)]
+pub enum Format {
+    Svg,
+    Png,
 }
 
-pub fn draw(report: &Report, path: &Path) -> Result<()> {
+impl Format {
+    pub fn of(path: &Path) -> Result<Self> {
+        match &extension(path)[..] {
+            "svg" => Ok(Self::Svg),
+            "png" => Ok(Self::Png),
+            _ => bail!("cannot write {}: a plot is a .svg or a .png file", path.display()),
+        }
+    }
+}
+
+pub fn draw(report: &Report, format: Format, mut file: impl Write) -> Result<()> {
     register_font(FONT, FontStyle::Normal, dejavu::sans::regular())
         .map_err(|_| anyhow!("the built-in font is damaged"))?;
-    let size = (WIDTH, HEADER_HEIGHT + AXIS_HEIGHT + ROW_HEIGHT * (report.cases.len() as u32 + 1));
-    match &extension(path)[..] {
-        "svg" => chart(report, &SVGBackend::new(path, size).into_drawing_area()),
-        _ => chart(report, &BitMapBackend::new(path, size).into_drawing_area()),
+    let height = HEADER_HEIGHT + AXIS_HEIGHT + ROW_HEIGHT * (report.cases.len() as u32 + 1);
+    match format {
+        Format::Svg => {
+            let mut text = String::new();
+            chart(
+                report,
+                &SVGBackend::with_string(&mut text, (WIDTH, height)).into_drawing_area(),
+            )?;
+            Ok(file.write_all(text.as_bytes())?)
+        }
+        Format::Png => {
+            let mut pixels = vec![0; 3 * (WIDTH * height) as usize];
+            chart(
+                report,
+                &BitMapBackend::with_buffer(&mut pixels, (WIDTH, height)).into_drawing_area(),
+            )?;
+            let mut encoder = png::Encoder::new(file, WIDTH, height);
+            encoder.set_color(png::ColorType::Rgb);
+            let mut writer = encoder.write_header()?;
+            writer.write_image_data(&pixels)?;
+            Ok(writer.finish()?)
+        }
     }
 }
 
@@ -59,11 +88,14 @@ fn chart<B: DrawingBackend<ErrorType: 'static>>(
     let rates = || SERIES.iter().flat_map(|series| points(series.3)).map(|(rate, _)| rate);
     let rates = rates().fold(1.0, f64::min) / 1.3..rates().fold(1.0, f64::max) * 1.3;
 
+    let ticks = (-2..6).flat_map(|power| [1.0, 2.0, 5.0].map(|digit| digit * 10f64.powi(power)));
+    let ticks: Vec<f64> = ticks.filter(|tick| rates.contains(tick)).collect();
+
     page.fill(&WHITE)?;
     let title = if report.gpu_timed {
         &report.device[..]
     } else {
-        "rustfft alone: no GPU time was measured"
+        "The CPU alone: no GPU time was measured"
     };
     page.draw(&Text::new(title, (20, 12), (FONT, 20)))?;
     let mut chart = ChartBuilder::on(page)
@@ -71,13 +103,13 @@ fn chart<B: DrawingBackend<ErrorType: 'static>>(
         .margin_right(20)
         .x_label_area_size(AXIS_HEIGHT)
         .y_label_area_size(190)
-        .build_cartesian_2d(rates.log_scale(), -1..rows.len() as i32)?;
+        .build_cartesian_2d(rates.log_scale().with_key_points(ticks), -1..rows.len() as i32)?;
     let name =
         |&y: &i32| rows.iter().rev().nth(y as usize).map_or(String::new(), |row| row.case.clone());
     chart
         .configure_mesh()
         .label_style((FONT, 14))
-        .light_line_style(BLACK.mix(0.05))
+        .max_light_lines(0)
         .bold_line_style(BLACK.mix(0.12))
         .y_labels(rows.len() + 2)
         .y_label_formatter(&name)

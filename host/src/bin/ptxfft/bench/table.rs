@@ -14,12 +14,12 @@ const COLUMNS: [Column; 13] = [
     (["time", "ms"], 7, |row| row.time_ms.map(milliseconds)),
     (["", "GB/s"], 6, |row| row.gb_per_s.map(|rate| format!("{rate:.0}"))),
     (["time in", "copies"], 8, |row| row.over_copy.map(ratio)),
-    (["", "error"], 8, |row| Some(format!("{:.1e}", row.error))),
+    (["", "error"], 8, |row| Some(error(row.error))),
     (["plan", "ms"], 6, |row| row.plan_ms.map(|ms| format!("{ms:.0}"))),
     (["cuFFT", "ms"], 8, |row| row.cufft_ms.map(milliseconds)),
     (["speed-", "up"], 7, |row| row.speedup_cufft.map(ratio)),
     (["textbook", "ms"], 10, |row| row.textbook_ms.map(milliseconds)),
-    (["textbook", "error"], 9, |row| row.textbook_error.map(|error| format!("{error:.1e}"))),
+    (["textbook", "error"], 9, |row| row.textbook_error.map(error)),
     (["rustfft ms", "1 core"], 12, |row| Some(milliseconds(row.cpu_one_core_ms))),
     (["", "all"], 7, |row| Some(milliseconds(row.cpu_all_cores_ms))),
     (["ms with", "transfers"], 11, |row| row.with_transfers_ms.map(milliseconds)),
@@ -86,7 +86,7 @@ pub fn summary(report: &Report) -> Result<()> {
     }
 
     let right = report.cases.iter().filter(|row| row.is_right()).count();
-    writeln!(out, "\n{right} of {} cases are right.", report.cases.len())?;
+    writeln!(out, "\nCases that are right: {right} of {}.", report.cases.len())?;
     if !report.unsupported.is_empty() {
         writeln!(
             out,
@@ -108,6 +108,10 @@ pub fn summary(report: &Report) -> Result<()> {
 /// Three significant digits.
 fn milliseconds(ms: f64) -> String {
     format!("{ms:.*}", (2.0 - ms.log10().floor()).clamp(0.0, 4.0) as usize)
+}
+
+fn error(error: f64) -> String {
+    if error == 0.0 { "exact".into() } else { format!("{error:.1e}") }
 }
 
 fn ratio(ratio: f64) -> String {
