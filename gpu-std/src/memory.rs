@@ -69,7 +69,7 @@ impl<E: Pod> Global<E> {
     }
 }
 
-/// An array in device memory that no launch writes, read through the constant-data cache.
+/// An array in device memory that no launch writes, read through the read-only data cache.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct Table<E>(Global<E>);

@@ -21,6 +21,8 @@ pub fn index_1d() -> u64 {
 }
 
 /// Waits until every thread of the block has reached this call. All of them must reach it.
+///
+/// Mark a helper that calls this `#[track_caller]`, so that the simulator can tell its callers apart.
 #[inline(always)]
 #[cfg_attr(not(target_os = "cuda"), track_caller)]
 pub fn sync_threads() {

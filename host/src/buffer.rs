@@ -7,7 +7,8 @@ use std::fmt;
 
 /// Complex values in a device's memory. On the CPU and in the simulator, that is the host's.
 ///
-/// Uploading, downloading and dropping wait for the work that is queued on the device.
+/// Uploading and downloading wait for the work on this library's streams. A stream from elsewhere is
+/// yours to synchronise first. Dropping waits for the whole card.
 pub struct Buffer<T>(pub(crate) Storage<T>);
 
 pub(crate) enum Storage<T> {
@@ -19,10 +20,7 @@ impl<T: Real> Buffer<T> {
     pub(crate) fn zeros(device: &Device, len: usize) -> Result<Self> {
         Ok(Self(match device.gpu() {
             Some(gpu) => Storage::Gpu(Allocation::zeroed::<Complex<T>>(gpu, len)?),
-            None => Storage::Host(
-                bytemuck::try_zeroed_vec(len)
-                    .map_err(|()| Error::OutOfMemory { elements: len, place: "host" })?,
-            ),
+            None => Storage::Host(host_zeros(len)?),
         }))
     }
 
@@ -57,7 +55,7 @@ impl<T: Real> Buffer<T> {
 
     /// The contents.
     pub fn to_vec(&self) -> Result<Vec<Complex<T>>> {
-        let mut data = bytemuck::zeroed_vec(self.len());
+        let mut data = host_zeros(self.len())?;
         self.download(&mut data)?;
         Ok(data)
     }
@@ -84,6 +82,10 @@ impl<T: Real> fmt::Debug for Buffer<T> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.debug_struct("Buffer").field("len", &self.len()).finish_non_exhaustive()
     }
+}
+
+fn host_zeros<T: Real>(len: usize) -> Result<Vec<Complex<T>>> {
+    bytemuck::try_zeroed_vec(len).map_err(|()| Error::OutOfMemory { elements: len, place: "host" })
 }
 
 fn copy<E: Copy>(source: &[E], target: &mut [E]) -> Result<()> {

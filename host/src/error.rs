@@ -1,6 +1,7 @@
 //! Everything that can go wrong.
 
 use crate::GpuError;
+use crate::planner::Limits;
 
 /// The result of a call to this library.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -70,6 +71,14 @@ pub enum Error {
 
     #[error("cannot allocate {elements} elements on the {place}; use a smaller batch")]
     OutOfMemory { elements: usize, place: &'static str },
+
+    #[error("no card could run the launch `{name}`: {reason}")]
+    ImpossibleLaunch { name: String, reason: &'static str },
+
+    #[error(
+        "a multiprocessor must hold a block of 1024 threads and its shared memory, of at most 227 KiB, and {0:?} do not"
+    )]
+    ImpossibleLimits(Limits),
 
     #[error("`{0}` is not a device; use auto, gpu, gpu:N, cpu or sim")]
     UnknownDevice(String),

@@ -6,6 +6,10 @@ use gpu_std::stage::{Call, TableId};
 
 /// The most blocks in a grid.
 const MOST_BLOCKS: u32 = i32::MAX as u32;
+/// The most threads in a block, on every card that we run on.
+pub(crate) const MOST_THREADS: u32 = 1024;
+/// The most shared memory that we give a block: all that a Hopper card has.
+pub(crate) const MOST_SHARED_BYTES: u32 = 227 << 10;
 
 /// Everything that a back end needs to run a problem, for any batch.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -82,12 +86,27 @@ impl Launch {
         let name = call.stage.name.to_owned();
         Self { name, grid, threads, shared_bytes, resident_blocks: None, steps: vec![call.into()] }
     }
+
+    /// Refuses a launch that no card would take.
+    pub(crate) fn check(&self) -> Result<()> {
+        let reason = if !(1..=MOST_THREADS).contains(&self.threads) {
+            "a block has from 1 to 1024 threads"
+        } else if self.shared_bytes > MOST_SHARED_BYTES {
+            "a block has at most 227 KiB of shared memory"
+        } else if self.grid.per_block == 0 {
+            "a block takes at least one unit of work"
+        } else {
+            return Ok(());
+        };
+        Err(Error::ImpossibleLaunch { name: self.name.clone(), reason })
+    }
 }
 
 impl Grid {
     /// The blocks that a batch needs.
     pub fn blocks(self, batch: u64) -> Result<u32> {
-        let blocks = batch.checked_mul(self.per_item).map(|units| units.div_ceil(self.per_block));
+        let blocks =
+            batch.checked_mul(self.per_item).map(|units| units.div_ceil(self.per_block.max(1)));
         let blocks = blocks.filter(|&blocks| blocks <= MOST_BLOCKS.into());
         blocks.map(|blocks| blocks as u32).ok_or(Error::BatchTooLarge { batch })
     }

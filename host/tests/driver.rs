@@ -65,6 +65,16 @@ fn a_gpu_that_fails_is_an_error_and_never_a_quiet_switch() {
 }
 
 #[test]
+fn a_damaged_driver_is_not_an_absent_one() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("libcuda.so.1"), "cut short").unwrap();
+    let machine = [("LD_LIBRARY_PATH", folder.path().to_str().unwrap())];
+    for arguments in ["doctor", BENCH] {
+        expect(&machine, arguments, false, &["installed but does not start", "libcuda.so.1"]);
+    }
+}
+
+#[test]
 fn doctor_lists_each_card() {
     let line = |index| format!("gpu:{index}: Fake card, compute capability 9.0, 8 GiB");
     expect(&[("CARDS", "2")], "doctor", false, &["driver: supports CUDA 13.0", &line(0), &line(1)]);

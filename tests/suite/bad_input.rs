@@ -57,6 +57,21 @@ fn sizes_that_the_kernels_do_not_take() {
 }
 
 #[test]
+fn a_card_may_be_small_but_not_impossible() {
+    let small = Limits { shared_per_block: 1024, ..Limits::SM_75 };
+    Trial::new(&[64, 60], 0).check_on::<f32>(&Device::simulator(small));
+    for limits in [
+        Limits { threads_per_multiprocessor: 0, ..small },
+        Limits { shared_per_block: u32::MAX, ..small },
+    ] {
+        assert_eq!(
+            refusal(&Device::simulator(limits), Fft::new([8])),
+            Error::ImpossibleLimits(limits)
+        );
+    }
+}
+
+#[test]
 fn a_suggested_length_is_one_that_works() {
     let hopper = Device::simulator(Limits::SM_90);
     for length in (1..300).chain(29_000..=29_056) {

@@ -3,7 +3,7 @@
 use crate::support::{
     DEVICE, Trial, assert_close, limits, noise, poison, run_guarded, same_bits, skip,
 };
-use ptxfft::{Algorithm, Buffer, Complex, Device, Fft, Plan, Stream, Transpose, planner};
+use ptxfft::{Algorithm, Buffer, Complex, Device, Fft, Plan, Real, Stream, Transpose, planner};
 
 /// One problem for each way that a block takes its data.
 fn problems() -> Vec<Fft> {
@@ -136,13 +136,16 @@ fn threads_share_a_plan_and_its_scratch_stays_apart() {
 #[test]
 fn the_gpu_and_the_simulator_agree_bit_for_bit() {
     let Some(card) = DEVICE.card() else { return skip("it needs PTXFFT_DEVICE=gpu") };
-    problems().into_iter().for_each(|fft| {
-        let [gpu, simulator] = [&DEVICE, &Device::simulator(card.limits)].map(|device| {
-            let plan = Plan::<f32>::new(device, fft.clone().inverse()).unwrap();
+    fn agree<T: Real>(fft: &Fft, limits: planner::Limits) -> bool {
+        let [gpu, simulator] = [&DEVICE, &Device::simulator(limits)].map(|device| {
+            let plan = Plan::<T>::new(device, fft.clone().inverse()).unwrap();
             run_guarded(device, &plan, &noise(5 * plan.item_len(), 8), false)
         });
-        assert!(same_bits(&gpu, &simulator), "{fft:?}");
-    });
+        same_bits(&gpu, &simulator)
+    }
+    for fft in problems() {
+        assert!(agree::<f32>(&fft, card.limits) && agree::<f64>(&fft, card.limits), "{fft:?}");
+    }
 }
 
 #[test]

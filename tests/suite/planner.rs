@@ -80,7 +80,7 @@ fn a_line_that_fills_shared_memory_goes_unpadded() {
 /// The cost model may change its mind, so what it does not choose must be right too.
 #[test]
 fn any_schedule_is_right() {
-    (0..300u64).for_each(|seed| {
+    fn check<T: Real>(seed: u64) {
         let mut random = fastrand::Rng::with_seed(seed);
         let [a, b, length] = [80, 80, 5000].map(|most| smooth_length(&mut random, most).max(2));
         let (sweep, trial) = match seed % 3 {
@@ -91,15 +91,17 @@ fn any_schedule_is_right() {
             ),
             _ => (Sweep::Tile { height: a as u32, width: b as u32 }, Trial::new(&[a, b], 0)),
         };
-        let (_, schedule) = random.choice(ranked::<f32>(sweep, &Limits::SM_89, 500)).unwrap();
-        let recipe = scheduled::<f32>(sweep, &schedule, &Limits::SM_89);
-        let input = noise::<f32>((1000usize.div_ceil(recipe.item_len) + 1) * recipe.item_len, seed);
+        let (_, schedule) = random.choice(ranked::<T>(sweep, &Limits::SM_89, 500)).unwrap();
+        let recipe = scheduled::<T>(sweep, &schedule, &Limits::SM_89);
+        let input = noise::<T>((1000usize.div_ceil(recipe.item_len) + 1) * recipe.item_len, seed);
         let mut output = poison(input.len());
         simulate(&recipe, Some(&input), &mut output, None)
             .unwrap_or_else(|error| panic!("{schedule:?}: {error}"));
         let trial = Trial { direction: Direction::Forward, norm: Norm::Backward, ..trial };
         assert_close(&output, &trial.reference(&input), &schedule);
-    });
+    }
+    (0..300).for_each(check::<f32>);
+    (300..450).for_each(check::<f64>);
 }
 
 #[test]

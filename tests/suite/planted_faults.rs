@@ -2,7 +2,7 @@
 
 use crate::support::{DEVICE, limits, noise};
 use gpu_std::shared::dynamic_shared_mem;
-use gpu_std::sim::{Cause, Fault, Traffic};
+use gpu_std::sim::{Cause, Fault, Rival, Traffic};
 use gpu_std::stage::Buffer::{Input, Output};
 use gpu_std::stage::Call;
 use gpu_std::thread::{block_idx_x, index_1d, sync_threads, thread_idx_x};
@@ -57,13 +57,53 @@ fn a_kernel_without_a_fault_runs_and_its_conflicts_are_counted() {
 
 #[test]
 fn a_race() {
-    let race = |action, other_action| Cause::Race { offset: 256, action, other: 31, other_action };
-    assert_eq!(fault(reverse::bind(Input, Output, [0, 1], 1)).cause, race("wrote", "wrote"));
+    let (memory, rival) = ("shared memory", Rival::Thread(31));
+    let race = Cause::Race { memory, offset: 256, action: "wrote", rival, rival_action: "wrote" };
+    assert_eq!(fault(reverse::bind(Input, Output, [0, 1], 1)).cause, race);
     assert_eq!(
         fault(reverse::bind(Input, Output, [1, 0], 1)).to_string(),
         "kernel `reverse`, stage `reverse`, block 0, thread 32: race on offset 248 of shared memory: \
          this thread wrote it after thread 31 read it, with no barrier between"
     );
+}
+
+/// Moves the data in place, from `distance` further on.
+#[kernel]
+fn slide(data: Data, distance: u64, barriers: u32) {
+    let value = data.read((index_1d() + distance) % (u64::from(THREADS) * BLOCKS as u64));
+    (0..barriers).for_each(|_| sync_threads());
+    data.write(index_1d(), value);
+}
+
+#[test]
+fn a_race_in_device_memory() {
+    let race = |offset, rival| Cause::Race {
+        memory: "the output",
+        offset,
+        action: "wrote",
+        rival,
+        rival_action: "read",
+    };
+    assert!(run(slide::bind(Output, 0, 0), None).is_ok());
+    assert_eq!(fault(slide::bind(Output, 1, 0)).cause, race(8, Rival::Thread(0)));
+    assert_eq!(fault(slide::bind(Output, 1, 1)).cause, race(512, Rival::EarlierBlock));
+}
+
+#[test]
+fn a_launch_that_no_card_would_take() {
+    for (per_block, threads, shared_bytes) in
+        [(1, 0, 0), (1, 1025, 0), (1, 64, 228 << 10), (0, 64, 0)]
+    {
+        let launch = Launch::of(
+            leave_early::bind(0),
+            Grid { per_item: 1, per_block },
+            threads,
+            shared_bytes,
+        );
+        let recipe = Recipe { item_len: 1, launches: vec![launch], ..Recipe::default() };
+        let outcome = simulate(&recipe, None, &mut noise::<f32>(1, 0), None);
+        assert!(matches!(outcome, Err(Error::ImpossibleLaunch { .. })), "{outcome:?}");
+    }
 }
 
 /// The kernel for 4096 points, once without each of its barriers.
@@ -163,11 +203,15 @@ fn leave_early(deserter: u32) {
 
 #[kernel]
 fn wait_apart() {
-    if thread_idx_x() < 40 {
+    #[track_caller]
+    fn helper() {
         sync_threads();
     }
+    if thread_idx_x() < 40 {
+        helper();
+    }
     if thread_idx_x() >= 40 {
-        sync_threads();
+        helper();
     }
 }
 

@@ -13,11 +13,13 @@ fn ptx_file() -> PathBuf {
 }
 
 pub fn builder() -> Builder {
-    ["gpu-std/src", "gpu-std/macros/src", "xtask/ptx-builder/src", "rust-toolchain.toml"]
-        .iter()
-        .fold(Builder::new(workspace().join("gpu-kernels")), |builder, path| {
-            builder.source(workspace().join(path))
-        })
+    let at = |path| workspace().join(path);
+    Builder::new(at("gpu-kernels"))
+        .source(at("gpu-std/src"))
+        .ignore(at("gpu-std/src/sim"))
+        .source(at("gpu-std/macros/src"))
+        .source(at("xtask/ptx-builder/src"))
+        .source(at("rust-toolchain.toml"))
 }
 
 pub fn build() -> Result<()> {

@@ -13,8 +13,6 @@ thread_local! {
 #[derive(Debug, Default)]
 pub struct Block {
     pub index: u32,
-    /// The thread that is running.
-    pub current: u32,
     pub threads: Vec<Thread>,
     pub shared: SharedMemory,
     pub memory: Memory,
@@ -55,6 +53,7 @@ impl Block {
     /// Becomes block `index`, with nothing left from the one before.
     pub fn start(&mut self, index: u32) {
         self.index = index;
+        self.memory.clock.start_block();
         self.shared.forget();
         for thread in &mut self.threads {
             thread.slots.fill(Slot::default());
@@ -64,19 +63,19 @@ impl Block {
 
     #[inline]
     pub fn thread(&mut self) -> &mut Thread {
-        &mut self.threads[self.current as usize]
+        &mut self.threads[self.memory.clock.thread as usize]
     }
 
     #[inline]
     pub fn record(&mut self, space: Space, address: u64, size: usize) {
         if let Some(log) = &mut self.log {
-            let thread = &mut self.threads[self.current as usize];
+            let thread = &mut self.threads[self.memory.clock.thread as usize];
             thread.accesses += 1;
             let instruction = (thread.site, thread.accesses);
             log.push(Access {
                 instruction,
                 space,
-                thread: self.current,
+                thread: self.memory.clock.thread,
                 address,
                 size: size as u64,
             });

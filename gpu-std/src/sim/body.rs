@@ -24,7 +24,7 @@ pub fn fma_f64(a: f64, b: f64, c: f64) -> f64 {
 }
 
 pub fn thread_idx_x() -> u32 {
-    BLOCK.with_borrow(|block| block.current)
+    BLOCK.with_borrow(|block| block.memory.clock.thread)
 }
 
 pub fn block_idx_x() -> u32 {
@@ -71,7 +71,10 @@ pub fn read_shared<E: Pod>(at: Index) -> E {
     let offset = advance::<E>(advance::<E>(0, at.base), at.step);
     checked(|block| {
         block.record(Space::Shared, offset, size_of::<E>());
-        block.shared.read(block.current, offset as i64, size_of::<E>()).map(pod_read_unaligned)
+        block
+            .shared
+            .read(&block.memory.clock, offset as i64, size_of::<E>())
+            .map(pod_read_unaligned)
     })
 }
 
@@ -79,7 +82,7 @@ pub fn write_shared<E: Pod>(at: Index, element: E) {
     let offset = advance::<E>(advance::<E>(0, at.base), at.step);
     checked(|block| {
         block.record(Space::Shared, offset, size_of::<E>());
-        block.shared.write(block.current, offset as i64, bytes_of(&element))
+        block.shared.write(&block.memory.clock, offset as i64, bytes_of(&element))
     });
 }
 

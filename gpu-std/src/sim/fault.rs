@@ -1,5 +1,7 @@
 //! What the simulator reports.
 
+use std::fmt;
+use std::ops::Range;
 use std::panic::Location;
 
 /// Something that a kernel did, and that would be undefined on a GPU.
@@ -44,10 +46,15 @@ pub enum Cause {
     UnsetCursor,
 
     #[error(
-        "race on offset {offset} of shared memory: this thread {action} it after thread {other} \
-         {other_action} it, with no barrier between"
+        "race on offset {offset} of {memory}: this thread {action} it after {rival} {rival_action} it, with no barrier between"
     )]
-    Race { offset: usize, action: &'static str, other: u32, other_action: &'static str },
+    Race {
+        memory: &'static str,
+        offset: usize,
+        action: &'static str,
+        rival: Rival,
+        rival_action: &'static str,
+    },
 
     #[error("missed the barrier at {barrier}, where thread {waiting} waits")]
     MissedBarrier { barrier: &'static Location<'static>, waiting: u32 },
@@ -56,19 +63,37 @@ pub enum Cause {
     Panic,
 }
 
-/// The start of an access of `size` bytes, if that is aligned and inside `length` bytes of `memory`.
+/// The other party to a race.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Rival {
+    /// A thread of the same block.
+    Thread(u32),
+    /// A thread of another block, which on a GPU may run at any time.
+    EarlierBlock,
+}
+
+impl fmt::Display for Rival {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Thread(thread) => write!(f, "thread {thread}"),
+            Self::EarlierBlock => f.write_str("another block"),
+        }
+    }
+}
+
+/// The range of an access of `size` bytes, if that is aligned and inside `length` bytes of `memory`.
 #[inline]
 pub(super) fn check_access(
     memory: &'static str,
     length: usize,
     offset: i64,
     size: usize,
-) -> Result<usize, Cause> {
+) -> Result<Range<usize>, Cause> {
     if offset < 0 || offset as usize + size > length {
         Err(Cause::OutOfBounds { memory, offset, size, length })
     } else if offset as usize & (size - 1) != 0 {
         Err(Cause::Misaligned { memory, offset, size })
     } else {
-        Ok(offset as usize)
+        Ok(offset as usize..offset as usize + size)
     }
 }

@@ -1,4 +1,4 @@
-//! Runs kernels on the CPU, and checks everything that they do.
+//! Runs kernels on the CPU, and checks their accesses and barriers.
 //!
 //! Blocks run one after another. Each thread of a block is a coroutine, which runs until it reaches a
 //! barrier or its end. The first thing that would be undefined on a GPU stops the launch with a
@@ -8,13 +8,14 @@ mod block;
 pub(crate) mod body;
 mod device_memory;
 mod fault;
+mod races;
 mod scheduler;
 mod shared_memory;
 mod stacks;
 mod traffic;
 
 pub use device_memory::Memory;
-pub use fault::{Cause, Fault};
+pub use fault::{Cause, Fault, Rival};
 pub use traffic::Traffic;
 
 use crate::stage::{Packed, Stage};
@@ -27,7 +28,7 @@ pub struct Launch<'a> {
     pub name: &'a str,
     /// Blocks in the grid.
     pub blocks: u32,
-    /// Threads in a block.
+    /// Threads in a block, from 1 to 1024.
     pub threads: u32,
     /// Bytes of shared memory in a block.
     pub shared_bytes: u32,
@@ -41,6 +42,7 @@ pub fn launch(
     kernel: &dyn Fn(),
 ) -> Result<(), Fault> {
     let mut stacks = stacks::Stacks::borrow();
+    memory.clock.start_launch();
     BLOCK.set(Block::new(launch, std::mem::take(memory), traffic.is_some()));
     let outcome = (0..launch.blocks).try_for_each(|index| {
         BLOCK.with_borrow_mut(|block| block.start(index));

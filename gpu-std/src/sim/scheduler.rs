@@ -24,7 +24,7 @@ pub fn run_block(count: u32, kernel: &dyn Fn(), stacks: &mut Stacks) -> Result<(
         // Where thread 0 stopped, which is where all the others must stop. `None` is the end.
         let mut meeting = None;
         for (index, thread) in (0..).zip(&mut threads) {
-            BLOCK.with_borrow_mut(|block| block.current = index);
+            BLOCK.with_borrow_mut(|block| block.memory.clock.thread = index);
             let stop = advance(thread, kernel, stacks).map_err(|cause| (index, cause))?;
             let missed = |absent, (_, barrier): Barrier, waiting| {
                 Err((absent, Cause::MissedBarrier { barrier, waiting }))
@@ -38,7 +38,7 @@ pub fn run_block(count: u32, kernel: &dyn Fn(), stacks: &mut Stacks) -> Result<(
         if meeting.flatten().is_none() {
             return Ok(());
         }
-        BLOCK.with_borrow_mut(|block| block.shared.pass_barrier());
+        BLOCK.with_borrow_mut(|block| block.memory.clock.pass_barrier());
     }
 }
 

@@ -37,6 +37,7 @@ pub fn simulate<T: Real>(
     };
 
     for launch in &recipe.launches {
+        launch.check()?;
         let operations = resolve(&launch.steps, &value_of, &mut 0);
         let shape = sim::Launch {
             name: &launch.name,

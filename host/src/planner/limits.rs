@@ -1,9 +1,10 @@
 //! What the planner knows about a card.
 
+use crate::recipe::{MOST_SHARED_BYTES, MOST_THREADS};
+use crate::{Error, Result};
+
 /// The threads of a warp.
 pub(super) const WARP: u32 = 32;
-/// The most threads in a block, on every card that we run on.
-pub(super) const MOST_THREADS: u32 = 1024;
 /// The 32-bit registers of a multiprocessor, on every card that we run on.
 pub(super) const REGISTERS: u32 = 1 << 16;
 
@@ -43,6 +44,15 @@ impl Limits {
             threads_per_multiprocessor: threads,
             blocks_per_multiprocessor: blocks,
         }
+    }
+
+    /// Tests may shrink a card, but it must hold one block of any size.
+    pub(super) fn check(&self) -> Result<()> {
+        let holds_a_block = self.shared_per_block
+            <= self.shared_per_multiprocessor.min(MOST_SHARED_BYTES)
+            && self.threads_per_multiprocessor >= MOST_THREADS
+            && self.blocks_per_multiprocessor >= 1;
+        if holds_a_block { Ok(()) } else { Err(Error::ImpossibleLimits(*self)) }
     }
 
     /// The complex values in precision `T` that fit a block: the longest line, or the largest tile.

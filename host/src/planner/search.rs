@@ -2,9 +2,9 @@
 
 use super::cost::cost;
 use super::footprint::Footprint;
-use super::limits::MOST_THREADS;
 use super::pass::{Course, Pass};
 use super::{Limits, Schedule, Sweep};
+use crate::recipe::MOST_THREADS;
 use gpu_kernels::butterfly::butterfly;
 
 /// How many of the schedules that look cheapest are laid out and costed in full.
@@ -31,6 +31,9 @@ pub fn cheapest<T>(sweep: Sweep, limits: &Limits) -> Schedule {
 }
 
 /// Up to `count` schedules of a sweep, from the cheapest, each with its predicted time in copies.
+///
+/// # Panics
+/// May panic if [`check`](super::check) would refuse the sweep's transform.
 pub fn ranked<T>(sweep: Sweep, limits: &Limits, count: usize) -> Vec<(f64, Schedule)> {
     let mut best = shortlist::<T>(sweep, limits, count);
     best.iter_mut().for_each(|(cost, schedule)| *cost = full_cost::<T>(sweep, schedule, limits));

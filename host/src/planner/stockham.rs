@@ -39,6 +39,9 @@ pub(super) fn add<T: Real>(recipe: &mut Recipe, fft: &Fft, limits: &Limits) -> R
 
 /// The forward transform of one sweep, with one of its [`ranked`](super::ranked) schedules in place of the planner's choice.
 /// An item is one row, one tile, or one matrix of columns.
+///
+/// # Panics
+/// If the schedule has no pass, no threads, or a radix with no butterfly.
 pub fn scheduled<T: Real>(sweep: Sweep, schedule: &Schedule, limits: &Limits) -> Recipe {
     let units = if let Sweep::Columns { stride, .. } = sweep { stride as usize } else { 1 };
     let mut recipe = Recipe { item_len: units * sweep.unit_len() as usize, ..Recipe::default() };

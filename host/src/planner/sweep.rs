@@ -39,6 +39,7 @@ pub(super) fn axes(fft: &Fft) -> Vec<Axis> {
 impl Sweep {
     /// The sweeps of a transform, in order. There is always one, if only to copy.
     pub(super) fn split<T>(fft: &Fft, limits: &Limits) -> Result<Vec<Self>> {
+        limits.check()?;
         let (axes, capacity) = (axes(fft), limits.block_capacity::<T>());
         axes.iter().try_for_each(|axis| check_length::<T>(axis.length, capacity))?;
         let (first, others) = match axes[..] {

@@ -17,18 +17,29 @@ use std::path::{Path, PathBuf};
 pub struct Builder {
     crate_dir: PathBuf,
     sources: Vec<PathBuf>,
+    ignored: Vec<PathBuf>,
 }
 
 impl Builder {
     /// A builder for the crate in this folder.
     pub fn new(crate_dir: impl Into<PathBuf>) -> Self {
         let crate_dir = crate_dir.into();
-        Self { sources: vec![crate_dir.join("Cargo.toml"), crate_dir.join("src")], crate_dir }
+        Self {
+            sources: vec![crate_dir.join("Cargo.toml"), crate_dir.join("src")],
+            ignored: Vec::new(),
+            crate_dir,
+        }
     }
 
     /// Counts another file or folder among the sources that [`is_current`](Self::is_current) watches.
     pub fn source(mut self, path: impl Into<PathBuf>) -> Self {
         self.sources.push(path.into());
+        self
+    }
+
+    /// Leaves out a file or folder of the sources that the GPU's build does not read.
+    pub fn ignore(mut self, path: impl Into<PathBuf>) -> Self {
+        self.ignored.push(path.into());
         self
     }
 
@@ -56,7 +67,7 @@ impl Builder {
     }
 
     fn header(&self) -> Result<String> {
-        let fingerprint = fingerprint::of(&self.sources)?;
+        let fingerprint = fingerprint::of(&self.sources, &self.ignored)?;
         Ok(format!("// Compiled from Rust. Do not edit.\n// Sources: {fingerprint}\n"))
     }
 }

@@ -4,6 +4,7 @@ use super::error::{Attempt, last_failure};
 use super::{GpuError, loader};
 use crate::fuser::OLDEST_TARGET;
 use crate::planner::Limits;
+use crate::recipe::MOST_SHARED_BYTES;
 use cust::sys::{self, CUdevice_attribute::*, CUresult};
 use cust::{CudaApiVersion, CudaFlags};
 
@@ -39,14 +40,16 @@ pub struct Card {
 impl Driver {
     /// Loads and starts the driver.
     pub fn start() -> Result<Self, GpuError> {
-        loader::LIBRARY.as_ref().map_err(|reason| GpuError::NoDriver { reason: reason.clone() })?;
+        loader::LIBRARY.as_ref().map_err(GpuError::clone)?;
         if cust::init(CudaFlags::empty()).is_err() {
             return Err(match last_failure() {
                 (code, _) if code == CUresult::CUDA_ERROR_NO_DEVICE as u32 => GpuError::NoCard,
                 (code, reason) if code == CUresult::CUDA_ERROR_STUB_LIBRARY as u32 => {
                     GpuError::NoDriver { reason }
                 }
-                (code, message) => GpuError::DriverBroken { code, message },
+                (code, message) => {
+                    GpuError::DriverBroken { reason: format!("{message} (CUDA error {code})") }
+                }
             });
         }
         let cards = cust::device::Device::num_devices().attempting("be counted")?;
@@ -83,7 +86,8 @@ impl Driver {
             ),
             memory: device.total_memory().attempting(ACTION)?,
             limits: Limits {
-                shared_per_block: get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
+                shared_per_block: get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?
+                    .min(MOST_SHARED_BYTES),
                 shared_per_multiprocessor: get(
                     CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR,
                 )?,

@@ -37,10 +37,10 @@ pub enum GpuError {
     CardTooOld { name: String, major: u32, minor: u32 },
 
     #[error(
-        "the NVIDIA driver is installed but does not start: {message} (CUDA error {code}); see whether \
-         `nvidia-smi` works, reboot if the driver was just updated, or use the device `cpu`"
+        "the NVIDIA driver is installed but does not start: {reason}; see whether \
+         `nvidia-smi` works, reboot or reinstall it, or use the device `cpu`"
     )]
-    DriverBroken { code: u32, message: String },
+    DriverBroken { reason: String },
 
     #[error("the GPU could not {action}: {message} (CUDA error {code})")]
     Call { action: &'static str, code: u32, message: String },

@@ -1,5 +1,6 @@
 //! Loads the driver, and makes its result codes safe for `cust`.
 
+use super::GpuError;
 use cust::sys::CUresult;
 use libloading::Library;
 use std::cell::Cell;
@@ -10,8 +11,17 @@ const FILE: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 
 /// The driver, or why it could not be loaded.
 // SAFETY: loading the driver runs its initialisers, which need nothing from us.
-pub static LIBRARY: LazyLock<Result<Library, String>> =
-    LazyLock::new(|| unsafe { Library::new(FILE) }.map_err(|error| error.to_string()));
+pub static LIBRARY: LazyLock<Result<Library, GpuError>> =
+    LazyLock::new(|| unsafe { Library::new(FILE) }.map_err(not_loaded));
+
+/// Only the loader's words tell a driver that is absent from one that is damaged, and on Windows not even those.
+fn not_loaded(error: libloading::Error) -> GpuError {
+    let reason = error.to_string();
+    match cfg!(windows) || reason.contains(FILE) && reason.to_lowercase().contains("no such file") {
+        true => GpuError::NoDriver { reason },
+        false => GpuError::DriverBroken { reason },
+    }
+}
 
 thread_local! {
     /// The code of this thread's last failed call. `cust` turns many codes into "unknown error".

@@ -1,6 +1,7 @@
 //! Memory on a card.
 //!
-//! Copies go through the default stream, which waits for all of our streams and they for it.
+//! Copies go through the default stream, which waits for all of our streams and they for it. Another
+//! library's stream may not, so what is written there has arrived before the call returns.
 
 use super::context::Owned;
 use super::error::Attempt;
@@ -29,7 +30,8 @@ impl Allocation {
             Err(CudaError::OutOfMemory) => Err(too_large()),
             other => Ok(other.attempting("allocate memory")?),
         };
-        Owned::new(gpu, allocate).map(Self)
+        let allocation = Self(Owned::new(gpu, allocate)?);
+        allocation.settle().map(|()| allocation)
     }
 
     pub fn holding<E: Pod>(gpu: &Arc<Gpu>, elements: &[E]) -> Result<Self> {
@@ -56,7 +58,17 @@ impl Allocation {
         let copy = || {
             target.copy_from(cast_slice::<E, u8>(elements)).attempting("take data from the host")
         };
-        Ok(self.gpu().enter::<_, GpuError>(copy)?)
+        self.gpu().enter::<_, GpuError>(copy)?;
+        self.settle()
+    }
+
+    fn settle(&self) -> Result<()> {
+        // SAFETY: only waits, for the default stream.
+        let wait = || {
+            unsafe { cust::sys::cuStreamSynchronize(std::ptr::null_mut()) }
+                .attempting("finish its work")
+        };
+        Ok(self.gpu().enter(wait)?)
     }
 
     pub fn download<E: Pod>(&self, elements: &mut [E]) -> Result<()> {

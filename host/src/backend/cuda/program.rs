@@ -55,9 +55,6 @@ impl Program {
         let tables = recipe.tables.iter().map(|table| Allocation::holding(gpu, table));
         let tables = tables.collect::<Result<_>>()?;
         let launches = gpu.enter(|| {
-            // SAFETY: only waits. A caller's own stream might not wait for the tables to arrive.
-            unsafe { sys::cuStreamSynchronize(DEFAULT_STREAM) }
-                .attempting("take a plan's tables")?;
             let pairs = fused.kernels.into_iter().zip(&recipe.launches);
             pairs
                 .map(|(kernel, launch)| Launch::new(&module, kernel, launch))
