@@ -340,12 +340,22 @@ fn the_benchmark_reports_only_what_it_measured() {
         assert_eq!([&row["case"], &row["class"]], [case, class]);
         assert!(errors.contains(&row["error"].as_f64().unwrap()), "{row}");
         assert!(outcome.stdout.contains(case) && picture.contains(case));
-        for figure in ["over_copy", "speedup_cpu", "plan_ms", "with_transfers_ms"] {
+        for figure in ["over_copy", "plan_ms", "with_transfers_ms"] {
             assert_eq!(row.get(figure).unwrap().is_number(), on_gpu, "{figure}");
         }
+        assert_eq!(row.get("speedup_cpu").unwrap().is_number(), on_gpu && class != "permutation");
         let has_cufft = report["cufft_version"].is_string() && class != "permutation";
         assert_eq!(row.get("speedup_cufft").unwrap().is_number(), has_cufft);
     }
+}
+
+#[test]
+fn the_error_of_the_reference_is_not_held_against_the_kernels() {
+    let folder = Folder::new();
+    folder.succeed("bench f64:2187x729 --mebibytes 1 --json out.json");
+    assert!(
+        (1e-16..7e-16).contains(&folder.json("out.json")["cases"][0]["error"].as_f64().unwrap())
+    );
 }
 
 #[test]

@@ -22,6 +22,15 @@ pub trait Transform<T>: Send + Sync {
     fn run(&self, input: Option<&[Complex<T>]>, output: &mut [Complex<T>]);
 }
 
+/// Which of rustfft's planners to use where they differ.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Aim {
+    /// The one with the smaller error.
+    Accuracy,
+    /// The one that rustfft picks.
+    Speed,
+}
+
 /// `f32` or `f64`.
 pub trait Precision: Sized {
     /// Plans the transform of these axes, followed by a multiplication by `scale`.
@@ -30,6 +39,7 @@ pub trait Precision: Sized {
         axes: &[usize],
         direction: FftDirection,
         scale: f64,
+        aim: Aim,
     ) -> Box<dyn Transform<Self>>;
 }
 
@@ -38,8 +48,8 @@ macro_rules! precision {
         impl Precision for $type {
             // Inlining would compile rustfft again in the caller's crate.
             #[inline(never)]
-            fn plan(shape: &[usize], axes: &[usize], direction: FftDirection, scale: f64) -> Box<dyn Transform<Self>> {
-                Box::new(Plan::new(shape, axes, direction, scale as Self))
+            fn plan(shape: &[usize], axes: &[usize], direction: FftDirection, scale: f64, aim: Aim) -> Box<dyn Transform<Self>> {
+                Box::new(Plan::new(shape, axes, direction, scale as Self, aim))
             }
         }
     )*};
@@ -59,9 +69,9 @@ struct Axis<T> {
 }
 
 impl<T: FftNum> Plan<T> {
-    fn new(shape: &[usize], axes: &[usize], direction: FftDirection, scale: T) -> Self {
+    fn new(shape: &[usize], axes: &[usize], direction: FftDirection, scale: T, aim: Aim) -> Self {
         let axis = |&axis: &usize| Axis {
-            fft: plan_line(shape[axis], direction),
+            fft: plan_line(shape[axis], direction, aim),
             stride: shape[axis + 1..].iter().product(),
         };
         let mut axes: Vec<_> = axes.iter().filter(|&&axis| shape[axis] > 1).map(axis).collect();
@@ -141,12 +151,14 @@ impl<T: FftNum> Axis<T> {
 
 /// rustfft's AVX planner sends a product of primes from 13 to 31 through Bluestein's algorithm, for an
 /// error of 1.2e-15 in f64 at a length of 4199. Its SSE planner has butterflies for them, and gives 4e-16.
-fn plan_line<T: FftNum>(length: usize, direction: FftDirection) -> Arc<dyn Fft<T>> {
+fn plan_line<T: FftNum>(length: usize, direction: FftDirection, aim: Aim) -> Arc<dyn Fft<T>> {
     let times =
         |prime: usize| (1..).take_while(|&power| length.is_multiple_of(prime.pow(power))).count();
     let large_factors: usize = [13, 17, 19, 23, 29, 31].map(times).iter().sum();
     match FftPlannerSse::new() {
-        Ok(mut planner) if large_factors > 1 => planner.plan_fft(length, direction),
+        Ok(mut planner) if aim == Aim::Accuracy && large_factors > 1 => {
+            planner.plan_fft(length, direction)
+        }
         _ => FftPlanner::new().plan_fft(length, direction),
     }
 }

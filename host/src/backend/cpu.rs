@@ -2,7 +2,7 @@
 
 use crate::{BitReversal, Complex, Direction, Error, Problem, Real, Result, Transpose};
 use rayon::prelude::*;
-use rustfft_nd::{FftDirection, Transform};
+use rustfft_nd::{Aim, FftDirection, Transform};
 
 /// The rows of a transpose's output that one task fills.
 const BAND_ROWS: usize = 16;
@@ -22,7 +22,7 @@ pub fn plan<T: Real>(problem: &Problem) -> Result<Box<dyn Transform<T>>> {
                 Direction::Forward => FftDirection::Forward,
                 Direction::Inverse => FftDirection::Inverse,
             };
-            T::plan(&fft.shape, &fft.axes, direction, fft.scale())
+            T::plan(&fft.shape, &fft.axes, direction, fft.scale(), Aim::Accuracy)
         }
         Problem::Transpose(transpose) => Box::new(*transpose),
         Problem::BitReversal(reversal) => Box::new(*reversal),

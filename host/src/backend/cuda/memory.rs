@@ -64,11 +64,8 @@ impl Allocation {
 
     fn settle(&self) -> Result<()> {
         // SAFETY: only waits, for the default stream.
-        let wait = || {
-            unsafe { cust::sys::cuStreamSynchronize(std::ptr::null_mut()) }
-                .attempting("finish its work")
-        };
-        Ok(self.gpu().enter(wait)?)
+        let wait = || unsafe { cust::sys::cuStreamSynchronize(std::ptr::null_mut()) };
+        Ok(self.gpu().enter(|| wait().attempting("finish its work"))?)
     }
 
     pub fn download<E: Pod>(&self, elements: &mut [E]) -> Result<()> {

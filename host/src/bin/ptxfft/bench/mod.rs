@@ -1,6 +1,7 @@
 //! `ptxfft bench`: checks each case against rustfft in f64, and times it beside its peers.
 
 pub mod cufft;
+mod direct;
 mod gpu;
 mod plot;
 mod report;
@@ -18,7 +19,7 @@ use std::path::PathBuf;
 use suites::Suite;
 use workload::Workload;
 
-/// The size of a batch on a GPU: ten times any L2, so that each run goes to device memory.
+/// The size of a batch on a GPU: many times any L2, so that each run goes to device memory.
 const GPU_MEBIBYTES: usize = 512;
 /// The size of a batch for rustfft where there is no GPU.
 const CPU_MEBIBYTES: usize = 64;
@@ -150,7 +151,9 @@ fn run_cases<T: Real>(
                     row.textbook_error = Some(error_on::<T>(device, case, Algorithm::Radix2)?);
                 }
             }
-            (row.cpu_one_core_ms, row.cpu_all_cores_ms) = workload.time_cpu(case)?;
+            let rustfft =
+                (case.operation == Operation::C2c).then(|| workload.time_rustfft(&case.shape));
+            (row.cpu_one_core_ms, row.cpu_all_cores_ms) = rustfft.transpose()?.unzip();
             anyhow::Ok(row.with_ratios())
         };
         let row = measure().with_context(|| case.to_string())?;
@@ -166,5 +169,5 @@ pub fn error_on<T: Real>(device: &Device, case: &Case, algorithm: Algorithm) -> 
     let mut workload = Workload::default();
     workload.prepare(case, SIMULATED_POINTS)?;
     workload.compute_reference(case)?;
-    workload.error(|input, output| plan.run(input, output))
+    workload.error(case, |input, output| plan.run(input, output))
 }

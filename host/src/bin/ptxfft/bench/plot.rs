@@ -26,8 +26,8 @@ const SERIES: [Series; 7] = [
     ("ptxfft", RGBColor(213, 94, 0), 4, |row| row.time_ms),
     ("textbook", RGBColor(230, 159, 0), 4, |row| row.textbook_ms),
     ("with transfers", RGBColor(204, 121, 167), 4, |row| row.with_transfers_ms),
-    ("CPU, all cores", RGBColor(0, 114, 178), 4, |row| Some(row.cpu_all_cores_ms)),
-    ("CPU, 1 core", RGBColor(40, 40, 40), 4, |row| Some(row.cpu_one_core_ms)),
+    ("rustfft, all", RGBColor(0, 114, 178), 4, |row| row.cpu_all_cores_ms),
+    ("rustfft, 1 core", RGBColor(40, 40, 40), 4, |row| row.cpu_one_core_ms),
 ];
 
 #[derive(Clone, Copy)]
@@ -95,7 +95,7 @@ fn chart<B: DrawingBackend<ErrorType: 'static>>(
     let title = if report.gpu_timed {
         &report.device[..]
     } else {
-        "The CPU alone: no GPU time was measured"
+        "rustfft alone: no GPU time was measured"
     };
     page.draw(&Text::new(title, (20, 12), (FONT, 20)))?;
     let mut chart = ChartBuilder::on(page)

@@ -40,8 +40,8 @@ pub struct Row {
     pub cufft_error: Option<f64>,
     pub textbook_ms: Option<f64>,
     pub textbook_error: Option<f64>,
-    pub cpu_one_core_ms: f64,
-    pub cpu_all_cores_ms: f64,
+    pub cpu_one_core_ms: Option<f64>,
+    pub cpu_all_cores_ms: Option<f64>,
 
     pub gb_per_s: Option<f64>,
     pub over_copy: Option<f64>,
@@ -92,7 +92,7 @@ impl Row {
             over_copy: speedup(self.copy_ms).map(f64::recip),
             speedup_cufft: speedup(self.cufft_ms),
             speedup_textbook: speedup(self.textbook_ms),
-            speedup_cpu: speedup(Some(self.cpu_all_cores_ms)),
+            speedup_cpu: speedup(self.cpu_all_cores_ms),
             ..self
         }
     }

@@ -20,8 +20,8 @@ const COLUMNS: [Column; 13] = [
     (["speed-", "up"], 7, |row| row.speedup_cufft.map(ratio)),
     (["textbook", "ms"], 10, |row| row.textbook_ms.map(milliseconds)),
     (["textbook", "error"], 9, |row| row.textbook_error.map(error)),
-    (["rustfft ms", "1 core"], 12, |row| Some(milliseconds(row.cpu_one_core_ms))),
-    (["", "all"], 7, |row| Some(milliseconds(row.cpu_all_cores_ms))),
+    (["rustfft ms", "1 core"], 12, |row| row.cpu_one_core_ms.map(milliseconds)),
+    (["", "all"], 7, |row| row.cpu_all_cores_ms.map(milliseconds)),
     (["ms with", "transfers"], 11, |row| row.with_transfers_ms.map(milliseconds)),
 ];
 
@@ -43,9 +43,16 @@ pub fn heading(report: &Report, opened: &Device, bytes: usize) -> Result<()> {
     }?;
     writeln!(
         out,
-        "Times are for a batch of about {} MiB. Errors are relative to rustfft in f64.\n",
+        "Times are for a batch of about {} MiB; one core's is scaled up from part of it.",
         bytes >> 20
     )?;
+    if report.gpu_timed {
+        writeln!(
+            out,
+            "A plan is quicker once the driver has cached it. Transfers are from pageable memory."
+        )?;
+    }
+    writeln!(out, "Errors are relative to rustfft in f64.\n")?;
     line("", |(title, ..)| title[0].to_owned(), "")?;
     line("case", |(title, ..)| title[1].to_owned(), "")
 }
@@ -94,7 +101,9 @@ pub fn summary(report: &Report) -> Result<()> {
             report.unsupported.len()
         )?;
     }
-    let cpu_wins = |row: &&Row| row.with_transfers_ms.is_some_and(|ms| row.cpu_all_cores_ms < ms);
+    let cpu_wins = |row: &&Row| {
+        row.cpu_all_cores_ms.zip(row.with_transfers_ms).is_some_and(|(cpu, gpu)| cpu < gpu)
+    };
     match (report.gpu_timed, report.cases.iter().filter(cpu_wins).count()) {
         (false, _) => writeln!(out, "No GPU time was measured."),
         (true, 0) => Ok(()),

@@ -1,14 +1,18 @@
 //! A batch of white noise on the host, its right answer, and rustfft's time for it.
 
-use crate::case::Case;
+use super::direct;
+use crate::case::{Case, Operation};
 use anyhow::{Context, Result};
 use ptxfft::{Algorithm, Complex, Device, DeviceChoice, Plan, Real, cast};
 use rayon::prelude::*;
+use rustfft_nd::{Aim, FftDirection};
 use std::time::{Duration, Instant};
 
 const CPU_RUNS: usize = 3;
 /// One core is timed on about this much of the batch, and its time is scaled up.
 const ONE_CORE_BYTES: usize = 32 << 20;
+/// An error that is over its limit and under this may be the reference's own, so direct sums decide.
+const IN_DOUBT: f64 = 2e-15;
 /// Sums are taken over chunks of this many values, so that they do not depend on the cores.
 const CHUNK: usize = 1 << 16;
 
@@ -52,11 +56,11 @@ impl<T: Real> Workload<T> {
         grow(&mut self.reference, self.input.len())?;
         let reference = &mut self.reference[..self.len];
         reference.par_iter_mut().zip(&self.input).for_each(|(wide, &value)| *wide = cast(value));
-        match cpu_plan::<f64>(case)? {
-            plan if case.problem(Algorithm::Fused).runs_in_place() => {
-                plan.run_in_place(reference)?
-            }
-            plan => plan.run(&Vec::from(&*reference), reference)?,
+        let problem = case.problem(Algorithm::Fused);
+        let plan = Plan::new(&Device::open(DeviceChoice::Cpu)?, problem.clone())?;
+        match problem.runs_in_place() {
+            true => plan.run_in_place(reference)?,
+            false => plan.run(&Vec::from(&*reference), reference)?,
         }
         Ok(())
     }
@@ -64,6 +68,7 @@ impl<T: Real> Workload<T> {
     /// `‖result − reference‖₂ / ‖reference‖₂`, for the result that `produce` writes over NaN.
     pub fn error(
         &mut self,
+        case: &Case,
         produce: impl FnOnce(&[Complex<T>], &mut [Complex<T>]) -> ptxfft::Result<()>,
     ) -> Result<f64> {
         let output = &mut self.output[..self.len];
@@ -79,41 +84,54 @@ impl<T: Real> Workload<T> {
         };
         let (off, whole): (Vec<f64>, Vec<f64>) =
             output.par_chunks(CHUNK).zip(self.reference.par_chunks(CHUNK)).map(squares).unzip();
-        Ok((off.iter().sum::<f64>() / whole.iter().sum::<f64>()).sqrt())
+        let error = (off.iter().sum::<f64>() / whole.iter().sum::<f64>()).sqrt();
+        if case.error_limit() < error && error < IN_DOUBT && case.operation == Operation::C2c {
+            return Ok(direct::error(
+                &case.shape,
+                &self.input[..case.points()],
+                &output[..case.points()],
+            ));
+        }
+        Ok(error)
     }
 
-    /// rustfft's milliseconds for the batch, on one core and on all.
-    pub fn time_cpu(&mut self, case: &Case) -> Result<(f64, f64)> {
-        let plan = cpu_plan::<T>(case)?;
+    /// rustfft's milliseconds for the batch, on one core and on all, with its own choice of algorithm.
+    pub fn time_rustfft(&mut self, shape: &[usize]) -> Result<(f64, f64)> {
+        let axes: Vec<usize> = (0..shape.len()).collect();
+        let plan = T::plan(shape, &axes, FftDirection::Forward, 1.0, Aim::Speed);
+        let run = |input: &[Complex<T>], output: &mut [Complex<T>]| {
+            plan.run(Some(input), output);
+            Ok(())
+        };
         let part = (ONE_CORE_BYTES / size_of::<Complex<T>>())
-            .next_multiple_of(case.points())
+            .next_multiple_of(shape.iter().product())
             .min(self.len);
         let one_core = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
-        let alone = one_core.install(|| self.time_slices(&plan, part))?;
-        Ok((alone * self.len as f64 / part as f64, self.time_batch(&plan)?))
+        let alone = one_core.install(|| self.time(part, run))?;
+        Ok((alone * self.len as f64 / part as f64, self.time(self.len, run)?))
     }
 
     /// The milliseconds that a plan takes from one slice of the host to another.
-    pub fn time_batch(&mut self, plan: &Plan<T>) -> Result<f64> {
-        self.time_slices(plan, self.len)
+    pub fn time_with_transfers(&mut self, plan: &Plan<T>) -> Result<f64> {
+        self.time(self.len, |input, output| plan.run(input, output))
     }
 
-    fn time_slices(&mut self, plan: &Plan<T>, len: usize) -> Result<f64> {
-        let run = |_| {
+    fn time(
+        &mut self,
+        len: usize,
+        run: impl Fn(&[Complex<T>], &mut [Complex<T>]) -> ptxfft::Result<()>,
+    ) -> Result<f64> {
+        let timed = |_| {
             let start = Instant::now();
-            plan.run(&self.input[..len], &mut self.output[..len]).map(|()| start.elapsed())
+            run(&self.input[..len], &mut self.output[..len]).map(|()| start.elapsed())
         };
-        Ok(median_ms((0..CPU_RUNS).map(run).collect::<Result<_, _>>()?))
+        Ok(median_ms((0..CPU_RUNS).map(timed).collect::<Result<_, _>>()?))
     }
 }
 
 pub fn median_ms(mut times: Vec<Duration>) -> f64 {
     times.sort();
-    times[times.len() / 2].as_secs_f64() * 1e3
-}
-
-fn cpu_plan<T: Real>(case: &Case) -> ptxfft::Result<Plan<T>> {
-    Plan::new(&Device::open(DeviceChoice::Cpu)?, case.problem(Algorithm::Fused))
+    (times[(times.len() - 1) / 2] + times[times.len() / 2]).as_secs_f64() * 1e3 / 2.0
 }
 
 fn grow<T: Real>(values: &mut Vec<Complex<T>>, len: usize) -> Result<()> {
