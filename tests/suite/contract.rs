@@ -109,25 +109,50 @@ fn a_transpose_runs_on_slices() {
     assert_eq!(output, [0.0, 3.0, 1.0, 4.0, 2.0, 5.0].map(Complex::from));
 }
 
+/// A plan that needs scratch, and for each of four inputs the result of running it alone.
+fn plan_and_jobs() -> (Plan<f32>, [[Vec<Complex<f32>>; 2]; 4]) {
+    let plan = Plan::new(&DEVICE, Fft::new([64, 32]).algorithm(Algorithm::Radix2)).unwrap();
+    let jobs = [0, 1, 2, 3].map(|seed| {
+        let input = noise(4 * 2048, seed);
+        let alone = run_guarded(&DEVICE, &plan, &input, false);
+        [input, alone]
+    });
+    (plan, jobs)
+}
+
+/// Gives each job a stream, and queues all of them several times before it waits for any.
+fn run_together(plan: &Plan<f32>, jobs: &[[Vec<Complex<f32>>; 2]]) {
+    let prepare = |[input, _]: &[Vec<_>; 2]| {
+        let targets = [(); 5].map(|()| DEVICE.zeros(input.len()).unwrap());
+        (DEVICE.stream().unwrap(), DEVICE.upload(input).unwrap(), targets)
+    };
+    let mut lanes: Vec<_> = jobs.iter().map(prepare).collect();
+    for turn in 0..5 {
+        for (stream, source, targets) in &mut lanes {
+            plan.enqueue(stream, source, &mut targets[turn]).unwrap();
+        }
+    }
+    for ((stream, _, targets), [_, alone]) in lanes.iter().zip(jobs) {
+        stream.synchronize().unwrap();
+        assert!(targets.iter().all(|target| same_bits(&target.to_vec().unwrap(), alone)));
+    }
+}
+
 #[test]
-fn threads_share_a_plan_and_its_scratch_stays_apart() {
+fn streams_share_a_plan_and_not_its_scratch() {
+    let (plan, jobs) = plan_and_jobs();
+    run_together(&plan, &jobs);
+}
+
+#[test]
+fn threads_share_a_plan() {
     fn shareable<T: Send + Sync>() {}
     shareable::<(Device, Plan<f32>, Buffer<f64>, Stream, ptxfft::Error)>();
 
-    let plan = Plan::<f32>::new(&DEVICE, Fft::new([64, 32]).algorithm(Algorithm::Radix2)).unwrap();
+    let (plan, jobs) = plan_and_jobs();
     std::thread::scope(|scope| {
-        for seed in 0..4 {
-            let (plan, input) = (&plan, noise(4 * 2048, seed));
-            let alone = run_guarded(&DEVICE, plan, &input, false);
-            scope.spawn(move || {
-                let (stream, source) = (DEVICE.stream().unwrap(), DEVICE.upload(&input).unwrap());
-                let mut targets = [(); 5].map(|()| DEVICE.zeros(input.len()).unwrap());
-                targets
-                    .iter_mut()
-                    .for_each(|target| plan.enqueue(&stream, &source, target).unwrap());
-                stream.synchronize().unwrap();
-                assert!(targets.iter().all(|target| same_bits(&target.to_vec().unwrap(), &alone)));
-            });
+        for job in jobs.chunks(1) {
+            scope.spawn(|| run_together(&plan, job));
         }
     });
 }
