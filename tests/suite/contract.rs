@@ -109,8 +109,11 @@ fn a_transpose_runs_on_slices() {
     assert_eq!(output, [0.0, 3.0, 1.0, 4.0, 2.0, 5.0].map(Complex::from));
 }
 
-/// A plan that needs scratch, and for each of four inputs the result of running it alone.
-fn plan_and_jobs() -> (Plan<f32>, [[Vec<Complex<f32>>; 2]; 4]) {
+/// An input, and the result of running it alone.
+type Job = [Vec<Complex<f32>>; 2];
+
+/// The plan is one that needs scratch.
+fn plan_and_jobs() -> (Plan<f32>, [Job; 4]) {
     let plan = Plan::new(&DEVICE, Fft::new([64, 32]).algorithm(Algorithm::Radix2)).unwrap();
     let jobs = [0, 1, 2, 3].map(|seed| {
         let input = noise(4 * 2048, seed);
@@ -121,8 +124,8 @@ fn plan_and_jobs() -> (Plan<f32>, [[Vec<Complex<f32>>; 2]; 4]) {
 }
 
 /// Gives each job a stream, and queues all of them several times before it waits for any.
-fn run_together(plan: &Plan<f32>, jobs: &[[Vec<Complex<f32>>; 2]]) {
-    let prepare = |[input, _]: &[Vec<_>; 2]| {
+fn run_together(plan: &Plan<f32>, jobs: &[Job]) {
+    let prepare = |[input, _]: &Job| {
         let targets = [(); 5].map(|()| DEVICE.zeros(input.len()).unwrap());
         (DEVICE.stream().unwrap(), DEVICE.upload(input).unwrap(), targets)
     };
