@@ -78,33 +78,52 @@ fn for_each_schedule<T>(sweep: Sweep, limits: &Limits, mut visit: impl FnMut(&Sc
     let alongs = orders(width);
     for down in orders(height) {
         for along in &alongs {
-            let mut schedule = Schedule {
+            let radices = Schedule {
                 down: down.clone(),
                 along: along.clone(),
                 units: 1,
                 ..Schedule::default()
             };
-            let short = |radix: Option<&u32>| radix.is_some_and(|radix| width / radix < SHORT_RUN);
-            // Down a tile's columns, a run is a whole row.
-            let short_load =
-                short(if down.is_empty() { along.first() } else { along.first().and(Some(&1)) });
-            let short_store = short(along.last());
-            for units in unit_counts(sweep, &schedule, most_units) {
-                schedule.units = units;
-                for threads in thread_counts(&schedule) {
-                    schedule.threads = threads;
-                    for (load, store) in
-                        [(false, false), (false, true), (true, false), (true, true)]
-                    {
-                        if (short_load || !load) && (short_store || !store) {
-                            (schedule.flat_load, schedule.flat_store) = (load, store);
-                            visit(&schedule);
-                        }
-                    }
-                }
+            for_each_block(sweep, radices, most_units, &mut visit);
+        }
+    }
+}
+
+/// Tries each size of block and each use of flat passes, given a schedule for one unit.
+fn for_each_block(
+    sweep: Sweep,
+    mut schedule: Schedule,
+    most_units: u32,
+    visit: &mut impl FnMut(&Schedule),
+) {
+    let flats = flat_choices(sweep, &schedule.along);
+    for units in unit_counts(sweep, &schedule, most_units) {
+        schedule.units = units;
+        for threads in thread_counts(&schedule) {
+            schedule.threads = threads;
+            for &flat in &flats {
+                (schedule.flat_load, schedule.flat_store) = flat;
+                visit(&schedule);
             }
         }
     }
+}
+
+/// Whether to load flat, and whether to store flat. Each is tried only where its runs would be short.
+fn flat_choices(sweep: Sweep, along: &[u32]) -> Vec<(bool, bool)> {
+    // Columns have no passes along the rows, and are never flat.
+    let (Some(first), Some(last)) = (along.first(), along.last()) else {
+        return vec![(false, false)];
+    };
+    let width: u32 = along.iter().product();
+    // A tile's first pass goes down its columns, so it loads whole rows.
+    let load_run = if let Sweep::Tile { .. } = sweep { width } else { width / first };
+    let store_run = width / last;
+    let mut choices = vec![(false, false), (false, true), (true, false), (true, true)];
+    choices.retain(|&(load, store)| {
+        (!load || load_run < SHORT_RUN) && (!store || store_run < SHORT_RUN)
+    });
+    choices
 }
 
 /// How many lines or tiles a block might take, given a schedule for one.

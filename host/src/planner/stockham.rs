@@ -17,11 +17,8 @@ pub(super) fn add<T: Real>(recipe: &mut Recipe, fft: &Fft, limits: &Limits) -> R
     for (number, &sweep) in sweeps.iter().enumerate() {
         let (first, last) = (number == 0, number + 1 == sweeps.len());
         let schedule = cheapest::<T>(sweep, limits);
-        let mut block = Block::<T>::new(recipe, sweep, &schedule, limits).load(if first {
-            Input
-        } else {
-            Output
-        });
+        let source = if first { Input } else { Output };
+        let mut block = Block::<T>::new(recipe, sweep, &schedule, limits).load(source);
         if first && inverse {
             block = block.map(swap_parts::bind::<T>());
         }
