@@ -12,6 +12,9 @@ use std::ops::Deref;
 use std::ptr::null_mut;
 use std::sync::Arc;
 
+/// The stream that waits for all of ours, and they for it.
+pub const DEFAULT_STREAM: sys::CUstream = null_mut();
+
 /// A card that is open.
 #[derive(Debug)]
 pub struct Gpu {

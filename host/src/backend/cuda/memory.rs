@@ -3,7 +3,7 @@
 //! Copies go through the default stream, which waits for all of our streams and they for it. Another
 //! library's stream may not, so what is written there has arrived before the call returns.
 
-use super::context::Owned;
+use super::context::{DEFAULT_STREAM, Owned};
 use super::error::Attempt;
 use super::{Gpu, GpuError};
 use crate::error::check_same_length;
@@ -63,8 +63,8 @@ impl Allocation {
     }
 
     fn settle(&self) -> Result<()> {
-        // SAFETY: only waits, for the default stream.
-        let wait = || unsafe { cust::sys::cuStreamSynchronize(std::ptr::null_mut()) };
+        // SAFETY: only waits.
+        let wait = || unsafe { cust::sys::cuStreamSynchronize(DEFAULT_STREAM) };
         Ok(self.gpu().enter(|| wait().attempting("finish its work"))?)
     }
 

@@ -1,6 +1,6 @@
 //! A recipe that the driver has compiled, and its launches.
 
-use super::context::Owned;
+use super::context::{DEFAULT_STREAM, Owned};
 use super::error::{Attempt, last_failure};
 use super::{Allocation, Gpu, GpuError, Queue};
 use crate::fuser::{self, Kernel};
@@ -12,9 +12,6 @@ use gpu_std::stage::{Buffer, Variable};
 use std::ffi::{CStr, c_void};
 use std::ptr::null_mut;
 use std::sync::Arc;
-
-/// The stream that waits for all of ours, and they for it.
-const DEFAULT_STREAM: CUstream = null_mut();
 
 #[derive(Debug)]
 pub struct Program {
