@@ -19,6 +19,36 @@ pub enum Error {
     )]
     ShapeTooLarge { shape: Vec<usize> },
 
+    #[error(
+        "the strides {strides:?} spread the shape {shape:?} over more than 2^40 elements, which is the limit for one item of a batch"
+    )]
+    StridesTooLarge { shape: Vec<usize>, strides: Vec<isize> },
+
+    #[error("there are {given} {what} for the shape {shape:?}; give one for each of its axes")]
+    WrongRank { what: &'static str, given: usize, shape: Vec<usize> },
+
+    #[error(
+        "the output strides {strides:?} make elements of the shape {shape:?} overlap or interleave; \
+         axis {axis} needs a stride of at least {least}"
+    )]
+    OverlappingOutput { shape: Vec<usize>, strides: Vec<isize>, axis: usize, least: usize },
+
+    #[error(
+        "axis {axis} has length {input} in the input and {output} in the output; only a transformed axis can be padded or cut"
+    )]
+    ResizedBatchAxis { axis: usize, input: usize, output: usize },
+
+    #[error("a real transform needs an axis to halve; name at least one")]
+    NoAxisToHalve,
+
+    #[error("axis {axis} has length 1, and a DCT of type I needs at least 2")]
+    TooShortForDct1 { axis: usize },
+
+    #[error(
+        "the radix-2 algorithm takes only complex transforms in C order, with no padding; use the algorithm `fused`"
+    )]
+    NotForRadix2,
+
     #[error("there is no axis {axis} in a shape with {rank} axes; they are numbered from 0")]
     NoSuchAxis { axis: usize, rank: usize },
 

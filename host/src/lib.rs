@@ -32,6 +32,7 @@
 mod backend;
 mod buffer;
 mod device;
+mod element;
 mod error;
 pub mod fuser;
 mod plan;
@@ -39,26 +40,20 @@ pub mod planner;
 mod problem;
 pub mod recipe;
 mod stream;
+mod table;
 
 pub use backend::cuda::{Card, Driver, GpuError};
 pub use backend::simulator::simulate;
 pub use buffer::Buffer;
 pub use device::{Device, DeviceChoice};
+pub use element::{Element, Real, cast};
 pub use error::{Error, Result};
 pub use num_complex::Complex;
 pub use plan::Plan;
-pub use problem::{Algorithm, BitReversal, Direction, Fft, Norm, Problem, Transpose};
+pub use problem::{
+    Algorithm, BitReversal, Direction, Extent, Fft, Kind, Layout, Norm, Problem, Transpose, Type,
+};
 pub use stream::Stream;
-
-/// `f32` or `f64`: the precision of a plan and its data.
-pub trait Real: gpu_std::Real + rustfft_nd::Precision {}
-impl Real for f32 {}
-impl Real for f64 {}
-
-/// A complex value in another precision.
-pub fn cast<From: Real, To: Real>(value: Complex<From>) -> Complex<To> {
-    Complex::new(To::narrow(value.re.widen()), To::narrow(value.im.widen()))
-}
 
 /// Runs the manual's example with the other tests.
 #[cfg(doctest)]

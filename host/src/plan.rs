@@ -32,7 +32,7 @@ impl<T: Real> Plan<T> {
     /// that in its cache on disk.
     pub fn new(device: &Device, problem: impl Into<Problem>) -> Result<Self> {
         let problem = problem.into();
-        let item_len = problem.item_len()?;
+        let item_len = problem.layouts()?[0].extent.pitch;
         let program = match &device.0 {
             Backend::Gpu(gpu) => Program::Gpu(cuda::Program::plan::<T>(gpu, &problem)?),
             Backend::Simulator(limits) => Program::Simulator(planner::plan::<T>(&problem, limits)?),
@@ -48,7 +48,7 @@ impl<T: Real> Plan<T> {
     /// For every batch, the recipe must run in the simulator without a fault.
     #[allow(unsafe_code)]
     pub unsafe fn from_recipe(device: &Device, recipe: Recipe) -> Result<Self> {
-        let item_len = recipe.item_len;
+        let item_len = recipe.input.pitch;
         let program = match device.gpu() {
             // SAFETY: the caller vouches for the recipe.
             Some(gpu) => Program::Gpu(unsafe { cuda::Program::new::<T>(gpu, &recipe) }?),

@@ -1,6 +1,8 @@
 //! How to compute a problem, as plain data: launches of stages, and their tables.
 
-use crate::{Error, Result};
+pub use crate::table::Table;
+
+use crate::{Error, Extent, Result};
 use bytemuck::Pod;
 use gpu_std::stage::{Call, TableId};
 
@@ -14,14 +16,16 @@ pub(crate) const MOST_SHARED_BYTES: u32 = 227 << 10;
 /// Everything that a back end needs to run a problem, for any batch.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Recipe {
-    /// The complex elements in one item of the input, and of the output.
-    pub item_len: usize,
+    /// The memory of one item of the input.
+    pub input: Extent,
+    /// The memory of one item of the output.
+    pub output: Extent,
     /// The complex elements of scratch that each item needs.
     pub scratch_len: usize,
     /// Run one after another.
     pub launches: Vec<Launch>,
-    /// The bytes of each table.
-    pub tables: Vec<Vec<u8>>,
+    /// What its kernels look up.
+    pub tables: Vec<Table>,
 }
 
 /// One kernel, and the grid that runs it.
@@ -70,11 +74,20 @@ pub enum Condition {
 }
 
 impl Recipe {
+    /// A recipe with no launches yet, for items of `len` complex values in and out.
+    pub fn for_items_of(len: usize) -> Self {
+        Self { input: Extent::complex(len), output: Extent::complex(len), ..Self::default() }
+    }
+
+    /// Adds a table of these entries.
+    pub fn add_entries<E: Pod>(&mut self, entries: &[E]) -> TableId {
+        self.add_table(Table::Bytes(bytemuck::cast_slice(entries).to_vec()))
+    }
+
     /// Adds a table, unless an equal one is there.
-    pub fn add_table<E: Pod>(&mut self, entries: &[E]) -> TableId {
-        let bytes = bytemuck::cast_slice(entries);
-        TableId(self.tables.iter().position(|table| table == bytes).unwrap_or_else(|| {
-            self.tables.push(bytes.to_vec());
+    pub fn add_table(&mut self, table: Table) -> TableId {
+        TableId(self.tables.iter().position(|known| *known == table).unwrap_or_else(|| {
+            self.tables.push(table);
             self.tables.len() - 1
         }))
     }

@@ -31,7 +31,7 @@ fn check_fits<T: Real>(seed: u64, limits: &Limits) {
     let what = format!("{shape:?} for {limits:?}");
     assert!(recipe == plan::<T>(&problem, limits).unwrap(), "{what}: two plans differ");
     assert_eq!(recipe.scratch_len, 0, "{what}");
-    let fits_a_block = recipe.item_len <= limits.block_capacity::<T>();
+    let fits_a_block = recipe.input.pitch <= limits.block_capacity::<T>();
     assert_eq!(recipe.launches.len(), if fits_a_block { 1 } else { 2 }, "{what}");
     for launch in &recipe.launches {
         let resident = launch.resident_blocks.unwrap_or(1);
@@ -93,7 +93,8 @@ fn any_schedule_is_right() {
         };
         let (_, schedule) = random.choice(ranked::<T>(sweep, &Limits::SM_89, 500)).unwrap();
         let recipe = scheduled::<T>(sweep, &schedule, &Limits::SM_89);
-        let input = noise::<T>((1000usize.div_ceil(recipe.item_len) + 1) * recipe.item_len, seed);
+        let input =
+            noise::<T>((1000usize.div_ceil(recipe.input.pitch) + 1) * recipe.input.pitch, seed);
         let mut output = poison(input.len());
         simulate(&recipe, Some(&input), &mut output, None)
             .unwrap_or_else(|error| panic!("{schedule:?}: {error}"));
@@ -126,7 +127,7 @@ fn hopper(problem: impl Into<Problem>) -> Recipe {
 }
 
 fn traffic(recipe: Recipe) -> Traffic {
-    let mut data = noise::<f32>(recipe.launches[0].grid.per_block as usize * recipe.item_len, 0);
+    let mut data = noise::<f32>(recipe.launches[0].grid.per_block as usize * recipe.input.pitch, 0);
     let mut traffic = Traffic::default();
     simulate(&recipe, Some(&data.clone()), &mut data, Some(&mut traffic)).unwrap();
     assert!(traffic.shared_cycles > 0 && traffic.bytes_used > 0);

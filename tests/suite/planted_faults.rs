@@ -17,8 +17,8 @@ const BLOCKS: usize = 3;
 
 fn run(call: Call, traffic: Option<&mut Traffic>) -> Result<Vec<Complex<f32>>, Error> {
     let launch = Launch::of(call, Grid { per_item: 1, per_block: 1 }, THREADS, 16 * THREADS);
-    let recipe = Recipe { item_len: THREADS as usize, launches: vec![launch], ..Recipe::default() };
-    let input: Vec<_> = (0..BLOCKS * recipe.item_len).map(|i| Complex::from(i as f32)).collect();
+    let recipe = Recipe { launches: vec![launch], ..Recipe::for_items_of(THREADS as usize) };
+    let input: Vec<_> = (0..BLOCKS * recipe.input.pitch).map(|i| Complex::from(i as f32)).collect();
     let mut output = input.clone();
     simulate(&recipe, Some(&input), &mut output, traffic).map(|()| output)
 }
@@ -100,7 +100,7 @@ fn a_launch_that_no_card_would_take() {
             threads,
             shared_bytes,
         );
-        let recipe = Recipe { item_len: 1, launches: vec![launch], ..Recipe::default() };
+        let recipe = Recipe { launches: vec![launch], ..Recipe::for_items_of(1) };
         let outcome = simulate(&recipe, None, &mut noise::<f32>(1, 0), None);
         assert!(matches!(outcome, Err(Error::ImpossibleLaunch { .. })), "{outcome:?}");
     }

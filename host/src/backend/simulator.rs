@@ -1,7 +1,7 @@
 //! The simulator back end: walks a recipe's steps, calling the stages as Rust functions.
 
 use crate::error::batch_of;
-use crate::recipe::{Condition, Recipe, Step};
+use crate::recipe::{Condition, Recipe, Step, Table};
 use crate::{Complex, Error, Real, Result};
 use bytemuck::{cast_slice, cast_slice_mut};
 use gpu_std::sim::{self, Memory, Traffic};
@@ -19,15 +19,15 @@ pub fn simulate<T: Real>(
     output: &mut [Complex<T>],
     mut traffic: Option<&mut Traffic>,
 ) -> Result<()> {
-    let batch = batch_of(recipe.item_len, input.map(<[_]>::len), output.len())?;
+    let batch = batch_of(recipe.input.pitch, input.map(<[_]>::len), output.len())?;
     let mut memory = Memory::default();
     let output_at = memory.add("the output", cast_slice(output).to_vec(), true);
     let input_at =
         input.map_or(output_at, |input| memory.add("the input", cast_slice(input).to_vec(), false));
     let scratch = vec![POISON; batch as usize * recipe.scratch_len * size_of::<Complex<T>>()];
     let scratch_at = memory.add("scratch", scratch, true);
-    let tables_at: Vec<u64> =
-        recipe.tables.iter().map(|table| memory.add("a table", table.clone(), false)).collect();
+    let add = |table: &Table| Ok(memory.add("a table", table.bytes()?.into_owned(), false));
+    let tables_at: Vec<u64> = recipe.tables.iter().map(add).collect::<Result<_>>()?;
     let value_of = |variable| match variable {
         Variable::Buffer(Buffer::Input) => input_at,
         Variable::Buffer(Buffer::Output) => output_at,

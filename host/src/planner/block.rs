@@ -54,7 +54,7 @@ impl<'a, T: Real> Block<'a, T> {
         let Footprint { exchanges, shared_bytes, resident_blocks, .. } =
             Footprint::padded::<T>(schedule, limits);
         let pass = schedule.passes().next().expect("a schedule has a pass");
-        let per_item = (recipe.item_len / sweep.unit_len() as usize) as u64;
+        let per_item = (recipe.input.pitch / sweep.unit_len() as usize) as u64;
         let launch = Launch {
             name: sweep.name(),
             grid: Grid { per_item, per_block: schedule.units.into() },
@@ -123,7 +123,7 @@ impl<'a, T: Real> Block<'a, T> {
         let (radix, span) = (u64::from(self.pass.radix), u64::from(self.pass.span));
         let row = |b| (0..span).map(move |j| narrow(root(j << b, span * radix)));
         let table: Vec<Complex<T>> = (0..=(radix - 1).ilog2()).flat_map(row).collect();
-        self.recipe.add_table(&table)
+        self.recipe.add_entries(&table)
     }
 
     /// Hands the values to the threads of the next pass, through shared memory.
@@ -180,7 +180,7 @@ impl<'a, T: Real> Block<'a, T> {
             lines_per_slab: Divisor::new(stride),
             slab_stride: (length * stride) as i64,
             element_stride: stride as i64,
-            lines_per_item: self.recipe.item_len as u64 / length,
+            lines_per_item: self.recipe.input.pitch as u64 / length,
             lines_per_block: self.pass.lines.into(),
         }
     }

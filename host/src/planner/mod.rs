@@ -31,8 +31,8 @@ use gpu_std::stage::Buffer::{Input, Output};
 
 /// The recipe for a problem in precision `T`, on a card with these limits.
 pub fn plan<T: Real>(problem: &Problem, limits: &Limits) -> Result<Recipe> {
-    let item_len = problem.item_len()?;
-    let mut recipe = Recipe { item_len, ..Recipe::default() };
+    let [input, output] = problem.layouts()?.map(|layout| layout.extent);
+    let mut recipe = Recipe { input, output, ..Recipe::default() };
     match *problem {
         Problem::Fft(ref fft) => match fft.algorithm {
             Algorithm::Fused => stockham::add::<T>(&mut recipe, fft, limits)?,
@@ -50,7 +50,7 @@ pub fn plan<T: Real>(problem: &Problem, limits: &Limits) -> Result<Recipe> {
 
 /// Whether [`plan`] would succeed, without the work of choosing schedules and filling tables.
 pub fn check<T: Real>(problem: &Problem, limits: &Limits) -> Result<()> {
-    problem.item_len()?;
+    problem.layouts()?;
     match problem {
         Problem::Fft(fft) if fft.algorithm == Algorithm::Fused => {
             Sweep::split::<T>(fft, limits).map(drop)

@@ -20,8 +20,10 @@ pub fn add_transpose<T: Real>(
     let [down, along] = [rows, columns].map(|length| length.div_ceil(SIDE.into()));
     let matrix =
         Matrix { rows, columns, tiles_down: Divisor::new(down), tiles_along: Divisor::new(along) };
-    let grid =
-        Grid { per_item: recipe.item_len as u64 / (rows * columns) * down * along, per_block: 1 };
+    let grid = Grid {
+        per_item: recipe.input.pitch as u64 / (rows * columns) * down * along,
+        per_block: 1,
+    };
     let call = transpose::bind::<T>(source, target, matrix);
     recipe.launches.push(Launch::of(call, grid, THREADS, TILE_ELEMENTS * element_bytes::<T>()));
 }
@@ -33,7 +35,8 @@ pub fn add_bit_reversal<T: Real>(
     source: Buffer,
     target: Buffer,
 ) {
-    let (bits, per_item, tile) = (length.ilog2(), recipe.item_len as u64, u64::from(SIDE * SIDE));
+    let (bits, per_item, tile) =
+        (length.ilog2(), recipe.input.pitch as u64, u64::from(SIDE * SIDE));
     recipe.launches.push(if length as u64 >= tile {
         let call = bit_reverse_tiles::bind::<T>(source, target, bits);
         let shared_bytes = 2 * TILE_ELEMENTS * element_bytes::<T>();

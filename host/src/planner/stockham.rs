@@ -41,7 +41,7 @@ pub(super) fn add<T: Real>(recipe: &mut Recipe, fft: &Fft, limits: &Limits) -> R
 /// If the schedule has no pass, no threads, or a radix with no butterfly.
 pub fn scheduled<T: Real>(sweep: Sweep, schedule: &Schedule, limits: &Limits) -> Recipe {
     let units = if let Sweep::Columns { stride, .. } = sweep { stride as usize } else { 1 };
-    let mut recipe = Recipe { item_len: units * sweep.unit_len() as usize, ..Recipe::default() };
+    let mut recipe = Recipe::for_items_of(units * sweep.unit_len() as usize);
     Block::<T>::new(&mut recipe, sweep, schedule, limits).load(Input).fft().store(Output);
     recipe
 }

@@ -38,7 +38,7 @@ pub fn add<T: Real>(recipe: &mut Recipe, fft: &Fft) -> Result<()> {
             add_bit_reversal::<T>(recipe, length, source, Output);
             add_levels::<T>(recipe, length, fft.direction, scale, Output);
         } else {
-            recipe.scratch_len = recipe.item_len;
+            recipe.scratch_len = recipe.input.pitch;
             add_transpose::<T>(recipe, length, stride, source, Scratch);
             add_bit_reversal::<T>(recipe, length, Scratch, Scratch);
             add_levels::<T>(recipe, length, fft.direction, scale, Scratch);
@@ -58,8 +58,8 @@ fn add_levels<T: Real>(
     let length = length as u64;
     let entry =
         |k| narrow(root(if direction == Direction::Forward { k } else { length - k }, length));
-    let roots = recipe.add_table(&(0..length / 2).map(entry).collect::<Vec<Complex<T>>>());
-    let grid = Grid { per_item: recipe.item_len as u64 / 2, per_block: THREADS.into() };
+    let roots = recipe.add_entries(&(0..length / 2).map(entry).collect::<Vec<Complex<T>>>());
+    let grid = Grid { per_item: recipe.input.pitch as u64 / 2, per_block: THREADS.into() };
     for half in (0..length.ilog2()).map(|level| 1 << level) {
         let level =
             Level { half, root_stride: length / (2 * half), butterflies_per_item: grid.per_item };

@@ -49,7 +49,7 @@ impl Program {
     pub unsafe fn new<T>(gpu: &Arc<Gpu>, recipe: &Recipe) -> Result<Self> {
         let fused = fuser::fuse(recipe)?;
         let module = Owned::new(gpu, || compile(fused.ptx))?;
-        let tables = recipe.tables.iter().map(|table| Allocation::holding(gpu, table));
+        let tables = recipe.tables.iter().map(|table| Allocation::holding(gpu, &table.bytes()?));
         let tables = tables.collect::<Result<_>>()?;
         let launches = gpu.enter(|| {
             let pairs = fused.kernels.into_iter().zip(&recipe.launches);
@@ -58,7 +58,7 @@ impl Program {
                 .collect::<Result<_, _>>()
         })?;
         let [item_bytes, scratch_bytes_per_item] =
-            [recipe.item_len, recipe.scratch_len].map(|len| len * size_of::<Complex<T>>());
+            [recipe.input.pitch, recipe.scratch_len].map(|len| len * size_of::<Complex<T>>());
         Ok(Self { module, launches, tables, item_bytes, scratch_bytes_per_item })
     }
 

@@ -105,7 +105,7 @@ impl FromStr for Case {
         match (case.operation, case.shape.len()) {
             (Operation::Transpose, 1 | 3..) => bail!("a transpose has the shape ROWSxCOLUMNS"),
             (Operation::Bitrev, 2..) => bail!("a bit reversal has one length"),
-            _ => case.problem(Algorithm::Fused).item_len()?,
+            _ => case.problem(Algorithm::Fused).layouts().map(drop)?,
         };
         Ok(case)
     }

@@ -1,0 +1,220 @@
+//! A Fourier, cosine or sine transform, and the checks on it.
+
+use super::{Kind, Layout, Type, check_power_of_two};
+use crate::{Error, Result};
+
+/// The longest transform along one axis. With Bluestein's padding, its positions still fit 31 bits.
+const LONGEST: usize = 1 << 28;
+
+/// A transform along some axes of an array.
+///
+/// ```
+/// # use ptxfft::{Fft, Norm, Type};
+/// let columns = Fft::new([1080, 1920]).axes([0]).inverse().norm(Norm::Ortho);
+/// let padded = Fft::real([4096]).input_shape([3000]);
+/// let blocks = Fft::dct([8, 8], Type::II).input_strides([1, 8]);
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Fft {
+    pub(crate) kind: Kind,
+    pub(crate) shape: Vec<usize>,
+    pub(crate) axes: Vec<usize>,
+    pub(crate) direction: Direction,
+    pub(crate) norm: Norm,
+    pub(crate) algorithm: Algorithm,
+    input_shape: Option<Vec<usize>>,
+    input_strides: Option<Vec<isize>>,
+    output_strides: Option<Vec<isize>>,
+}
+
+/// A transform, or the one that undoes it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Direction {
+    /// For a Fourier transform, `y[k] = Σ x[j]·exp(-2πi·j·k/N)`.
+    #[default]
+    Forward,
+    /// For a Fourier transform, `y[k] = Σ x[j]·exp(+2πi·j·k/N)`.
+    Inverse,
+}
+
+/// Which direction is scaled, as in SciPy. N is the product of the transformed lengths. For a cosine
+/// or sine transform each counts as 2n, but as 2(n − 1) for DCT-I and 2(n + 1) for DST-I.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Norm {
+    /// The inverse is divided by N.
+    #[default]
+    Backward,
+    /// Both directions are divided by √N, and a cosine or sine transform is made orthogonal.
+    Ortho,
+    /// The forward transform is divided by N.
+    Forward,
+}
+
+/// Which kernels do the work. The CPU back end has none, and always uses rustfft.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Algorithm {
+    /// Mixed radix, in one launch for whatever fits a block.
+    #[default]
+    Fused,
+    /// The textbook: bit reversal, then a launch for each level. Complex powers of two only.
+    Radix2,
+}
+
+impl Fft {
+    /// The unscaled forward transform of complex values, over every axis of `shape`.
+    pub fn new(shape: impl Into<Vec<usize>>) -> Self {
+        Self::of(Kind::Complex, shape)
+    }
+
+    /// The transform of real values. `shape` is that of the real array, in both directions. The
+    /// complex one has `n / 2 + 1` values along the last of the [`axes`](Self::axes).
+    pub fn real(shape: impl Into<Vec<usize>>) -> Self {
+        Self::of(Kind::Real, shape)
+    }
+
+    /// The discrete cosine transform.
+    pub fn dct(shape: impl Into<Vec<usize>>, of_type: Type) -> Self {
+        Self::of(Kind::Cosine(of_type), shape)
+    }
+
+    /// The discrete sine transform.
+    pub fn dst(shape: impl Into<Vec<usize>>, of_type: Type) -> Self {
+        Self::of(Kind::Sine(of_type), shape)
+    }
+
+    /// The unscaled forward transform of any kind, over every axis of `shape`.
+    pub fn of(kind: Kind, shape: impl Into<Vec<usize>>) -> Self {
+        let shape = shape.into();
+        Self {
+            kind,
+            axes: (0..shape.len()).collect(),
+            shape,
+            direction: Direction::default(),
+            norm: Norm::default(),
+            algorithm: Algorithm::default(),
+            input_shape: None,
+            input_strides: None,
+            output_strides: None,
+        }
+    }
+
+    /// Transforms only these axes. Their order matters only in that a real transform halves the last.
+    pub fn axes(self, axes: impl Into<Vec<usize>>) -> Self {
+        Self { axes: axes.into(), ..self }
+    }
+
+    /// Makes it the inverse transform.
+    pub fn inverse(self) -> Self {
+        self.direction(Direction::Inverse)
+    }
+
+    /// Sets the direction.
+    pub fn direction(self, direction: Direction) -> Self {
+        Self { direction, ..self }
+    }
+
+    /// Sets the scaling.
+    pub fn norm(self, norm: Norm) -> Self {
+        Self { norm, ..self }
+    }
+
+    /// Chooses the kernels.
+    pub fn algorithm(self, algorithm: Algorithm) -> Self {
+        Self { algorithm, ..self }
+    }
+
+    /// Takes an input of another shape. The end of each transformed axis is padded with zeros or cut
+    /// off as it is read, as NumPy does for `n` and `s`.
+    pub fn input_shape(self, shape: impl Into<Vec<usize>>) -> Self {
+        Self { input_shape: Some(shape.into()), ..self }
+    }
+
+    /// Takes an input that is not in C order. Strides count elements, and may be negative or zero.
+    /// [`Layout`] says where an item starts and ends.
+    pub fn input_strides(self, strides: impl Into<Vec<isize>>) -> Self {
+        Self { input_strides: Some(strides.into()), ..self }
+    }
+
+    /// Gives an output that is not in C order. What lies between its elements is left as it was.
+    pub fn output_strides(self, strides: impl Into<Vec<isize>>) -> Self {
+        Self { output_strides: Some(strides.into()), ..self }
+    }
+
+    /// The layouts of one item's input and output, or what is wrong with the transform.
+    pub fn layouts(&self) -> Result<[Layout; 2]> {
+        let signal = Layout::new(&self.shape, None, self.kind == Kind::Complex)?;
+        self.check_axes()?;
+        let mut sides = [signal.clone(), signal];
+        if let Some(axis) = self.halved_axis() {
+            let spectrum = &mut sides[usize::from(self.direction == Direction::Forward)];
+            spectrum.shape[axis] = spectrum.shape[axis] / 2 + 1;
+            spectrum.extent.complex = true;
+        }
+        let [input, output] = sides;
+        let shape = self.input_shape.as_ref().unwrap_or(&input.shape);
+        self.check_input_shape(shape)?;
+        let input = Layout::new(shape, self.input_strides.as_deref(), input.extent.complex)?;
+        let output =
+            Layout::new(&output.shape, self.output_strides.as_deref(), output.extent.complex)?;
+        output.check_distinct()?;
+        let plain = self.kind == Kind::Complex && input == output && input.is_c_order();
+        if self.algorithm == Algorithm::Radix2 && !plain {
+            return Err(Error::NotForRadix2);
+        }
+        Ok([input, output])
+    }
+
+    /// The axis along which a real transform keeps half of the spectrum.
+    pub(crate) fn halved_axis(&self) -> Option<usize> {
+        self.axes.last().copied().filter(|_| self.kind == Kind::Real)
+    }
+
+    /// What the result is multiplied by.
+    pub(crate) fn scale(&self) -> f64 {
+        let gain = |&axis: &usize| self.kind.round_trip_gain(self.shape[axis]) as f64;
+        let gain: f64 = self.axes.iter().map(gain).product();
+        match (self.norm, self.direction) {
+            (Norm::Ortho, _) => gain.sqrt().recip(),
+            (Norm::Backward, Direction::Inverse) | (Norm::Forward, Direction::Forward) => {
+                gain.recip()
+            }
+            _ => 1.0,
+        }
+    }
+
+    fn check_axes(&self) -> Result<()> {
+        if self.kind == Kind::Real && self.axes.is_empty() {
+            return Err(Error::NoAxisToHalve);
+        }
+        for (position, &axis) in self.axes.iter().enumerate() {
+            let rank = self.shape.len();
+            let &length = self.shape.get(axis).ok_or(Error::NoSuchAxis { axis, rank })?;
+            if self.axes[..position].contains(&axis) {
+                return Err(Error::RepeatedAxis { axis });
+            }
+            if length > LONGEST {
+                return Err(Error::TooLong { length, limit: LONGEST, holder: "a transform" });
+            }
+            if self.kind == Kind::Cosine(Type::I) && length == 1 {
+                return Err(Error::TooShortForDct1 { axis });
+            }
+            if self.algorithm == Algorithm::Radix2 {
+                check_power_of_two("the radix-2 algorithm", length)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn check_input_shape(&self, input: &[usize]) -> Result<()> {
+        if input.len() != self.shape.len() {
+            let (given, shape) = (input.len(), self.shape.clone());
+            return Err(Error::WrongRank { what: "input lengths", given, shape });
+        }
+        let differs = |axis: &usize| input[*axis] != self.shape[*axis] && !self.axes.contains(axis);
+        (0..input.len()).find(differs).map_or(Ok(()), |axis| {
+            Err(Error::ResizedBatchAxis { axis, input: input[axis], output: self.shape[axis] })
+        })
+    }
+}

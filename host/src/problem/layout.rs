@@ -1,0 +1,127 @@
+//! Where the elements of an array lie in a slice or a buffer.
+
+use crate::{Error, Result};
+
+/// Far beyond any card's memory, and small enough that no index or byte count overflows.
+const MOST_ELEMENTS: usize = 1 << 40;
+
+/// The shape and the strides of one item, counted in its elements.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Layout {
+    /// The length of each axis.
+    pub shape: Vec<usize>,
+    /// From one element to the next along each axis.
+    pub strides: Vec<isize>,
+    /// Where element (0, 0, ..) lies. An item starts at its lowest address, so this is 0 unless a
+    /// stride is negative.
+    pub origin: usize,
+    /// The memory that the item takes.
+    pub extent: Extent,
+}
+
+/// The memory that each item of a batch takes, counted in its elements.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Extent {
+    /// From the start of one item to the start of the next: the largest of any axis's length times
+    /// its stride, and at least `span`.
+    pub pitch: usize,
+    /// From an item's first element in memory to just past its last. The last item of a batch needs
+    /// only this much.
+    pub span: usize,
+    /// Whether an element is complex, or else real.
+    pub complex: bool,
+}
+
+impl Layout {
+    /// In C order, unless there are `strides`.
+    pub(crate) fn new(shape: &[usize], strides: Option<&[isize]>, complex: bool) -> Result<Self> {
+        let shape = shape.to_vec();
+        if shape.contains(&0) {
+            return Err(Error::EmptyShape { shape });
+        }
+        let count = shape.iter().fold(1, |count, &length| length.saturating_mul(count));
+        if count > MOST_ELEMENTS {
+            return Err(Error::ShapeTooLarge { shape });
+        }
+        let strides = strides.map_or_else(|| c_order(&shape), <[_]>::to_vec);
+        if strides.len() != shape.len() {
+            return Err(Error::WrongRank { what: "strides", given: strides.len(), shape });
+        }
+        let (mut origin, mut span, mut pitch) = (0usize, 1usize, 1);
+        for (&length, &stride) in shape.iter().zip(&strides) {
+            let reach = (length - 1).saturating_mul(stride.unsigned_abs());
+            origin = origin.saturating_add(if stride < 0 { reach } else { 0 });
+            span = span.saturating_add(reach);
+            pitch = length.saturating_mul(stride.unsigned_abs()).max(pitch).max(span);
+        }
+        if pitch > MOST_ELEMENTS {
+            return Err(Error::StridesTooLarge { shape, strides });
+        }
+        Ok(Self { shape, strides, origin, extent: Extent { pitch, span, complex } })
+    }
+
+    /// The number of elements.
+    pub fn count(&self) -> usize {
+        self.shape.iter().product()
+    }
+
+    /// Whether the elements are in C order, with no gaps.
+    pub fn is_c_order(&self) -> bool {
+        let axes = self.shape.iter().zip(&self.strides).zip(c_order(&self.shape));
+        self.extent.pitch == self.count()
+            && axes.into_iter().all(|((&length, &stride), dense)| length == 1 || stride == dense)
+    }
+
+    /// Each axis must step over all that the axes of smaller stride cover.
+    pub(crate) fn check_distinct(&self) -> Result<()> {
+        let mut axes: Vec<_> = (0..self.shape.len()).filter(|&axis| self.shape[axis] > 1).collect();
+        axes.sort_by_key(|&axis| self.strides[axis].unsigned_abs());
+        let mut covered = 1;
+        for axis in axes {
+            let stride = self.strides[axis].unsigned_abs();
+            if stride < covered {
+                let (shape, strides) = (self.shape.clone(), self.strides.clone());
+                return Err(Error::OverlappingOutput { shape, strides, axis, least: covered });
+            }
+            covered += (self.shape[axis] - 1) * stride;
+        }
+        Ok(())
+    }
+}
+
+impl Extent {
+    /// Items of `len` complex values, with no gaps.
+    pub fn complex(len: usize) -> Self {
+        Self { pitch: len, span: len, complex: true }
+    }
+
+    /// The real numbers in an element.
+    pub fn parts(self) -> usize {
+        1 + usize::from(self.complex)
+    }
+
+    /// The fewest elements that hold a batch.
+    pub fn len_of(self, batch: usize) -> usize {
+        batch
+            .checked_sub(1)
+            .map_or(0, |others| others.saturating_mul(self.pitch).saturating_add(self.span))
+    }
+
+    /// The items in `len` elements.
+    pub fn batch_in(self, len: usize) -> Result<usize> {
+        let batch = len.div_ceil(self.pitch.max(1));
+        match self.pitch > 0 && len >= self.len_of(batch) {
+            true => Ok(batch),
+            false => Err(Error::PartialItem { len, item_len: self.pitch }),
+        }
+    }
+}
+
+fn c_order(shape: &[usize]) -> Vec<isize> {
+    let mut strides = vec![1; shape.len()];
+    for axis in (1..shape.len()).rev() {
+        strides[axis - 1] = strides[axis] * shape[axis] as isize;
+    }
+    strides
+}
