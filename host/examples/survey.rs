@@ -104,8 +104,8 @@ fn parse(text: &str) -> Result<(Sweep, Fft)> {
 /// One sweep's batch on the card, and the right answer for its first item.
 struct Bench<'a, T> {
     device: &'a Device,
-    input: Buffer<T>,
-    output: Buffer<T>,
+    input: Buffer<Complex<T>>,
+    output: Buffer<Complex<T>>,
     item: &'a [Complex<T>],
     expected: Vec<Complex<T>>,
     copy: Duration,
@@ -114,7 +114,7 @@ struct Bench<'a, T> {
 impl<'a, T: Real> Bench<'a, T> {
     fn new(device: &'a Device, problem: Fft, noise: &'a [Complex<T>]) -> Result<Self> {
         let reference = Plan::new(&Device::open(DeviceChoice::Cpu)?, problem)?;
-        let item = &noise[..reference.item_len()];
+        let item = &noise[..reference.input().pitch];
         let mut expected = item.to_vec();
         reference.run_in_place(&mut expected)?;
         let input = device.upload(&noise[..noise.len() / item.len() * item.len()])?;

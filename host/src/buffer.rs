@@ -2,59 +2,66 @@
 
 use crate::backend::cuda::Allocation;
 use crate::error::check_same_length;
-use crate::{Complex, Device, Error, Real, Result};
+use crate::{Device, Element, Error, Result};
 use std::fmt;
 
-/// Complex values in a device's memory. On the CPU and in the simulator, that is the host's.
+/// Real or complex values in a device's memory. On the CPU and in the simulator, that is the host's.
 ///
 /// Uploading and downloading wait for the work on this library's streams. A stream from elsewhere is
 /// yours to synchronise first. Dropping waits for the whole card.
-pub struct Buffer<T>(pub(crate) Storage<T>);
+pub struct Buffer<E>(pub(crate) Storage<E>);
 
-pub(crate) enum Storage<T> {
+pub(crate) enum Storage<E> {
     Gpu(Allocation),
-    Host(Vec<Complex<T>>),
+    Host(Vec<E>),
 }
 
-impl<T: Real> Buffer<T> {
+impl<E: Element> Buffer<E> {
     pub(crate) fn zeros(device: &Device, len: usize) -> Result<Self> {
+        const WHAT: &str = "a buffer";
+        let bytes = len.saturating_mul(size_of::<E>());
+        device.check_room(WHAT, bytes)?;
         Ok(Self(match device.gpu() {
-            Some(gpu) => Storage::Gpu(Allocation::zeroed::<Complex<T>>(gpu, len)?),
+            Some(gpu) => Storage::Gpu(Allocation::zeroed(gpu, WHAT, bytes)?),
             None => Storage::Host(host_zeros(len)?),
         }))
     }
 
-    /// The number of complex values.
+    /// The number of elements.
     pub fn len(&self) -> usize {
         match &self.0 {
-            Storage::Gpu(allocation) => allocation.bytes() / size_of::<Complex<T>>(),
+            Storage::Gpu(allocation) => allocation.bytes() / size_of::<E>(),
             Storage::Host(values) => values.len(),
         }
     }
 
-    /// Whether it has no values.
+    /// Whether it has no elements.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
     /// Replaces the contents with a slice of the same length.
-    pub fn upload(&mut self, data: &[Complex<T>]) -> Result<()> {
+    pub fn upload(&mut self, data: &[E]) -> Result<()> {
+        check_same_length(data.len(), self.len())?;
         match &mut self.0 {
-            Storage::Gpu(allocation) => allocation.upload(data),
-            Storage::Host(values) => copy(data, values),
+            Storage::Gpu(allocation) => allocation.upload(data)?,
+            Storage::Host(values) => values.copy_from_slice(data),
         }
+        Ok(())
     }
 
     /// Copies the contents into a slice of the same length.
-    pub fn download(&self, data: &mut [Complex<T>]) -> Result<()> {
+    pub fn download(&self, data: &mut [E]) -> Result<()> {
+        check_same_length(self.len(), data.len())?;
         match &self.0 {
-            Storage::Gpu(allocation) => allocation.download(data),
-            Storage::Host(values) => copy(values, data),
+            Storage::Gpu(allocation) => allocation.download(data)?,
+            Storage::Host(values) => data.copy_from_slice(values),
         }
+        Ok(())
     }
 
     /// The contents.
-    pub fn to_vec(&self) -> Result<Vec<Complex<T>>> {
+    pub fn to_vec(&self) -> Result<Vec<E>> {
         let mut data = host_zeros(self.len())?;
         self.download(&mut data)?;
         Ok(data)
@@ -73,21 +80,25 @@ impl<T: Real> Buffer<T> {
         }
     }
 
-    pub(crate) fn host_slice(&self) -> Result<&[Complex<T>]> {
+    pub(crate) fn allocation_mut(&mut self) -> Result<&mut Allocation> {
+        if let Storage::Gpu(allocation) = &mut self.0 {
+            Ok(allocation)
+        } else {
+            Err(Error::WrongDevice)
+        }
+    }
+
+    pub(crate) fn host_slice(&self) -> Result<&[E]> {
         if let Storage::Host(values) = &self.0 { Ok(values) } else { Err(Error::WrongDevice) }
     }
 }
 
-impl<T: Real> fmt::Debug for Buffer<T> {
+impl<E: Element> fmt::Debug for Buffer<E> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.debug_struct("Buffer").field("len", &self.len()).finish_non_exhaustive()
     }
 }
 
-fn host_zeros<T: Real>(len: usize) -> Result<Vec<Complex<T>>> {
+fn host_zeros<E: Element>(len: usize) -> Result<Vec<E>> {
     bytemuck::try_zeroed_vec(len).map_err(|()| Error::OutOfMemory { elements: len, place: "host" })
-}
-
-fn copy<E: Copy>(source: &[E], target: &mut [E]) -> Result<()> {
-    check_same_length(source.len(), target.len()).map(|()| target.copy_from_slice(source))
 }

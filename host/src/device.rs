@@ -1,8 +1,9 @@
 //! Where plans run.
 
 use crate::backend::cuda::Gpu;
+use crate::cache::Cache;
 use crate::planner::Limits;
-use crate::{Buffer, Card, Complex, Error, GpuError, Real, Result, Stream};
+use crate::{Buffer, Card, Element, Error, GpuError, Result, Stream};
 use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
@@ -50,13 +51,20 @@ impl FromStr for DeviceChoice {
 }
 
 /// A GPU, the simulator or the CPU. It is cheap to clone, and displays as what it is.
+///
+/// It has a cache of recent plans. Its clones share that, and so do all devices of one card.
 #[derive(Clone, Debug)]
-pub struct Device(pub(crate) Backend);
+pub struct Device {
+    backend: Backend,
+    limits: Option<Limits>,
+    memory_cap: usize,
+    cache: Arc<Cache>,
+}
 
 #[derive(Clone, Debug)]
-pub(crate) enum Backend {
+enum Backend {
     Gpu(Arc<Gpu>),
-    Simulator(Limits),
+    Simulator,
     /// With the reason that there is no GPU, if `auto` chose it.
     Cpu(Option<GpuError>),
 }
@@ -64,15 +72,24 @@ pub(crate) enum Backend {
 impl Device {
     /// Opens a device.
     pub fn open(choice: DeviceChoice) -> Result<Self> {
-        Ok(match choice {
+        Ok(Self::new(match choice {
             DeviceChoice::Auto => match Gpu::open(0) {
-                Err(absence) if absence.is_absence() => Self(Backend::Cpu(Some(absence))),
-                gpu => Self(Backend::Gpu(gpu?)),
+                Err(absence) if absence.is_absence() => Backend::Cpu(Some(absence)),
+                gpu => Backend::Gpu(gpu?),
             },
-            DeviceChoice::Gpu(index) => Self(Backend::Gpu(Gpu::open(index)?)),
-            DeviceChoice::Cpu => Self(Backend::Cpu(None)),
-            DeviceChoice::Simulator => Self::simulator(Limits::SM_90),
-        })
+            DeviceChoice::Gpu(index) => Backend::Gpu(Gpu::open(index)?),
+            DeviceChoice::Cpu => Backend::Cpu(None),
+            DeviceChoice::Simulator => Backend::Simulator,
+        }))
+    }
+
+    fn new(backend: Backend) -> Self {
+        let (limits, cache) = match &backend {
+            Backend::Gpu(gpu) => (Some(gpu.card.limits), Cache::of_card(gpu.card.index)),
+            Backend::Simulator => (Some(Limits::SM_90), Cache::new()),
+            Backend::Cpu(_) => (None, Cache::new()),
+        };
+        Self { backend, limits, memory_cap: usize::MAX, cache }
     }
 
     /// Opens the device that `PTXFFT_DEVICE` names, or else [`DeviceChoice::Auto`].
@@ -82,7 +99,34 @@ impl Device {
 
     /// The simulator, planning for a card with these limits.
     pub fn simulator(limits: Limits) -> Self {
-        Self(Backend::Simulator(limits))
+        Self { limits: Some(limits), ..Self::new(Backend::Simulator) }
+    }
+
+    /// The same device, planning as if a block had at most `bytes` of shared memory. Tests use this to
+    /// reach the paths of several launches at small sizes. It means nothing to the CPU.
+    pub fn with_shared_cap(&self, bytes: u32) -> Self {
+        let shrink = |limits: Limits| Limits {
+            shared_per_block: limits.shared_per_block.min(bytes),
+            ..limits
+        };
+        Self { limits: self.limits.map(shrink), ..self.clone() }
+    }
+
+    /// The same device, acting as if at most `bytes` of its memory were free. That bounds each buffer,
+    /// the tables of each new plan, and the pieces in which the host's slices go through it.
+    pub fn with_memory_cap(&self, bytes: usize) -> Self {
+        Self { memory_cap: bytes, ..self.clone() }
+    }
+
+    /// What the tables and code in the plan cache take. The CPU caches nothing.
+    pub fn cache_bytes(&self) -> usize {
+        self.cache.bytes()
+    }
+
+    /// Caps the plan cache, which starts with 128 MiB. It evicts what was planned least recently.
+    /// Plans and captured graphs keep what they use.
+    pub fn set_cache_cap(&self, bytes: usize) {
+        self.cache.set_cap(bytes);
     }
 
     /// The card, if this is a GPU.
@@ -92,11 +136,7 @@ impl Device {
 
     /// The limits that plans must fit. The CPU has none.
     pub fn limits(&self) -> Option<Limits> {
-        match &self.0 {
-            Backend::Gpu(gpu) => Some(gpu.card.limits),
-            Backend::Simulator(limits) => Some(*limits),
-            Backend::Cpu(_) => None,
-        }
+        self.limits
     }
 
     /// The bytes of the card's memory that are free, if this is a GPU.
@@ -110,12 +150,12 @@ impl Device {
     }
 
     /// A buffer of `len` zeros.
-    pub fn zeros<T: Real>(&self, len: usize) -> Result<Buffer<T>> {
+    pub fn zeros<E: Element>(&self, len: usize) -> Result<Buffer<E>> {
         Buffer::zeros(self, len)
     }
 
     /// A buffer with a copy of `data`.
-    pub fn upload<T: Real>(&self, data: &[Complex<T>]) -> Result<Buffer<T>> {
+    pub fn upload<E: Element>(&self, data: &[E]) -> Result<Buffer<E>> {
         let mut buffer = self.zeros(data.len())?;
         buffer.upload(data)?;
         Ok(buffer)
@@ -129,16 +169,26 @@ impl Device {
         }
     }
 
+    /// The bytes that are free, if they are enough for `what`.
+    pub(crate) fn check_room(&self, what: &'static str, needed: usize) -> Result<usize> {
+        let free = self.free_memory()?.unwrap_or(usize::MAX).min(self.memory_cap);
+        if needed <= free { Ok(free) } else { Err(Error::OutOfDeviceMemory { what, needed, free }) }
+    }
+
+    pub(crate) fn cache(&self) -> &Cache {
+        &self.cache
+    }
+
     pub(crate) fn gpu(&self) -> Option<&Arc<Gpu>> {
-        if let Backend::Gpu(gpu) = &self.0 { Some(gpu) } else { None }
+        if let Backend::Gpu(gpu) = &self.backend { Some(gpu) } else { None }
     }
 }
 
 impl fmt::Display for Device {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match &self.0 {
+        match &self.backend {
             Backend::Gpu(gpu) => write!(f, "gpu:{} ({})", gpu.card.index, gpu.card.name),
-            Backend::Simulator(_) => f.write_str("sim (the GPU kernels, simulated on the CPU)"),
+            Backend::Simulator => f.write_str("sim (the GPU kernels, simulated on the CPU)"),
             Backend::Cpu(None) => f.write_str("cpu (rustfft)"),
             Backend::Cpu(Some(GpuError::NoCard)) => {
                 f.write_str("cpu (rustfft; the NVIDIA driver sees no card)")

@@ -85,15 +85,33 @@ pub enum Error {
     )]
     PartialItem { len: usize, item_len: usize },
 
+    #[error(
+        "the input holds {input} items and the output {output}; they must hold the same number"
+    )]
+    BatchMismatch { input: usize, output: usize },
+
+    #[error(
+        "the plan's {side} is {}",
+        if *.complex { "complex, and the data is real; give it complex values" }
+        else { "real, and the data is complex; give it real values" }
+    )]
+    WrongElement { side: &'static str, complex: bool },
+
+    #[error(
+        "the scratch has {given} bytes, and this batch needs {needed}; `Plan::scratch_bytes` gives the size"
+    )]
+    ScratchTooSmall { given: usize, needed: usize },
+
     #[error("the source has {source_len} elements and the target {target_len}; they must be equal")]
     LengthMismatch { source_len: usize, target_len: usize },
 
-    #[error(
-        "the address {address:#x} is not a multiple of {alignment}, the size of a complex value"
-    )]
+    #[error("the address {address:#x} is not a multiple of {alignment}, the size of its elements")]
     Misaligned { address: u64, alignment: usize },
 
-    #[error("a transpose cannot run in place; give it an output of its own")]
+    #[error(
+        "a transpose cannot run in place, nor a transform whose input and output differ in shape, strides or elements; \
+         give it an output of its own"
+    )]
     NotInPlace,
 
     #[error("the plan, the stream and the buffers of one call must all come from the same device")]
@@ -101,6 +119,12 @@ pub enum Error {
 
     #[error("cannot allocate {elements} elements on the {place}; use a smaller batch")]
     OutOfMemory { elements: usize, place: &'static str },
+
+    #[error(
+        "the device has no room for {what}: {needed} bytes are needed, and {free} are free; \
+         free some memory, or use a smaller size"
+    )]
+    OutOfDeviceMemory { what: &'static str, needed: usize, free: usize },
 
     #[error("no card could run the launch `{name}`: {reason}")]
     ImpossibleLaunch { name: String, reason: &'static str },
@@ -127,14 +151,5 @@ pub(crate) fn check_same_length(source_len: usize, target_len: usize) -> Result<
     match source_len == target_len {
         true => Ok(()),
         false => Err(Error::LengthMismatch { source_len, target_len }),
-    }
-}
-
-/// The number of items in a run's data.
-pub(crate) fn batch_of(item_len: usize, input_len: Option<usize>, len: usize) -> Result<u64> {
-    check_same_length(input_len.unwrap_or(len), len)?;
-    match len.checked_rem(item_len) {
-        Some(0) => Ok((len / item_len) as u64),
-        _ => Err(Error::PartialItem { len, item_len }),
     }
 }

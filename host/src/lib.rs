@@ -17,7 +17,7 @@
 //! let inverse = Plan::new(&device, Fft::new([1000]).inverse())?;
 //! let stream = device.stream()?;
 //! let spectra = device.upload(&rows)?;
-//! let mut signals = device.zeros(rows.len())?;
+//! let mut signals = device.zeros::<Complex<f32>>(rows.len())?;
 //! inverse.enqueue(&stream, &spectra, &mut signals)?;
 //! signals.download(&mut rows)?;
 //! assert!((rows[2999].re - 1.0).abs() < 1e-6);
@@ -31,10 +31,14 @@
 
 mod backend;
 mod buffer;
+mod cache;
 mod device;
 mod element;
 mod error;
 pub mod fuser;
+mod item;
+mod kernels;
+mod pieces;
 mod plan;
 pub mod planner;
 mod problem;

@@ -1,44 +1,66 @@
 //! A problem, made ready to run on one device.
 
-use crate::backend::cuda::{self, Allocation};
+use crate::backend::cuda::Addresses;
 use crate::backend::{cpu, simulator};
 use crate::buffer::Storage;
-use crate::device::Backend;
-use crate::error::batch_of;
+use crate::cache::Key;
+use crate::item::Item;
+use crate::kernels::{Code, Kernels};
+use crate::pieces::{self, Staging};
 use crate::recipe::Recipe;
-use crate::{Buffer, Complex, Device, Error, Problem, Real, Result, Stream, planner};
+use crate::{
+    Buffer, Complex, Device, Element, Error, Extent, Problem, Real, Result, Stream, planner,
+};
+use bytemuck::{cast_slice, cast_slice_mut};
+use std::any::TypeId;
 use std::ffi::c_void;
 use std::fmt;
 
 /// A problem in precision `T`, compiled for a device.
 ///
-/// Each run takes a batch: any whole number of items, end to end. A run out of place never changes
-/// its input. A plan can be shared between threads and streams.
+/// Each run takes a batch: any whole number of items, one [`Extent`] after another. The elements of
+/// its input and output are `T` or `Complex<T>`, as the problem has them. A run out of place never
+/// changes its input. A plan can be shared between threads and streams.
 pub struct Plan<T> {
-    item_len: usize,
+    device: Device,
+    item: Item,
     runs_in_place: bool,
+    output_has_gaps: bool,
     program: Program<T>,
 }
 
 enum Program<T> {
-    Gpu(cuda::Program),
-    Simulator(Recipe),
+    Kernels(Kernels),
     Cpu(Box<dyn rustfft_nd::Transform<T>>),
 }
 
 impl<T: Real> Plan<T> {
     /// Plans an [`Fft`](crate::Fft), a [`Transpose`](crate::Transpose) or a
-    /// [`BitReversal`](crate::BitReversal). On a GPU the driver compiles a kernel for it, and keeps
-    /// that in its cache on disk.
+    /// [`BitReversal`](crate::BitReversal), unless the device's cache has it. On a GPU the driver
+    /// compiles kernels for it, and keeps those in a cache of its own on disk.
     pub fn new(device: &Device, problem: impl Into<Problem>) -> Result<Self> {
         let problem = problem.into();
-        let item_len = problem.layouts()?[0].extent.pitch;
-        let program = match &device.0 {
-            Backend::Gpu(gpu) => Program::Gpu(cuda::Program::plan::<T>(gpu, &problem)?),
-            Backend::Simulator(limits) => Program::Simulator(planner::plan::<T>(&problem, limits)?),
-            Backend::Cpu(_) => Program::Cpu(cpu::plan(&problem)?),
+        let [input, output] = problem.layouts()?;
+        let runs_in_place = problem.runs_in_place();
+        let (item, program) = match device.limits() {
+            None => {
+                (Item::new::<T>(input.extent, output.extent, 0), Program::Cpu(cpu::plan(&problem)?))
+            }
+            Some(limits) => {
+                let key = Key { precision: TypeId::of::<T>(), limits, problem };
+                let kernels = device.cache().get(key, |key| {
+                    let recipe = planner::plan::<T>(&key.problem, &key.limits)?;
+                    #[allow(unsafe_code)]
+                    // SAFETY: the planner's recipes have no faults, which the suite checks in the simulator.
+                    unsafe {
+                        Kernels::new::<T>(device, recipe)
+                    }
+                })?;
+                (kernels.item, Program::Kernels(kernels))
+            }
         };
-        Ok(Self { item_len, runs_in_place: problem.runs_in_place(), program })
+        let output_has_gaps = output.count() < output.extent.pitch;
+        Ok(Self { device: device.clone(), item, runs_in_place, output_has_gaps, program })
     }
 
     /// A plan from a recipe of your own. It runs on the GPU if `device` is one, and otherwise in the
@@ -48,122 +70,191 @@ impl<T: Real> Plan<T> {
     /// For every batch, the recipe must run in the simulator without a fault.
     #[allow(unsafe_code)]
     pub unsafe fn from_recipe(device: &Device, recipe: Recipe) -> Result<Self> {
-        let item_len = recipe.input.pitch;
-        let program = match device.gpu() {
-            // SAFETY: the caller vouches for the recipe.
-            Some(gpu) => Program::Gpu(unsafe { cuda::Program::new::<T>(gpu, &recipe) }?),
-            None => Program::Simulator(recipe),
-        };
-        Ok(Self { item_len, runs_in_place: true, program })
+        // SAFETY: the caller's promise is the same.
+        let kernels = unsafe { Kernels::new::<T>(device, recipe) }?;
+        let item = kernels.item;
+        Ok(Self {
+            device: device.clone(),
+            item,
+            runs_in_place: item.input == item.output,
+            output_has_gaps: true,
+            program: Program::Kernels(kernels),
+        })
     }
 
-    /// The complex values in one item.
-    pub fn item_len(&self) -> usize {
-        self.item_len
+    /// The memory of one item of the input.
+    pub fn input(&self) -> Extent {
+        self.item.input
     }
 
-    /// Runs on slices of the host, and waits for the result.
-    pub fn run(&self, input: &[Complex<T>], output: &mut [Complex<T>]) -> Result<()> {
+    /// The memory of one item of the output.
+    pub fn output(&self) -> Extent {
+        self.item.output
+    }
+
+    /// The scratch that a run of `batch` items needs.
+    pub fn scratch_bytes(&self, batch: usize) -> usize {
+        self.item.scratch_bytes.saturating_mul(batch)
+    }
+
+    /// A new buffer of [`scratch_bytes`](Self::scratch_bytes).
+    pub fn scratch(&self, batch: usize) -> Result<Buffer<Complex<T>>> {
+        self.device.zeros(self.scratch_bytes(batch).div_ceil(size_of::<Complex<T>>()))
+    }
+
+    /// Runs on slices of the host, and waits for the result. The batch goes through the device in
+    /// pieces, so only one item has to fit it.
+    pub fn run<I: Element<Real = T>, O: Element<Real = T>>(
+        &self,
+        input: &[I],
+        output: &mut [O],
+    ) -> Result<()> {
         self.run_slices(Some(input), output)
     }
 
     /// Runs in place on a slice of the host, and waits for the result.
-    pub fn run_in_place(&self, data: &mut [Complex<T>]) -> Result<()> {
-        self.run_slices(None, data)
+    pub fn run_in_place<E: Element<Real = T>>(&self, data: &mut [E]) -> Result<()> {
+        self.run_slices::<E, E>(None, data)
     }
 
-    /// Queues a run on buffers of the device.
-    pub fn enqueue(
+    /// Queues a run on buffers of the device. Any scratch is taken and given back in stream order.
+    pub fn enqueue<I: Element<Real = T>, O: Element<Real = T>>(
         &self,
         stream: &Stream,
-        input: &Buffer<T>,
-        output: &mut Buffer<T>,
+        input: &Buffer<I>,
+        output: &mut Buffer<O>,
     ) -> Result<()> {
-        self.enqueue_buffers(stream, Some(input), output)
+        self.enqueue_buffers::<I, O, O>(stream, Some(input), output, None)
     }
 
     /// Queues a run in place on a buffer of the device.
-    pub fn enqueue_in_place(&self, stream: &Stream, data: &mut Buffer<T>) -> Result<()> {
-        self.enqueue_buffers(stream, None, data)
+    pub fn enqueue_in_place<E: Element<Real = T>>(
+        &self,
+        stream: &Stream,
+        data: &mut Buffer<E>,
+    ) -> Result<()> {
+        self.enqueue_buffers::<E, E, E>(stream, None, data, None)
     }
 
-    /// Queues a run on memory and a stream that belong to another CUDA library. It is in place if the
-    /// two addresses are equal. Each must be a multiple of the size of a complex value.
+    /// Queues a run that neither allocates nor waits. The scratch is any buffer of at least
+    /// [`scratch_bytes`](Self::scratch_bytes) that no other stream is using, whatever it holds.
+    pub fn enqueue_with_scratch<I: Element<Real = T>, O: Element<Real = T>>(
+        &self,
+        stream: &Stream,
+        input: &Buffer<I>,
+        output: &mut Buffer<O>,
+        scratch: &mut Buffer<impl Element>,
+    ) -> Result<()> {
+        self.enqueue_buffers(stream, Some(input), output, Some(scratch))
+    }
+
+    /// As [`enqueue_with_scratch`](Self::enqueue_with_scratch), in place.
+    pub fn enqueue_in_place_with_scratch<E: Element<Real = T>>(
+        &self,
+        stream: &Stream,
+        data: &mut Buffer<E>,
+        scratch: &mut Buffer<impl Element>,
+    ) -> Result<()> {
+        self.enqueue_buffers::<E, E, _>(stream, None, data, Some(scratch))
+    }
+
+    /// Queues a run on memory and a stream that belong to another CUDA library. It is in place if
+    /// `input` and `output` are equal. Without `scratch`, it takes its own in stream order.
+    ///
+    /// An address is the lowest of its data, and a multiple of the size of its elements. Those of
+    /// scratch are complex.
     ///
     /// # Safety
-    /// `stream` is null or a `CUstream` of the primary context of the plan's card. Each address has
-    /// `batch` items on that card until the work is done. The two are equal, or do not overlap.
+    /// `stream` is null or a `CUstream` of the primary context of the plan's card. Until the work is
+    /// done, `input` and `output` have `batch` items on that card, and `scratch` has
+    /// [`scratch_bytes`](Self::scratch_bytes). No two of them overlap, except in place.
     #[allow(unsafe_code)]
     pub unsafe fn enqueue_raw(
         &self,
         stream: *mut c_void,
         input: u64,
         output: u64,
+        scratch: Option<u64>,
         batch: usize,
     ) -> Result<()> {
-        let Program::Gpu(program) = &self.program else { return Err(Error::WrongDevice) };
-        let alignment = size_of::<Complex<T>>();
-        if let Some(address) =
-            [input, output].into_iter().find(|address| !address.is_multiple_of(alignment as u64))
-        {
-            return Err(Error::Misaligned { address, alignment });
+        let Program::Kernels(Kernels { code: Code::Gpu(program), .. }) = &self.program else {
+            return Err(Error::WrongDevice);
+        };
+        let addresses = [input, output].into_iter().zip(self.item.element_bytes());
+        for (address, alignment) in addresses.chain(scratch.zip(Some(size_of::<Complex<T>>()))) {
+            if !address.is_multiple_of(alignment as u64) {
+                return Err(Error::Misaligned { address, alignment });
+            }
         }
-        if input == output && batch > 0 && !self.runs_in_place {
-            return Err(Error::NotInPlace);
-        }
+        self.check_placement(input == output && batch > 0)?;
         // SAFETY: the caller's promise is the same.
-        unsafe { program.enqueue_raw(stream, input, output, batch) }
+        unsafe { program.enqueue_raw(stream, Addresses { input, output, scratch }, batch) }
     }
 
-    fn run_slices(&self, input: Option<&[Complex<T>]>, output: &mut [Complex<T>]) -> Result<()> {
-        self.check(input.map(<[_]>::len), output.len())?;
+    fn run_slices<I: Element<Real = T>, O: Element<Real = T>>(
+        &self,
+        input: Option<&[I]>,
+        output: &mut [O],
+    ) -> Result<()> {
+        self.check_placement(input.is_none())?;
+        let batch = self.item.batch::<I, O>(input.map(<[_]>::len), output.len())?;
+        let staging = match input {
+            Some(_) if self.output_has_gaps => Staging::ApartWithGaps,
+            Some(_) if !self.runs_in_place => Staging::Apart,
+            _ => Staging::InPlace,
+        };
         match &self.program {
-            Program::Simulator(recipe) => simulator::simulate(recipe, input, output, None),
+            Program::Kernels(kernels) => {
+                pieces::run(&self.device, kernels, staging, input, output, batch)
+            }
             Program::Cpu(transform) => {
-                transform.run(input, output);
+                transform.run(input.map(cast_slice), cast_slice_mut(output));
                 Ok(())
             }
-            Program::Gpu(program) => {
-                let mut data = Allocation::holding(program.gpu(), input.unwrap_or(output))?;
-                if self.runs_in_place {
-                    program.enqueue(None, None, &mut data)?;
-                    return data.download(output);
-                }
-                let mut result = Allocation::zeroed::<Complex<T>>(program.gpu(), output.len())?;
-                program.enqueue(None, Some(&data), &mut result)?;
-                result.download(output)
-            }
         }
     }
 
-    fn enqueue_buffers(
+    fn enqueue_buffers<I: Element<Real = T>, O: Element<Real = T>, S: Element>(
         &self,
         stream: &Stream,
-        input: Option<&Buffer<T>>,
-        output: &mut Buffer<T>,
+        input: Option<&Buffer<I>>,
+        output: &mut Buffer<O>,
+        scratch: Option<&mut Buffer<S>>,
     ) -> Result<()> {
-        self.check(input.map(Buffer::len), output.len())?;
-        match (&self.program, &stream.0, &mut output.0) {
-            (Program::Gpu(program), Some(queue), Storage::Gpu(output)) => {
-                program.enqueue(Some(queue), input.map(Buffer::allocation).transpose()?, output)
+        self.check_placement(input.is_none())?;
+        let batch = self.item.batch::<I, O>(input.map(Buffer::len), output.len())?;
+        let needed = self.scratch_bytes(batch);
+        let given = scratch.as_ref().map_or(needed, |scratch| scratch.len() * size_of::<S>());
+        if given < needed {
+            return Err(Error::ScratchTooSmall { given, needed });
+        }
+        let code = match &self.program {
+            Program::Kernels(kernels) => Some(&kernels.code),
+            Program::Cpu(_) => None,
+        };
+        let host_input = || input.map(Buffer::host_slice).transpose();
+        match (code, &stream.0, &mut output.0) {
+            (Some(Code::Gpu(program)), Some(queue), Storage::Gpu(output)) => {
+                let input = input.map(Buffer::allocation).transpose()?;
+                let scratch = scratch.map(Buffer::allocation_mut).transpose()?;
+                program.enqueue(Some(queue), input, output, scratch, batch)
             }
-            (Program::Simulator(_) | Program::Cpu(_), None, Storage::Host(output)) => {
-                self.run_slices(input.map(Buffer::host_slice).transpose()?, output)
+            (Some(Code::Simulator(recipe)), None, Storage::Host(output)) => {
+                simulator::simulate(recipe, host_input()?, output, None)
             }
+            (None, None, Storage::Host(output)) => self.run_slices(host_input()?, output),
             _ => Err(Error::WrongDevice),
         }
     }
 
-    fn check(&self, input_len: Option<usize>, output_len: usize) -> Result<()> {
-        if input_len.is_none() && !self.runs_in_place {
-            return Err(Error::NotInPlace);
-        }
-        batch_of(self.item_len, input_len, output_len).map(drop)
+    fn check_placement(&self, in_place: bool) -> Result<()> {
+        if in_place && !self.runs_in_place { Err(Error::NotInPlace) } else { Ok(()) }
     }
 }
 
 impl<T> fmt::Debug for Plan<T> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.debug_struct("Plan").field("item_len", &self.item_len).finish_non_exhaustive()
+        let Item { input, output, .. } = &self.item;
+        f.debug_struct("Plan").field("input", input).field("output", output).finish_non_exhaustive()
     }
 }

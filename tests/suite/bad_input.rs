@@ -2,7 +2,9 @@
 
 use crate::support::{DEVICE, Trial, poison, skip};
 use ptxfft::planner::Limits;
-use ptxfft::{Algorithm, BitReversal, Device, DeviceChoice, Error, Fft, Plan, Problem, Transpose};
+use ptxfft::{
+    Algorithm, BitReversal, Complex, Device, DeviceChoice, Error, Fft, Plan, Problem, Transpose,
+};
 
 fn refusal(device: &Device, problem: impl Into<Problem>) -> Error {
     Plan::<f32>::new(device, problem).unwrap_err()
@@ -95,8 +97,8 @@ fn data_that_does_not_fit_the_plan() {
         Error::LengthMismatch { source_len: 8, target_len: 20 },
         Error::PartialItem { len: 20, item_len: 8 },
     );
-    assert_eq!(plan.run(&poison(8), &mut poison(20)), Err(mismatch.clone()));
-    assert_eq!(plan.enqueue(&stream, &short, &mut long), Err(mismatch.clone()));
+    assert_eq!(plan.run(&poison(8), &mut poison(20)), Err(partial.clone()));
+    assert_eq!(plan.enqueue(&stream, &short, &mut long), Err(partial.clone()));
     assert_eq!(stream.copy(&short, &mut long), Err(mismatch.clone()));
     assert_eq!(long.upload(&poison(8)), Err(mismatch.clone()));
     assert_eq!(short.download(&mut poison(20)), Err(mismatch));
@@ -112,9 +114,10 @@ fn data_that_does_not_fit_the_plan() {
 fn running_out_of_memory_leaves_the_device_usable() {
     let whole_card = DEVICE.card().map(|card| card.memory / 16);
     for len in [usize::MAX, 1 << 56].into_iter().chain(whole_card) {
-        assert!(
-            matches!(DEVICE.zeros::<f64>(len), Err(Error::OutOfMemory { elements, .. }) if elements == len)
-        );
+        assert!(matches!(
+            DEVICE.zeros::<Complex<f64>>(len),
+            Err(Error::OutOfMemory { .. } | Error::OutOfDeviceMemory { .. })
+        ));
     }
     Trial::new(&[60], 0).check();
 }
@@ -127,14 +130,16 @@ fn memory_of_another_device_or_alignment() {
     let cpu = Device::open(DeviceChoice::Cpu).unwrap();
     let plan = Plan::<f32>::new(&DEVICE, Fft::new([8])).unwrap();
     for (stream_of, buffer_of) in [(&*DEVICE, &cpu), (&cpu, &*DEVICE), (&cpu, &cpu)] {
-        let outcome =
-            plan.enqueue_in_place(&stream_of.stream().unwrap(), &mut buffer_of.zeros(8).unwrap());
+        let outcome = plan.enqueue_in_place(
+            &stream_of.stream().unwrap(),
+            &mut buffer_of.zeros::<Complex<f32>>(8).unwrap(),
+        );
         assert_eq!(outcome, Err(Error::WrongDevice));
     }
-    let buffer = DEVICE.zeros::<f32>(9).unwrap();
+    let buffer = DEVICE.zeros::<Complex<f32>>(9).unwrap();
     let address = buffer.device_address().unwrap() + 4;
     // SAFETY: there is an item at the address.
-    let outcome = unsafe { plan.enqueue_raw(std::ptr::null_mut(), address, address, 1) };
+    let outcome = unsafe { plan.enqueue_raw(std::ptr::null_mut(), address, address, None, 1) };
     assert_eq!(outcome, Err(Error::Misaligned { address, alignment: 8 }));
 }
 

@@ -18,11 +18,11 @@ fn an_item_has_the_same_bits_in_any_batch_and_in_place() {
         let recipe = planner::plan::<f32>(&fft.clone().into(), &limits()).unwrap();
         let block = recipe.launches[0].grid.per_block as usize;
         let plan = Plan::<f32>::new(&DEVICE, fft.clone()).unwrap();
-        let input = noise((2 * block + 8) * plan.item_len(), 4);
+        let input = noise((2 * block + 8) * plan.input().pitch, 4);
         let all = run_guarded(&DEVICE, &plan, &input, false);
         for batch in [1, 2, 3, 7, block, block + 1] {
             // Taken from the end, so that each item has another place in its block.
-            let start = input.len() - batch * plan.item_len();
+            let start = input.len() - batch * plan.input().pitch;
             let some = run_guarded(&DEVICE, &plan, &input[start..], batch % 2 == 1);
             assert!(same_bits(&some, &all[start..]), "{fft:?} in a batch of {batch}");
         }
@@ -33,7 +33,7 @@ fn an_item_has_the_same_bits_in_any_batch_and_in_place() {
 fn one_item_never_reaches_another() {
     problems().into_iter().for_each(|fft| {
         let plan = Plan::<f32>::new(&DEVICE, fft.clone()).unwrap();
-        let (len, clean) = (plan.item_len(), noise(3 * plan.item_len(), 5));
+        let (len, clean) = (plan.input().pitch, noise(3 * plan.input().pitch, 5));
         let expected = run_guarded(&DEVICE, &plan, &clean, false);
         for wild in [f32::NAN, 1e30] {
             let mut input = clean.clone();
@@ -71,8 +71,9 @@ fn a_length_of_one_changes_nothing() {
 fn an_empty_batch_does_nothing() {
     let plan = Plan::<f32>::new(&DEVICE, Fft::new([2, 16])).unwrap();
     let stream = DEVICE.stream().unwrap();
-    let (input, mut output) = (DEVICE.upload(&[]).unwrap(), DEVICE.zeros(0).unwrap());
-    assert_eq!(plan.run(&[], &mut []), Ok(()));
+    let (input, mut output) =
+        (DEVICE.upload::<Complex<f32>>(&[]).unwrap(), DEVICE.zeros(0).unwrap());
+    assert_eq!(plan.run(&poison(0), &mut poison(0)), Ok(()));
     assert_eq!(plan.enqueue(&stream, &input, &mut output), Ok(()));
     assert_eq!(stream.copy(&input, &mut output), Ok(()));
     assert_eq!(output.to_vec(), Ok(vec![]));
@@ -167,7 +168,7 @@ fn the_gpu_and_the_simulator_agree_bit_for_bit() {
     fn agree<T: Real>(fft: &Fft, limits: planner::Limits) -> bool {
         let [gpu, simulator] = [&DEVICE, &Device::simulator(limits)].map(|device| {
             let plan = Plan::<T>::new(device, fft.clone().inverse()).unwrap();
-            run_guarded(device, &plan, &noise(5 * plan.item_len(), 8), false)
+            run_guarded(device, &plan, &noise(5 * plan.input().pitch, 8), false)
         });
         same_bits(&gpu, &simulator)
     }
@@ -183,8 +184,8 @@ fn offsets_past_2_to_the_32() {
     let (trial, items) = (Trial::new(&[64, 1024], 0), (1 << 16) + 1);
     let item = noise::<f32>(1 << 16, 9);
     let (source, result) =
-        (DEVICE.upload(&item).unwrap(), DEVICE.zeros::<f32>(item.len()).unwrap());
-    let all = DEVICE.zeros::<f32>(items * item.len()).unwrap();
+        (DEVICE.upload(&item).unwrap(), DEVICE.zeros::<Complex<f32>>(item.len()).unwrap());
+    let all = DEVICE.zeros::<Complex<f32>>(items * item.len()).unwrap();
     let [from, to, first] = [&source, &result, &all].map(|buffer| buffer.device_address().unwrap());
     let last = first + ((items - 1) * size_of_val(&item[..])) as u64;
     let [copy, fft] = [Fft::new([item.len()]).axes([]), trial.fft()]
@@ -193,7 +194,7 @@ fn offsets_past_2_to_the_32() {
         [(&copy, from, last, 1), (&fft, first, first, items), (&copy, last, to, 1)]
     {
         // SAFETY: each address has that many items, and the buffers outlive the download.
-        unsafe { plan.enqueue_raw(std::ptr::null_mut(), input, output, batch) }.unwrap();
+        unsafe { plan.enqueue_raw(std::ptr::null_mut(), input, output, None, batch) }.unwrap();
     }
     assert_close(&result.to_vec().unwrap(), &trial.reference(&item), &trial);
 }

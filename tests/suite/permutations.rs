@@ -7,8 +7,8 @@ use ptxfft::{BitReversal, Device, DeviceChoice, Plan, Problem, Real, Transpose};
 fn check<T: Real>(problem: Problem, source: impl Fn(usize) -> usize) {
     for device in [&*DEVICE, &Device::open(DeviceChoice::Cpu).unwrap()] {
         let plan = Plan::<T>::new(device, problem.clone()).unwrap();
-        let input = noise::<T>(3 * plan.item_len(), 3);
-        let items = input.chunks(plan.item_len());
+        let input = noise::<T>(3 * plan.input().pitch, 3);
+        let items = input.chunks(plan.input().pitch);
         let expected: Vec<_> =
             items.flat_map(|item| (0..item.len()).map(|i| item[source(i)])).collect();
         for in_place in [false, problem.runs_in_place()] {

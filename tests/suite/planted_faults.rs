@@ -101,7 +101,7 @@ fn a_launch_that_no_card_would_take() {
             shared_bytes,
         );
         let recipe = Recipe { launches: vec![launch], ..Recipe::for_items_of(1) };
-        let outcome = simulate(&recipe, None, &mut noise::<f32>(1, 0), None);
+        let outcome = simulate::<Complex<f32>, _>(&recipe, None, &mut noise::<f32>(1, 0), None);
         assert!(matches!(outcome, Err(Error::ImpossibleLaunch { .. })), "{outcome:?}");
     }
 }
@@ -125,7 +125,7 @@ fn each_barrier_of_a_real_kernel_is_needed() {
     let recipes = without_a_barrier();
     assert!(recipes.len() >= 3);
     for recipe in recipes {
-        let outcome = simulate(&recipe, None, &mut noise::<f32>(4096, 0), None);
+        let outcome = simulate::<Complex<f32>, _>(&recipe, None, &mut noise::<f32>(4096, 0), None);
         let Err(Error::Fault(fault)) = outcome else { panic!("a barrier was not missed") };
         assert!(
             matches!(fault.cause, Cause::Race { .. } | Cause::UnwrittenShared { .. }),
@@ -152,10 +152,10 @@ mod for_the_sanitizer {
     #[ignore = "a fault for compute-sanitizer to find; the bundle's script runs it"]
     fn memcheck() {
         let plan = Plan::<f32>::new(&DEVICE, Fft::new([2])).unwrap();
-        let [short, output] = [1, 2].map(|len| DEVICE.zeros::<f32>(len).unwrap());
+        let [short, output] = [1, 2].map(|len| DEVICE.zeros::<Complex<f32>>(len).unwrap());
         let [from, to] = [&short, &output].map(|buffer| buffer.device_address().unwrap());
         // SAFETY: it reads 8 bytes past the end, within the 256 that the driver rounds a buffer up to.
-        assert_eq!(unsafe { plan.enqueue_raw(std::ptr::null_mut(), from, to, 1) }, Ok(()));
+        assert_eq!(unsafe { plan.enqueue_raw(std::ptr::null_mut(), from, to, None, 1) }, Ok(()));
     }
 }
 

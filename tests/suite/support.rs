@@ -82,8 +82,10 @@ pub fn run_guarded<T: Real>(
         let to = target.device_address().unwrap() + size_of_val(&guard[..]) as u64;
         let from = if in_place { to } else { source.device_address().unwrap() };
         // SAFETY: both addresses have the whole batch, and the buffers outlive the download.
-        unsafe { plan.enqueue_raw(std::ptr::null_mut(), from, to, input.len() / plan.item_len()) }
-            .unwrap();
+        unsafe {
+            plan.enqueue_raw(std::ptr::null_mut(), from, to, None, input.len() / plan.input().pitch)
+        }
+        .unwrap();
         target.download(&mut whole).unwrap();
         assert!(same_bits(&source.to_vec().unwrap(), input), "the input was changed");
     } else if in_place {
@@ -150,8 +152,8 @@ impl Trial {
     pub fn check_on<T: Real>(&self, device: &Device) {
         let plan =
             Plan::<T>::new(device, self.fft()).unwrap_or_else(|error| panic!("{self:?}: {error}"));
-        let batch = POOL.div_ceil(plan.item_len()) + self.spare_items;
-        let input = noise::<T>(batch * plan.item_len(), 1);
+        let batch = POOL.div_ceil(plan.input().pitch) + self.spare_items;
+        let input = noise::<T>(batch * plan.input().pitch, 1);
         assert_close(
             &run_guarded(device, &plan, &input, self.in_place),
             &self.reference(&input),

@@ -1,30 +1,36 @@
 //! The simulator back end: walks a recipe's steps, calling the stages as Rust functions.
 
-use crate::error::batch_of;
+use crate::item::Item;
 use crate::recipe::{Condition, Recipe, Step, Table};
-use crate::{Complex, Error, Real, Result};
+use crate::{Element, Error, Result};
 use bytemuck::{cast_slice, cast_slice_mut};
-use gpu_std::sim::{self, Memory, Traffic};
+use gpu_std::sim::{self, Cause, Fault, Memory, Traffic};
 use gpu_std::stage::{Argument, Buffer, Stage, Variable};
 use gpu_std::thread;
 
 /// Fills scratch, so that a kernel that reads what none wrote gets NaN.
 const POISON: u8 = 0xff;
+const OUTPUT: &str = "the output";
 
 /// Runs any recipe in the simulator, in place if there is no `input`. A wrong recipe is an
 /// [`Error::Fault`]. Bank conflicts and sectors are added to `traffic`, which takes several times longer.
-pub fn simulate<T: Real>(
+///
+/// A slice of real values that does not start at a multiple of the size of a complex one is just as
+/// misaligned in the simulator.
+pub fn simulate<I: Element, O: Element<Real = I::Real>>(
     recipe: &Recipe,
-    input: Option<&[Complex<T>]>,
-    output: &mut [Complex<T>],
+    input: Option<&[I]>,
+    output: &mut [O],
     mut traffic: Option<&mut Traffic>,
 ) -> Result<()> {
-    let batch = batch_of(recipe.input.pitch, input.map(<[_]>::len), output.len())?;
+    let item = Item::of::<I::Real>(recipe);
+    let batch = item.batch::<I, O>(input.map(<[_]>::len), output.len())?;
     let mut memory = Memory::default();
-    let output_at = memory.add("the output", cast_slice(output).to_vec(), true);
+    let output_at = add_slice(&mut memory, OUTPUT, output, true);
     let input_at =
-        input.map_or(output_at, |input| memory.add("the input", cast_slice(input).to_vec(), false));
-    let scratch = vec![POISON; batch as usize * recipe.scratch_len * size_of::<Complex<T>>()];
+        input.map_or(output_at, |input| add_slice(&mut memory, "the input", input, false));
+    let [.., scratch_bytes] = item.bytes(batch);
+    let (batch, scratch) = (batch as u64, vec![POISON; scratch_bytes]);
     let scratch_at = memory.add("scratch", scratch, true);
     let add = |table: &Table| Ok(memory.add("a table", table.bytes()?.into_owned(), false));
     let tables_at: Vec<u64> = recipe.tables.iter().map(add).collect::<Result<_>>()?;
@@ -46,10 +52,44 @@ pub fn simulate<T: Real>(
             shared_bytes: launch.shared_bytes,
         };
         sim::launch(shape, &mut memory, traffic.as_deref_mut(), &|| run(&operations))
+            .and_then(|()| check_lead(&launch.name, memory.contents(output_at), lead_of(output)))
             .map_err(|fault| Error::Fault(Box::new(fault)))?;
     }
-    cast_slice_mut(output).copy_from_slice(memory.contents(output_at));
+    let contents = &memory.contents(output_at)[lead_of(output)..];
+    cast_slice_mut(output).copy_from_slice(contents);
     Ok(())
+}
+
+/// The bytes of poison before a slice that misalign it as it is on the host.
+fn lead_of<E: Element>(slice: &[E]) -> usize {
+    if E::COMPLEX { 0 } else { slice.as_ptr().addr() % (2 * size_of::<E>()) }
+}
+
+/// Copies a slice into simulated memory, and returns its address there.
+fn add_slice<E: Element>(
+    memory: &mut Memory,
+    name: &'static str,
+    slice: &[E],
+    writable: bool,
+) -> u64 {
+    let lead = vec![POISON; lead_of(slice)];
+    memory.add(name, [&lead[..], cast_slice(slice)].concat(), writable) + lead.len() as u64
+}
+
+/// To the simulator the output's lead is in bounds, so a write to it shows only after the launch.
+fn check_lead(kernel: &str, output: &[u8], lead: usize) -> Result<(), Fault> {
+    if output[..lead].iter().all(|&byte| byte == POISON) {
+        return Ok(());
+    }
+    let (offset, length) = (-(lead as i64), output.len() - lead);
+    let cause = Cause::OutOfBounds { memory: OUTPUT, offset, size: lead, length };
+    Err(Fault {
+        kernel: kernel.into(),
+        stage: "unknown, as are the block and thread",
+        block: 0,
+        thread: 0,
+        cause,
+    })
 }
 
 /// A step, with its variables filled in.

@@ -5,6 +5,7 @@
 
 use super::error::Attempt;
 use super::{Card, Driver, GpuError};
+use crate::Error;
 use cust::context::{Context, CurrentContext};
 use cust::sys;
 use std::mem::ManuallyDrop;
@@ -53,6 +54,11 @@ impl Gpu {
         unsafe { sys::cuCtxPushCurrent_v2(self.context.as_raw()) }.attempting("be made current")?;
         let _leave = Leave;
         calls()
+    }
+
+    /// Refuses what is on another card.
+    pub fn check_same(&self, other: &Self) -> Result<(), Error> {
+        if self.card.index == other.card.index { Ok(()) } else { Err(Error::WrongDevice) }
     }
 
     /// The bytes of memory that are free.

@@ -3,14 +3,14 @@
 //! Copies go through the default stream, which waits for all of our streams and they for it. Another
 //! library's stream may not, so what is written there has arrived before the call returns.
 
+use super::Gpu;
 use super::context::{DEFAULT_STREAM, Owned};
 use super::error::Attempt;
-use super::{Gpu, GpuError};
-use crate::error::check_same_length;
 use crate::{Error, Result};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use cust::error::CudaError;
-use cust::memory::{CopyDestination, DeviceBuffer};
+use cust::memory::DeviceBuffer;
+use cust::sys::{self, CUresult, CUstream};
 use std::sync::Arc;
 
 /// Bytes on a card, aligned for any access.
@@ -18,26 +18,20 @@ use std::sync::Arc;
 pub struct Allocation(Owned<DeviceBuffer<u8>>);
 
 impl Allocation {
-    /// Room for `len` elements, set to zero.
-    pub fn zeroed<E>(gpu: &Arc<Gpu>, len: usize) -> Result<Self> {
-        let too_large = || Error::OutOfMemory { elements: len, place: "GPU" };
-        let bytes = len.checked_mul(size_of::<E>()).filter(|&bytes| bytes <= gpu.card.memory);
-        let bytes = bytes.ok_or_else(too_large)?;
+    /// Zeros. `what` says in an error what they were for.
+    pub fn zeroed(gpu: &Arc<Gpu>, what: &'static str, bytes: usize) -> Result<Self> {
+        if bytes > gpu.card.memory {
+            return Err(no_room(gpu, what, bytes));
+        }
         // The driver gives no address for no bytes, so there would be none to clear.
         let zeroed =
             || if bytes == 0 { DeviceBuffer::from_slice(&[]) } else { DeviceBuffer::zeroed(bytes) };
         let allocate = || match zeroed() {
-            Err(CudaError::OutOfMemory) => Err(too_large()),
+            Err(CudaError::OutOfMemory) => Err(no_room(gpu, what, bytes)),
             other => Ok(other.attempting("allocate memory")?),
         };
         let allocation = Self(Owned::new(gpu, allocate)?);
         allocation.settle().map(|()| allocation)
-    }
-
-    pub fn holding<E: Pod>(gpu: &Arc<Gpu>, elements: &[E]) -> Result<Self> {
-        let mut allocation = Self::zeroed::<E>(gpu, elements.len())?;
-        allocation.upload(elements)?;
-        Ok(allocation)
     }
 
     pub fn gpu(&self) -> &Gpu {
@@ -52,29 +46,80 @@ impl Allocation {
         self.0.len()
     }
 
+    /// Overwrites the start with `elements`.
     pub fn upload<E: Pod>(&mut self, elements: &[E]) -> Result<()> {
-        check_same_length(elements.len(), self.bytes() / size_of::<E>())?;
-        let mut target = *self.0.as_slice();
-        let copy = || {
-            target.copy_from(cast_slice::<E, u8>(elements)).attempting("take data from the host")
-        };
-        self.gpu().enter::<_, GpuError>(copy)?;
+        let bytes = cast_slice::<E, u8>(elements);
+        assert!(bytes.len() <= self.bytes());
+        if bytes.is_empty() {
+            return Ok(());
+        }
+        // SAFETY: both hold this many bytes.
+        let copy =
+            || unsafe { sys::cuMemcpyHtoD_v2(self.address(), bytes.as_ptr().cast(), bytes.len()) };
+        self.gpu().enter(|| copy().attempting("take data from the host"))?;
         self.settle()
     }
 
     fn settle(&self) -> Result<()> {
         // SAFETY: only waits.
-        let wait = || unsafe { cust::sys::cuStreamSynchronize(DEFAULT_STREAM) };
+        let wait = || unsafe { sys::cuStreamSynchronize(DEFAULT_STREAM) };
         Ok(self.gpu().enter(|| wait().attempting("finish its work"))?)
     }
 
+    /// Fills `elements` from the start.
     pub fn download<E: Pod>(&self, elements: &mut [E]) -> Result<()> {
-        check_same_length(self.bytes() / size_of::<E>(), elements.len())?;
-        let copy = || {
-            self.0
-                .copy_to(cast_slice_mut::<E, u8>(elements))
-                .attempting("finish its work and return the data")
-        };
-        Ok(self.gpu().enter::<_, GpuError>(copy)?)
+        let bytes = cast_slice_mut::<E, u8>(elements);
+        assert!(bytes.len() <= self.bytes());
+        if bytes.is_empty() {
+            return Ok(());
+        }
+        let (target, len) = (bytes.as_mut_ptr().cast(), bytes.len());
+        // SAFETY: both hold this many bytes.
+        let copy = || unsafe { sys::cuMemcpyDtoH_v2(target, self.address(), len) };
+        Ok(self.gpu().enter(|| copy().attempting("finish its work and return the data"))?)
     }
+}
+
+/// Memory that belongs to one run. It is taken and given back in stream order, so that one plan can
+/// run on two streams at once.
+pub struct Scratch {
+    pub address: u64,
+    stream: CUstream,
+}
+
+impl Scratch {
+    /// # Safety
+    /// The card's context is current, and `stream` is one of its streams, until this is dropped.
+    pub unsafe fn new(gpu: &Gpu, bytes: usize, stream: CUstream) -> Result<Self> {
+        const WHAT: &str = "a run's scratch";
+        if bytes > gpu.card.memory {
+            return Err(no_room(gpu, WHAT, bytes));
+        }
+        let mut address = 0;
+        if bytes > 0 {
+            // SAFETY: writes one address.
+            match unsafe { sys::cuMemAllocAsync(&mut address, bytes, stream) } {
+                CUresult::CUDA_ERROR_OUT_OF_MEMORY => return Err(no_room(gpu, WHAT, bytes)),
+                outcome => outcome.attempting("allocate scratch")?,
+            }
+        }
+        Ok(Self { address, stream })
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        if self.address != 0 {
+            // SAFETY: the memory is ours, and is freed after the work that is already on the stream.
+            unsafe { sys::cuMemFreeAsync(self.address, self.stream) };
+        }
+    }
+}
+
+fn no_room(gpu: &Gpu, what: &'static str, needed: usize) -> Error {
+    gpu.free_memory().map_or_else(Error::from, |free| Error::OutOfDeviceMemory {
+        what,
+        needed,
+        free,
+    })
 }

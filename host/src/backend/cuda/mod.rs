@@ -1,5 +1,6 @@
 //! The GPU back end. Nothing outside this module names `cust`.
 
+mod capture;
 mod context;
 mod discovery;
 mod error;
@@ -13,5 +14,5 @@ pub use context::Gpu;
 pub use discovery::{Card, Driver};
 pub use error::GpuError;
 pub use memory::Allocation;
-pub use program::Program;
+pub use program::{Addresses, Program};
 pub use queue::Queue;

@@ -2,10 +2,12 @@
 
 use super::context::{DEFAULT_STREAM, Owned};
 use super::error::{Attempt, last_failure};
-use super::{Allocation, Gpu, GpuError, Queue};
+use super::memory::Scratch;
+use super::{Allocation, Gpu, GpuError, Queue, capture};
 use crate::fuser::{self, Kernel};
-use crate::recipe::{Grid, Recipe};
-use crate::{Complex, Real, Result};
+use crate::item::Item;
+use crate::recipe::{Grid, Recipe, Table};
+use crate::{Real, Result};
 use cust::module::Module;
 use cust::sys::{self, CUfunction, CUjit_option, CUstream};
 use gpu_std::stage::{Buffer, Variable};
@@ -18,8 +20,16 @@ pub struct Program {
     module: Owned<Module>,
     launches: Vec<Launch>,
     tables: Vec<Allocation>,
-    item_bytes: usize,
-    scratch_bytes_per_item: usize,
+    item: Item,
+    code_bytes: usize,
+}
+
+/// Where the data of a run is. Without scratch, it takes its own.
+#[derive(Clone, Copy, Debug)]
+pub struct Addresses {
+    pub input: u64,
+    pub output: u64,
+    pub scratch: Option<u64>,
 }
 
 #[derive(Debug)]
@@ -37,63 +47,66 @@ unsafe impl Send for Launch {}
 unsafe impl Sync for Launch {}
 
 impl Program {
-    /// Fuses and compiles the planner's recipe for a problem.
-    pub fn plan<T: Real>(gpu: &Arc<Gpu>, problem: &crate::Problem) -> Result<Self> {
-        let recipe = crate::planner::plan::<T>(problem, &gpu.card.limits)?;
-        // SAFETY: the planner's recipes stay inside their buffers, which the suite checks in the simulator.
-        unsafe { Self::new::<T>(gpu, &recipe) }
-    }
-
     /// # Safety
     /// For every batch, the recipe must run in the simulator without a fault.
-    pub unsafe fn new<T>(gpu: &Arc<Gpu>, recipe: &Recipe) -> Result<Self> {
+    pub unsafe fn new<T: Real>(gpu: &Arc<Gpu>, recipe: &Recipe) -> Result<Self> {
+        capture::drop_released();
+        let allocate = |table: &Table| Allocation::zeroed(gpu, "a table", table.size());
+        let mut tables: Vec<_> = recipe.tables.iter().map(allocate).collect::<Result<_>>()?;
         let fused = fuser::fuse(recipe)?;
+        let code_bytes = fused.ptx.len();
         let module = Owned::new(gpu, || compile(fused.ptx))?;
-        let tables = recipe.tables.iter().map(|table| Allocation::holding(gpu, &table.bytes()?));
-        let tables = tables.collect::<Result<_>>()?;
         let launches = gpu.enter(|| {
             let pairs = fused.kernels.into_iter().zip(&recipe.launches);
             pairs
                 .map(|(kernel, launch)| Launch::new(&module, kernel, launch))
                 .collect::<Result<_, _>>()
         })?;
-        let [item_bytes, scratch_bytes_per_item] =
-            [recipe.input.pitch, recipe.scratch_len].map(|len| len * size_of::<Complex<T>>());
-        Ok(Self { module, launches, tables, item_bytes, scratch_bytes_per_item })
+        for (allocation, table) in tables.iter_mut().zip(&recipe.tables) {
+            allocation.upload(&table.bytes()?)?;
+        }
+        Ok(Self { module, launches, tables, item: Item::of::<T>(recipe), code_bytes })
     }
 
     pub fn gpu(&self) -> &Arc<Gpu> {
         &self.module.gpu
     }
 
-    /// Queues a run over the whole items of `output`, in place if there is no `input`.
+    /// The size of the PTX. It stands for that of the module, which the driver does not tell.
+    pub fn code_bytes(&self) -> usize {
+        self.code_bytes
+    }
+
+    /// Queues a run, in place if there is no `input`. Each allocation must hold `batch` items.
     pub fn enqueue(
-        &self,
+        self: &Arc<Self>,
         queue: Option<&Queue>,
         input: Option<&Allocation>,
         output: &mut Allocation,
+        scratch: Option<&mut Allocation>,
+        batch: usize,
     ) -> Result<()> {
-        let input = input.unwrap_or(output);
-        if let Some(queue) = queue {
-            [self.gpu(), input.gpu(), output.gpu()]
-                .into_iter()
-                .try_for_each(|gpu| queue.check_reaches(gpu))?;
+        let (input, output, scratch) = (input.unwrap_or(output), &*output, scratch.as_deref());
+        queue.map_or(Ok(()), |queue| self.gpu().check_same(queue.gpu()))?;
+        for (memory, needed) in
+            [input, output].into_iter().chain(scratch).zip(self.item.bytes(batch))
+        {
+            self.gpu().check_same(memory.gpu())?;
+            assert!(memory.bytes() >= needed);
         }
-        let (stream, batch) = (
-            queue.map_or(DEFAULT_STREAM, Queue::handle),
-            input.bytes().min(output.bytes()) / self.item_bytes,
-        );
-        // SAFETY: both hold `batch` items, and nothing of ours is freed before the card is idle.
-        unsafe { self.enqueue_raw(stream.cast(), input.address(), output.address(), batch) }
+        let stream = queue.map_or(DEFAULT_STREAM, Queue::handle);
+        let scratch = scratch.map(Allocation::address);
+        let addresses = Addresses { input: input.address(), output: output.address(), scratch };
+        // SAFETY: each holds `batch` items, and nothing of ours is freed before the card is idle.
+        unsafe { self.enqueue_raw(stream.cast(), addresses, batch) }
     }
 
     /// # Safety
     /// As for [`Plan::enqueue_raw`](crate::Plan::enqueue_raw).
     pub unsafe fn enqueue_raw(
-        &self,
+        self: &Arc<Self>,
         stream: *mut c_void,
-        input: u64,
-        output: u64,
+        Addresses { input, output, scratch }: Addresses,
         batch: usize,
     ) -> Result<()> {
         if batch == 0 {
@@ -101,12 +114,18 @@ impl Program {
         }
         self.launches.iter().try_for_each(|launch| launch.grid.blocks(batch as u64).map(drop))?;
         let stream: CUstream = stream.cast();
+        let [.., scratch_bytes] = self.item.bytes(batch);
+        let missing_bytes = if scratch.is_some() { 0 } else { scratch_bytes };
         self.gpu().enter(|| {
-            let scratch = Scratch::new(batch * self.scratch_bytes_per_item, stream)?;
+            // SAFETY: the stream belongs to the context, which is current to the end of the closure.
+            let own_scratch = unsafe {
+                capture::hold(stream, self)?;
+                Scratch::new(self.gpu(), missing_bytes, stream)?
+            };
             let value_of = |variable: &Variable| match *variable {
                 Variable::Buffer(Buffer::Input) => input,
                 Variable::Buffer(Buffer::Output) => output,
-                Variable::Buffer(Buffer::Scratch) => scratch.address,
+                Variable::Buffer(Buffer::Scratch) => scratch.unwrap_or(own_scratch.address),
                 Variable::Table(table) => self.tables[table.0].address(),
                 Variable::Batch => batch as u64,
             };
@@ -153,34 +172,6 @@ impl Launch {
         unsafe { sys::cuFuncSetAttribute(function, MOST_SHARED, shared_bytes as i32) }
             .attempting("give a kernel its shared memory")?;
         Ok(Self { function, parameters: kernel.parameters, grid, threads, shared_bytes })
-    }
-}
-
-/// Memory that belongs to one run. It is taken and given back in stream order, so that one plan can
-/// run on two streams at once.
-struct Scratch {
-    address: u64,
-    stream: CUstream,
-}
-
-impl Scratch {
-    fn new(bytes: usize, stream: CUstream) -> Result<Self, GpuError> {
-        let mut address = 0;
-        if bytes > 0 {
-            // SAFETY: writes one address.
-            unsafe { sys::cuMemAllocAsync(&mut address, bytes, stream) }
-                .attempting("allocate scratch")?;
-        }
-        Ok(Self { address, stream })
-    }
-}
-
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        if self.address != 0 {
-            // SAFETY: the memory is ours, and is freed after the work that is already on the stream.
-            unsafe { sys::cuMemFreeAsync(self.address, self.stream) };
-        }
     }
 }
 

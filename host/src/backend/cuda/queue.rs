@@ -32,14 +32,9 @@ impl Queue {
         self.gpu().enter(|| self.0.synchronize().attempting("finish its work"))
     }
 
-    /// Refuses memory that is on another card.
-    pub fn check_reaches(&self, gpu: &Gpu) -> Result<()> {
-        if gpu.card.index == self.gpu().card.index { Ok(()) } else { Err(Error::WrongDevice) }
-    }
-
     pub fn copy(&self, source: &Allocation, target: &mut Allocation) -> Result<()> {
-        self.check_reaches(source.gpu())?;
-        self.check_reaches(target.gpu())?;
+        self.gpu().check_same(source.gpu())?;
+        self.gpu().check_same(target.gpu())?;
         check_same_length(source.bytes(), target.bytes())?;
         if source.bytes() == 0 {
             return Ok(());

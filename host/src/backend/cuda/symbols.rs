@@ -74,6 +74,7 @@ forward! {
     cuGraphGetNodes(a: CUgraph, b: *mut CUgraphNode, c: *mut usize);
     cuGraphKernelNodeGetParams(a: CUgraphNode, b: *mut CUDA_KERNEL_NODE_PARAMS);
     cuGraphNodeGetType(a: CUgraphNode, b: *mut CUgraphNodeType);
+    cuGraphRetainUserObject(a: CUgraph, b: CUuserObject, c: c_uint, d: c_uint);
     cuImportExternalMemory(a: *mut CUexternalMemory, b: *const CUDA_EXTERNAL_MEMORY_HANDLE_DESC);
     cuInit(a: c_uint);
     cuLaunchHostFunc(a: CUstream, b: CUhostFn, c: *mut c_void);
@@ -118,6 +119,7 @@ forward! {
     cuOccupancyMaxPotentialBlockSize(a: *mut c_int, b: *mut c_int, c: CUfunction, d: CUoccupancyB2DSize, e: usize, f: c_int);
     cuStreamCreateWithPriority(a: *mut CUstream, b: c_uint, c: c_int);
     cuStreamDestroy_v2(a: CUstream);
+    cuStreamGetCaptureInfo_v2(a: CUstream, b: *mut CUstreamCaptureStatus, c: *mut cuuint64_t, d: *mut CUgraph, e: *mut *const CUgraphNode, f: *mut usize);
     cuStreamGetFlags(a: CUstream, b: *mut c_uint);
     cuStreamGetPriority(a: CUstream, b: *mut c_int);
     cuStreamSynchronize(a: CUstream);
@@ -128,4 +130,6 @@ forward! {
     cuTexObjectCreate(a: *mut CUtexObject, b: *const CUDA_RESOURCE_DESC, c: *const CUDA_TEXTURE_DESC, d: *const CUDA_RESOURCE_VIEW_DESC);
     cuTexObjectDestroy(a: CUtexObject);
     cuTexObjectGetResourceDesc(a: *mut CUDA_RESOURCE_DESC, b: CUtexObject);
+    cuUserObjectCreate(a: *mut CUuserObject, b: *mut c_void, c: CUhostFn, d: c_uint, e: c_uint);
+    cuUserObjectRelease(a: CUuserObject, b: c_uint);
 }

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use libloading::Library;
-use ptxfft::{Buffer, Device, Real, Stream};
+use ptxfft::{Buffer, Complex, Device, Real, Stream};
 use std::ffi::{c_int, c_longlong, c_void};
 use std::marker::PhantomData;
 use std::path::PathBuf;
@@ -87,8 +87,12 @@ impl<'a, T: Real> Plan<'a, T> {
         })?
     }
 
-    pub fn enqueue(&self, input: &Buffer<T>, output: &mut Buffer<T>) -> Result<()> {
-        let address = |buffer: &Buffer<T>| {
+    pub fn enqueue(
+        &self,
+        input: &Buffer<Complex<T>>,
+        output: &mut Buffer<Complex<T>>,
+    ) -> Result<()> {
+        let address = |buffer: &Buffer<Complex<T>>| {
             let fitting = buffer.device_address().filter(|_| buffer.len() == self.len);
             fitting.context("the buffer does not fit cuFFT's plan")
         };

@@ -6,7 +6,7 @@ use super::workload::{Workload, median_ms};
 use crate::case::{Case, Operation};
 use crate::output::tell;
 use anyhow::Result;
-use ptxfft::{Algorithm, Buffer, Device, Plan, Real, Stream};
+use ptxfft::{Algorithm, Buffer, Complex, Device, Plan, Real, Stream};
 use std::time::{Duration, Instant};
 
 /// Runs that start each turn, and are thrown away. They wake the card, and let the host get ahead of it.
@@ -78,20 +78,20 @@ pub fn measure<T: Real>(
     Ok(())
 }
 
-type Enqueue<'a, T> = dyn Fn(&mut Buffer<T>) -> Result<()> + 'a;
+type Enqueue<'a, T> = dyn Fn(&mut Buffer<Complex<T>>) -> Result<()> + 'a;
 
 /// Something that is timed, with an output of its own.
 struct Contender<'a, T> {
     enqueue: Box<Enqueue<'a, T>>,
-    output: Buffer<T>,
+    output: Buffer<Complex<T>>,
     times: Vec<Duration>,
 }
 
 impl<'a, T: Real> Contender<'a, T> {
     fn new(
         device: &Device,
-        input: &Buffer<T>,
-        enqueue: impl Fn(&mut Buffer<T>) -> Result<()> + 'a,
+        input: &Buffer<Complex<T>>,
+        enqueue: impl Fn(&mut Buffer<Complex<T>>) -> Result<()> + 'a,
     ) -> Result<Self> {
         Ok(Self {
             enqueue: Box::new(enqueue),

@@ -1,0 +1,69 @@
+//! Lets a CUDA graph keep alive what its launches use, whoever captures it.
+//!
+//! The graph gets a *user object*: a reference that its clones and executable graphs share, and that
+//! the driver gives back after the last of them has finished and been destroyed.
+
+use super::context::DEFAULT_STREAM;
+use super::error::Attempt;
+use super::{GpuError, Program};
+use cust::sys::CUstreamCaptureStatus::{
+    CU_STREAM_CAPTURE_STATUS_ACTIVE as ACTIVE, CU_STREAM_CAPTURE_STATUS_NONE as NONE,
+};
+use cust::sys::CUuserObject_flags::CU_USER_OBJECT_NO_DESTRUCTOR_SYNC as NO_DESTRUCTOR_SYNC;
+use cust::sys::{self, CUstream};
+use std::ffi::c_void;
+use std::ptr::null_mut;
+use std::sync::{Arc, Mutex, PoisonError};
+
+const ACTION: &str = "tie a plan to the graph that captures it";
+
+/// What graphs have given back. The driver's thread that brings it must not call the driver to free it.
+static RELEASED: Mutex<Vec<Arc<Program>>> = Mutex::new(Vec::new());
+
+/// If `stream` is being captured, makes its graph hold `program`.
+///
+/// # Safety
+/// `stream` belongs to the current context.
+pub unsafe fn hold(stream: CUstream, program: &Arc<Program>) -> Result<(), GpuError> {
+    // It cannot be captured.
+    if stream == DEFAULT_STREAM {
+        return Ok(());
+    }
+    let (mut status, mut graph) = (NONE, null_mut());
+    // SAFETY: writes the status and the graph. The other outputs are optional.
+    unsafe {
+        let (id, dependencies, count) = (null_mut(), null_mut(), null_mut());
+        sys::cuStreamGetCaptureInfo_v2(stream, &mut status, id, &mut graph, dependencies, count)
+    }
+    .attempting("say whether a stream is being captured")?;
+    if status != ACTIVE {
+        return Ok(());
+    }
+
+    let (reference, mut object) = (Arc::into_raw(program.clone()), null_mut());
+    let (pointer, flags) = (reference.cast_mut().cast(), NO_DESTRUCTOR_SYNC as u32);
+    // SAFETY: writes one handle. The object takes over the reference, which `release` expects.
+    unsafe { sys::cuUserObjectCreate(&mut object, pointer, Some(release), 1, flags) }
+        .attempting(ACTION)
+        // SAFETY: there is no object, so the reference is still ours.
+        .inspect_err(|_| drop(unsafe { Arc::from_raw(reference) }))?;
+    // SAFETY: the graph lives while it is being captured. It takes a count of its own, and we give up ours.
+    unsafe {
+        let retained = sys::cuGraphRetainUserObject(graph, object, 1, 0).attempting(ACTION);
+        retained.and(sys::cuUserObjectRelease(object, 1).attempting(ACTION))
+    }
+}
+
+/// # Safety
+/// `reference` is from `Arc::<Program>::into_raw`, and is not used again.
+unsafe extern "C" fn release(reference: *mut c_void) {
+    // SAFETY: the caller's promise is the same.
+    let program = unsafe { Arc::from_raw(reference.cast_const().cast::<Program>()) };
+    RELEASED.lock().unwrap_or_else(PoisonError::into_inner).push(program);
+}
+
+/// Drops the references that graphs have given back. It may wait for a card.
+pub fn drop_released() {
+    let released = std::mem::take(&mut *RELEASED.lock().unwrap_or_else(PoisonError::into_inner));
+    drop(released);
+}

@@ -1,0 +1,103 @@
+//! The kernels of recent plans, up to a cap in bytes.
+//!
+//! An entry is one more reference to its kernels. So eviction frees nothing that a plan or a captured
+//! graph still uses.
+
+use crate::kernels::Kernels;
+use crate::planner::Limits;
+use crate::{Problem, Result};
+use std::any::TypeId;
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+
+/// Room for hundreds of kernels, and a small share of any card.
+const DEFAULT_CAP: usize = 128 << 20;
+
+/// All that a recipe depends on.
+#[derive(Debug, PartialEq)]
+pub struct Key {
+    pub precision: TypeId,
+    pub limits: Limits,
+    pub problem: Problem,
+}
+
+#[derive(Debug)]
+pub struct Cache(Mutex<Entries>);
+
+#[derive(Debug)]
+struct Entries {
+    cap: usize,
+    bytes: usize,
+    /// The most recently used is first.
+    recent: VecDeque<(Key, Kernels)>,
+}
+
+impl Cache {
+    pub fn new() -> Arc<Self> {
+        Arc::new(Self(Mutex::new(Entries { cap: DEFAULT_CAP, bytes: 0, recent: VecDeque::new() })))
+    }
+
+    /// The cache of a card's context, which lasts as long as any device of that card.
+    pub fn of_card(index: u32) -> Arc<Self> {
+        static OPEN: Mutex<BTreeMap<u32, Weak<Cache>>> = Mutex::new(BTreeMap::new());
+        let mut open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
+        open.get(&index).and_then(Weak::upgrade).unwrap_or_else(|| {
+            let cache = Self::new();
+            open.insert(index, Arc::downgrade(&cache));
+            cache
+        })
+    }
+
+    /// The kernels for `key`. Other threads do not wait while they are made.
+    pub fn get(&self, key: Key, make: impl FnOnce(&Key) -> Result<Kernels>) -> Result<Kernels> {
+        if let Some(kernels) = self.lock().touch(&key) {
+            return Ok(kernels);
+        }
+        let kernels = make(&key)?;
+        self.change(|entries| {
+            if kernels.bytes <= entries.cap && entries.touch(&key).is_none() {
+                entries.bytes += kernels.bytes;
+                entries.recent.push_front((key, kernels.clone()));
+            }
+        });
+        Ok(kernels)
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.lock().bytes
+    }
+
+    pub fn set_cap(&self, cap: usize) {
+        self.change(|entries| entries.cap = cap);
+    }
+
+    /// Makes a change, and evicts what is then over the cap.
+    fn change(&self, change: impl FnOnce(&mut Entries)) {
+        let mut entries = self.lock();
+        change(&mut entries);
+        let evicted: Vec<Kernels> = std::iter::from_fn(|| entries.evict()).collect();
+        // Freeing kernels waits for the card, so the lock goes first.
+        drop((entries, evicted));
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Entries> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Entries {
+    /// Finds an entry, and makes it the most recent.
+    fn touch(&mut self, key: &Key) -> Option<Kernels> {
+        let position = self.recent.iter().position(|(known, _)| known == key)?;
+        let (key, kernels) = self.recent.remove(position)?;
+        self.recent.push_front((key, kernels.clone()));
+        Some(kernels)
+    }
+
+    /// Removes the least recent entry, if they are over the cap.
+    fn evict(&mut self) -> Option<Kernels> {
+        let (_, kernels) = self.recent.pop_back_if(|_| self.bytes > self.cap)?;
+        self.bytes -= kernels.bytes;
+        Some(kernels)
+    }
+}

@@ -1,0 +1,87 @@
+//! Runs a batch that is in the host's memory, in pieces that fit the device.
+
+use crate::backend::cuda::Allocation;
+use crate::backend::simulator::simulate;
+use crate::item::Item;
+use crate::kernels::{Code, Kernels};
+use crate::{Device, Element, Extent, Result};
+use std::ops::Range;
+
+/// A piece of several items takes at most this much of the device. Its copies then take far longer
+/// than the calls that start them.
+const PIECE_BYTES: usize = 256 << 20;
+
+/// How the data of a run lies on the device.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Staging {
+    /// One buffer, which the output overwrites.
+    InPlace,
+    /// A buffer for each side.
+    Apart,
+    /// A buffer for each side, and the output goes to the device too, so that its gaps come back.
+    ApartWithGaps,
+}
+
+/// Runs `batch` items, in place if there is no `input`. The slices hold that many.
+pub fn run<I: Element, O: Element<Real = I::Real>>(
+    device: &Device,
+    kernels: &Kernels,
+    staging: Staging,
+    input: Option<&[I]>,
+    output: &mut [O],
+    batch: usize,
+) -> Result<()> {
+    if batch == 0 {
+        return Ok(());
+    }
+    let item = &kernels.item;
+    let most = items_in_a_piece(device, item, staging)?.min(batch);
+    let mut pieces = (0..batch).step_by(most).map(|first| {
+        let count = most.min(batch - first);
+        let source = input.map(|input| &input[elements(item.input, first, count)]);
+        (source, elements(item.output, first, count), count)
+    });
+    let program = match &kernels.code {
+        Code::Gpu(program) => program,
+        Code::Simulator(recipe) => {
+            return pieces.try_for_each(|(source, target, _)| {
+                simulate(recipe, source, &mut output[target], None)
+            });
+        }
+    };
+
+    let allocate = |bytes| Allocation::zeroed(program.gpu(), PIECE, bytes);
+    let [input_bytes, output_bytes, scratch_bytes] = item.bytes(most);
+    let mut from = (staging != Staging::InPlace).then(|| allocate(input_bytes)).transpose()?;
+    let mut to = allocate(output_bytes)?;
+    let mut scratch = (scratch_bytes > 0).then(|| allocate(scratch_bytes)).transpose()?;
+    pieces.try_for_each(|(source, target, count)| {
+        let target = &mut output[target];
+        if let Some(source) = source {
+            from.as_mut().unwrap_or(&mut to).upload(source)?;
+        }
+        if source.is_none() || staging == Staging::ApartWithGaps {
+            to.upload(target)?;
+        }
+        program.enqueue(None, from.as_ref(), &mut to, scratch.as_mut(), count)?;
+        to.download(target)
+    })
+}
+
+const PIECE: &str = "the data and scratch of a run";
+
+/// At least one. More only within half of the device's free memory, which others may want too.
+fn items_in_a_piece(device: &Device, item: &Item, staging: Staging) -> Result<usize> {
+    let total = |batch| {
+        let buffers = item.bytes(batch).into_iter().skip(usize::from(staging == Staging::InPlace));
+        buffers.fold(0, usize::saturating_add)
+    };
+    let (first, each_further) = (total(1), total(2) - total(1));
+    let room = device.check_room(PIECE, first)?;
+    Ok(1 + (room / 2).min(PIECE_BYTES).saturating_sub(first) / each_further.max(1))
+}
+
+/// Where `count` items lie, from number `first` on.
+fn elements(extent: Extent, first: usize, count: usize) -> Range<usize> {
+    first * extent.pitch..extent.len_of(first + count)
+}
