@@ -31,7 +31,7 @@ pub struct Plan<T> {
 
 enum Program<T> {
     Kernels(Kernels),
-    Cpu(Box<dyn rustfft_nd::Transform<T>>),
+    Cpu(cpu::Program<T>),
 }
 
 impl<T: Real> Plan<T> {
@@ -207,8 +207,8 @@ impl<T: Real> Plan<T> {
             Program::Kernels(kernels) => {
                 pieces::run(&self.device, kernels, staging, input, output, batch)
             }
-            Program::Cpu(transform) => {
-                transform.run(input.map(cast_slice), cast_slice_mut(output));
+            Program::Cpu(program) => {
+                program.run(input.map(cast_slice), cast_slice_mut(output), batch);
                 Ok(())
             }
         }

@@ -5,7 +5,7 @@ use crate::case::{Case, Operation};
 use anyhow::{Context, Result};
 use ptxfft::{Algorithm, Complex, Device, DeviceChoice, Plan, Real, cast};
 use rayon::prelude::*;
-use rustfft_nd::{Aim, FftDirection};
+use rustfft_nd::{Aim, FftDirection, Job, Kind};
 use std::time::{Duration, Instant};
 
 const CPU_RUNS: usize = 3;
@@ -98,9 +98,10 @@ impl<T: Real> Workload<T> {
     /// rustfft's milliseconds for the batch, on one core and on all, with its own choice of algorithm.
     pub fn time_rustfft(&mut self, shape: &[usize]) -> Result<(f64, f64)> {
         let axes: Vec<usize> = (0..shape.len()).collect();
-        let plan = T::plan(shape, &axes, FftDirection::Forward, 1.0, Aim::Speed);
+        let kind = Kind::Complex(FftDirection::Forward);
+        let plan = T::plan(&Job { kind, shape, axes: &axes, scale: 1.0, aim: Aim::Speed });
         let run = |input: &[Complex<T>], output: &mut [Complex<T>]| {
-            plan.run(Some(input), output);
+            plan.run(Some(bytemuck::cast_slice(input)), bytemuck::cast_slice_mut(output));
             Ok(())
         };
         let part = (ONE_CORE_BYTES / size_of::<Complex<T>>())

@@ -1,0 +1,104 @@
+//! Takes a one-dimensional transform along one axis of an array.
+
+use bytemuck::{Pod, zeroed_vec};
+use rayon::prelude::*;
+
+/// The elements that one task takes at least. They stay in L2 from one axis to the next.
+const TASK_ELEMENTS: usize = 1 << 14;
+/// The columns that are gathered at once: up to four cache lines from each row.
+const STRIP_COLUMNS: usize = 16;
+/// The columns that one task takes.
+const PANEL_COLUMNS: usize = 4 * STRIP_COLUMNS;
+
+/// A one-dimensional transform from elements `I` to elements `O`. No line affects another.
+pub trait Line<I, O>: Send + Sync {
+    /// The elements in a line of the input, and in one of the output.
+    fn lens(&self) -> [usize; 2];
+
+    /// Transforms lines that lie end to end, in place if there is no `input`.
+    fn run(&self, input: Option<&[I]>, output: &mut [O]);
+}
+
+pub struct Axis<I, O> {
+    line: Box<dyn Line<I, O>>,
+    /// From one element of a line to the next.
+    stride: usize,
+}
+
+impl<I: Pod + Send + Sync, O: Pod + Send + Sync> Axis<I, O> {
+    pub fn new(line: Box<dyn Line<I, O>>, shape: &[usize], axis: usize) -> Self {
+        Self { line, stride: shape[axis + 1..].iter().product() }
+    }
+
+    pub fn run(&self, input: Option<&[I]>, output: &mut [O]) {
+        let slab_lens = self.line.lens().map(|len| len * self.stride);
+        for_each_task(slab_lens, input, output, |input, slabs| match self.stride {
+            1 => self.line.run(input, slabs),
+            _ => self.columns(input, slabs),
+        });
+    }
+
+    /// Cuts the slabs into panels of columns, and gives each panel to a core.
+    fn columns(&self, input: Option<&[I]>, slabs: &mut [O]) {
+        let mut panels: Vec<Vec<&mut [O]>> = Vec::new();
+        panels.resize_with(self.stride.div_ceil(PANEL_COLUMNS), Vec::new);
+        for row in slabs.chunks_mut(self.stride) {
+            let parts = panels.iter_mut().zip(row.chunks_mut(PANEL_COLUMNS));
+            parts.for_each(|(rows, part)| rows.push(part));
+        }
+        panels.into_par_iter().enumerate().for_each(|(number, mut rows)| {
+            self.panel(input.map(|input| &input[number * PANEL_COLUMNS..]), &mut rows);
+        });
+    }
+
+    /// `input` starts at the panel's first element, and `rows` are the panel's part of the output.
+    fn panel(&self, input: Option<&[I]>, rows: &mut [&mut [O]]) {
+        let ([input_len, output_len], width) = (self.line.lens(), rows[0].len());
+        let most_lines = STRIP_COLUMNS.min(width);
+        let mut sources = zeroed_vec(input.map_or(0, |_| most_lines * input_len));
+        let mut lines = zeroed_vec(most_lines * output_len);
+        for (slab, rows) in rows.chunks_mut(output_len).enumerate() {
+            for left in (0..width).step_by(STRIP_COLUMNS) {
+                let strip = left..width.min(left + STRIP_COLUMNS);
+                let lines = &mut lines[..strip.len() * output_len];
+                if let Some(input) = input {
+                    let sources = &mut sources[..strip.len() * input_len];
+                    let rows = input[slab * input_len * self.stride..].chunks(self.stride);
+                    gather(rows.map(|row| &row[strip.clone()]), sources, input_len);
+                    self.line.run(Some(sources), lines);
+                } else {
+                    gather(rows.iter().map(|row| &row[strip.clone()]), lines, output_len);
+                    self.line.run(None, lines);
+                }
+                for (y, row) in rows.iter_mut().enumerate() {
+                    for (x, value) in row[strip.clone()].iter_mut().enumerate() {
+                        *value = lines[x * output_len + y];
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Turns the columns of the first `len` rows into lines.
+fn gather<'a, E: Pod>(rows: impl Iterator<Item = &'a [E]>, lines: &mut [E], len: usize) {
+    for (y, row) in rows.take(len).enumerate() {
+        for (x, &value) in row.iter().enumerate() {
+            lines[x * len + y] = value;
+        }
+    }
+}
+
+/// Shares the data among the cores, in whole units of the input and of the output.
+pub fn for_each_task<I: Sync, O: Send>(
+    [input_unit, output_unit]: [usize; 2],
+    input: Option<&[I]>,
+    output: &mut [O],
+    task: impl Fn(Option<&[I]>, &mut [O]) + Sync,
+) {
+    let units = TASK_ELEMENTS.div_ceil(output_unit);
+    output.par_chunks_mut(units * output_unit).enumerate().for_each(|(index, output)| {
+        let (start, len) = (index * units * input_unit, output.len() / output_unit * input_unit);
+        task(input.map(|input| &input[start..][..len]), output);
+    });
+}

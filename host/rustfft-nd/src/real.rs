@@ -1,0 +1,116 @@
+//! Real lines and their half spectra, through realfft.
+//!
+//! realfft cannot be given the more accurate of rustfft's planners. Where that matters, a line goes
+//! through a complex transform of its whole length instead.
+
+use crate::axis::Line;
+use crate::{Aim, Number, complex};
+use num_complex::Complex;
+use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
+use rustfft::{Fft, FftDirection};
+use std::sync::Arc;
+
+const OUT_OF_PLACE: &str = "a real transform has an input of its own";
+
+pub fn forward<T: Number>(length: usize, aim: Aim) -> Box<dyn Line<T, Complex<T>>> {
+    match complex::avoids_avx(length, aim) {
+        true => Box::new(AsComplex(complex::plan(length, FftDirection::Forward, aim))),
+        false => Box::new(RealFftPlanner::new().plan_fft_forward(length)),
+    }
+}
+
+/// It ignores the imaginary parts of the first value, and of the last if the length is even.
+pub fn inverse<T: Number>(length: usize, aim: Aim) -> Box<dyn Line<Complex<T>, T>> {
+    match complex::avoids_avx(length, aim) {
+        true => Box::new(AsComplex(complex::plan(length, FftDirection::Inverse, aim))),
+        false => Box::new(RealFftPlanner::new().plan_fft_inverse(length)),
+    }
+}
+
+impl<T: Number> Line<T, Complex<T>> for Arc<dyn RealToComplex<T>> {
+    fn lens(&self) -> [usize; 2] {
+        [self.len(), self.complex_len()]
+    }
+
+    fn run(&self, input: Option<&[T]>, output: &mut [Complex<T>]) {
+        // realfft overwrites its input.
+        let (mut copy, mut scratch) = (self.make_input_vec(), self.make_scratch_vec());
+        for (signal, half) in pairs(self.lens(), input, output) {
+            copy.copy_from_slice(signal);
+            self.process_with_scratch(&mut copy, half, &mut scratch).expect("the lengths fit");
+        }
+    }
+}
+
+impl<T: Number> Line<Complex<T>, T> for Arc<dyn ComplexToReal<T>> {
+    fn lens(&self) -> [usize; 2] {
+        [self.complex_len(), self.len()]
+    }
+
+    fn run(&self, input: Option<&[Complex<T>]>, output: &mut [T]) {
+        let (mut copy, mut scratch) = (self.make_input_vec(), self.make_scratch_vec());
+        for (half, signal) in pairs(self.lens(), input, output) {
+            copy_half_spectrum(half, &mut copy, self.len());
+            self.process_with_scratch(&mut copy, signal, &mut scratch).expect("the lengths fit");
+        }
+    }
+}
+
+struct AsComplex<T>(Arc<dyn Fft<T>>);
+
+impl<T: Number> AsComplex<T> {
+    /// Room for a whole line, and scratch.
+    fn buffers(&self) -> [Vec<Complex<T>>; 2] {
+        [self.0.len(), self.0.get_inplace_scratch_len()].map(bytemuck::zeroed_vec)
+    }
+}
+
+impl<T: Number> Line<T, Complex<T>> for AsComplex<T> {
+    fn lens(&self) -> [usize; 2] {
+        [self.0.len(), self.0.len() / 2 + 1]
+    }
+
+    fn run(&self, input: Option<&[T]>, output: &mut [Complex<T>]) {
+        let [mut whole, mut scratch] = self.buffers();
+        for (signal, half) in pairs(Line::<T, _>::lens(self), input, output) {
+            whole.iter_mut().zip(signal).for_each(|(value, &real)| *value = real.into());
+            self.0.process_with_scratch(&mut whole, &mut scratch);
+            copy_half_spectrum(&whole[..half.len()], half, signal.len());
+        }
+    }
+}
+
+impl<T: Number> Line<Complex<T>, T> for AsComplex<T> {
+    fn lens(&self) -> [usize; 2] {
+        [self.0.len() / 2 + 1, self.0.len()]
+    }
+
+    fn run(&self, input: Option<&[Complex<T>]>, output: &mut [T]) {
+        let [mut whole, mut scratch] = self.buffers();
+        for (half, signal) in pairs(Line::<_, T>::lens(self), input, output) {
+            let (kept, mirrored) = whole.split_at_mut(half.len());
+            copy_half_spectrum(half, kept, signal.len());
+            mirrored.iter_mut().rev().zip(&half[1..]).for_each(|(to, from)| *to = from.conj());
+            self.0.process_with_scratch(&mut whole, &mut scratch);
+            signal.iter_mut().zip(&whole).for_each(|(real, value)| *real = value.re);
+        }
+    }
+}
+
+/// Each line of the input, with its line of the output.
+fn pairs<'a, I, O>(
+    [input_len, output_len]: [usize; 2],
+    input: Option<&'a [I]>,
+    output: &'a mut [O],
+) -> impl Iterator<Item = (&'a [I], &'a mut [O])> {
+    input.expect(OUT_OF_PLACE).chunks(input_len).zip(output.chunks_mut(output_len))
+}
+
+/// Leaves out the imaginary parts that the spectrum of `length` real values cannot have.
+fn copy_half_spectrum<T: Number>(source: &[Complex<T>], target: &mut [Complex<T>], length: usize) {
+    target.copy_from_slice(source);
+    target[0].im = T::zero();
+    if length.is_multiple_of(2) {
+        target[length / 2].im = T::zero();
+    }
+}

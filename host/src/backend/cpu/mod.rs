@@ -1,0 +1,88 @@
+//! The CPU back end: rustfft, realfft and rustdct on all cores. It shares no code with the kernels.
+//!
+//! They take arrays in C order. Any other layout is copied to and from one, a few items at a time.
+
+mod permutation;
+mod strided;
+
+use crate::{Direction, Fft, Kind, Norm, Problem, Real, Result, Type};
+use rayon::prelude::*;
+use rustfft_nd::{Aim, FftDirection, Job, Transform, Trigonometric, Wave};
+use strided::View;
+
+/// The real numbers that are copied and transformed at a time, unless an item has more. They fit L2.
+const PIECE_LEN: usize = 1 << 15;
+
+/// A problem, ready to run.
+pub struct Program<T> {
+    transform: Box<dyn Transform<T>>,
+    input: View,
+    output: View,
+}
+
+pub fn plan<T: Real>(problem: &Problem) -> Result<Program<T>> {
+    let [input, output] = problem.layouts()?;
+    let (transform, taken) = match problem {
+        Problem::Fft(fft) => (T::plan(&job(fft)), shape_taken(fft)?),
+        Problem::Transpose(transpose) => (permutation::transpose(*transpose), input.shape.clone()),
+        Problem::BitReversal(reversal) => {
+            (permutation::bit_reversal(*reversal), input.shape.clone())
+        }
+    };
+    let given = output.shape.clone();
+    Ok(Program { transform, input: View::new(input, taken), output: View::new(output, given) })
+}
+
+/// The shape of the input once it is padded or cut.
+fn shape_taken(fft: &Fft) -> Result<Vec<usize>> {
+    let plain = Fft::of(fft.kind, fft.shape.clone()).axes(fft.axes.clone());
+    plain.direction(fft.direction).layouts().map(|[input, _]| input.shape)
+}
+
+fn job(fft: &Fft) -> Job<'_> {
+    let inverse = fft.direction == Direction::Inverse;
+    let direction = if inverse { FftDirection::Inverse } else { FftDirection::Forward };
+    let trigonometric = |of_type: Type, [one, two, three, four]: [Wave; 4]| {
+        let wave = match if inverse { of_type.inverse() } else { of_type } {
+            Type::I => one,
+            Type::II => two,
+            Type::III => three,
+            Type::IV => four,
+        };
+        let orthogonal = fft.norm == Norm::Ortho;
+        rustfft_nd::Kind::Trigonometric(Trigonometric { wave, orthogonal })
+    };
+    use Wave::*;
+    let kind = match fft.kind {
+        Kind::Complex => rustfft_nd::Kind::Complex(direction),
+        Kind::Real => rustfft_nd::Kind::Real(direction),
+        Kind::Cosine(of_type) => trigonometric(of_type, [Dct1, Dct2, Dct3, Dct4]),
+        Kind::Sine(of_type) => trigonometric(of_type, [Dst1, Dst2, Dst3, Dst4]),
+    };
+    Job { kind, shape: &fft.shape, axes: &fft.axes, scale: fft.scale(), aim: Aim::Accuracy }
+}
+
+impl<T: Real> Program<T> {
+    /// Runs in place if there is no `input`. The slices hold `batch` items, as real numbers.
+    pub fn run(&self, input: Option<&[T]>, output: &mut [T], batch: usize) {
+        let input = input.map(|input| &input[..self.input.len_of(batch)]);
+        let output = &mut output[..self.output.len_of(batch)];
+        if self.input.is_dense() && self.output.is_dense() {
+            return self.transform.run(input, output);
+        }
+        let items = PIECE_LEN.div_ceil(self.input.dense_len().max(self.output.dense_len()));
+        output.par_chunks_mut(items * self.output.pitch()).enumerate().for_each(
+            |(piece, output)| {
+                let count = output.len().div_ceil(self.output.pitch());
+                let input = input.map(|input| &input[piece * items * self.input.pitch()..]);
+                let dense = self.input.gather(input.unwrap_or(output), count);
+                if self.output.is_dense() {
+                    return self.transform.run(Some(&dense), output);
+                }
+                let mut result = vec![T::zero(); count * self.output.dense_len()];
+                self.transform.run(Some(&dense), &mut result);
+                self.output.scatter(&result, output);
+            },
+        );
+    }
+}
