@@ -5,25 +5,33 @@
 #
 #   doctor     lists the driver and the cards
 #   test       runs the suite and the command's tests on the GPU
-#   large      runs the test that needs 40 GiB on the card
+#   large      runs the tests that need 40 GiB on the card, one at a time
+#   sweep      checks a complex transform of every length to 20,000
+#   sweep-real checks a real, cosine or sine transform of every length to 20,000
 #   memcheck   runs the suite under compute-sanitizer's memcheck
 #   racecheck  runs the suite under compute-sanitizer's racecheck
 #   bench      runs the quick benchmark
 #   full       runs the full benchmark
 #
 # With no part it runs doctor, test and bench. Reports go to $PTXFFT_REPORTS, or else to this folder.
+#
+#   PTXFFT_TESTS   words, one of which a test's name must contain: for test, large and the sanitizers
+#   PTXFFT_SAMPLE  how many of a sweep's lengths to take, in a seeded order
 set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
 reports=${PTXFFT_REPORTS:-$here}
 export PTXFFT_DEVICE=${PTXFFT_DEVICE:-gpu} PTXFFT_COMMAND=$here/ptxfft
+processes=$(($(nproc) < 16 ? $(nproc) : 16))
+read -ra filters <<< "${PTXFFT_TESTS:-}"
 
 # Runs one test of the suite, under the command that follows its name. Shows all its output if it fails.
 one_test() {
     local name=$1 log
     shift
-    if log=$("$@" "$here/test-suite" --exact "$name" 2>&1); then
-        grep '^skipped' <<< "$log" || echo "$(grep -q '1 ignored' <<< "$log" && echo ignored || echo ok) $name"
+    SECONDS=0
+    if log=$("$@" "$here/test-suite" --include-ignored --exact "$name" 2>&1); then
+        grep -o 'skipped .*' <<< "$log" || echo "ok $name ${PTXFFT_SHARD:+$PTXFFT_SHARD }(${SECONDS} s)"
     else
         printf 'FAILED %s\n%s\n' "$name" "$log"
         return 1
@@ -33,12 +41,24 @@ export here
 export -f one_test
 
 list_tests() {
-    "$here/test-suite" --list "$@" | sed -n 's/: test$//p'
+    "$here/test-suite" --list "${filters[@]}" "$@" | sed -n 's/: test$//p'
+}
+
+# Those that are not ignored.
+plain_tests() {
+    list_tests "$@" | grep -vxFf <(list_tests --ignored)
 }
 
 # The driver compiles one kernel at a time in a process, so each test gets a process of its own.
 run_tests() {
-    xargs -P "$(($(nproc) < 16 ? $(nproc) : 16))" -I {} bash -c 'one_test "$@"' - {} "$@"
+    xargs -P "$processes" -I {} bash -c 'one_test "$@"' - {} "$@"
+}
+
+# Its kernels are used once, so they stay out of the driver's cache on disk.
+sweep() {
+    local shards=$((4 * processes))
+    seq -f "PTXFFT_SHARD=%g/$shards" 0 $((shards - 1)) | CUDA_CACHE_DISABLE=1 xargs -P "$processes" -I {} \
+        env {} bash -c 'one_test "$@"' - "lengths::to_20_000::$1"
 }
 
 sanitize() {
@@ -51,7 +71,7 @@ sanitize() {
     fi
     echo "$tool finds the planted fault above; now the suite"
     # Left out: the tests that never use the GPU, and the one whose allocation fails on purpose.
-    list_tests --skip planner:: --skip planted_faults:: --skip assembly:: --skip running_out_of_memory |
+    plain_tests --skip planner:: --skip planted_faults:: --skip assembly:: --skip running_out_of_memory |
         run_tests "${sanitizer[@]}"
     echo "$tool found nothing"
 }
@@ -62,10 +82,12 @@ for part in "$@"; do
     case $part in
         doctor) "$here/ptxfft" doctor ;;
         test)
-            list_tests | run_tests
-            "$here/test-command"
+            plain_tests | run_tests
+            "$here/test-command" "${filters[@]}"
             ;;
-        large) "$here/test-suite" --ignored offsets_past ;;
+        large) list_tests | grep ^large::on_a_gpu:: | processes=1 run_tests ;;
+        sweep) sweep complex ;;
+        sweep-real) sweep real_cosine_and_sine ;;
         memcheck | racecheck) sanitize "$part" ;;
         bench) "$here/ptxfft" bench --json "$reports/quick.json" --plot "$reports/quick.svg" ;;
         full) "$here/ptxfft" bench --suite full --json "$reports/full.json" --plot "$reports/full.svg" ;;

@@ -1,9 +1,10 @@
 //! Bad input gets a typed error that names the cause, and leaves the device usable.
 
-use crate::support::{DEVICE, Trial, poison, skip};
+use crate::support::{DEVICE, Trial, poison, real_poison, skip};
 use ptxfft::planner::Limits;
 use ptxfft::{
     Algorithm, BitReversal, Complex, Device, DeviceChoice, Error, Fft, Plan, Problem, Transpose,
+    Type,
 };
 
 fn refusal(device: &Device, problem: impl Into<Problem>) -> Error {
@@ -29,33 +30,46 @@ fn problems_that_are_wrong_on_every_device() {
     for shape in [vec![usize::MAX, 2], vec![1 << 21, 1 << 20]] {
         assert_eq!(refusal(Fft::new(shape.clone()).into()), Error::ShapeTooLarge { shape });
     }
-    for algorithm in [Algorithm::Fused, Algorithm::Radix2] {
-        assert!(matches!(
-            refusal(Fft::new([1 << 36]).algorithm(algorithm).into()),
-            Error::TooLong { .. } | Error::LargerThanBlock { .. }
-        ));
+    for length in [(1 << 28) + 1, 1 << 36] {
+        let too_long = Error::TooLong { length, limit: 1 << 28, holder: "a transform" };
+        assert_eq!(refusal(Fft::new([length]).into()), too_long);
+        assert_eq!(refusal(Fft::real([length]).into()), too_long);
     }
+    assert_eq!(refusal(Fft::real([4]).axes([]).into()), Error::NoAxisToHalve);
+    assert_eq!(refusal(Fft::dct([4, 1], Type::I).into()), Error::TooShortForDct1 { axis: 1 });
+    assert_eq!(refusal(Fft::real([8]).algorithm(Algorithm::Radix2).into()), Error::NotForRadix2);
+    Trial::new(&[60], 0).check();
 }
 
 #[test]
-fn sizes_that_the_kernels_do_not_take() {
-    let turing = Device::simulator(Limits::SM_75);
-    assert_eq!(
-        refusal(&turing, Fft::new([8, 37])),
-        Error::LargePrimeFactor { length: 37, suggestion: 38 }
-    );
-    assert!(Plan::<f32>::new(&turing, Fft::new([8192])).is_ok());
-    assert!(matches!(
-        refusal(&turing, Fft::new([8200])),
-        Error::LargerThanBlock { length: 8200, limit: 8192, .. }
-    ));
-    let in_f64 = Plan::<f64>::new(&turing, Fft::new([8192, 2])).unwrap_err();
-    assert!(matches!(in_f64, Error::LargerThanBlock { length: 8192, limit: 4096, .. }));
-    assert!(
-        in_f64
-            .to_string()
-            .contains("in f64 on this device, and twice as many in f32; the algorithm `radix2`")
-    );
+fn layouts_that_are_wrong() {
+    let (fft, shape) = (|| Fft::new([3, 4]).axes([1]), || vec![3, 4]);
+    let overlaps =
+        [([3, 1], 0, 4), ([-3, 1], 0, 4), ([4, 0], 1, 1), ([2, 3], 1, 5), ([1, 1], 1, 3)];
+    for (strides, axis, least) in overlaps {
+        assert_eq!(
+            refusal(&DEVICE, fft().output_strides(strides)),
+            Error::OverlappingOutput { shape: shape(), strides: strides.into(), axis, least }
+        );
+    }
+    for strides in [[isize::MAX, 1], [isize::MIN, 1], [1, 1 << 40]] {
+        for fft in [fft().input_strides(strides), fft().output_strides(strides)] {
+            let too_large = Error::StridesTooLarge { shape: shape(), strides: strides.into() };
+            assert_eq!(refusal(&DEVICE, fft), too_large);
+        }
+    }
+    let cases = [
+        (fft().input_strides([1]), Error::WrongRank { what: "strides", given: 1, shape: shape() }),
+        (
+            fft().input_shape([12]),
+            Error::WrongRank { what: "input lengths", given: 1, shape: shape() },
+        ),
+        (fft().input_shape([2, 4]), Error::ResizedBatchAxis { axis: 0, input: 2, output: 3 }),
+        (fft().input_shape([3, 0]), Error::EmptyShape { shape: vec![3, 0] }),
+    ];
+    for (fft, error) in cases {
+        assert_eq!(refusal(&DEVICE, fft), error);
+    }
 }
 
 #[test]
@@ -70,21 +84,6 @@ fn a_card_may_be_small_but_not_impossible() {
             refusal(&Device::simulator(limits), Fft::new([8])),
             Error::ImpossibleLimits(limits)
         );
-    }
-}
-
-#[test]
-fn a_suggested_length_is_one_that_works() {
-    let hopper = Device::simulator(Limits::SM_90);
-    for length in (1..300).chain(29_000..=29_056) {
-        if let Err(Error::LargePrimeFactor { suggestion, .. }) =
-            Plan::<f32>::new(&hopper, Fft::new([length]))
-        {
-            assert!(
-                Plan::<f32>::new(&hopper, Fft::new([suggestion])).is_ok(),
-                "{suggestion} for {length}"
-            );
-        }
     }
 }
 
@@ -105,9 +104,36 @@ fn data_that_does_not_fit_the_plan() {
     assert_eq!(plan.run_in_place(&mut poison(20)), Err(partial.clone()));
     assert_eq!(plan.enqueue_in_place(&stream, &mut long), Err(partial));
 
+    let mismatch = Error::BatchMismatch { input: 2, output: 1 };
+    assert_eq!(plan.run(&poison(16), &mut poison(8)), Err(mismatch));
+    assert_eq!(
+        plan.run(&poison(7), &mut poison(8)),
+        Err(Error::PartialItem { len: 7, item_len: 8 })
+    );
+
     let transpose = Plan::<f32>::new(&DEVICE, Transpose { rows: 4, columns: 5 }).unwrap();
     assert_eq!(transpose.run_in_place(&mut poison(20)), Err(Error::NotInPlace));
     assert_eq!(transpose.enqueue_in_place(&stream, &mut long), Err(Error::NotInPlace));
+}
+
+#[test]
+fn data_that_does_not_fit_a_real_or_strided_plan() {
+    let plan = Plan::<f32>::new(&DEVICE, Fft::real([8])).unwrap();
+    let (signal, stream) = (real_poison::<f32>(8), DEVICE.stream().unwrap());
+    let wrong = |side, complex| Err(Error::WrongElement { side, complex });
+    assert_eq!(plan.run(&poison(8), &mut poison(5)), wrong("input", false));
+    assert_eq!(plan.run(&signal, &mut real_poison::<f32>(10)), wrong("output", true));
+    let (input, mut output) = (DEVICE.upload(&signal).unwrap(), DEVICE.zeros::<f32>(10).unwrap());
+    assert_eq!(plan.enqueue(&stream, &input, &mut output), wrong("output", true));
+    assert_eq!(plan.run(&signal, &mut poison(4)), Err(Error::PartialItem { len: 4, item_len: 5 }));
+    assert_eq!(plan.run_in_place(&mut poison(5)), Err(Error::NotInPlace));
+
+    let plan = Plan::<f32>::new(&DEVICE, Fft::new([8]).output_strides([2])).unwrap();
+    assert_eq!(
+        plan.run(&poison(8), &mut poison(14)),
+        Err(Error::PartialItem { len: 14, item_len: 16 })
+    );
+    assert_eq!(plan.run_in_place(&mut poison(16)), Err(Error::NotInPlace));
 }
 
 #[test]
@@ -141,6 +167,10 @@ fn memory_of_another_device_or_alignment() {
     // SAFETY: there is an item at the address.
     let outcome = unsafe { plan.enqueue_raw(std::ptr::null_mut(), address, address, None, 1) };
     assert_eq!(outcome, Err(Error::Misaligned { address, alignment: 8 }));
+    // SAFETY: as above, and the plan needs no scratch.
+    let outcome =
+        unsafe { plan.enqueue_raw(std::ptr::null_mut(), address - 4, address - 4, Some(4), 1) };
+    assert_eq!(outcome, Err(Error::Misaligned { address: 4, alignment: 8 }));
 }
 
 #[test]

@@ -1,8 +1,7 @@
 //! Transforms of several axes, and of axes other than the last.
 
-use crate::support::{DEVICE, Trial, limits, smooth_length};
-use ptxfft::planner::has_radices;
-use ptxfft::{Device, DeviceChoice, Real};
+use crate::support::{DEVICE, Trial, check_all, draw, is_smooth, limits, smooth_length};
+use ptxfft::{Device, DeviceChoice, Kind, Real};
 
 #[test]
 fn tiles() {
@@ -37,8 +36,8 @@ fn images_too_large_for_a_block() {
 fn each_side_of_the_largest_tile() {
     fn check<T: Real>() {
         let most = limits().block_capacity::<T>() / 120;
-        let below = (1..=most).rev().find(|&height| has_radices(height));
-        let above = (most + 1..).find(|&height| has_radices(height));
+        let below = (1..=most).rev().find(|&height| is_smooth(height));
+        let above = (most + 1..).find(|&height| is_smooth(height));
         for height in [below, above].map(Option::unwrap) {
             Trial::new(&[height, 120], 0).check_on::<T>(&DEVICE);
         }
@@ -50,8 +49,7 @@ fn each_side_of_the_largest_tile() {
 #[test]
 fn the_longest_columns() {
     fn check<T: Real>() {
-        let longest =
-            (1..=limits().block_capacity::<T>()).rev().find(|&length| has_radices(length));
+        let longest = (1..=limits().block_capacity::<T>()).rev().find(|&length| is_smooth(length));
         for length in [4096, longest.unwrap()] {
             Trial::new(&[length, 5], 0).axes(&[0]).check_on::<T>(&DEVICE);
         }
@@ -72,6 +70,45 @@ fn an_axis_that_is_not_transformed_may_have_any_length() {
     Trial::new(&[37, 12, 41], 0).axes(&[1]).check();
 }
 
+#[test]
+fn real_tiles_and_images() {
+    let shapes = [
+        [2, 2],
+        [1, 9],
+        [9, 1],
+        [8, 8],
+        [15, 15],
+        [64, 64],
+        [30, 75],
+        [37, 41],
+        [256, 256],
+        [270, 480],
+    ];
+    let trials = shapes.iter().flat_map(|shape| Trial::fourier(shape, 0).into_iter().skip(1));
+    check_all(&DEVICE, trials.flat_map(Trial::in_both_precisions));
+}
+
+#[test]
+fn a_real_transform_halves_the_last_axis_that_is_named() {
+    let sets: [&[usize]; 7] = [&[0], &[1], &[2, 0], &[0, 1], &[2, 1], &[1, 2, 0], &[0, 2, 1]];
+    let trials = [[6, 20, 9], [7, 5, 8]].map(|shape| Trial::fourier(&shape, 0).into_iter().skip(1));
+    let with_each = |trial: Trial| sets.map(|axes| trial.clone().axes(axes));
+    check_all(&DEVICE, trials.into_iter().flatten().flat_map(with_each));
+}
+
+#[test]
+fn every_kind_over_several_axes() {
+    let shapes: [&[usize]; 5] = [&[8, 8], &[9, 14], &[37, 43], &[4, 5, 6], &[200, 180]];
+    check_all(&DEVICE, shapes.iter().flat_map(|shape| Trial::every_kind(shape, 0)));
+}
+
+#[test]
+fn no_axes_is_a_copy_between_layouts() {
+    let copies = Trial::every_kind(&[5, 7], 0).into_iter().filter(|trial| trial.kind != Kind::Real);
+    let copy = |trial: Trial| Trial { output_strides: Some(vec![1, -6]), ..trial.axes(&[]) };
+    check_all(&DEVICE, copies.map(copy));
+}
+
 fn seeded_trial(seed: u64) -> Trial {
     let mut random = fastrand::Rng::with_seed(seed);
     let rank = random.usize(2..=4);
@@ -83,17 +120,14 @@ fn seeded_trial(seed: u64) -> Trial {
 
 #[test]
 fn seeded_shapes_and_axes() {
-    (0..40).map(seeded_trial).for_each(|trial| trial.check());
+    check_all(&DEVICE, (0..40).map(seeded_trial).flat_map(Trial::in_both_precisions));
 }
 
 /// The CPU back end is the benchmark's reference, so it is checked whatever the device under test.
 #[test]
-fn seeded_shapes_and_axes_on_the_cpu() {
+fn seeded_problems_on_the_cpu() {
     let cpu = Device::open(DeviceChoice::Cpu).unwrap();
-    for trial in
-        (0..100).map(seeded_trial).chain([Trial::new(&[1 << 17], 0), Trial::new(&[300, 700], 0)])
-    {
-        trial.check_on::<f32>(&cpu);
-        trial.check_on::<f64>(&cpu);
-    }
+    let large = [Trial::fourier(&[1 << 17], 0), Trial::fourier(&[300, 700], 0)].concat();
+    let drawn = (0..300).map(|seed| draw::any_trial(seed, 10_000));
+    check_all(&cpu, drawn.chain(large).flat_map(Trial::in_both_precisions));
 }

@@ -1,0 +1,73 @@
+//! Runs in a CUDA graph that another library captures.
+
+use crate::support::driver::driver;
+use crate::support::{DEVICE, alone, noise, poison, run_guarded, same_bits, skip};
+use ptxfft::{Complex, Fft, Plan, Stream};
+use std::ffi::c_void;
+use std::ptr::null_mut;
+
+type Handle = *mut c_void;
+
+/// The mode in which any call that allocates or waits, on any thread, fails the capture.
+const STRICTEST: u32 = 0;
+const KERNEL_NODE: u32 = 0;
+
+/// An executable graph of what `enqueue` puts on the stream, which must be kernels alone.
+fn capture(stream: &Stream, enqueue: impl FnOnce()) -> Handle {
+    let stream = stream.cuda_handle().unwrap();
+    let (mut graph, mut executable) = (null_mut(), null_mut());
+    let (mut nodes, mut count, mut kind) = ([null_mut(); 64], 64, u32::MAX);
+    // SAFETY: these are the driver's signatures, and `nodes` has room for `count`.
+    unsafe {
+        driver!(cuStreamBeginCapture_v2(stream => Handle, STRICTEST => u32));
+        enqueue();
+        driver!(cuStreamEndCapture(stream => Handle, &mut graph => *mut Handle));
+        driver!(cuGraphGetNodes(graph => Handle, nodes.as_mut_ptr() => *mut Handle, &mut count => *mut usize));
+        assert!(count > 0);
+        for &node in &nodes[..count] {
+            driver!(cuGraphNodeGetType(node => Handle, &mut kind => *mut u32));
+            assert_eq!(kind, KERNEL_NODE);
+        }
+        driver!(cuGraphInstantiateWithFlags(&mut executable => *mut Handle, graph => Handle, 0 => u64));
+        driver!(cuGraphDestroy(graph => Handle));
+    }
+    executable
+}
+
+fn check_replay(length: usize) {
+    const BATCH: usize = 3;
+    let device = DEVICE.with_shared_cap(4 << 10);
+    let plan = Plan::<f32>::new(&device, Fft::new([length])).unwrap();
+    let inputs = [1, 2].map(|seed| noise(BATCH * length, seed));
+    let expected = inputs.each_ref().map(|input| run_guarded(&device, &plan, input, false));
+    let (stream, mut scratch) = (device.stream().unwrap(), plan.scratch(BATCH).unwrap());
+    let [mut source, mut target] =
+        [(); 2].map(|()| device.upload::<Complex<f32>>(&poison(BATCH * length)).unwrap());
+    let graph = capture(&stream, || {
+        plan.enqueue_with_scratch(&stream, &source, &mut target, &mut scratch).unwrap();
+    });
+
+    // Now only the graph holds the kernels and tables. Had they been freed, these would take their place.
+    drop(plan);
+    device.set_cache_cap(0);
+    let _others =
+        [length + 1, length + 2].map(|other| Plan::<f32>::new(&device, Fft::new([other])).unwrap());
+    device.set_cache_cap(usize::MAX);
+
+    for (input, expected) in inputs.iter().zip(expected) {
+        source.upload(input).unwrap();
+        // SAFETY: this is the driver's signature, and the graph's buffers outlive the download.
+        unsafe { driver!(cuGraphLaunch(graph => Handle, stream.cuda_handle().unwrap() => Handle)) };
+        assert!(same_bits(&target.to_vec().unwrap(), &expected), "{length}");
+    }
+    // SAFETY: this is the driver's signature, and the graph's last use.
+    unsafe { driver!(cuGraphExecDestroy(graph => Handle)) };
+}
+
+#[test]
+fn a_captured_run_replays_after_its_plan_is_dropped_and_evicted() {
+    if DEVICE.card().is_none() {
+        return skip("it needs PTXFFT_DEVICE=gpu");
+    }
+    alone(|| [360, 8192, 1009].into_iter().for_each(check_replay));
+}
