@@ -3,14 +3,14 @@
 mod bench;
 mod case;
 mod doctor;
-mod fft;
 mod npy;
 mod output;
 mod ptx;
+mod transform;
 
 use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
-use ptxfft::DeviceChoice;
+use ptxfft::{DeviceChoice, Kind};
 use std::io;
 use std::process::ExitCode;
 
@@ -28,8 +28,12 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Transform a .npy file, with the defaults of numpy.fft.fft.
-    Fft(fft::Options),
+    /// Take the Fourier transform of a .npy file, with the defaults of numpy.fft.fft.
+    Fft(transform::Fourier),
+    /// Take the cosine transform of a .npy file, with the defaults of scipy.fft.dct.
+    Dct(transform::Trigonometric),
+    /// Take the sine transform of a .npy file, with the defaults of scipy.fft.dst.
+    Dst(transform::Trigonometric),
     /// Check and time the kernels, beside cuFFT and rustfft.
     Bench(bench::Options),
     /// List the driver and the cards, try each, and say what to do about a failure.
@@ -44,7 +48,9 @@ fn run(arguments: Arguments) -> Result<()> {
         None => DeviceChoice::from_env().context(DeviceChoice::VARIABLE)?.unwrap_or_default(),
     };
     match arguments.command {
-        Command::Fft(options) => fft::run(&options, choice),
+        Command::Fft(options) => options.run(choice),
+        Command::Dct(options) => options.run(Kind::Cosine, choice),
+        Command::Dst(options) => options.run(Kind::Sine, choice),
         Command::Bench(options) => bench::run(&options, choice),
         Command::Doctor => doctor::run(choice),
         Command::Ptx(options) => ptx::run(&options),

@@ -1,10 +1,11 @@
-//! Reads any numeric .npy file as complex values in C order, and writes complex ones.
+//! Reads any numeric .npy file as real or complex values in C order, and writes those.
 
 use crate::case::Precision;
 use anyhow::{Context, Result, bail, ensure};
+use gpu_std::Real as _;
 use ndarray::{ArrayD, IxDyn, ShapeBuilder};
 use npyz::{AutoSerialize, DType, Deserialize, NpyFile, Order, TypeChar, TypeStr, WriterBuilder};
-use ptxfft::{Complex, Real, cast};
+use ptxfft::{Complex, Element, cast};
 use std::fs::File;
 use std::io::{BufReader, BufWriter, ErrorKind, Read};
 use std::path::Path;
@@ -48,8 +49,16 @@ impl Reader {
         }
     }
 
-    pub fn read<T: Real>(self) -> Result<Vec<Complex<T>>> {
-        let real = |value: f64| Complex::new(T::narrow(value), T::zero());
+    pub fn is_complex(&self) -> bool {
+        self.element.type_char() == TypeChar::Complex
+    }
+
+    /// A real element takes the real part of a value.
+    pub fn read<E: Element>(self) -> Result<Vec<E>> {
+        let complex = |value: Complex<f64>| {
+            bytemuck::cast_slice::<E::Real, E>(&[value.re, value.im].map(E::Real::narrow))[0]
+        };
+        let real = |value: f64| complex(value.into());
         match (self.element.type_char(), self.element.size_field()) {
             (TypeChar::Bool, _) => self.read_as(|value: bool| real(value.into())),
             (TypeChar::Int, 1) => self.read_as(|value: i8| real(value.into())),
@@ -63,15 +72,15 @@ impl Reader {
             (TypeChar::Float, 2) => self.read_as(|value: npyz::half::f16| real(value.into())),
             (TypeChar::Float, 4) => self.read_as(|value: f32| real(value.into())),
             (TypeChar::Float, _) => self.read_as(real),
-            (_, 8) => self.read_as(cast::<f32, T>),
-            _ => self.read_as(cast::<f64, T>),
+            (_, 8) => self.read_as(|value: Complex<f32>| complex(cast(value))),
+            _ => self.read_as(complex),
         }
     }
 
-    fn read_as<Stored: Deserialize, T: Real>(
+    fn read_as<Stored: Deserialize, E: Element>(
         self,
-        convert: impl Fn(Stored) -> Complex<T>,
-    ) -> Result<Vec<Complex<T>>> {
+        convert: impl Fn(Stored) -> E,
+    ) -> Result<Vec<E>> {
         let order = self.file.order();
         let mut values = Vec::new();
         values.try_reserve_exact(self.file.len() as usize).context("it does not fit in memory")?;
@@ -125,10 +134,7 @@ fn is_numeric(element: &TypeStr) -> bool {
     )
 }
 
-pub fn write<T: Real>(file: &File, shape: &[usize], values: &[Complex<T>]) -> Result<()>
-where
-    Complex<T>: AutoSerialize,
-{
+pub fn write<E: Element + AutoSerialize>(file: &File, shape: &[usize], values: &[E]) -> Result<()> {
     let shape: Vec<u64> = shape.iter().map(|&length| length as u64).collect();
     let options = npyz::WriteOptions::new().default_dtype().shape(&shape);
     let mut writer = options.writer(BufWriter::new(file)).begin_nd()?;
