@@ -2,12 +2,15 @@
 
 use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
-use ptxfft::{Algorithm, BitReversal, Fft, Problem, Transpose};
+use ptxfft::planner::{self, Limits};
+use ptxfft::recipe::Recipe;
+use ptxfft::{Algorithm, BitReversal, Fft, Kind, Problem, Transpose, Type};
 use std::fmt;
 use std::str::FromStr;
 
 /// The most points of a case in the classes `pow2`, `mixed` and `tile`.
 const SMALL: usize = 16384;
+const OPERATIONS: &str = "c2c, r2c, c2r, dct1 to dct4, dst1 to dst4, transpose or bitrev";
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub enum Precision {
@@ -18,6 +21,16 @@ pub enum Precision {
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub enum Operation {
     C2c,
+    R2c,
+    C2r,
+    Dct1,
+    Dct2,
+    Dct3,
+    Dct4,
+    Dst1,
+    Dst2,
+    Dst3,
+    Dst4,
     Transpose,
     Bitrev,
 }
@@ -29,14 +42,68 @@ pub struct Case {
     pub shape: Vec<usize>,
 }
 
+impl Precision {
+    pub fn bytes(self) -> usize {
+        match self {
+            Self::F32 => size_of::<f32>(),
+            Self::F64 => size_of::<f64>(),
+        }
+    }
+}
+
+impl Operation {
+    /// A permutation has none.
+    pub fn kind(self) -> Option<Kind> {
+        Some(match self {
+            Self::C2c => Kind::Complex,
+            Self::R2c | Self::C2r => Kind::Real,
+            Self::Dct1 => Kind::Cosine(Type::I),
+            Self::Dct2 => Kind::Cosine(Type::II),
+            Self::Dct3 => Kind::Cosine(Type::III),
+            Self::Dct4 => Kind::Cosine(Type::IV),
+            Self::Dst1 => Kind::Sine(Type::I),
+            Self::Dst2 => Kind::Sine(Type::II),
+            Self::Dst3 => Kind::Sine(Type::III),
+            Self::Dst4 => Kind::Sine(Type::IV),
+            Self::Transpose | Self::Bitrev => return None,
+        })
+    }
+}
+
 impl Case {
     pub fn problem(&self, algorithm: Algorithm) -> Problem {
-        match self.operation {
-            Operation::C2c => Fft::new(self.shape.clone()).algorithm(algorithm).into(),
-            Operation::Transpose => {
+        match (self.operation, self.forward(algorithm)) {
+            (Operation::C2r, Some(forward)) => forward.inverse().into(),
+            (_, Some(forward)) => forward.into(),
+            (Operation::Transpose, None) => {
                 Transpose { rows: self.shape[0], columns: self.shape[1] }.into()
             }
-            Operation::Bitrev => BitReversal { length: self.shape[0] }.into(),
+            (_, None) => BitReversal { length: self.shape[0] }.into(),
+        }
+    }
+
+    /// The inverse of a case that is a forward transform.
+    pub fn inverse(&self, algorithm: Algorithm) -> Option<Problem> {
+        let forward = self.forward(algorithm).filter(|_| self.operation != Operation::C2r);
+        forward.map(|forward| forward.inverse().into())
+    }
+
+    fn forward(&self, algorithm: Algorithm) -> Option<Fft> {
+        Some(Fft::of(self.operation.kind()?, self.shape.clone()).algorithm(algorithm))
+    }
+
+    /// As many items as fit `bytes`, and at least one. The real side of a real transform counts.
+    pub fn batch_in(&self, bytes: usize) -> usize {
+        let is_complex = self.operation.kind().is_none_or(|kind| kind == Kind::Complex);
+        let element_bytes = self.precision.bytes() * if is_complex { 2 } else { 1 };
+        (bytes / element_bytes / self.points()).max(1)
+    }
+
+    /// The recipe for a card with these limits.
+    pub fn recipe(&self, algorithm: Algorithm, limits: &Limits) -> ptxfft::Result<Recipe> {
+        match self.precision {
+            Precision::F32 => planner::plan::<f32>(&self.problem(algorithm), limits),
+            Precision::F64 => planner::plan::<f64>(&self.problem(algorithm), limits),
         }
     }
 
@@ -48,7 +115,7 @@ impl Case {
     pub fn class(&self) -> &'static str {
         let small = self.points() <= SMALL;
         match self.shape[..] {
-            _ if self.operation != Operation::C2c => "permutation",
+            _ if self.operation.kind().is_none() => "permutation",
             [_] if self.has_large_prime() => "prime",
             [length] if small && length.is_power_of_two() => "pow2",
             [_] if small => "mixed",
@@ -69,8 +136,14 @@ impl Case {
         }
     }
 
+    /// Type I is a Fourier transform of twice a length that is one less, or one more.
     fn has_large_prime(&self) -> bool {
-        !self.shape.iter().all(|&length| ptxfft::planner::has_radices(length))
+        let period = |&length: &usize| match self.operation {
+            Operation::Dct1 => length - 1,
+            Operation::Dst1 => length + 1,
+            _ => length,
+        };
+        !self.shape.iter().map(period).all(planner::has_radices)
     }
 }
 
@@ -92,9 +165,9 @@ impl FromStr for Case {
         };
         let lengths = shape.split(['x', '×']).map(str::parse).collect::<Result<_, _>>();
         let case = Self {
-            operation: Operation::from_str(operation, true).ok().with_context(|| {
-                format!("the operation is c2c, transpose or bitrev, not `{operation}`")
-            })?,
+            operation: Operation::from_str(operation, true)
+                .ok()
+                .with_context(|| format!("the operation is {OPERATIONS}, not `{operation}`"))?,
             precision: Precision::from_str(precision, true)
                 .ok()
                 .with_context(|| format!("the precision is f32 or f64, not `{precision}`"))?,

@@ -35,6 +35,11 @@ impl<'a> Output<'a> {
         check().with_context(|| format!("cannot write {}", path.display()))
     }
 
+    /// Whether it can be written more than once, as a pipe cannot.
+    pub fn is_file(&self) -> bool {
+        self.file.is_some()
+    }
+
     pub fn is_same_file(&self, other: &Self) -> bool {
         self.file.is_some() && self.file == other.file
     }

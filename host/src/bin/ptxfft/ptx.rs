@@ -1,14 +1,14 @@
 //! `ptxfft ptx`: prints the kernels that a case is fused into.
 
-use crate::case::{Case, Precision};
+use crate::case::Case;
 use anyhow::Result;
-use ptxfft::planner::{self, Limits};
+use ptxfft::planner::Limits;
 use ptxfft::{Algorithm, fuser};
 use std::io::Write;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Such as 1000, 256x64 or c2c:f64:4096.
+    /// Such as 1000, 256x64, c2c:f64:4096, r2c:1024 or dct2:8x8.
     case: Case,
 
     /// The kind of card to plan for.
@@ -39,11 +39,7 @@ pub fn run(options: &Options) -> Result<()> {
         Generation::Ada => Limits::SM_89,
         Generation::Hopper => Limits::SM_90,
     };
-    let problem = options.case.problem(options.algorithm);
-    let recipe = match options.case.precision {
-        Precision::F32 => planner::plan::<f32>(&problem, &limits),
-        Precision::F64 => planner::plan::<f64>(&problem, &limits),
-    }?;
+    let recipe = options.case.recipe(options.algorithm, &limits)?;
     let mut out = std::io::stdout().lock();
     for launch in &recipe.launches {
         writeln!(

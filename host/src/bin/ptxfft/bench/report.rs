@@ -1,11 +1,17 @@
 //! The benchmark's figures, as `--json` writes them. One that was not measured is `null`.
 
 use super::cufft;
-use crate::case::{Case, Precision};
+use super::groups::{self, Group};
+use super::numbers::per_item;
+use crate::case::Case;
+use crate::output::Output;
+use anyhow::{Result, ensure};
 use ptxfft::{Algorithm, Device};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use std::io::Write;
+use std::path::Path;
 
-#[derive(Serialize)]
+#[derive(Deserialize, Serialize)]
 pub struct Report {
     /// The card's name, or "simulator".
     pub device: String,
@@ -13,28 +19,43 @@ pub struct Report {
     pub algorithm: String,
     pub cufft_version: Option<String>,
     pub cpu_threads: usize,
+    /// Whether the run got to its last case.
+    pub complete: bool,
+    pub groups: Vec<Group>,
     pub cases: Vec<Row>,
     /// The suite's cases that were left out.
     pub unsupported: Vec<String>,
 }
 
 /// Times are for the whole batch.
-#[derive(Default, Serialize)]
+#[derive(Default, Deserialize, Serialize)]
 pub struct Row {
     pub case: String,
-    pub class: &'static str,
-    pub precision: &'static str,
+    pub class: String,
+    pub precision: String,
     pub points: usize,
     pub batch: usize,
     /// Those read plus those written.
     pub bytes: usize,
 
-    pub error: f64,
+    /// Whether it ran to the end, with each result of our kernels within the limit.
+    pub right: bool,
+    /// What stopped it.
+    pub failure: Option<String>,
+    pub error: Option<f64>,
     pub error_limit: f64,
+    pub launches: Option<usize>,
+    /// Over the larger of the input and the output.
+    pub scratch_over_data: Option<f64>,
     pub plan_ms: Option<f64>,
+    /// Whether the driver had the kernels in its cache, so that `plan_ms` includes no compiling.
+    pub plan_cached: Option<bool>,
     pub time_ms: Option<f64>,
     pub with_transfers_ms: Option<f64>,
 
+    pub inverse_ms: Option<f64>,
+    pub inverse_error: Option<f64>,
+    pub inverse_scratch_over_data: Option<f64>,
     pub copy_ms: Option<f64>,
     pub cufft_ms: Option<f64>,
     pub cufft_error: Option<f64>,
@@ -45,6 +66,8 @@ pub struct Row {
 
     pub gb_per_s: Option<f64>,
     pub over_copy: Option<f64>,
+    /// The inverse's time over the forward's.
+    pub inverse_ratio: Option<f64>,
     pub speedup_cufft: Option<f64>,
     pub speedup_textbook: Option<f64>,
     /// Over all cores.
@@ -59,40 +82,64 @@ impl Report {
             algorithm: format!("{algorithm:?}").to_lowercase(),
             cufft_version: device.card().and_then(|_| cufft::version()),
             cpu_threads: rayon::current_num_threads(),
+            complete: false,
+            groups: Vec::new(),
             cases: Vec::new(),
             unsupported,
         }
     }
+
+    /// Takes over the cases of an earlier run.
+    pub fn resume(&mut self, path: &Path) -> Result<()> {
+        let Self { device, algorithm, groups, cases, .. } =
+            serde_json::from_slice(&std::fs::read(path)?)?;
+        ensure!(
+            device == self.device && algorithm == self.algorithm,
+            "its figures are for the {algorithm} kernels on {device}; name another file"
+        );
+        (self.groups, self.cases) = (groups, cases);
+        Ok(())
+    }
+
+    pub fn add(&mut self, row: Row) {
+        self.cases.push(row);
+        self.groups = groups::of(&self.cases);
+    }
+
+    pub fn write(&self, output: &Output) -> Result<()> {
+        output.write(|mut file| Ok(file.write_all(&serde_json::to_vec_pretty(self)?)?))
+    }
 }
 
 impl Row {
-    pub fn new(case: &Case, batch: usize) -> Self {
-        let (precision, element_bytes) = match case.precision {
-            Precision::F32 => ("f32", 8),
-            Precision::F64 => ("f64", 16),
-        };
-        Self {
+    pub fn new(case: &Case, batch: usize) -> Result<Self> {
+        let sides = case.problem(Algorithm::Fused).layouts()?;
+        let numbers: usize = sides.iter().map(|side| per_item(side.extent)).sum();
+        Ok(Self {
             case: case.to_string(),
-            class: case.class(),
-            precision,
+            class: case.class().into(),
+            precision: format!("{:?}", case.precision).to_lowercase(),
             points: case.points(),
             batch,
-            bytes: 2 * batch * case.points() * element_bytes,
-            error: f64::NAN,
+            bytes: batch * numbers * case.precision.bytes(),
             error_limit: case.error_limit(),
             ..Self::default()
-        }
+        })
     }
 
-    /// Fills in the figures that follow from the times.
-    pub fn with_ratios(self) -> Self {
-        let speedup = |peer_ms: Option<f64>| Some(peer_ms? / self.time_ms?);
+    /// Fills in the verdict, and the figures that follow from the times. An error of NaN is wrong.
+    pub fn finished(self) -> Self {
+        let over_ours = |ms: Option<f64>| Some(ms? / self.time_ms?);
+        let errors = [self.error, self.inverse_error, self.textbook_error];
+        let within_limit = errors.iter().flatten().all(|&error| error <= self.error_limit);
         Self {
+            right: self.failure.is_none() && self.error.is_some() && within_limit,
             gb_per_s: self.time_ms.map(|ms| self.gb_per_s_at(ms)),
-            over_copy: speedup(self.copy_ms).map(f64::recip),
-            speedup_cufft: speedup(self.cufft_ms),
-            speedup_textbook: speedup(self.textbook_ms),
-            speedup_cpu: speedup(self.cpu_all_cores_ms),
+            over_copy: over_ours(self.copy_ms).map(f64::recip),
+            inverse_ratio: over_ours(self.inverse_ms),
+            speedup_cufft: over_ours(self.cufft_ms),
+            speedup_textbook: over_ours(self.textbook_ms),
+            speedup_cpu: over_ours(self.cpu_all_cores_ms),
             ..self
         }
     }
@@ -100,22 +147,20 @@ impl Row {
     pub fn gb_per_s_at(&self, ms: f64) -> f64 {
         self.bytes as f64 / ms / 1e6
     }
-
-    /// Whether both kinds of our kernels are within the limit. NaN is not.
-    pub fn is_right(&self) -> bool {
-        [self.error].iter().chain(&self.textbook_error).all(|&error| error <= self.error_limit)
-    }
 }
 
 #[test]
-fn an_error_over_the_limit_or_nan_is_wrong() {
-    let row = |error, textbook_error| Row {
-        error,
-        textbook_error,
-        ..Row::new(&"1024".parse().unwrap(), 1)
-    };
-    assert!(row(2.9e-7, None).is_right());
-    assert!(!row(3.1e-7, None).is_right());
-    assert!(!row(f64::NAN, None).is_right());
-    assert!(!row(1e-7, Some(1e-3)).is_right());
+fn any_error_over_the_limit_or_nan_is_wrong() {
+    let passing = || Row { error: Some(2.9e-7), ..Row::new(&"1024".parse().unwrap(), 1).unwrap() };
+    assert!(passing().finished().right);
+    for row in [
+        Row { error: Some(3.1e-7), ..passing() },
+        Row { error: Some(f64::NAN), ..passing() },
+        Row { error: None, ..passing() },
+        Row { inverse_error: Some(f64::NAN), ..passing() },
+        Row { textbook_error: Some(1e-3), ..passing() },
+        Row { failure: Some("out of memory".into()), ..passing() },
+    ] {
+        assert!(!row.finished().right);
+    }
 }

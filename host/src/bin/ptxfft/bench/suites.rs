@@ -6,12 +6,12 @@ use crate::case::{Case, Operation, Precision};
 pub enum Suite {
     /// A few cases of each kind, in under a minute.
     Quick,
-    /// Every case of the reference table that the device supports, in under five minutes.
+    /// Complex transforms in both precisions and real ones in f32, of every class: 209 cases.
     Full,
 }
 
 const QUICK: &str = "256 1024 4096 16384 360 1001 6000 64x64 256x64 128x128 512x512 1024x1024 2048x2048 \
-    transpose:4096x4096 bitrev:16777216 f64:1024 f64:3000 f64:64x64";
+    1009 65536 r2c:4096 r2c:256x256 transpose:4096x4096 bitrev:16777216 f64:1024 f64:3000 f64:64x64";
 
 /// The shapes of the full suite, besides the powers of two.
 const SHAPES: &str = "100 360 1000 1001 1200 1536 2187 3125 3000 4199 6000 7429 10000 15625 \
@@ -23,15 +23,18 @@ impl Suite {
     pub fn cases(self) -> Vec<Case> {
         match self {
             Self::Quick => parse(QUICK).collect(),
-            Self::Full => full(Precision::F32, 26).chain(full(Precision::F64, 25)).collect(),
+            Self::Full => full(Operation::C2c, Precision::F32, 26)
+                .chain(full(Operation::C2c, Precision::F64, 25))
+                .chain(full(Operation::R2c, Precision::F32, 26))
+                .collect(),
         }
     }
 }
 
-fn full(precision: Precision, most_bits: u32) -> impl Iterator<Item = Case> {
+fn full(operation: Operation, precision: Precision, most_bits: u32) -> impl Iterator<Item = Case> {
     let powers = (3..=most_bits).map(|bits| vec![1 << bits]);
     let shapes = powers.chain(parse(SHAPES).map(|case| case.shape));
-    shapes.map(move |shape| Case { operation: Operation::C2c, precision, shape })
+    shapes.map(move |shape| Case { operation, precision, shape })
 }
 
 fn parse(names: &str) -> impl Iterator<Item = Case> {

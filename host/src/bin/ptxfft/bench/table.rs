@@ -9,13 +9,20 @@ const NAME_WIDTH: usize = 24;
 /// Two lines of title, a width, and the cell.
 type Column = ([&'static str; 2], usize, fn(&Row) -> Option<String>);
 
-const COLUMNS: [Column; 13] = [
+const COLUMNS: [Column; 17] = [
     (["", "batch"], 8, |row| Some(row.batch.to_string())),
     (["time", "ms"], 7, |row| row.time_ms.map(milliseconds)),
     (["", "GB/s"], 6, |row| row.gb_per_s.map(|rate| format!("{rate:.0}"))),
     (["time in", "copies"], 8, |row| row.over_copy.map(ratio)),
-    (["", "error"], 8, |row| Some(error(row.error))),
-    (["plan", "ms"], 6, |row| row.plan_ms.map(|ms| format!("{ms:.0}"))),
+    (["", "error"], 8, |row| row.error.map(error)),
+    (["inverse", "ratio"], 9, |row| row.inverse_ratio.map(ratio)),
+    (["inverse", "error"], 8, |row| row.inverse_error.map(error)),
+    (["", "launches"], 9, |row| row.launches.map(|count| count.to_string())),
+    (["", "scratch"], 8, |row| row.scratch_over_data.map(ratio)),
+    (["plan", "ms"], 7, |row| {
+        let mark = if row.plan_cached == Some(true) { "*" } else { "" };
+        row.plan_ms.map(|ms| format!("{mark}{ms:.0}"))
+    }),
     (["cuFFT", "ms"], 8, |row| row.cufft_ms.map(milliseconds)),
     (["speed-", "up"], 7, |row| row.speedup_cufft.map(ratio)),
     (["textbook", "ms"], 10, |row| row.textbook_ms.map(milliseconds)),
@@ -49,17 +56,25 @@ pub fn heading(report: &Report, opened: &Device, bytes: usize) -> Result<()> {
     if report.gpu_timed {
         writeln!(
             out,
-            "A plan is quicker once the driver has cached it. Transfers are from pageable memory."
+            "A plan marked * came from the driver's cache. Transfers are from pageable memory."
         )?;
     }
+    writeln!(
+        out,
+        "The inverse's time is over the forward's, and scratch is over the data's size."
+    )?;
     writeln!(out, "Errors are relative to rustfft in f64.\n")?;
     line("", |(title, ..)| title[0].to_owned(), "")?;
     line("case", |(title, ..)| title[1].to_owned(), "")
 }
 
 pub fn row(row: &Row) -> Result<()> {
-    let verdict = if row.is_right() { "" } else { "  WRONG" };
-    line(&row.case, |(_, _, cell)| cell(row).unwrap_or("-".into()), verdict)
+    let verdict = match &row.failure {
+        Some(failure) => format!("  FAILED: {failure}"),
+        None if row.right => String::new(),
+        None => "  WRONG".into(),
+    };
+    line(&row.case, |(_, _, cell)| cell(row).unwrap_or("-".into()), &verdict)
 }
 
 fn line(name: &str, cell: impl Fn(&Column) -> String, end: &str) -> Result<()> {
@@ -70,29 +85,20 @@ fn line(name: &str, cell: impl Fn(&Column) -> String, end: &str) -> Result<()> {
 
 pub fn summary(report: &Report) -> Result<()> {
     let mut out = stdout();
-    let mut classes: Vec<(String, Vec<f64>)> = Vec::new();
-    for row in &report.cases {
-        let (name, Some(speedup)) = (format!("{} {}", row.precision, row.class), row.speedup_cufft)
-        else {
-            continue;
-        };
-        match classes.iter_mut().find(|(known, _)| *known == name) {
-            Some((_, speedups)) => speedups.push(speedup),
-            None => classes.push((name, vec![speedup])),
-        }
+    if !report.groups.is_empty() {
+        writeln!(out, "\n{:30}speed-up over cuFFT", "")?;
+        writeln!(out, "{:18} compared   geometric mean   lowest   worst inverse ratio", "group")?;
     }
-    if !classes.is_empty() {
-        writeln!(out, "\nspeed-up over cuFFT   cases   geometric mean   lowest")?;
-    }
-    for (name, speedups) in classes {
-        let mean = (speedups.iter().map(|speedup| speedup.ln()).sum::<f64>()
-            / speedups.len() as f64)
-            .exp();
-        let lowest = speedups.iter().copied().fold(f64::INFINITY, f64::min);
-        writeln!(out, "{name:19} {:7} {mean:16.2} {lowest:8.2}", speedups.len())?;
+    for group in &report.groups {
+        let [mean, lowest, inverse] =
+            [group.mean_speedup_cufft, group.lowest_speedup_cufft, group.worst_inverse_ratio]
+                .map(|figure| figure.map_or("-".into(), ratio));
+        let (name, cases) = (&group.name, format!("{}/{}", group.compared, group.cases));
+        let worst = group.worst_inverse_case.as_deref().unwrap_or_default();
+        writeln!(out, "{name:18} {cases:>8} {mean:>16} {lowest:>8} {inverse:>6} {worst}")?;
     }
 
-    let right = report.cases.iter().filter(|row| row.is_right()).count();
+    let right = report.cases.iter().filter(|row| row.right).count();
     writeln!(out, "\nCases that are right: {right} of {}.", report.cases.len())?;
     if !report.unsupported.is_empty() {
         writeln!(

@@ -1,0 +1,80 @@
+//! Work on the device that is timed, with an output of its own.
+
+use anyhow::Result;
+use ptxfft::{Buffer, Device, Element, Plan, Stream};
+use std::time::Duration;
+
+/// Runs that start each turn, and are thrown away. They wake the card, and let the host get ahead of it.
+const WARM_UP: usize = 6;
+/// Timed runs in each of a contender's two turns.
+const RUNS: usize = 5;
+
+type Enqueue<'a, O> = dyn FnMut(&mut Buffer<O>) -> Result<()> + 'a;
+
+pub struct Contender<'a, O> {
+    enqueue: Box<Enqueue<'a, O>>,
+    pub output: Buffer<O>,
+    times: Vec<Duration>,
+}
+
+impl<'a, O: Element> Contender<'a, O> {
+    /// Queues a first run, into `len` zeros.
+    pub fn new(
+        device: &Device,
+        len: usize,
+        mut enqueue: impl FnMut(&mut Buffer<O>) -> Result<()> + 'a,
+    ) -> Result<Self> {
+        let mut output = device.zeros(len)?;
+        enqueue(&mut output)?;
+        Ok(Self { enqueue: Box::new(enqueue), output, times: Vec::new() })
+    }
+
+    /// One of our plans. Its scratch is allocated beforehand, as cuFFT's is.
+    pub fn of<I: Element<Real = O::Real>>(
+        device: &Device,
+        stream: &'a Stream,
+        plan: &'a Plan<O::Real>,
+        input: &'a Buffer<I>,
+    ) -> Result<Self> {
+        let batch = plan.input().batch_in(input.len())?;
+        let mut scratch = plan.scratch(batch)?;
+        Self::new(device, plan.output().len_of(batch), move |output| {
+            Ok(plan.enqueue_with_scratch(stream, input, output, &mut scratch)?)
+        })
+    }
+
+    /// The median, if it has been timed.
+    pub fn ms(&self) -> Option<f64> {
+        (!self.times.is_empty()).then(|| median_ms(self.times.clone()))
+    }
+}
+
+/// A contender with any kind of output.
+pub trait Timed {
+    fn take_turn(&mut self, stream: &Stream) -> Result<()>;
+}
+
+impl<O> Timed for Contender<'_, O> {
+    fn take_turn(&mut self, stream: &Stream) -> Result<()> {
+        let times = stream.time(WARM_UP + RUNS, || (self.enqueue)(&mut self.output))?;
+        self.times.extend(&times[WARM_UP..]);
+        Ok(())
+    }
+}
+
+impl<C: Timed> Timed for Option<C> {
+    fn take_turn(&mut self, stream: &Stream) -> Result<()> {
+        self.iter_mut().try_for_each(|contender| contender.take_turn(stream))
+    }
+}
+
+/// Gives turns there and back, so that a drift in the card's speed favours nobody.
+pub fn race(stream: &Stream, contenders: &mut [&mut dyn Timed]) -> Result<()> {
+    contenders.iter_mut().try_for_each(|contender| contender.take_turn(stream))?;
+    contenders.iter_mut().rev().try_for_each(|contender| contender.take_turn(stream))
+}
+
+pub fn median_ms(mut times: Vec<Duration>) -> f64 {
+    times.sort();
+    (times[(times.len() - 1) / 2] + times[times.len() / 2]).as_secs_f64() * 1e3 / 2.0
+}

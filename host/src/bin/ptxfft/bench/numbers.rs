@@ -1,0 +1,31 @@
+//! Data on the host as plain real numbers, of which a complex value takes two.
+
+use anyhow::{Context, Result};
+use bytemuck::{cast_slice, cast_slice_mut};
+use ptxfft::{Complex, Extent, Plan, Real};
+use rayon::prelude::*;
+
+/// The numbers in an item.
+pub fn per_item(extent: Extent) -> usize {
+    extent.pitch * extent.parts()
+}
+
+/// Zeros that all cores have written, so that their pages are mapped.
+pub fn zeros<T: Real>(len: usize) -> Result<Vec<T>> {
+    let mut values = Vec::new();
+    values.try_reserve_exact(len).context("the batch does not fit the host's memory")?;
+    values.par_extend(rayon::iter::repeat_n(T::zero(), len));
+    Ok(values)
+}
+
+/// Runs a plan on slices of real numbers, whichever elements it takes and gives.
+pub fn run<T: Real>(plan: &Plan<T>, input: &[T], output: &mut [T]) -> ptxfft::Result<()> {
+    match (plan.input().complex, plan.output().complex) {
+        (true, true) => {
+            plan.run::<Complex<T>, Complex<T>>(cast_slice(input), cast_slice_mut(output))
+        }
+        (true, false) => plan.run::<Complex<T>, T>(cast_slice(input), output),
+        (false, true) => plan.run::<T, Complex<T>>(input, cast_slice_mut(output)),
+        (false, false) => plan.run(input, output),
+    }
+}

@@ -1,0 +1,87 @@
+//! Which cases to run.
+
+use super::suites::Suite;
+use crate::case::{Case, Precision};
+use anyhow::{Context, Result, ensure};
+use ptxfft::Algorithm;
+use ptxfft::planner::{self, Limits};
+
+#[derive(clap::Args)]
+pub struct Selection {
+    /// Cases such as 1000, 256x64, c2c:f64:4096, r2c:1024, c2r:1024, dct2:8x8, transpose:4096x4096 or bitrev:1024.
+    #[arg(value_name = "CASE")]
+    cases: Vec<Case>,
+
+    /// A list of cases [default: quick, if no case is named].
+    #[arg(long, value_enum)]
+    suite: Option<Suite>,
+
+    /// Keep the cases that match one of these, such as c2c:f32:prime,r2c. Each part is an operation, a precision, a class or a shape.
+    #[arg(long, value_delimiter = ',', value_name = "PATTERNS")]
+    only: Vec<String>,
+
+    /// Deal the cases into N hands and keep hand K, which counts from 1.
+    #[arg(long, value_name = "K/N", default_value = "1/1", value_parser = shard)]
+    shard: (usize, usize),
+}
+
+fn shard(text: &str) -> Result<(usize, usize), &'static str> {
+    let numbers = text.split_once('/').and_then(|(k, n)| k.parse().ok().zip(n.parse().ok()));
+    numbers.filter(|(k, n)| (1..=*n).contains(k)).ok_or("write K/N with K from 1 to N, as in 3/16")
+}
+
+impl Selection {
+    /// The cases to run, and the names of the suite's that the kernels do not take. They must take
+    /// a case that the user named.
+    pub fn cases(&self, algorithm: Algorithm, limits: &Limits) -> Result<(Vec<Case>, Vec<String>)> {
+        let check = |case: &Case| match case.precision {
+            Precision::F32 => planner::check::<f32>(&case.problem(algorithm), limits),
+            Precision::F64 => planner::check::<f64>(&case.problem(algorithm), limits),
+        };
+        for case in &self.cases {
+            check(case).with_context(|| {
+                format!("the benchmark runs the kernels on any device, and they do not take {case}")
+            })?;
+        }
+        let (supported, unsupported): (Vec<_>, Vec<_>) =
+            self.chosen()?.into_iter().partition(|case| check(case).is_ok());
+        Ok((supported, unsupported.iter().map(Case::to_string).collect()))
+    }
+
+    fn chosen(&self) -> Result<Vec<Case>> {
+        let suite = self.suite.or(self.cases.is_empty().then_some(Suite::Quick));
+        let mut cases = [self.cases.clone(), suite.map(Suite::cases).unwrap_or_default()].concat();
+        for pattern in &self.only {
+            ensure!(
+                cases.iter().any(|case| matches(pattern, case)),
+                "no case matches `--only {pattern}`; use operations, precisions, classes and shapes, as in c2c:f32:prime"
+            );
+        }
+        if !self.only.is_empty() {
+            cases.retain(|case| self.only.iter().any(|pattern| matches(pattern, case)));
+        }
+        let (hand, hands) = self.shard;
+        Ok(cases.into_iter().skip(hand - 1).step_by(hands).collect())
+    }
+}
+
+fn matches(pattern: &str, case: &Case) -> bool {
+    let tags = format!("{case}:{}", case.class());
+    pattern.split(':').all(|part| tags.split(':').any(|tag| tag.eq_ignore_ascii_case(part.trim())))
+}
+
+#[test]
+fn the_full_suite_has_each_class_and_shards_cover_it_once() {
+    let chosen = |only: &[&str], shard| {
+        let only = only.iter().map(ToString::to_string).collect();
+        Selection { cases: Vec::new(), suite: Some(Suite::Full), only, shard }.chosen().unwrap()
+    };
+    let count = |pattern: &str| chosen(&[pattern], (1, 1)).len();
+    assert_eq!(["c2c:f32", "c2c:f64", "r2c:f32"].map(count), [70, 69, 70]);
+    let classes = ["pow2", "mixed", "long", "prime", "tile", "image"];
+    assert_eq!(classes.map(|class| count(&format!("c2c:f32:{class}"))), [12, 16, 16, 11, 5, 10]);
+    assert_eq!(chosen(&["r2c:tile", "64x64"], (1, 1)).len(), 7);
+
+    let dealt: Vec<Case> = (1..=16).flat_map(|hand| chosen(&[], (hand, 16))).collect();
+    assert!(dealt.len() == 209 && Suite::Full.cases().iter().all(|case| dealt.contains(case)));
+}

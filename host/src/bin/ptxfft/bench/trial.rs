@@ -1,0 +1,199 @@
+//! Runs one case on a device: our kernels, their inverse and the textbook's, and on a GPU a copy and
+//! cuFFT too. They are timed back to back, and then a sample of each result is checked.
+
+use super::contender::{Contender, race};
+use super::noise::Noise;
+use super::numbers::{per_item, zeros};
+use super::reference::Reference;
+use super::report::Row;
+use super::{cufft, part};
+use crate::case::{Case, Operation, Precision};
+use crate::output::tell;
+use anyhow::{Context, Result};
+use ptxfft::{Algorithm, Buffer, Complex, Device, Direction, Element, Plan, Problem, Real, Stream};
+use std::ops::Range;
+
+/// A batch that is only checked has about this many points: a few blocks.
+pub const SMALL_BATCH_POINTS: usize = 20_000;
+/// A sample is this many runs of items at most, of about `RUN_POINTS` each.
+const MOST_RUNS: usize = 16;
+const RUN_POINTS: usize = 1 << 16;
+/// An error above this means that cuFFT did some other job, and so its time says nothing.
+const PEER_ERROR_LIMIT: f64 = 1e-5;
+
+pub struct Trial<'a, T> {
+    pub device: &'a Device,
+    pub case: &'a Case,
+    pub plan: &'a Plan<T>,
+    pub batch: usize,
+    pub timed: bool,
+    pub inverse: Option<Problem>,
+    pub with_textbook: bool,
+}
+
+/// The error of a case in f32 on a small batch.
+pub fn error_on(device: &Device, case: &Case) -> Result<f64> {
+    let case = &Case { precision: Precision::F32, ..case.clone() };
+    let plan = &Plan::<f32>::new(device, case.problem(Algorithm::Fused))?;
+    let batch = (SMALL_BATCH_POINTS / case.points()).max(1);
+    let mut row = Row::new(case, batch)?;
+    Trial { device, case, plan, batch, timed: false, inverse: None, with_textbook: false }
+        .run(&mut Noise::new(device), &mut row)?;
+    row.error.context("the result was not checked")
+}
+
+impl<T: Real> Trial<'_, T> {
+    pub fn run(&self, noise: &mut Noise<T>, row: &mut Row) -> Result<()> {
+        let (stream, len) = (&self.device.stream()?, self.batch * self.case.points());
+        match (self.plan.input().complex, self.plan.output().complex) {
+            (true, true) => {
+                self.run_on::<Complex<T>, Complex<T>>(stream, &noise.buffer(len)?, noise, row)
+            }
+            (false, true) => self.run_on::<T, Complex<T>>(stream, &noise.buffer(len)?, noise, row),
+            (false, false) => self.run_on::<T, T>(stream, &noise.buffer(len)?, noise, row),
+            (true, false) => {
+                let half = self.half_spectrum(stream, &noise.buffer(len)?)?;
+                self.run_on::<Complex<T>, T>(stream, &half, noise, row)
+            }
+        }
+    }
+
+    /// cuFFT's inverse is defined only for the spectrum of a real signal.
+    fn half_spectrum(&self, stream: &Stream, signal: &Buffer<T>) -> Result<Buffer<Complex<T>>> {
+        let forward = Case { operation: Operation::R2c, ..self.case.clone() };
+        let plan = Plan::new(self.device, forward.problem(Algorithm::Fused))?;
+        Ok(Contender::of(self.device, stream, &plan, signal)?.output)
+    }
+
+    fn run_on<I: Element<Real = T>, O: Element<Real = T>>(
+        &self,
+        stream: &Stream,
+        input: &Buffer<I>,
+        noise: &mut Noise<T>,
+        row: &mut Row,
+    ) -> Result<()> {
+        let Self { device, case, plan, .. } = *self;
+        let textbook = self.with_textbook.then(|| case.problem(Algorithm::Radix2));
+        let [inverse_plan, textbook_plan] = [self.inverse.clone(), textbook]
+            .map(|problem| problem.map(|problem| Plan::<T>::new(device, problem)).transpose());
+        let (inverse_plan, textbook_plan) = (inverse_plan?, textbook_plan?);
+        let scratch = |plan: &Plan<T>| {
+            let item_len = per_item(plan.input()).max(per_item(plan.output()));
+            plan.scratch_bytes(1) as f64 / (item_len * size_of::<T>()) as f64
+        };
+        row.scratch_over_data = Some(scratch(plan));
+        row.inverse_scratch_over_data = inverse_plan.as_ref().map(scratch);
+
+        let mut ours = Contender::<O>::of(device, stream, plan, input)?;
+        let first_result = self.copy_of(stream, &ours.output)?;
+        let mut inverse = (inverse_plan.as_ref())
+            .map(|plan| Contender::<I>::of(device, stream, plan, &first_result))
+            .transpose()?;
+        let mut textbook = (textbook_plan.as_ref())
+            .map(|plan| Contender::<O>::of(device, stream, plan, input))
+            .transpose()?;
+
+        let mut peer = None;
+        if self.timed {
+            let mut cufft = self.cufft::<I, O>(stream, input).unwrap_or_else(|error| {
+                tell(format_args!("{case}: cuFFT is left out: {error:#}"));
+                None
+            });
+            // Its later runs may start from an input that it has overwritten.
+            let result = cufft.as_ref().map(|cufft| self.sample(&cufft.output)).transpose()?;
+            let source = noise.buffer::<T>(row.bytes / 2 / size_of::<T>())?;
+            let mut copy =
+                Contender::new(device, source.len(), |target| Ok(stream.copy(&source, target)?))?;
+            race(stream, &mut [&mut copy, &mut ours, &mut inverse, &mut cufft, &mut textbook])?;
+            (row.copy_ms, row.time_ms) = (copy.ms(), ours.ms());
+            row.inverse_ms = inverse.as_ref().and_then(Contender::ms);
+            row.textbook_ms = textbook.as_ref().and_then(Contender::ms);
+            peer = cufft.and_then(|cufft| cufft.ms()).zip(result);
+        }
+
+        // The inverse took our first result, so it is right only if the last one is the same.
+        let (input, result) = (self.sample(input)?, self.sample(&ours.output)?);
+        let is_inverse = case.operation == Operation::C2r;
+        let direction = if is_inverse { Direction::Inverse } else { Direction::Forward };
+        let (reference, undone) = rayon::join(
+            || Reference::new(case, direction, &input),
+            || inverse_plan.as_ref().map(|_| Reference::new(case, Direction::Inverse, &result)),
+        );
+        let reference = reference?;
+        row.error = Some(reference.error(&result));
+        if let Some((inverse, undone)) = inverse.zip(undone.transpose()?) {
+            row.inverse_error = Some(undone.error(&self.sample(&inverse.output)?));
+        }
+        if let Some(textbook) = textbook {
+            row.textbook_error = Some(reference.error(&self.sample(&textbook.output)?));
+        }
+        if let Some((ms, result)) = peer {
+            let scale = if is_inverse { (case.points() as f64).recip() } else { 1.0 };
+            match reference.distance(&result, scale) {
+                error if error < PEER_ERROR_LIMIT => {
+                    (row.cufft_ms, row.cufft_error) = (Some(ms), Some(error));
+                }
+                error => tell(format_args!("{case}: cuFFT is left out: its error is {error:.1e}")),
+            }
+        }
+        Ok(())
+    }
+
+    fn cufft<'s, I: Element<Real = T>, O: Element<Real = T>>(
+        &'s self,
+        stream: &'s Stream,
+        input: &Buffer<I>,
+    ) -> Result<Option<Contender<'s, O>>> {
+        if self.case.operation.kind().is_none() {
+            return Ok(None);
+        }
+        let plan = cufft::Plan::<I, O>::new(self.device, stream, &self.case.shape, self.batch)?;
+        let contender = |plan: cufft::Plan<'s, I, O>| {
+            let mut input = self.copy_of(stream, input)?;
+            let len = self.plan.output().len_of(self.batch);
+            Contender::new(self.device, len, move |output| plan.enqueue(&mut input, output))
+        };
+        plan.map(contender).transpose()
+    }
+
+    fn copy_of<E: Element>(&self, stream: &Stream, buffer: &Buffer<E>) -> Result<Buffer<E>> {
+        let mut copy = self.device.zeros(buffer.len())?;
+        stream.copy(buffer, &mut copy)?;
+        Ok(copy)
+    }
+
+    /// The sampled items of a batch, end to end.
+    fn sample<E: Element<Real = T>>(&self, buffer: &Buffer<E>) -> Result<Vec<T>> {
+        let (runs, item_len) = (sampled(self.batch, self.case.points()), buffer.len() / self.batch);
+        let run_len = runs[0].len() * item_len;
+        let mut numbers = zeros(runs.len() * run_len * size_of::<E>() / size_of::<T>())?;
+        for (run, target) in
+            runs.iter().zip(bytemuck::cast_slice_mut(&mut numbers).chunks_mut(run_len))
+        {
+            part::download(self.device, buffer, run.start * item_len, target)?;
+        }
+        Ok(numbers)
+    }
+}
+
+/// Equal runs of items, evenly spaced from the first item to the last.
+fn sampled(batch: usize, points: usize) -> Vec<Range<usize>> {
+    let items = (RUN_POINTS / points).max(1);
+    let runs = (MOST_RUNS * RUN_POINTS / (items * points)).clamp(2, MOST_RUNS);
+    if batch <= runs * items {
+        return std::iter::once(0..batch).collect();
+    }
+    let starts = (0..runs).map(|run| run * (batch - items) / (runs - 1));
+    starts.map(|start| start..start + items).collect()
+}
+
+#[test]
+fn a_sample_has_the_first_item_and_the_last_and_none_twice() {
+    for (batch, points) in [(1, 1 << 26), (2, 1 << 25), (3, 1 << 24), (67, 1000003), (66_510, 1009)]
+    {
+        let runs = sampled(batch, points);
+        assert_eq!((runs[0].start, runs[runs.len() - 1].end), (0, batch));
+        assert!(runs.windows(2).all(|pair| pair[0].end <= pair[1].start), "{runs:?}");
+        assert!(runs.len() * runs[0].len() * points <= (2 * points).max(1 << 20), "{runs:?}");
+    }
+}

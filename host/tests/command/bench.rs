@@ -1,0 +1,129 @@
+//! `ptxfft bench` and `ptxfft ptx`.
+
+use crate::support::Folder;
+use serde_json::json;
+use std::collections::HashSet;
+use std::fs;
+
+#[test]
+fn the_benchmark_reports_only_what_it_measured() {
+    let folder = Folder::new();
+    let cases = "360 f64:16x8 r2c:61 c2r:f64:12x10 dct2:64 transpose:f32:40x50 bitrev:2048";
+    let outcome =
+        folder.succeed(&format!("bench {cases} --mebibytes 1 --json out.json --plot out.svg"));
+    let report = folder.json("out.json");
+    let on_gpu = report["device"] != "simulator";
+    assert_eq!(outcome.stdout.contains("No GPU time was measured"), !on_gpu);
+
+    let expected = [
+        ("c2c:f32:360", "mixed", 1e-8..3e-7),
+        ("c2c:f64:16x8", "tile", 1e-17..1e-15),
+        ("r2c:f32:61", "prime", 1e-8..6e-7),
+        ("c2r:f64:12x10", "tile", 1e-17..1e-15),
+        ("dct2:f32:64", "pow2", 1e-8..3e-7),
+        ("transpose:f32:40x50", "permutation", 0.0..f64::MIN_POSITIVE),
+        ("bitrev:f32:2048", "permutation", 0.0..f64::MIN_POSITIVE),
+    ];
+    assert_eq!(report["cases"].as_array().unwrap().len(), expected.len());
+    let picture = fs::read_to_string(folder.path("out.svg")).unwrap();
+    for (row, (case, class, errors)) in report["cases"].as_array().unwrap().iter().zip(expected) {
+        assert_eq!([&row["case"], &row["class"]], [case, class]);
+        assert!(errors.contains(&row["error"].as_f64().unwrap()), "{row}");
+        assert!(outcome.stdout.contains(case) && picture.contains(case));
+        for figure in ["over_copy", "plan_ms", "with_transfers_ms"] {
+            assert_eq!(row.get(figure).unwrap().is_number(), on_gpu, "{figure}");
+        }
+        assert_eq!(
+            (&row["launches"], &row["scratch_over_data"]),
+            (&json!(1), &json!(0.0)),
+            "{case}"
+        );
+
+        let has_inverse = class != "permutation" && !case.starts_with("c2r");
+        let inverse_error = row.get("inverse_error").unwrap().as_f64();
+        assert_eq!(inverse_error.map(|error| errors.contains(&error)), has_inverse.then_some(true));
+        assert_eq!(row.get("inverse_ratio").unwrap().is_number(), on_gpu && has_inverse);
+
+        let is_fourier = class != "permutation" && !case.starts_with("dct");
+        assert_eq!(row.get("speedup_cpu").unwrap().is_number(), on_gpu && is_fourier);
+        let has_cufft = report["cufft_version"].is_string() && is_fourier;
+        assert_eq!(row.get("speedup_cufft").unwrap().is_number(), has_cufft);
+    }
+}
+
+#[test]
+fn the_error_of_the_reference_is_not_held_against_the_kernels() {
+    let folder = Folder::new();
+    folder.succeed("bench f64:2187x729 --mebibytes 1 --json out.json");
+    let error = folder.json("out.json")["cases"][0]["error"].as_f64().unwrap();
+    assert!((1e-16..7e-16).contains(&error), "{error:e}");
+}
+
+#[test]
+fn the_benchmark_takes_the_textbook_algorithm_and_draws_a_png() {
+    let folder = Folder::new();
+    folder.succeed("bench 64 --algorithm radix2 --mebibytes 1 --json out.json --plot out.png");
+    assert_eq!(folder.json("out.json")["algorithm"], "radix2");
+    assert!(fs::read(folder.path("out.png")).unwrap().starts_with(b"\x89PNG"));
+}
+
+#[test]
+fn the_benchmark_refuses_a_bad_case_before_it_runs_any() {
+    for (arguments, message) in [
+        ("64 1000 --algorithm radix2", "do not take c2c:f32:1000"),
+        ("268435457", "268435456"),
+        ("0", "at least 1"),
+        ("full", "--suite full"),
+        ("dct5:f32:64", "not `dct5`"),
+        ("--only primes", "no case matches `--only primes`"),
+        ("--shard 0/4", "K from 1 to N"),
+        ("c2c:f16:64", "not `f16`"),
+        ("64x", "not `64x`"),
+        ("transpose:64", "ROWSxCOLUMNS"),
+        ("64 --plot out.gif", ".svg or a .png"),
+    ] {
+        Folder::new().refuse(&format!("bench {arguments} --json out.json"), message);
+    }
+}
+
+#[test]
+fn a_run_is_resumed_and_a_failure_stops_no_other_case() {
+    let folder = Folder::new();
+    folder.succeed("bench 64 --skip cpu,textbook --mebibytes 1 --json out.json");
+    let first = folder.json("out.json")["cases"][0].clone();
+    assert!(first["cpu_all_cores_ms"].is_null() && first["textbook_error"].is_null());
+
+    // One item of the second case takes 4 TiB.
+    let cases = "64 8192x8192x8192 100";
+    let outcome = folder.run(&format!("bench {cases} --mebibytes 1 --json out.json --resume"));
+    assert!(!outcome.succeeded && outcome.stderr.ends_with("for c2c:f32:8192x8192x8192\n"));
+    let report = folder.json("out.json");
+    let rows = report["cases"].as_array().unwrap();
+    assert_eq!(rows.iter().map(|row| &row["right"]).collect::<Vec<_>>(), [true, false, true]);
+    assert!(rows[0]["cpu_all_cores_ms"].is_null() && rows[2]["cpu_all_cores_ms"].is_number());
+    assert!(rows[1]["failure"].as_str().unwrap().contains("memory"), "{}", rows[1]);
+    assert_eq!(report["complete"], true);
+    folder.refuse("bench 64 --algorithm radix2 --json out.json --resume", "name another file");
+}
+
+#[test]
+fn a_shard_of_a_class_is_only_planned() {
+    let outcome =
+        Folder::new().succeed("bench --suite full --only c2c:f32:tile --shard 2/3 --plan-only");
+    let cases: Vec<_> = outcome.stdout.lines().filter_map(|line| line.split(' ').next()).collect();
+    assert_eq!(cases, ["c2c:f32:64x64", "c2c:f32:256x64"]);
+}
+
+#[test]
+fn ptx_prints_a_kernel_for_each_launch() {
+    let ptx = Folder::new().succeed("ptx f64:512x512 --card sm_75").stdout;
+    assert!(ptx.contains(".entry rows_512_0(") && ptx.contains(".entry columns_512_1("), "{ptx}");
+}
+
+#[test]
+fn ptx_takes_each_kind_of_transform() {
+    let kernels = ["c2c", "r2c", "c2r", "dct2", "dst4"]
+        .map(|operation| Folder::new().succeed(&format!("ptx {operation}:64")).stdout);
+    assert!(kernels.iter().all(|ptx| ptx.matches(".entry").count() == 1));
+    assert_eq!(HashSet::from(kernels).len(), 5);
+}

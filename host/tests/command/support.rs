@@ -1,0 +1,161 @@
+//! Runs the command in a folder of its own, and reads what it wrote.
+
+use ptxfft::Complex;
+use serde_json::Value;
+use std::path::PathBuf;
+use std::process::Command;
+use std::{env, fs};
+use tempfile::TempDir;
+
+/// A folder in which the command runs.
+pub struct Folder(pub TempDir);
+
+pub struct Outcome {
+    pub succeeded: bool,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+#[derive(Debug)]
+pub struct Array {
+    pub kind: String,
+    pub shape: Vec<u64>,
+    pub values: Vec<Complex<f64>>,
+}
+
+pub fn command(arguments: &str) -> Command {
+    // The GPU bundle moves the command away from where it was built.
+    let mut command =
+        Command::new(env::var_os("PTXFFT_COMMAND").unwrap_or(env!("CARGO_BIN_EXE_ptxfft").into()));
+    command.env("PTXFFT_DEVICE", env::var_os("PTXFFT_DEVICE").unwrap_or("sim".into()));
+    command.args(arguments.split_whitespace());
+    command
+}
+
+impl Folder {
+    pub fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    /// With `in.npy`, which has this type, order and shape, as Python writes them.
+    pub fn with_input(
+        kind: &str,
+        fortran: &str,
+        shape: &str,
+        data: impl IntoIterator<Item = u8>,
+    ) -> Self {
+        let header =
+            format!("{{'descr': {kind}, 'fortran_order': {fortran}, 'shape': {shape}, }}\n");
+        let mut bytes =
+            [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes()]
+                .concat();
+        bytes.extend(data);
+        let folder = Self::new();
+        fs::write(folder.path("in.npy"), bytes).unwrap();
+        folder
+    }
+
+    pub fn with_doubles(shape: &str, values: &[f64]) -> Self {
+        Self::with_input(
+            "'<f8'",
+            "False",
+            shape,
+            values.iter().flat_map(|value| value.to_le_bytes()),
+        )
+    }
+
+    pub fn with_complex(shape: &str, values: &[(f64, f64)]) -> Self {
+        let parts = values.iter().flat_map(|&(re, im)| [re, im]);
+        Self::with_input("'<c16'", "False", shape, parts.flat_map(f64::to_le_bytes))
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn run(&self, arguments: &str) -> Outcome {
+        let output = command(arguments).current_dir(&self.0).output().unwrap();
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
+        assert!(!stderr.contains("panicked"), "{stderr}");
+        Outcome { succeeded: output.status.success(), stdout, stderr }
+    }
+
+    pub fn succeed(&self, arguments: &str) -> Outcome {
+        let outcome = self.run(arguments);
+        assert!(outcome.succeeded, "{arguments}: {}{}", outcome.stdout, outcome.stderr);
+        outcome
+    }
+
+    /// The command fails with this message, and leaves the folder as it was.
+    pub fn refuse(&self, arguments: &str, message: &str) {
+        let files = || {
+            fs::read_dir(&self.0)
+                .unwrap()
+                .map(|entry| fs::read(entry.unwrap().path()).unwrap())
+                .collect::<Vec<_>>()
+        };
+        let before = files();
+        let outcome = self.run(arguments);
+        assert!(
+            !outcome.succeeded && outcome.stderr.contains(message),
+            "{arguments}: {}",
+            outcome.stderr
+        );
+        assert_eq!(files(), before, "{arguments}");
+    }
+
+    pub fn fft(&self, options: &str) -> Array {
+        self.transform(&format!("fft {options}"))
+    }
+
+    /// The result of a subcommand and its options for `in.npy`.
+    pub fn transform(&self, arguments: &str) -> Array {
+        self.succeed(&format!("{arguments} in.npy -o out.npy"));
+        self.read("out.npy")
+    }
+
+    pub fn read(&self, name: &str) -> Array {
+        let file = npyz::NpyFile::new(fs::File::open(self.path(name)).unwrap()).unwrap();
+        assert_eq!(file.order(), npyz::Order::C);
+        let (kind, shape) = (file.dtype().descr(), file.shape().to_vec());
+        let values = match &kind[..] {
+            "'<f4'" => values(file, |value: f32| f64::from(value).into()),
+            "'<f8'" => values(file, |value: f64| value.into()),
+            "'<c8'" => values(file, ptxfft::cast::<f32, f64>),
+            _ => values(file, |value| value),
+        };
+        Array { kind, shape, values }
+    }
+
+    pub fn json(&self, name: &str) -> Value {
+        serde_json::from_slice(&fs::read(self.path(name)).unwrap()).unwrap()
+    }
+}
+
+fn values<Stored: npyz::Deserialize>(
+    file: npyz::NpyFile<fs::File>,
+    widen: fn(Stored) -> Complex<f64>,
+) -> Vec<Complex<f64>> {
+    file.into_vec().unwrap().into_iter().map(widen).collect()
+}
+
+#[track_caller]
+pub fn assert_reals(array: &Array, expected: &[f64]) {
+    assert!(array.kind.contains('f'), "{array:?}");
+    assert_values(array, &expected.iter().map(|&value| (value, 0.0)).collect::<Vec<_>>());
+}
+
+#[track_caller]
+pub fn assert_values(array: &Array, expected: &[(f64, f64)]) {
+    let limit = if matches!(&array.kind[..], "'<c8'" | "'<f4'") { 1e-6 } else { 1e-14 };
+    let close =
+        |(value, &(re, im)): (&Complex<f64>, _)| (value - Complex::new(re, im)).norm() < limit;
+    assert!(
+        array.values.len() == expected.len() && array.values.iter().zip(expected).all(close),
+        "{array:?}"
+    );
+}
+
+/// The transform of 1, 2, 3, 4.
+pub const RAMP: [(f64, f64); 4] = [(10.0, 0.0), (-2.0, 2.0), (-2.0, 0.0), (-2.0, -2.0)];
