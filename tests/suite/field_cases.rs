@@ -63,7 +63,7 @@ fn the_square_of_a_chirps_index_passes_32_bits() {
     check_all(&DEVICE, trials.into_iter().flat_map(Trial::in_both_precisions));
 }
 
-/// The transform of each impulse is a row of roots. rustfft's own are too coarse to judge them by.
+/// The transform of each impulse is a row of roots.
 #[test]
 fn constants_are_long_enough_for_f64() {
     for length in [11, 13, 17, 143] {

@@ -49,7 +49,7 @@ fn the_oracle_gives_the_sums_that_define_each_transform() {
 }
 
 /// SciPy's test data holds FFTW's unscaled transforms of 0, 1, 2 and so on, as `dct_2_16.npy`.
-fn check_fftw<T: Real>(archive: &Path) {
+fn check_fftw<T: Real + npyz::Deserialize>(archive: &Path) {
     let mut archive = zip::ZipArchive::new(File::open(archive).unwrap()).unwrap();
     let mut read = |name: &str| {
         let mut bytes = Vec::new();
@@ -62,16 +62,13 @@ fn check_fftw<T: Real>(archive: &Path) {
         ["dct", "dst"].into_iter().flat_map(|family| [1, 2, 3, 4].map(|n| format!("{family}_{n}")));
     for (kind, name) in kinds().skip(2).zip(names) {
         for &size in &sizes {
-            let fftw = read(&format!("{name}_{size}")).into_vec::<f64>().unwrap();
-            let fftw: Vec<_> = fftw.into_iter().map(Complex::from).collect();
+            let fftw = read(&format!("{name}_{size}")).into_vec::<T>().unwrap();
+            let fftw: Vec<_> = fftw.into_iter().map(|value| Complex::from(value.widen())).collect();
             let (direction, norm) = (Direction::Forward, Norm::Backward);
             let trial = Trial { direction, norm, ..Trial::of(kind, &[size as usize], 0) };
             let mut data: Vec<T> = (0..size).map(|value| T::narrow(value as f64)).collect();
             let oracle = error_of(&trial.reference(&data), &fftw);
-            assert!(
-                oracle <= trial.error_limit::<f64>(),
-                "the oracle's {name}_{size}: {oracle:.2e}"
-            );
+            assert!(oracle <= trial.error_limit::<T>(), "the oracle's {name}_{size}: {oracle:.2e}");
 
             run_slices(&Plan::<T>::new(&DEVICE, trial.fft()).unwrap(), None, &mut data).unwrap();
             let error = error_of(&data.into_iter().map(Complex::from).collect::<Vec<_>>(), &fftw);
@@ -81,9 +78,9 @@ fn check_fftw<T: Real>(archive: &Path) {
 }
 
 #[test]
-#[ignore = "needs SciPy's fftw_double_ref.npz in the folder that PTXFFT_FFTW_REF names"]
+#[ignore = "needs SciPy's fftw_*_ref.npz in the folder that PTXFFT_FFTW_REF names"]
 fn cosine_and_sine_transforms_give_the_values_of_fftw() {
     let folder = std::env::var_os("PTXFFT_FFTW_REF").expect("PTXFFT_FFTW_REF names a folder");
-    check_fftw::<f32>(&Path::new(&folder).join("fftw_double_ref.npz"));
+    check_fftw::<f32>(&Path::new(&folder).join("fftw_single_ref.npz"));
     check_fftw::<f64>(&Path::new(&folder).join("fftw_double_ref.npz"));
 }

@@ -68,7 +68,7 @@ fn coefficient(trial: &Trial, axis: usize, j: usize, k: usize) -> Complex<f64> {
 }
 
 /// `exp(2πi·turns/of)`. Whole quarter turns are taken out as integers, so that the angle is small.
-fn root(turns: usize, of: usize) -> Complex<f64> {
+pub fn root(turns: usize, of: usize) -> Complex<f64> {
     let fourths = 4 * (turns % of);
     let quarters = (fourths + of / 2) / of;
     let rest = (fourths as f64 - (quarters * of) as f64) / (4 * of) as f64;

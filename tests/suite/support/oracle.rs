@@ -1,8 +1,9 @@
-//! What each transform should give: complex transforms by rustfft in f64, a line at a time.
+//! What each transform should give: complex transforms in f64, a line at a time.
 //!
-//! It shares nothing else with the CPU back end. rustfft's scalar planner is its accurate one.
+//! It shares only rustfft's scalar transforms of prime length with the CPU back end.
 
 use super::Trial;
+use super::definitions::root;
 use ptxfft::{Complex, Direction, Kind, Norm, Type};
 use rustfft::{FftDirection, FftPlannerScalar};
 use std::f64::consts::FRAC_1_SQRT_2;
@@ -72,13 +73,37 @@ impl Array {
     }
 }
 
-fn fourier(length: usize, forward: bool) -> impl Fn(Line) -> Line {
-    let direction = if forward { FftDirection::Forward } else { FftDirection::Inverse };
-    let fft = FftPlannerScalar::new().plan_fft(length, direction);
-    move |mut line| {
-        fft.process(&mut line);
-        line
+/// Transforms any whole number of lines. rustfft's rounded angles would use up to 90% of the error that
+/// f64 is allowed, so it takes only the prime factors, and the roots between them are exact.
+fn fourier(length: usize, forward: bool) -> Box<dyn Fn(Line) -> Line> {
+    let Some(rows) = (2..=length.isqrt()).rev().find(|&rows| length.is_multiple_of(rows)) else {
+        let direction = if forward { FftDirection::Forward } else { FftDirection::Inverse };
+        let fft = FftPlannerScalar::new().plan_fft(length, direction);
+        return Box::new(move |mut lines| {
+            fft.process(&mut lines);
+            lines
+        });
+    };
+    let columns = length / rows;
+    let [down, along] = [rows, columns].map(|length| fourier(length, forward));
+    let roots = (0..length).map(|at| root(at / rows * (at % rows), length));
+    let twiddles: Line = roots.map(|root| if forward { root.conj() } else { root }).collect();
+    Box::new(move |lines| {
+        let mut middle = down(transposed(&lines, rows, columns));
+        middle
+            .iter_mut()
+            .zip(twiddles.iter().cycle())
+            .for_each(|(value, twiddle)| *value *= twiddle);
+        transposed(&along(transposed(&middle, columns, rows)), rows, columns)
+    })
+}
+
+fn transposed(matrices: &[Complex<f64>], rows: usize, columns: usize) -> Line {
+    let mut result = Vec::with_capacity(matrices.len());
+    for matrix in matrices.chunks(rows * columns) {
+        (0..columns).for_each(|column| result.extend(matrix[column..].iter().step_by(columns)));
     }
+    result
 }
 
 /// Mirrors half of a spectrum. Dropping the result's imaginary part drops those of the bins that are
