@@ -44,9 +44,9 @@ list_tests() {
     "$here/test-suite" --list "${filters[@]}" "$@" | sed -n 's/: test$//p'
 }
 
-# Those that are not ignored.
+# Those that are not ignored. The slow ones are late in the alphabet, and start first.
 plain_tests() {
-    list_tests "$@" | grep -vxFf <(list_tests --ignored)
+    list_tests "$@" | grep -vxFf <(list_tests --ignored) | tac
 }
 
 # The driver compiles one kernel at a time in a process, so each test gets a process of its own.
@@ -70,8 +70,10 @@ sanitize() {
         return 1
     fi
     echo "$tool finds the planted fault above; now the suite"
-    # Left out: the tests that never use the GPU, and the one whose allocation fails on purpose.
-    plain_tests --skip planner:: --skip planted_faults:: --skip assembly:: --skip running_out_of_memory |
+    # Left out: the tests that never use the GPU, the one whose allocation fails on purpose, and the
+    # longest sweep, whose accesses the simulator checks.
+    plain_tests --skip planner:: --skip planted_faults:: --skip assembly:: \
+        --skip running_out_of_memory --skip every_length_to_1024 |
         run_tests "${sanitizer[@]}"
     echo "$tool found nothing"
 }

@@ -3,6 +3,7 @@
 //! An entry is one more reference to its kernels. So eviction frees nothing that a plan or a captured
 //! graph still uses.
 
+use crate::backend::cuda;
 use crate::kernels::Kernels;
 use crate::planner::Limits;
 use crate::{Problem, Result};
@@ -53,6 +54,7 @@ impl Cache {
         if let Some(kernels) = self.lock().touch(&key) {
             return Ok(kernels);
         }
+        cuda::drop_released();
         let kernels = make(&key)?;
         self.change(|entries| {
             if kernels.bytes <= entries.cap && entries.touch(&key).is_none() {
@@ -68,6 +70,7 @@ impl Cache {
     }
 
     pub fn set_cap(&self, cap: usize) {
+        cuda::drop_released();
         self.change(|entries| entries.cap = cap);
     }
 

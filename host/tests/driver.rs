@@ -2,32 +2,11 @@
 
 #![cfg(target_os = "linux")]
 
-use std::path::Path;
-use std::process::Command;
-use std::sync::Once;
-
-/// Whether the command succeeded, and all that it printed.
-fn run(machine: &[(&str, &str)], arguments: &str) -> (bool, String) {
-    static BUILD: Once = Once::new();
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
-    BUILD.call_once(|| {
-        let mut rustc = Command::new("rustc");
-        rustc.args(["--edition=2024", "--crate-type=cdylib", "tests/fake/libcuda.rs", "-o"]);
-        assert!(rustc.arg(folder.join("libcuda.so.1")).status().unwrap().success());
-    });
-    let output = Command::new(env!("CARGO_BIN_EXE_ptxfft"))
-        .env_clear()
-        .env("LD_LIBRARY_PATH", folder)
-        .envs(machine.iter().copied())
-        .args(arguments.split_whitespace())
-        .output()
-        .unwrap();
-    (output.status.success(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
-}
+mod fake;
 
 #[track_caller]
 fn expect(machine: &[(&str, &str)], arguments: &str, succeeds: bool, phrases: &[&str]) {
-    let (succeeded, text) = run(machine, arguments);
+    let (succeeded, text) = fake::run(env!("CARGO_BIN_EXE_ptxfft"), machine, arguments);
     assert!(
         succeeded == succeeds && phrases.iter().all(|phrase| text.contains(phrase)),
         "{arguments}: {text}"

@@ -4,8 +4,10 @@ use crate::support::{
     DEVICE, Path, Placement, Trial, assert_close, limits, noise, paths, poison, real_noise,
     real_poison, run_guarded, run_placed, run_slices, same_bits, skip,
 };
+use gpu_std::sim::Cause;
 use ptxfft::{
-    Complex, Device, Direction, Extent, Fft, Kind, Plan, Problem, Real, Transpose, planner,
+    Complex, Device, Direction, Error, Extent, Fft, Kind, Plan, Problem, Real, Transpose, planner,
+    simulate,
 };
 
 /// The reals from one item to the next.
@@ -152,6 +154,22 @@ fn a_transpose_runs_on_slices() {
     let mut output = poison(6);
     plan.run(&[0.0, 1.0, 2.0, 3.0, 4.0, 5.0].map(Complex::from), &mut output).unwrap();
     assert_eq!(output, [0.0, 3.0, 1.0, 4.0, 2.0, 5.0].map(Complex::from));
+}
+
+/// Kernels for complex values, passed off as ones for real values, fault only on a misaligned slice.
+#[test]
+fn the_simulator_misaligns_real_data_as_the_host_does() {
+    let mut recipe = planner::plan::<f32>(&Fft::new([8]).into(), &limits()).unwrap();
+    [recipe.input, recipe.output] = [Extent { pitch: 16, span: 16, complex: false }; 2];
+    let mut data = real_noise::<f32>(18, 1);
+    let aligned = data.as_ptr().align_offset(size_of::<Complex<f32>>());
+    let mut run =
+        |start: usize| simulate::<f32, f32>(&recipe, None, &mut data[start..][..16], None);
+    assert_eq!(run(aligned), Ok(()));
+    let outcome = run(aligned + 1);
+    assert!(
+        matches!(outcome, Err(Error::Fault(fault)) if matches!(fault.cause, Cause::Misaligned { .. }))
+    );
 }
 
 /// The fused PTX and the Rust that it came from do the same arithmetic, in the same order.

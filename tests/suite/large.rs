@@ -70,6 +70,10 @@ fn plan_of<T: Real>(trial: &Trial) -> (Plan<T>, [usize; 2]) {
 }
 
 fn run_on_the_host<T: Real>(trial: &Trial, writes: &[(usize, T)], reads: &[usize]) -> Vec<T> {
+    assert!(
+        trial.shape.iter().product::<usize>() < 1 << 20 && trial.input_strides.is_none(),
+        "set PTXFFT_DEVICE=gpu"
+    );
     let (plan, [input_len, output_len]) = plan_of::<T>(trial);
     let (mut input, mut output) = (vec![T::narrow(0.0); input_len], real_poison(output_len));
     writes.iter().for_each(|&(at, value)| input[at] = value);

@@ -62,12 +62,16 @@ fn scratch_that_is_too_small_is_refused() {
 fn a_batch_larger_than_the_device_gives_the_same_bits_in_pieces() {
     for path in paths() {
         let (plan, input) = (path.plan::<f32>(), path.trial.input(23));
+        let reals: usize =
+            [plan.input(), plan.output()].map(|side| side.pitch * side.parts()).iter().sum();
+        let item = reals * size_of::<f32>() + plan.scratch_bytes(1);
+        // These need no room for tables, which they find in the cache.
+        let capped = |room| {
+            (room, Path { device: path.device.with_memory_cap(room), ..path.clone() }.plan())
+        };
+        let capped = [item, 10 * item].map(capped);
         let expected = path.run(&plan, &input);
-        let item =
-            (size_of_val(&input[..]) + size_of_val(&expected[..])) / 22 + plan.scratch_bytes(1);
-        // The plan's tables are already on the device, in its cache.
-        for room in [item, 10 * item] {
-            let plan = Path { device: path.device.with_memory_cap(room), ..path.clone() }.plan();
+        for (room, plan) in capped {
             let mut output = real_poison(expected.len());
             run_slices(&plan, Some(&input), &mut output).unwrap();
             assert!(same_bits(&output, &expected), "{path:?} in {room} bytes");

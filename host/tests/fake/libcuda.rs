@@ -1,12 +1,18 @@
-//! A stand-in for the NVIDIA driver, which tells of the machine that its environment describes. It
-//! cannot open a card.
+//! A stand-in for the NVIDIA driver, which tells of the machine that its environment describes. A card
+//! opens only if `OPENS` is 1.
 
 #![allow(non_snake_case)]
+
+mod card;
 
 use std::ffi::c_char;
 
 fn setting(name: &str, default: i32) -> i32 {
     std::env::var(name).map_or(default, |value| value.parse().unwrap())
+}
+
+fn memory() -> usize {
+    (setting("MEBIBYTES", 8 << 10) as usize) << 20
 }
 
 fn answer(target: &mut i32, value: i32) -> i32 {
@@ -37,7 +43,18 @@ extern "C" fn cuDeviceGet(device: &mut i32, index: i32) -> i32 {
 #[unsafe(no_mangle)]
 extern "C" fn cuDeviceGetAttribute(value: &mut i32, attribute: i32, _device: i32) -> i32 {
     const MAJOR: i32 = 75;
-    answer(value, if attribute == MAJOR { setting("MAJOR", 9) } else { 0 })
+    const THREADS: i32 = 39;
+    const SHARED: i32 = 81;
+    const SHARED_PER_BLOCK: i32 = 97;
+    const BLOCKS: i32 = 106;
+    let amount = match attribute {
+        MAJOR => setting("MAJOR", 9),
+        THREADS => 2048,
+        SHARED | SHARED_PER_BLOCK => 64 << 10,
+        BLOCKS => 32,
+        _ => 0,
+    };
+    answer(value, amount)
 }
 
 #[unsafe(no_mangle)]
@@ -48,7 +65,7 @@ extern "C" fn cuDeviceGetName(name: &mut [u8; 10], _length: i32, _device: i32) -
 
 #[unsafe(no_mangle)]
 extern "C" fn cuDeviceTotalMem_v2(bytes: &mut usize, _device: i32) -> i32 {
-    *bytes = 8 << 30;
+    *bytes = memory();
     0
 }
 
@@ -58,10 +75,11 @@ extern "C" fn cuCtxGetCurrent(context: &mut usize) -> i32 {
     0
 }
 
-/// A code that is newer than `cust`.
+/// It fails with a code that is newer than `cust`.
 #[unsafe(no_mangle)]
-extern "C" fn cuDevicePrimaryCtxRetain(_context: &mut usize, _device: i32) -> i32 {
-    46
+extern "C" fn cuDevicePrimaryCtxRetain(context: &mut usize, _device: i32) -> i32 {
+    *context = 1;
+    if setting("OPENS", 0) == 1 { 0 } else { 46 }
 }
 
 #[unsafe(no_mangle)]

@@ -10,6 +10,7 @@ mod program;
 mod queue;
 mod symbols;
 
+pub use capture::drop_released;
 pub use context::Gpu;
 pub use discovery::{Card, Driver};
 pub use error::GpuError;

@@ -50,7 +50,6 @@ impl Program {
     /// # Safety
     /// For every batch, the recipe must run in the simulator without a fault.
     pub unsafe fn new<T: Real>(gpu: &Arc<Gpu>, recipe: &Recipe) -> Result<Self> {
-        capture::drop_released();
         let allocate = |table: &Table| Allocation::zeroed(gpu, "a table", table.size());
         let mut tables: Vec<_> = recipe.tables.iter().map(allocate).collect::<Result<_>>()?;
         let fused = fuser::fuse(recipe)?;

@@ -1,0 +1,140 @@
+//! A card whose memory is the host's, and whose kernels do nothing. It notes the calls that it gets.
+
+use std::collections::BTreeMap;
+use std::ffi::{CString, c_char};
+use std::sync::{Mutex, MutexGuard};
+
+const OUT_OF_MEMORY: i32 = 2;
+/// Stands for any module, function, stream or graph.
+const HANDLE: usize = 0x1000;
+
+type Destructor = extern "C" fn(usize);
+
+struct Card {
+    calls: Vec<&'static str>,
+    memory: BTreeMap<usize, Vec<u8>>,
+    capturing: bool,
+    /// Each user object's pointer, destructor and references. Its handle is its index.
+    objects: Vec<(usize, Destructor, u32)>,
+    /// The references that the graph holds.
+    retained: Vec<(usize, u32)>,
+}
+
+fn card() -> MutexGuard<'static, Card> {
+    static CARD: Mutex<Card> = Mutex::new(Card {
+        calls: Vec::new(),
+        memory: BTreeMap::new(),
+        capturing: false,
+        objects: Vec::new(),
+        retained: Vec::new(),
+    });
+    CARD.lock().unwrap()
+}
+
+impl Card {
+    fn free(&self) -> usize {
+        super::memory() - self.memory.values().map(Vec::len).sum::<usize>()
+    }
+
+    fn allocate(&mut self, address: &mut usize, bytes: usize) -> i32 {
+        if bytes > self.free() {
+            return OUT_OF_MEMORY;
+        }
+        let block = vec![0xff; bytes];
+        *address = block.as_ptr().addr();
+        self.memory.insert(*address, block);
+        0
+    }
+
+    /// Aborts unless all of it lies in one allocation.
+    fn bytes(&mut self, address: usize, len: usize) -> &mut [u8] {
+        let (start, block) = self.memory.range_mut(..=address).next_back().unwrap();
+        &mut block[address - start..][..len]
+    }
+
+    fn release(&mut self, object: usize, count: u32) {
+        let (pointer, destroy, references) = &mut self.objects[object];
+        *references = references.checked_sub(count).unwrap();
+        if *references == 0 {
+            destroy(*pointer);
+        }
+    }
+}
+
+/// Functions that note their call, and succeed unless their body returns a code.
+macro_rules! driver {
+    ($card:ident; $($name:ident($($argument:tt: $type:ty),*) $body:block)*) => {$(
+        #[unsafe(no_mangle)]
+        #[allow(unreachable_code)]
+        extern "C" fn $name($($argument: $type),*) -> i32 {
+            let mut $card = card();
+            $card.calls.push(stringify!($name));
+            $body;
+            0
+        }
+    )*};
+}
+
+// The C calling convention lets a function leave out the arguments after those that it reads.
+driver! {
+    card;
+    cuCtxSetCurrent() {}
+    cuCtxPushCurrent_v2() {}
+    cuCtxPopCurrent_v2() {}
+    cuCtxSynchronize() {}
+    cuDevicePrimaryCtxRelease_v2() {}
+    cuStreamCreateWithPriority(stream: &mut usize) { *stream = HANDLE }
+    cuStreamSynchronize() {}
+    cuStreamDestroy_v2() {}
+    cuModuleLoadDataEx(module: &mut usize) { *module = HANDLE }
+    cuModuleGetFunction(function: &mut usize) { *function = HANDLE }
+    cuModuleUnload() {}
+    cuFuncSetAttribute() {}
+    cuLaunchKernel() {}
+    cuMemGetInfo_v2(free: &mut usize, total: &mut usize) { (*free, *total) = (card.free(), super::memory()) }
+    cuMemAlloc_v2(address: &mut usize, bytes: usize) { return card.allocate(address, bytes) }
+    cuMemAllocAsync(address: &mut usize, bytes: usize) { return card.allocate(address, bytes) }
+    cuMemFree_v2(address: usize) { card.memory.remove(&address).unwrap() }
+    cuMemFreeAsync(address: usize) { card.memory.remove(&address).unwrap() }
+    cuMemsetD8_v2(address: usize, byte: u8, len: usize) { card.bytes(address, len).fill(byte) }
+    cuMemcpyHtoD_v2(address: usize, source: *const u8, len: usize) {
+        // SAFETY: the caller has that many bytes there.
+        unsafe { source.copy_to(card.bytes(address, len).as_mut_ptr(), len) }
+    }
+    cuMemcpyDtoH_v2(target: *mut u8, address: usize, len: usize) {
+        // SAFETY: the caller has that many bytes there.
+        unsafe { target.copy_from(card.bytes(address, len).as_ptr(), len) }
+    }
+    cuStreamGetCaptureInfo_v2(_: usize, status: &mut u32, _: usize, graph: &mut usize) {
+        (*status, *graph) = (card.capturing.into(), HANDLE)
+    }
+    cuUserObjectCreate(object: &mut usize, pointer: usize, destroy: Destructor, count: u32) {
+        *object = card.objects.len();
+        card.objects.push((pointer, destroy, count))
+    }
+    cuUserObjectRelease(object: usize, count: u32) { card.release(object, count) }
+    cuGraphRetainUserObject(_: usize, object: usize, count: u32, moves: u32) {
+        card.objects[object].2 += count * (1 - moves);
+        card.retained.push((object, count))
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn fakeBeginCapture() {
+    card().capturing = true;
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn fakeDestroyGraph() {
+    let mut card = card();
+    card.capturing = false;
+    for (object, count) in std::mem::take(&mut card.retained) {
+        card.release(object, count);
+    }
+}
+
+/// The names of the calls since the last time, with spaces between them.
+#[unsafe(no_mangle)]
+extern "C" fn fakeTakeCalls() -> *const c_char {
+    CString::new(std::mem::take(&mut card().calls).join(" ")).unwrap().into_raw()
+}

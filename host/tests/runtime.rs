@@ -1,0 +1,138 @@
+//! What the GPU back end asks of the driver, shown with a stand-in whose kernels do nothing.
+
+#![cfg(target_os = "linux")]
+
+mod fake;
+
+use libloading::Library;
+use ptxfft::{Algorithm, Complex, Device, DeviceChoice, Error, Fft, Plan, Transpose};
+use std::ffi::{CStr, c_char};
+use std::sync::LazyLock;
+
+const MEMORY: usize = 1 << 20;
+
+/// Runs the current test again, in a process that loads the stand-in.
+fn on_a_fake_card(test: impl FnOnce(&Device)) {
+    if std::env::var_os("OPENS").is_some() {
+        return test(&Device::open(DeviceChoice::Gpu(0)).unwrap());
+    }
+    let arguments = format!("--exact {}", std::thread::current().name().unwrap());
+    let machine = [("OPENS", "1"), ("MEBIBYTES", "1")];
+    let (succeeded, text) = fake::run(std::env::current_exe().unwrap(), &machine, &arguments);
+    assert!(succeeded && text.contains("1 passed"), "{text}");
+}
+
+/// Calls one of the stand-in's own functions. None has arguments.
+///
+/// # Safety
+/// `R` is what it returns.
+unsafe fn call<R>(name: &str) -> R {
+    // SAFETY: the device has already loaded it.
+    static FAKE: LazyLock<Library> =
+        LazyLock::new(|| unsafe { Library::new("libcuda.so.1") }.unwrap());
+    // SAFETY: the caller vouches for the type.
+    unsafe { FAKE.get::<extern "C" fn() -> R>(name.as_bytes()) }.unwrap()()
+}
+
+/// The driver's functions that `work` calls, but for those that push and pop the context.
+fn calls_of(work: impl FnOnce()) -> Vec<&'static str> {
+    // SAFETY: it returns a C string that is never freed.
+    let take = || unsafe { CStr::from_ptr(call::<*const c_char>("fakeTakeCalls")) };
+    take();
+    work();
+    take().to_str().unwrap().split_whitespace().filter(|name| !name.contains("Current")).collect()
+}
+
+/// It needs scratch and a table.
+fn textbook(device: &Device) -> Plan<f32> {
+    Plan::new(device, Fft::new([64, 32]).algorithm(Algorithm::Radix2)).unwrap()
+}
+
+fn ramp(len: usize) -> Vec<Complex<f32>> {
+    (0..len).map(|at| Complex::from(at as f32)).collect()
+}
+
+#[test]
+fn given_its_scratch_a_run_only_launches() {
+    on_a_fake_card(|device| {
+        let (plan, stream) = (textbook(device), device.stream().unwrap());
+        let (mut data, mut scratch) =
+            (device.upload(&ramp(2048)).unwrap(), plan.scratch(1).unwrap());
+        let mut given = calls_of(|| {
+            plan.enqueue_in_place_with_scratch(&stream, &mut data, &mut scratch).unwrap()
+        });
+        given.dedup();
+        assert_eq!(given, ["cuStreamGetCaptureInfo_v2", "cuLaunchKernel"]);
+        let mut own = calls_of(|| plan.enqueue_in_place(&stream, &mut data).unwrap());
+        own.dedup();
+        assert_eq!(own[1..], ["cuMemAllocAsync", "cuLaunchKernel", "cuMemFreeAsync"]);
+    });
+}
+
+#[test]
+fn devices_of_one_card_share_a_cache_and_eviction_waits_for_the_card() {
+    on_a_fake_card(|device| {
+        let again = Device::open(DeviceChoice::Gpu(0)).unwrap();
+        drop(textbook(device));
+        assert_eq!(calls_of(|| drop(textbook(&again))), [""; 0]);
+        assert_eq!(
+            calls_of(|| again.set_cache_cap(0))[..2],
+            ["cuCtxSynchronize", "cuModuleUnload"]
+        );
+        assert_eq!(device.free_memory(), Ok(Some(MEMORY)));
+    });
+}
+
+#[test]
+fn a_graph_holds_its_plan_until_it_is_destroyed() {
+    on_a_fake_card(|device| {
+        let (plan, stream) = (textbook(device), device.stream().unwrap());
+        let mut data = device.upload(&ramp(2048)).unwrap();
+        // SAFETY: it returns nothing.
+        unsafe { call::<()>("fakeBeginCapture") };
+        plan.enqueue_in_place(&stream, &mut data).unwrap();
+        drop(plan);
+        assert_eq!(calls_of(|| device.set_cache_cap(0)), [""; 0]);
+        // SAFETY: it returns nothing.
+        assert_eq!(calls_of(|| unsafe { call("fakeDestroyGraph") }), [""; 0]);
+        assert!(calls_of(|| device.set_cache_cap(0)).contains(&"cuModuleUnload"));
+    });
+}
+
+#[test]
+fn a_batch_larger_than_the_card_goes_there_and_back_in_pieces() {
+    on_a_fake_card(|device| {
+        let plan = Plan::<f32>::new(device, Fft::new([1000])).unwrap();
+        let (input, mut output) = (ramp(777_000), vec![Complex::ZERO; 777_000]);
+        plan.run(&input, &mut output).unwrap();
+        assert!(output == input);
+        plan.run_in_place(&mut output).unwrap();
+        assert!(output == input);
+
+        // No kernel writes the output, so all of it is as a gap.
+        let plan = Plan::<f32>::new(device, Fft::new([1000]).output_strides([3])).unwrap();
+        let mut output = ramp(3 * input.len() - 2);
+        plan.run(&input, &mut output).unwrap();
+        assert!(output == ramp(output.len()));
+    });
+}
+
+#[test]
+fn a_full_card_is_an_error_and_stays_usable() {
+    on_a_fake_card(|device| {
+        let (plan, stream) = (textbook(device), device.stream().unwrap());
+        let transpose = Plan::<f32>::new(device, Transpose { rows: 300, columns: 300 }).unwrap();
+        let mut data = device.upload(&ramp(40 * 2048)).unwrap();
+        let outcomes = [
+            device.zeros::<f32>(MEMORY / 4).map(drop),
+            plan.enqueue_in_place(&stream, &mut data),
+            transpose.run(&ramp(90_000), &mut ramp(90_000)),
+        ];
+        for outcome in outcomes {
+            assert!(
+                matches!(outcome, Err(Error::OutOfDeviceMemory { needed, free, .. }) if needed > free)
+            );
+        }
+        assert_eq!(plan.run_in_place(&mut ramp(2048)), Ok(()));
+    });
+}
