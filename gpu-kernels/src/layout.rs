@@ -47,16 +47,16 @@ pub struct Spacing {
     /// How many positions a group has.
     pub group: Divisor,
     /// From one position to the next within a group.
-    pub step: u32,
+    pub step: i32,
     /// What is added to the step after each group.
-    pub jump: u32,
+    pub jump: i32,
 }
 
 impl Spacing {
     /// Position number `i`.
     #[inline(always)]
-    pub fn position(self, i: u32) -> u32 {
-        i * self.step + self.group.div_rem(i).0 * self.jump
+    pub fn position(self, i: u32) -> i32 {
+        i as i32 * self.step + self.group.div_rem(i).0 as i32 * self.jump
     }
 }
 
@@ -73,35 +73,58 @@ pub struct SharedLayout {
 impl SharedLayout {
     /// The index of a butterfly's first value.
     #[inline(always)]
-    pub fn index(self, place: Place) -> u32 {
+    pub fn index(self, place: Place) -> i32 {
         self.lines.position(place.line) + self.butterflies.position(place.butterfly)
     }
 }
 
-/// Where lines lie in device memory.
-///
-/// Lines are numbered through the whole batch, and come in slabs. Along the last axis of an array a
-/// slab is one row. Along any other it is a matrix, and the lines are its columns.
+/// How the lines of a batch are dealt to blocks.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub struct GlobalLayout {
-    /// How many lines a slab has. Their first elements are neighbours.
-    pub lines_per_slab: Divisor,
-    /// From one slab to the next.
-    pub slab_stride: i64,
-    /// From one element of a line to the next.
-    pub element_stride: i64,
-    /// How many lines an item of the batch has.
-    pub lines_per_item: u64,
-    /// How many lines a block takes.
-    pub lines_per_block: u64,
+pub struct Lines {
+    /// How many an item of the batch has.
+    pub per_item: u64,
+    /// How many a block takes.
+    pub per_block: u64,
 }
 
-impl GlobalLayout {
-    /// The index of an element of a line.
+/// Where the elements of a block's lines belong in a transform.
+///
+/// A transform that is too long for a block is cut into **strands**, and each is one line. Element e
+/// of strand s has the position `s·strand_step + e·element_step`. A short transform is one strand.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Strands {
+    /// How many lines, of other transforms, go by from one strand to the next.
+    pub apart: Divisor,
+    /// How many strands a transform has.
+    pub count: Divisor,
+    /// From one strand to the next.
+    pub strand_step: u32,
+    /// From one element of a strand to the next.
+    pub element_step: u32,
+}
+
+impl Strands {
+    /// Each line is a whole transform.
+    pub fn single() -> Self {
+        Self::interleaved(1, 1)
+    }
+
+    /// Strand s has the positions s, s + count, s + 2·count and so on.
+    pub fn interleaved(apart: u64, count: u32) -> Self {
+        let (apart, element_step) = (Divisor::new(apart), count);
+        Self { apart, count: Divisor::new(count), strand_step: 1, element_step }
+    }
+
+    /// Each strand has the next `length` positions.
+    pub fn consecutive(apart: u64, count: u32, length: u32) -> Self {
+        Self { strand_step: length, element_step: 1, ..Self::interleaved(apart, count) }
+    }
+
+    /// Which strand a line is.
     #[inline(always)]
-    pub fn index(self, line: u64, element: u32) -> i64 {
-        let (slab, column) = self.lines_per_slab.div_rem_wide(line);
-        slab as i64 * self.slab_stride + column as i64 + i64::from(element) * self.element_stride
+    pub fn of(self, line: u64) -> u32 {
+        self.count.div_rem_wide(self.apart.div_rem_wide(line).0).1 as u32
     }
 }

@@ -9,7 +9,9 @@
 //! | [`bit_reversal`] | The bit-reversal permutation |
 //! | [`transpose`] | The shared-memory transpose |
 //! | [`radix2`] | One level of the textbook FFT. Start here |
+//! | [`seek`] | Finding a thread's place in the data |
 //! | [`transfer`] | Loads and stores, for device memory and shared memory |
+//! | [`mirror`] | The step between a real transform and a complex one of half its length |
 //! | [`pointwise`] | Arithmetic on one value |
 //!
 //! After a change, `cargo xtask build-ptx` brings `kernels.ptx` up to date.
@@ -21,9 +23,11 @@ pub mod bit_reversal;
 pub mod butterfly;
 pub mod divisor;
 pub mod layout;
+pub mod mirror;
 pub mod pointwise;
 pub mod radix2;
 pub mod roots;
+pub mod seek;
 pub mod transfer;
 pub mod transpose;
 

@@ -1,6 +1,6 @@
 //! Stages that change one value.
 
-use gpu_std::{Complex, Real, kernel, value};
+use gpu_std::{Complex, Index, Real, Table, Times, cursor, kernel, value};
 
 /// Sets the value to zero.
 #[kernel(T = [f32, f64])]
@@ -8,15 +8,30 @@ pub fn zero<T: Real>() {
     value::set(Complex::new(T::zero(), T::zero()));
 }
 
-/// Multiplies the value by a real factor.
+/// Multiplies each part of the value by a factor of its own.
 #[kernel(T = [f32, f64])]
-pub fn scale<T: Real>(factor: T) {
-    value::set(value::get::<T>().scale(factor));
+pub fn scale<T: Real>(re_factor: T, im_factor: T) {
+    let Complex { re, im } = value::get::<T>();
+    value::set(Complex::new(re * re_factor, im * im_factor));
 }
 
-/// Swaps the real and imaginary parts. A forward transform between two swaps is an inverse one.
+/// Negates the imaginary part. A forward transform between two of these is an inverse one.
 #[kernel(T = [f32, f64])]
-pub fn swap_parts<T: Real>() {
-    let Complex { re, im } = value::get::<T>();
-    value::set(Complex::new(im, re));
+pub fn conjugate<T: Real>() {
+    value::set(value::get::<T>().conj());
+}
+
+/// Multiplies the value by the entry `step` past the cursor's position: a chirp, a filter's spectrum,
+/// or a twiddle between two launches.
+#[kernel(T = [f32, f64])]
+pub fn multiply<T: Real>(table: Table<Complex<T>>, step: i64) {
+    let entry = table.read(Index { base: cursor::position().into(), step });
+    value::set(value::get().times(entry));
+}
+
+/// Multiplies the value by a root whose angle grows evenly with its position. The table has the root
+/// for the cursor's position, and `further` is the turn from there to this value.
+#[kernel(T = [f32, f64])]
+pub fn turn<T: Real>(table: Table<Complex<T>>, further: Complex<T>) {
+    value::set(value::get().times(table.read(cursor::position()).times(further)));
 }

@@ -1,19 +1,49 @@
-//! The index that a thread carries from stage to stage, in a register.
+//! Where a thread is in the data. It carries this from stage to stage, in registers.
 //!
-//! One stage works out where a butterfly's first value lies, and leaves the cursor there. The stages
+//! A few stages work out where a butterfly's first value lies, and leave the cursor there. The stages
 //! that follow reach each value by a constant step from it, with no arithmetic of their own.
 
 use crate::{Index, body};
 
-/// Moves the cursor. `room` counts the lines from there to the end of the batch, up to `u32::MAX`. The
-/// last block of a launch may run out of them, so a recipe can make steps depend on it.
+/// Sets the number of the thread's line in the batch. `room` counts the lines from there to the end
+/// of the batch, up to `u32::MAX`. The last block may run out of them, so a recipe can test it.
 #[inline(always)]
-pub fn set(index: i64, room: u32) {
-    body::set_cursor(index, room);
+pub fn set_line(line: u64, room: u32) {
+    body::set_line(line, room);
 }
 
-/// The index `step` elements past the cursor.
+/// The number of the thread's line in the batch.
+#[inline(always)]
+pub fn line() -> u64 {
+    body::get_line()
+}
+
+/// Sets the position in its transform of the butterfly's first value. A recipe can test it.
+#[inline(always)]
+pub fn set_position(position: u32) {
+    body::set_position(position);
+}
+
+/// The position in its transform of the butterfly's first value.
+#[inline(always)]
+pub fn position() -> u32 {
+    body::get_position()
+}
+
+/// Sets the index in memory of the butterfly's first value.
+#[inline(always)]
+pub fn set_index(index: i64) {
+    body::set_index(index);
+}
+
+/// The index in memory of the butterfly's first value.
+#[inline(always)]
+pub fn index() -> i64 {
+    body::get_index()
+}
+
+/// The index `step` elements further on.
 #[inline(always)]
 pub fn plus(step: i64) -> Index {
-    Index { base: body::get_cursor(), step }
+    Index { base: index(), step }
 }

@@ -1,7 +1,7 @@
 //! The body of gpu-std for the GPU. All of the project's PTX instructions are here.
 //!
-//! The fuser declares the names that these use: `%shared`, `%cursor`, `%room`, and the
-//! registers `%re32_slot0`, `%im64_slot5` and so on, which it renumbers for each call.
+//! The fuser declares the names that these use: `%shared`, the cursor's `%line`, `%room`, `%position`
+//! and `%index`, and the registers `%re32_slot0`, `%im64_slot5` and so on, which it renumbers for each call.
 
 use crate::{Complex, Index, Real};
 use bytemuck::{Pod, cast};
@@ -210,13 +210,37 @@ pub fn set_value<T: Real>(slot: usize, value: Complex<T>) {
 }
 
 #[inline(always)]
-pub fn get_cursor() -> i64 {
+pub fn get_line() -> u64 {
+    let line: u64;
+    carry!("mov.b64 {}, %line;", out(reg64) line);
+    line
+}
+
+#[inline(always)]
+pub fn set_line(line: u64, room: u32) {
+    carry!("mov.b64 %line, {}; mov.b32 %room, {};", in(reg64) line, in(reg32) room);
+}
+
+#[inline(always)]
+pub fn get_position() -> u32 {
+    let position: u32;
+    carry!("mov.b32 {}, %position;", out(reg32) position);
+    position
+}
+
+#[inline(always)]
+pub fn set_position(position: u32) {
+    carry!("mov.b32 %position, {};", in(reg32) position);
+}
+
+#[inline(always)]
+pub fn get_index() -> i64 {
     let index: i64;
-    carry!("mov.b64 {}, %cursor;", out(reg64) index);
+    carry!("mov.b64 {}, %index;", out(reg64) index);
     index
 }
 
 #[inline(always)]
-pub fn set_cursor(index: i64, room: u32) {
-    carry!("mov.b64 %cursor, {}; mov.b32 %room, {};", in(reg64) index, in(reg32) room);
+pub fn set_index(index: i64) {
+    carry!("mov.b64 %index, {};", in(reg64) index);
 }

@@ -43,6 +43,9 @@ real!(f64, body::fma_f64);
 pub trait Times {
     /// `self * other`.
     fn times(self, other: Self) -> Self;
+
+    /// `self * other + addend`, in the same four.
+    fn times_plus(self, other: Self, addend: Self) -> Self;
 }
 
 impl<T: Real> Times for Complex<T> {
@@ -51,6 +54,14 @@ impl<T: Real> Times for Complex<T> {
         Complex {
             re: self.re.fma(other.re, -(self.im * other.im)),
             im: self.re.fma(other.im, self.im * other.re),
+        }
+    }
+
+    #[inline(always)]
+    fn times_plus(self, other: Self, addend: Self) -> Self {
+        Complex {
+            re: self.re.fma(other.re, (-self.im).fma(other.im, addend.re)),
+            im: self.re.fma(other.im, self.im.fma(other.re, addend.im)),
         }
     }
 }

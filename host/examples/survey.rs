@@ -1,37 +1,43 @@
-//! Times the schedules that the planner chooses among, and prints them as CSV. The constants of the
-//! planner's cost model are fitted to this.
+//! Times the routes and schedules that the planner chooses among, one launch at a time, and prints
+//! them as CSV. The constants of the planner's cost model are fitted to this. It checks no results.
 //!
 //! ```text
-//! cargo run -p host --example survey -- f32:rows:1000 f64:tile:64x64 f32:columns:1024x1024
+//! cargo run -p host --example survey -- c2c:f32:1000 r2c:f64:64x64 c2r:f32:1048576
 //! ```
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Parser;
-use ptxfft::planner::{Schedule, Sweep, ranked, scheduled};
+use ptxfft::planner::{Limits, Route, Schedule, ranked};
 use ptxfft::recipe::Launch;
-use ptxfft::{Buffer, Complex, Device, DeviceChoice, Fft, Plan, Real, cast};
+use ptxfft::{Buffer, Device, DeviceChoice, Fft, Plan, Real, Stream};
 use std::collections::BTreeSet;
 use std::time::Duration;
 
 const BATCH_BYTES: usize = 512 << 20;
+/// Bluestein's padding takes up to this many times the data.
+const SCRATCH_BATCHES: usize = 8;
 /// How far down the planner's ranking schedules are drawn from.
-const RANKED: usize = 1000;
-const WARM_UP: usize = 3;
+const RANKED: usize = 500;
+const WARM_UP: usize = 2;
 const RUNS: usize = 5;
 
-/// Times the schedules of sweeps on the first GPU.
+/// Times the launches of transforms on the first GPU.
 #[derive(Parser)]
 struct Options {
-    /// PRECISION:rows:LENGTH, PRECISION:columns:LENGTHxSTRIDE or PRECISION:tile:HEIGHTxWIDTH.
+    /// c2c, r2c or c2r, then f32 or f64, then the shape, as in r2c:f32:512x512.
     #[arg(required = true)]
-    sweeps: Vec<String>,
+    cases: Vec<String>,
 
-    /// How many of each sweep's cheapest schedules to time.
-    #[arg(long, default_value_t = 10)]
+    /// How many of each case's cheapest routes to time.
+    #[arg(long, default_value_t = 4)]
+    routes: usize,
+
+    /// How many of the cheapest schedules to time, for each sweep of the first route.
+    #[arg(long, default_value_t = 5)]
     best: usize,
 
     /// How many more to draw from the rest, with a bias to the cheap ones.
-    #[arg(long, default_value_t = 10)]
+    #[arg(long, default_value_t = 5)]
     others: usize,
 
     /// Only fill the driver's cache, which several processes can do at once.
@@ -43,98 +49,121 @@ fn main() -> Result<()> {
     let options = Options::parse();
     let device = Device::open(DeviceChoice::Gpu(0))?;
     println!(
-        "sweep,rank,down,along,flat_load,flat_store,units,threads,resident,shared_bytes,predicted,copies"
+        "case,route,launch,name,rank,radices,flat_load,flat_store,units,threads,resident,shared_bytes,predicted,copies"
     );
-    let has_precision = |name: &String| name.starts_with("f32:") || name.starts_with("f64:");
-    ensure!(options.sweeps.iter().all(has_precision), "each sweep starts with f32: or f64:");
-    survey::<f32>(&device, &options, "f32:")?;
-    survey::<f64>(&device, &options, "f64:")
+    let has_precision = |name: &String| name.contains(":f32:") || name.contains(":f64:");
+    ensure!(options.cases.iter().all(has_precision), "each case has :f32: or :f64: in it");
+    survey::<f32>(&device, &options, ":f32:")?;
+    survey::<f64>(&device, &options, ":f64:")
 }
 
-fn survey<T: Real>(device: &Device, options: &Options, prefix: &str) -> Result<()> {
+fn survey<T: Real>(device: &Device, options: &Options, precision: &str) -> Result<()> {
     let limits = device.limits().context("a GPU has limits")?;
-    let mut random = fastrand::Rng::with_seed(1);
-    let len = if options.compile_only { 0 } else { BATCH_BYTES / size_of::<Complex<T>>() };
-    let noise: Vec<Complex<T>> =
-        (0..len).map(|_| cast(Complex::new(random.f64() - 0.5, random.f64() - 0.5))).collect();
-
-    for name in options.sweeps.iter().filter(|name| name.starts_with(prefix)) {
-        let (sweep, problem) = parse(&name[prefix.len()..]).with_context(|| name.clone())?;
-        let mut bench = (len > 0).then(|| Bench::new(device, problem, &noise)).transpose()?;
-        let all = ranked::<T>(sweep, &limits, RANKED);
-        let best = options.best.clamp(1, all.len());
-        let mut random = fastrand::Rng::with_seed(1);
-        let other =
-            |_| (best as f64 * (all.len() as f64 / best as f64).powf(random.f64())) as usize;
-        let ranks: BTreeSet<usize> = (0..best).chain((0..options.others).map(other)).collect();
-
-        for &rank in ranks.range(..all.len()) {
-            let (predicted, schedule) = &all[rank];
-            let recipe = scheduled::<T>(sweep, schedule, &limits);
-            let Launch { resident_blocks, shared_bytes, .. } = recipe.launches[0];
-            // SAFETY: the recipe is the planner's, for one of its own schedules.
-            let plan = unsafe { Plan::<T>::from_recipe(device, recipe) }?;
-            let Some(bench) = &mut bench else { continue };
-            let copies = bench.copies(&plan).with_context(|| format!("{name}: {schedule:?}"))?;
-
-            let Schedule { down, along, flat_load, flat_store, units, threads } = schedule;
-            let [down, along] = [down, along]
-                .map(|radices| radices.iter().map(u32::to_string).collect::<Vec<_>>().join(" "));
-            print!("{name},{rank},{down},{along},{flat_load},{flat_store},{units},{threads},");
-            println!("{},{shared_bytes},{predicted:.3},{copies:.3}", resident_blocks.unwrap_or(1));
+    let bench = (!options.compile_only).then(|| Bench::<T>::new(device)).transpose()?;
+    for name in &options.cases {
+        let Some((operation, shape)) = name.split_once(precision) else { continue };
+        let fft = parse(operation, shape).with_context(|| name.clone())?;
+        let mut seen = BTreeSet::new();
+        for number in 0..options.routes {
+            let route = Route::new::<T>(&fft, &limits, number)?;
+            if !seen.insert(format!("{route:?}")) {
+                break;
+            }
+            let wanted = if number == 0 { [options.best, options.others] } else { [2, 0] };
+            for line in survey_route(device, &limits, bench.as_ref(), &route, wanted)? {
+                println!("{name},{number},{line}");
+            }
         }
     }
     Ok(())
 }
 
-fn parse(text: &str) -> Result<(Sweep, Fft)> {
-    let (kind, shape) = text.split_once(':').context("no shape")?;
-    let shape: Vec<u32> = shape.split('x').map(str::parse).collect::<Result<_, _>>()?;
-    let whole = Fft::new(shape.iter().map(|&length| length as usize).collect::<Vec<_>>());
-    Ok(match (kind, &shape[..]) {
-        ("rows", &[length]) => (Sweep::Rows { length }, whole),
-        ("columns", &[length, stride]) => {
-            (Sweep::Columns { length, stride: stride.into() }, whole.axes([0]))
+/// A line of CSV for each launch and each of its sampled schedules.
+fn survey_route<T: Real>(
+    device: &Device,
+    limits: &Limits,
+    bench: Option<&Bench<T>>,
+    route: &Route,
+    [best, others]: [usize; 2],
+) -> Result<Vec<String>> {
+    let lists: Vec<_> =
+        route.sweeps().iter().map(|sweep| ranked::<T>(sweep, limits, RANKED)).collect();
+    let mut schedules: Vec<Schedule> = lists.iter().map(|list| list[0].1.clone()).collect();
+    let mut lines = Vec::new();
+    for (launch, list) in lists.iter().enumerate() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let other =
+            |_| (best as f64 * (list.len() as f64 / best as f64).powf(random.f64())) as usize;
+        let ranks: BTreeSet<usize> = (0..best).chain((0..others).map(other)).collect();
+        for &rank in ranks.range(..list.len()) {
+            let (predicted, schedule) = &list[rank];
+            schedules[launch] = schedule.clone();
+            let mut recipe = route.recipe::<T>(&schedules, limits);
+            let only = recipe.launches.swap_remove(launch);
+            recipe.launches = vec![only.clone()];
+            // SAFETY: the launch is the planner's. Alone, it only computes from other numbers.
+            let plan = unsafe { Plan::<T>::from_recipe(device, recipe) }?;
+            let Some(bench) = bench else { continue };
+
+            let (Launch { name, resident_blocks, shared_bytes, .. }, copies) =
+                (only, bench.copies(&plan)?);
+            let Schedule { radices, flat_load, flat_store, units, threads } = schedule;
+            let (radices, resident) =
+                (format!("{radices:?}").replace(',', ""), resident_blocks.unwrap_or(1));
+            lines.push(format!(
+                "{launch},{name},{rank},{radices},{flat_load},{flat_store},{units},{threads},{resident},{shared_bytes},{predicted:.3},{copies:.3}"
+            ));
         }
-        ("tile", &[height, width]) => (Sweep::Tile { height, width }, whole),
-        _ => bail!("not a sweep"),
+    }
+    Ok(lines)
+}
+
+fn parse(operation: &str, shape: &str) -> Result<Fft> {
+    let shape: Vec<usize> = shape.split('x').map(str::parse).collect::<Result<_, _>>()?;
+    Ok(match operation {
+        "c2c" => Fft::new(shape),
+        "r2c" => Fft::real(shape),
+        "c2r" => Fft::real(shape).inverse(),
+        _ => bail!("not an operation"),
     })
 }
 
-/// One sweep's batch on the card, and the right answer for its first item.
-struct Bench<'a, T> {
-    device: &'a Device,
-    input: Buffer<Complex<T>>,
-    output: Buffer<Complex<T>>,
-    item: &'a [Complex<T>],
-    expected: Vec<Complex<T>>,
+/// Noise on the card: an input, an output and scratch.
+struct Bench<T: Real> {
+    stream: Stream,
+    buffers: [Buffer<T>; 3],
+    /// The time to copy the input.
     copy: Duration,
 }
 
-impl<'a, T: Real> Bench<'a, T> {
-    fn new(device: &'a Device, problem: Fft, noise: &'a [Complex<T>]) -> Result<Self> {
-        let reference = Plan::new(&Device::open(DeviceChoice::Cpu)?, problem)?;
-        let item = &noise[..reference.input().pitch];
-        let mut expected = item.to_vec();
-        reference.run_in_place(&mut expected)?;
-        let input = device.upload(&noise[..noise.len() / item.len() * item.len()])?;
-        let (mut output, stream) = (device.zeros(input.len())?, device.stream()?);
-        let copy = median(stream.time(4 * WARM_UP + RUNS, || stream.copy(&input, &mut output))?);
-        Ok(Self { device, input, output, item, expected, copy })
+impl<T: Real> Bench<T> {
+    fn new(device: &Device) -> Result<Self> {
+        let mut random = fastrand::Rng::with_seed(1);
+        let noise: Vec<T> =
+            (0..BATCH_BYTES / size_of::<T>()).map(|_| T::narrow(random.f64() - 0.5)).collect();
+        let (input, mut output) = (device.upload(&noise)?, device.zeros(noise.len())?);
+        let stream = device.stream()?;
+        let copy = median(stream.time(4 * RUNS, || stream.copy(&input, &mut output))?);
+        let (output, scratch) =
+            (device.upload(&noise.repeat(2))?, device.upload(&noise.repeat(SCRATCH_BATCHES))?);
+        Ok(Self { stream, buffers: [input, output, scratch], copy })
     }
 
-    fn copies(&mut self, plan: &Plan<T>) -> Result<f64> {
-        let mut result = self.item.to_vec();
-        plan.run_in_place(&mut result)?;
-        let off = |(a, b): (&Complex<T>, &Complex<T>)| (a - b).norm_sqr().widen();
-        let whole: f64 = self.expected.iter().map(|value| value.norm_sqr().widen()).sum();
-        let error = (result.iter().zip(&self.expected).map(off).sum::<f64>() / whole).sqrt();
-        ensure!(error < 1e-6, "the result is wrong by {error:.1e}");
-
-        let stream = self.device.stream()?;
-        let times =
-            stream.time(WARM_UP + RUNS, || plan.enqueue(&stream, &self.input, &mut self.output))?;
-        Ok(median(times).div_duration_f64(self.copy))
+    /// The time of a plan, in copies of its input and output.
+    fn copies(&self, plan: &Plan<T>) -> Result<f64> {
+        let [from, to] =
+            [plan.input(), plan.output()].map(|side| side.pitch * side.parts() * size_of::<T>());
+        let batch =
+            (BATCH_BYTES / from).min(SCRATCH_BATCHES * BATCH_BYTES / plan.scratch_bytes(1).max(1));
+        ensure!(batch > 0, "an item is larger than the batch");
+        let [input, output, scratch] =
+            self.buffers.each_ref().map(|buffer| buffer.device_address().expect("on a GPU"));
+        let stream = self.stream.cuda_handle().context("on a GPU")?;
+        // SAFETY: an output is at most twice its input, so each buffer holds the batch.
+        let run = || unsafe { plan.enqueue_raw(stream, input, output, Some(scratch), batch) };
+        let time = median(self.stream.time(WARM_UP + RUNS, run)?);
+        Ok(time.div_duration_f64(self.copy) * (2 * BATCH_BYTES) as f64
+            / (batch * (from + to)) as f64)
     }
 }
 

@@ -59,20 +59,6 @@ pub enum Error {
     NotPowerOfTwo { operation: &'static str, length: usize },
 
     #[error(
-        "the length {length} has a prime factor above 31, and the kernels have no butterfly for it; \
-         they take {suggestion}, and the device `cpu` transforms any length"
-    )]
-    LargePrimeFactor { length: usize, suggestion: usize },
-
-    #[error(
-        "the length {length} does not fit a block, which holds {limit} points in f{bits} on this device{}{}; \
-         the device `cpu` transforms any length",
-        if *.bits == 64 && *.length <= 2 * .limit { ", and twice as many in f32" } else { "" },
-        if .length.is_power_of_two() { "; the algorithm `radix2` takes longer powers of two" } else { "" }
-    )]
-    LargerThanBlock { length: usize, limit: usize, bits: usize },
-
-    #[error(
         "the length {length} is over {limit}, the longest that {holder} takes; use a shorter one"
     )]
     TooLong { length: usize, limit: usize, holder: &'static str },
@@ -130,7 +116,7 @@ pub enum Error {
     ImpossibleLaunch { name: String, reason: &'static str },
 
     #[error(
-        "a multiprocessor must hold a block of 1024 threads and its shared memory, of at most 227 KiB, and {0:?} do not"
+        "a multiprocessor must hold a block of 1024 threads and its shared memory, of 1 to 227 KiB, and {0:?} do not"
     )]
     ImpossibleLimits(Limits),
 

@@ -79,11 +79,7 @@ impl Body {
                 Step::If { condition, steps } => {
                     self.branches += 1;
                     let label = format!("$skip{}", self.branches);
-                    let (comparison, register, bound) = match condition {
-                        Condition::ThreadBelow(count) => ("lt", "%thread", count),
-                        Condition::RoomOver(lines) => ("gt", "%room", lines),
-                    };
-                    _ = writeln!(self.text, "setp.{comparison}.u32 %holds, {register}, {bound};");
+                    self.add_test(*condition);
                     _ = writeln!(self.text, "@!%holds bra {label};");
                     self.add(steps)?;
                     _ = writeln!(self.text, "{label}:");
@@ -91,6 +87,39 @@ impl Body {
             }
         }
         Ok(())
+    }
+
+    /// Sets `%holds`.
+    fn add_test(&mut self, condition: Condition) {
+        let mut low_bits = |comparison, buffer, bytes: u32| {
+            let address = self.parameter(Variable::Buffer(buffer));
+            let low = format!(
+                "ld.param.u32 %tested, [{address}];\nand.b32 %tested, %tested, {};",
+                bytes - 1
+            );
+            format!("{low}\nsetp.{comparison}.u32 %holds, %tested, 0;")
+        };
+        let test = match condition {
+            Condition::ThreadBelow(count) => format!("setp.lt.u32 %holds, %thread, {count};"),
+            Condition::RoomOver(lines) => format!("setp.gt.u32 %holds, %room, {lines};"),
+            Condition::PositionIn(from, to) => {
+                let width = to.saturating_sub(from);
+                format!(
+                    "sub.u32 %tested, %position, {from};\nsetp.lt.u32 %holds, %tested, {width};"
+                )
+            }
+            Condition::Aligned(buffer, bytes) => low_bits("eq", buffer, bytes),
+            Condition::Misaligned(buffer, bytes) => low_bits("ne", buffer, bytes),
+        };
+        _ = writeln!(self.text, "{test}");
+    }
+
+    /// The name of a variable, which the kernel now takes.
+    fn parameter(&mut self, variable: Variable) -> String {
+        if !self.parameters.contains(&variable) {
+            self.parameters.push(variable);
+        }
+        parameter_name(&variable)
     }
 
     fn add_call(&mut self, call: &Call, slot: u32) -> Result<()> {
@@ -102,12 +131,7 @@ impl Body {
 
         let bindings = call.arguments.iter().map(|argument| match argument {
             Argument::Constant(bytes) => Binding::Constant(bytes),
-            Argument::Variable(variable) => {
-                if !self.parameters.contains(variable) {
-                    self.parameters.push(*variable);
-                }
-                Binding::Parameter(parameter_name(variable))
-            }
+            Argument::Variable(variable) => Binding::Parameter(self.parameter(*variable)),
         });
         let bindings: Vec<_> = bindings.collect();
         Ok(template.paste(&mut self.text, slot, &bindings)?)
@@ -121,7 +145,8 @@ impl Body {
         if let Some(blocks) = launch.resident_blocks {
             _ = writeln!(ptx, ".minnctapersm {blocks}");
         }
-        *ptx += "{\n.reg .b32 %thread, %shared, %room;\n.reg .b64 %cursor;\n.reg .pred %holds;\n";
+        *ptx += "{\n.reg .b32 %thread, %shared, %room, %position, %tested;\n";
+        *ptx += ".reg .b64 %line, %index;\n.reg .pred %holds;\n";
         for (bits, count) in [(32, self.slots.single), (64, self.slots.double)] {
             if count > 0 {
                 _ = writeln!(

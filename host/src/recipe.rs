@@ -1,10 +1,10 @@
 //! How to compute a problem, as plain data: launches of stages, and their tables.
 
-pub use crate::table::Table;
+pub use crate::table::{Formula, Table};
 
 use crate::{Error, Extent, Result};
 use bytemuck::Pod;
-use gpu_std::stage::{Call, TableId};
+use gpu_std::stage::{Buffer, Call, TableId};
 
 /// The most blocks in a grid.
 const MOST_BLOCKS: u32 = i32::MAX as u32;
@@ -71,6 +71,12 @@ pub enum Condition {
     ThreadBelow(u32),
     /// Those whose cursor has more than this many lines between it and the end of the batch.
     RoomOver(u32),
+    /// Those whose cursor has a position from the first number up to, but not at, the second.
+    PositionIn(u32, u32),
+    /// All of them, if the buffer's address is a multiple of so many bytes, a power of two.
+    Aligned(Buffer, u32),
+    /// All of them, if it is not.
+    Misaligned(Buffer, u32),
 }
 
 impl Recipe {

@@ -1,27 +1,132 @@
 //! The constants that a recipe's kernels look up.
+//!
+//! A long transform's tables can take gigabytes, so a recipe holds only their formulas. They are
+//! computed in `f64`, from angles that are reduced as integers, and then rounded once.
 
-use crate::Result;
+use crate::{Complex, Error, Real, Result};
+use gpu_kernels::roots::{narrow, root};
+use rayon::prelude::*;
+use rustfft::FftPlannerScalar;
 use std::borrow::Cow;
+
+/// Tables shorter than this are not worth waking other threads for.
+const ENTRIES_PER_JOB: usize = 4096;
 
 /// A table of a recipe.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Table {
     /// Entries that are at hand.
     Bytes(Vec<u8>),
+    /// Complex `f32` entries, yet to be computed.
+    Single(Formula),
+    /// Complex `f64` entries, yet to be computed.
+    Double(Formula),
+}
+
+/// The entries of a table, where `w(k, n) = exp(-2πi·k/n)`.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs, reason = "each formula says what its fields are")]
+pub enum Formula {
+    /// `w(step·i + offset, n)`, for i below `count`.
+    Roots { count: u32, step: u64, offset: u64, n: u64 },
+    /// `w(factor·row·column, n)`, row by row.
+    Products { rows: u32, columns: u32, factor: u64, n: u64 },
+    /// Bluestein's chirp for a transform of length n: `w(i², 2n)`, for i below `count`.
+    Chirp { count: u32, n: u64 },
+    /// The spectrum of the conjugate chirp from `1 − inputs` to `outputs − 1`, over its length, which
+    /// is the product of `factors`. An entry's index is its frequency with the digits reversed: the
+    /// factors are their bases, from the frequency's lowest.
+    ChirpSpectrum { n: u64, inputs: u32, outputs: u32, factors: Vec<u32> },
 }
 
 impl Table {
+    /// A formula's entries in precision `T`.
+    pub fn of<T>(formula: Formula) -> Self {
+        if size_of::<T>() == 4 { Self::Single(formula) } else { Self::Double(formula) }
+    }
+
     /// Its size in bytes, which is known before they are computed.
     pub fn size(&self) -> usize {
         match self {
             Self::Bytes(bytes) => bytes.len(),
+            Self::Single(formula) => formula.len() * size_of::<Complex<f32>>(),
+            Self::Double(formula) => formula.len() * size_of::<Complex<f64>>(),
         }
     }
 
     /// Its contents.
     pub fn bytes(&self) -> Result<Cow<'_, [u8]>> {
-        match self {
-            Self::Bytes(bytes) => Ok(bytes.into()),
+        Ok(match self {
+            Self::Bytes(bytes) => bytes.into(),
+            Self::Single(formula) => formula.bytes::<f32, 8>()?.into(),
+            Self::Double(formula) => formula.bytes::<f64, 16>()?.into(),
+        })
+    }
+}
+
+impl Formula {
+    fn len(&self) -> usize {
+        match *self {
+            Self::Roots { count, .. } | Self::Chirp { count, .. } => count as usize,
+            Self::Products { rows, columns, .. } => rows as usize * columns as usize,
+            Self::ChirpSpectrum { ref factors, .. } => factors.iter().product::<u32>() as usize,
         }
     }
+
+    /// `SIZE` is that of an entry.
+    fn bytes<T: Real, const SIZE: usize>(&self) -> Result<Vec<u8>> {
+        let entry = self.entries()?;
+        let bytes = |i| bytemuck::bytes_of(&narrow::<T>(entry(i))).try_into().expect("its size");
+        Ok(tabulate::<[u8; SIZE]>(self.len(), bytes)?.into_flattened())
+    }
+
+    fn entries(&self) -> Result<Box<dyn Fn(u64) -> Complex<f64> + Sync + '_>> {
+        Ok(match *self {
+            Self::Roots { step, offset, n, .. } => Box::new(move |i| root(step * i + offset, n)),
+            Self::Products { columns, factor, n, .. } => {
+                let columns = u64::from(columns);
+                Box::new(move |i| root(factor * (i / columns) * (i % columns), n))
+            }
+            Self::Chirp { n, .. } => Box::new(move |i| chirp(i, n)),
+            Self::ChirpSpectrum { n, inputs, outputs, ref factors } => {
+                let spectrum = chirp_spectrum(n, inputs.into(), outputs.into(), self.len())?;
+                Box::new(move |i| spectrum[reverse_digits(i, factors)] / spectrum.len() as f64)
+            }
+        })
+    }
+}
+
+fn chirp(i: u64, n: u64) -> Complex<f64> {
+    root(i * i, 2 * n)
+}
+
+fn chirp_spectrum(n: u64, inputs: u64, outputs: u64, len: usize) -> Result<Vec<Complex<f64>>> {
+    let mut filter = tabulate(len, |i| match len as u64 - i {
+        _ if i < outputs => chirp(i, n).conj(),
+        back if back < inputs => chirp(back, n).conj(),
+        _ => Complex::default(),
+    })?;
+    // The scalar code rounds alike on every processor, so results repeat from machine to machine.
+    let fft = FftPlannerScalar::new().plan_fft_forward(len);
+    let mut scratch = tabulate(fft.get_inplace_scratch_len(), |_| Complex::default())?;
+    fft.process_with_scratch(&mut filter, &mut scratch);
+    Ok(filter)
+}
+
+fn reverse_digits(mut index: u64, bases: &[u32]) -> usize {
+    let mut reversed = 0;
+    for base in bases.iter().rev().map(|&base| u64::from(base)) {
+        (reversed, index) = (reversed * base + index % base, index / base);
+    }
+    reversed as usize
+}
+
+fn tabulate<E: Send>(len: usize, entry: impl Fn(u64) -> E + Sync) -> Result<Vec<E>> {
+    let mut entries = Vec::new();
+    entries
+        .try_reserve_exact(len)
+        .map_err(|_| Error::OutOfMemory { elements: len, place: "host" })?;
+    let all = (0..len).into_par_iter().with_min_len(ENTRIES_PER_JOB);
+    entries.par_extend(all.map(|i| entry(i as u64)));
+    Ok(entries)
 }

@@ -2,8 +2,8 @@
 
 use crate::support::{DEVICE, assert_close, noise, run_guarded};
 use gpu_kernels::butterfly::{butterfly, twiddle};
-use ptxfft::planner::{Schedule, Sweep, scheduled};
-use ptxfft::{Complex, Plan, Real, cast};
+use ptxfft::planner::{Route, Schedule};
+use ptxfft::{Complex, Fft, Plan, Real, cast};
 use std::f64::consts::TAU;
 
 fn direct_sum<T: Real>(line: &[Complex<T>]) -> Vec<Complex<f64>> {
@@ -14,14 +14,16 @@ fn direct_sum<T: Real>(line: &[Complex<T>]) -> Vec<Complex<f64>> {
 }
 
 fn check<T: Real>(radices: &[u32]) {
-    let length = radices.iter().product();
+    let length = radices.iter().product::<u32>() as usize;
     let schedule =
-        Schedule { along: radices.to_vec(), units: 2, threads: 32, ..Schedule::default() };
-    let recipe = scheduled::<T>(Sweep::Rows { length }, &schedule, &crate::support::limits());
+        Schedule { radices: vec![radices.to_vec()], units: 2, threads: 32, ..Schedule::default() };
+    let limits = crate::support::limits();
+    let route = Route::new::<T>(&Fft::new([length]), &limits, 0).unwrap();
+    let recipe = route.recipe::<T>(&[schedule], &limits);
     // SAFETY: the planner wrote the recipe, and this test runs it in the simulator by default.
     let plan = unsafe { Plan::<T>::from_recipe(&DEVICE, recipe) }.unwrap();
-    let input = noise::<T>(501 * length as usize, 2);
-    let expected: Vec<_> = input.chunks(length as usize).flat_map(direct_sum).collect();
+    let input = noise::<T>(501 * length, 2);
+    let expected: Vec<_> = input.chunks(length).flat_map(direct_sum).collect();
     assert_close(
         &run_guarded(&DEVICE, &plan, &input, false),
         &expected,

@@ -1,12 +1,12 @@
 //! Properties of recipes for each generation of card. These always use the simulator.
 
-use crate::support::{CARDS, Trial, assert_close, noise, poison, smooth_length};
+use crate::support::draw::any_trial;
+use crate::support::{CARDS, Trial, noise, smooth_length};
 use gpu_std::sim::Traffic;
-use ptxfft::planner::{Limits, Schedule, Sweep, plan, ranked, scheduled};
+use ptxfft::planner::{Limits, Route, Schedule, plan, ranked};
 use ptxfft::recipe::{Recipe, Step};
 use ptxfft::{
-    Algorithm, BitReversal, Device, Direction, Error, Fft, Norm, Problem, Real, Transpose, fuser,
-    simulate,
+    Algorithm, BitReversal, Device, Error, Fft, Plan, Problem, Real, Transpose, fuser, simulate,
 };
 
 /// One or two axes, each of which fits a block.
@@ -30,9 +30,15 @@ fn check_fits<T: Real>(seed: u64, limits: &Limits) {
     let recipe = plan::<T>(&problem, limits).unwrap();
     let what = format!("{shape:?} for {limits:?}");
     assert!(recipe == plan::<T>(&problem, limits).unwrap(), "{what}: two plans differ");
-    assert_eq!(recipe.scratch_len, 0, "{what}");
-    let fits_a_block = recipe.input.pitch <= limits.block_capacity::<T>();
-    assert_eq!(recipe.launches.len(), if fits_a_block { 1 } else { 2 }, "{what}");
+    let capacity = limits.block_capacity::<T>();
+    // Columns take two sweeps if that is faster than one that has room for less than a sector of each row.
+    let cramped = shape.len() == 2 && shape[0] * 32 > limits.shared_per_block as usize;
+    let expected = match recipe.launches.len() {
+        _ if recipe.input.pitch <= capacity => (1, 0),
+        3 | 4 if cramped => (recipe.launches.len(), recipe.input.pitch),
+        _ => (2, 0),
+    };
+    assert_eq!((recipe.launches.len(), recipe.scratch_len), expected, "{what}");
     for launch in &recipe.launches {
         let resident = launch.resident_blocks.unwrap_or(1);
         assert!((1..=1024).contains(&launch.threads), "{what}");
@@ -79,30 +85,22 @@ fn a_line_that_fills_shared_memory_goes_unpadded() {
 
 /// The cost model may change its mind, so what it does not choose must be right too.
 #[test]
-fn any_schedule_is_right() {
+fn any_route_and_schedule_is_right() {
     fn check<T: Real>(seed: u64) {
         let mut random = fastrand::Rng::with_seed(seed);
-        let [a, b, length] = [80, 80, 5000].map(|most| smooth_length(&mut random, most).max(2));
-        let (sweep, trial) = match seed % 3 {
-            0 => (Sweep::Rows { length: length as u32 }, Trial::new(&[length], 0)),
-            1 => (
-                Sweep::Columns { length: a as u32, stride: b as u64 },
-                Trial::new(&[a, b], 0).axes(&[0]),
-            ),
-            _ => (Sweep::Tile { height: a as u32, width: b as u32 }, Trial::new(&[a, b], 0)),
-        };
-        let (_, schedule) = random.choice(ranked::<T>(sweep, &Limits::SM_89, 500)).unwrap();
-        let recipe = scheduled::<T>(sweep, &schedule, &Limits::SM_89);
-        let input =
-            noise::<T>((1000usize.div_ceil(recipe.input.pitch) + 1) * recipe.input.pitch, seed);
-        let mut output = poison(input.len());
-        simulate(&recipe, Some(&input), &mut output, None)
-            .unwrap_or_else(|error| panic!("{schedule:?}: {error}"));
-        let trial = Trial { direction: Direction::Forward, norm: Norm::Backward, ..trial };
-        assert_close(&output, &trial.reference(&input), &schedule);
+        let shared_per_block = random.choice([2 << 10, 8 << 10, 99 << 10]).unwrap();
+        let limits = Limits { shared_per_block, ..Limits::SM_89 };
+        let trial = any_trial(seed, 5000);
+        let route = Route::new::<T>(&trial.fft(), &limits, random.usize(..12)).unwrap();
+        let any = |sweep| random.choice(ranked::<T>(sweep, &limits, 300)).unwrap().1;
+        let schedules: Vec<_> = route.sweeps().iter().map(any).collect();
+        let (device, recipe) = (Device::simulator(limits), route.recipe::<T>(&schedules, &limits));
+        println!("{trial:?}, {limits:?}, {schedules:?}");
+        // SAFETY: it runs in the simulator.
+        trial.check_plan(&device, &unsafe { Plan::<T>::from_recipe(&device, recipe) }.unwrap());
     }
-    (0..300).for_each(check::<f32>);
-    (300..450).for_each(check::<f64>);
+    (0..400).for_each(check::<f32>);
+    (400..600).for_each(check::<f64>);
 }
 
 #[test]
@@ -152,13 +150,14 @@ fn padding_removes_every_bank_conflict_where_it_can() {
         [(&[8, 8][..], 16), (&[16, 16], 8), (&[16, 16, 16], 1), (&[32, 32, 16], 1)]
     {
         let length: u32 = along.iter().product();
+        let route = Route::new::<f32>(&Fft::new([length as usize]), &Limits::SM_90, 0).unwrap();
         let schedule = Schedule {
-            along: along.to_vec(),
+            radices: vec![along.to_vec()],
             units,
             threads: units * length / along[0],
             ..Schedule::default()
         };
-        let recipe = scheduled::<f32>(Sweep::Rows { length }, &schedule, &Limits::SM_90);
+        let recipe = route.recipe::<f32>(std::slice::from_ref(&schedule), &Limits::SM_90);
         assert_eq!(traffic(recipe).conflict_cycles, 0, "{schedule:?}");
     }
 }

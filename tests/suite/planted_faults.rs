@@ -236,7 +236,7 @@ fn read_unwritten(which: u32) {
     if block_idx_x() == 0 {
         shared.write(thread_idx_x(), 1.0);
         value::set(Complex::from(1f32));
-        cursor::set(0, 1);
+        cursor::set_index(0);
     }
     match which {
         0 => _ = shared.read(thread_idx_x()),

@@ -29,7 +29,15 @@ pub struct Thread {
     /// The accesses that it has made in this call.
     accesses: u32,
     slots: Vec<Slot>,
-    cursor: Option<(i64, u32)>,
+    pub cursor: Cursor,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cursor {
+    pub line: Option<u64>,
+    pub room: Option<u32>,
+    pub position: Option<u32>,
+    pub index: Option<i64>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -57,7 +65,7 @@ impl Block {
         self.shared.forget();
         for thread in &mut self.threads {
             thread.slots.fill(Slot::default());
-            thread.cursor = None;
+            thread.cursor = Cursor::default();
         }
     }
 
@@ -109,15 +117,5 @@ impl Thread {
         let held = &mut self.slots[slot];
         held.bytes[..bytes.len()].copy_from_slice(bytes);
         held.size = bytes.len() as u8;
-    }
-
-    #[inline]
-    pub fn cursor(&self) -> Result<(i64, u32), Cause> {
-        self.cursor.ok_or(Cause::UnsetCursor)
-    }
-
-    #[inline]
-    pub fn set_cursor(&mut self, index: i64, room: u32) {
-        self.cursor = Some((index, room));
     }
 }

@@ -1,6 +1,6 @@
 //! The body of gpu-std for the simulator: the twin of `ptx.rs`.
 
-use super::block::{BLOCK, Block};
+use super::block::{BLOCK, Block, Cursor};
 use super::traffic::Space;
 use super::{Cause, scheduler};
 use crate::{Complex, Index, Real};
@@ -94,10 +94,35 @@ pub fn set_value<T: Real>(slot: usize, value: Complex<T>) {
     BLOCK.with_borrow_mut(|block| block.thread().set_value(slot, value));
 }
 
-pub fn get_cursor() -> i64 {
-    checked(|block| Ok(block.thread().cursor()?.0))
+/// A part of the current thread's cursor, which a stage must have set.
+#[inline]
+pub(super) fn cursor<F>(field: impl FnOnce(&Cursor) -> Option<F>) -> F {
+    checked(|block| field(&block.thread().cursor).ok_or(Cause::UnsetCursor))
 }
 
-pub fn set_cursor(index: i64, room: u32) {
-    BLOCK.with_borrow_mut(|block| block.thread().set_cursor(index, room));
+pub fn get_line() -> u64 {
+    cursor(|cursor| cursor.line)
+}
+
+pub fn set_line(line: u64, room: u32) {
+    BLOCK.with_borrow_mut(|block| {
+        let cursor = &mut block.thread().cursor;
+        (cursor.line, cursor.room) = (Some(line), Some(room));
+    });
+}
+
+pub fn get_position() -> u32 {
+    cursor(|cursor| cursor.position)
+}
+
+pub fn set_position(position: u32) {
+    BLOCK.with_borrow_mut(|block| block.thread().cursor.position = Some(position));
+}
+
+pub fn get_index() -> i64 {
+    cursor(|cursor| cursor.index)
+}
+
+pub fn set_index(index: i64) {
+    BLOCK.with_borrow_mut(|block| block.thread().cursor.index = Some(index));
 }

@@ -42,7 +42,7 @@ pub enum Cause {
     #[error("read the value in slot {slot}, which was never written in this precision")]
     UnwrittenValue { slot: usize },
 
-    #[error("read the cursor, which was never set")]
+    #[error("read a part of the cursor that was never set")]
     UnsetCursor,
 
     #[error(

@@ -72,5 +72,5 @@ pub fn call(site: u32, stage: &Stage, slot: u32, arguments: &[u8]) {
 
 /// The room that the current thread's cursor was set with.
 pub fn cursor_room() -> u32 {
-    body::checked(|block| Ok(block.thread().cursor()?.1))
+    body::cursor(|cursor| cursor.room)
 }

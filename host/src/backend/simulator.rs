@@ -6,7 +6,7 @@ use crate::{Element, Error, Result};
 use bytemuck::{cast_slice, cast_slice_mut};
 use gpu_std::sim::{self, Cause, Fault, Memory, Traffic};
 use gpu_std::stage::{Argument, Buffer, Stage, Variable};
-use gpu_std::thread;
+use gpu_std::{cursor, thread};
 
 /// Fills scratch, so that a kernel that reads what none wrote gets NaN.
 const POISON: u8 = 0xff;
@@ -95,12 +95,15 @@ fn check_lead(kernel: &str, output: &[u8], lead: usize) -> Result<(), Fault> {
 /// A step, with its variables filled in.
 enum Operation {
     Call { site: u32, stage: &'static Stage, slot: u32, arguments: Vec<u8> },
-    If(Condition, Vec<Operation>),
+    If(Box<dyn Fn() -> bool>, Vec<Operation>),
 }
 
 fn resolve(steps: &[Step], value_of: &dyn Fn(Variable) -> u64, sites: &mut u32) -> Vec<Operation> {
     let operation = |step: &Step| match step {
-        Step::If { condition, steps } => Operation::If(*condition, resolve(steps, value_of, sites)),
+        Step::If { condition, steps } => {
+            let address = |buffer| value_of(Variable::Buffer(buffer));
+            Operation::If(test(*condition, address), resolve(steps, value_of, sites))
+        }
         Step::Call { call, slot } => {
             let bytes = |argument: &Argument| match argument {
                 Argument::Constant(bytes) => bytes.to_vec(),
@@ -114,21 +117,28 @@ fn resolve(steps: &[Step], value_of: &dyn Fn(Variable) -> u64, sites: &mut u32) 
     steps.iter().map(operation).collect()
 }
 
+fn test(condition: Condition, address: impl Fn(Buffer) -> u64) -> Box<dyn Fn() -> bool> {
+    let aligned = |buffer, bytes: u32| address(buffer).is_multiple_of(bytes.into());
+    let always = |holds: bool| Box::new(move || holds);
+    match condition {
+        Condition::ThreadBelow(count) => Box::new(move || thread::thread_idx_x() < count),
+        Condition::RoomOver(lines) => Box::new(move || sim::cursor_room() > lines),
+        Condition::PositionIn(from, to) => {
+            Box::new(move || (from..to).contains(&cursor::position()))
+        }
+        Condition::Aligned(buffer, bytes) => always(aligned(buffer, bytes)),
+        Condition::Misaligned(buffer, bytes) => always(!aligned(buffer, bytes)),
+    }
+}
+
 fn run(operations: &[Operation]) {
     for operation in operations {
         match operation {
             Operation::Call { site, stage, slot, arguments } => {
                 sim::call(*site, stage, *slot, arguments)
             }
-            Operation::If(condition, operations) => {
-                let holds = match *condition {
-                    Condition::ThreadBelow(count) => thread::thread_idx_x() < count,
-                    Condition::RoomOver(lines) => sim::cursor_room() > lines,
-                };
-                if holds {
-                    run(operations);
-                }
-            }
+            Operation::If(holds, operations) if holds() => run(operations),
+            Operation::If(..) => {}
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Predicts how long a schedule takes, in copies: 1 is the time to copy its data.
+//! Predicts how long a schedule takes, in copies: 1 is the time to copy what it loads and stores.
 //!
 //! A multiprocessor is held back by the slowest of three things: device memory, its own arithmetic
 //! and exchanges, and the wait for a block's loads when too few other blocks are there to fill it.
@@ -6,10 +6,14 @@
 //! The constants are fitted to what `host/examples/survey.rs` measured on an H200, so that the schedule
 //! with the least cost is fast. docs/benchmark.md has the method. A cost is no promise of a time.
 
+use super::access::Access;
 use super::footprint::Footprint;
+use super::leg::Op;
 use super::limits::WARP;
 use super::pass::{Course, Pass};
-use super::{Limits, Schedule, Sweep, element_bytes};
+use super::radices::factorings;
+use super::schedule::Itinerary;
+use super::{Limits, element_bytes};
 
 const SECTOR_BYTES: u32 = 32;
 const CACHE_LINE_BYTES: u32 = 128;
@@ -28,6 +32,8 @@ const HALF_USED_LINES: f64 = 0.06;
 const HALF_USED_COLUMN_LINES: f64 = 0.11;
 /// Sectors that stores only half fill.
 const HALF_WRITTEN_SECTORS: f64 = 0.65;
+/// Stores that fill less of their sectors than this allows cost no more.
+const MOST_SECTOR_WASTE: f64 = 1.5;
 /// A lone block moves its data in this share of a copy's time, as the other multiprocessors compute.
 const LONE_TRANSFER: f64 = 0.35;
 /// The share of a lone block's work that its own transfers do not overlap.
@@ -46,52 +52,78 @@ const RAGGED_PASS: f64 = 0.014;
 /// Each doubling of a block's data, or of a thread's. Among equals, the small do better.
 const DOUBLING: f64 = 0.0058;
 
-pub fn cost<T>(sweep: Sweep, schedule: &Schedule, footprint: &Footprint, limits: &Limits) -> f64 {
-    let (threads, element) = (schedule.threads, element_bytes::<T>());
-    let (mut instructions, mut busiest_thread, mut passes, mut ragged) = (0, 0, 0.0, 0.0);
-    let mut ends: Option<[Pass; 2]> = None;
-    for pass in schedule.passes() {
+pub fn cost<T>(itinerary: &Itinerary, footprint: &Footprint, limits: &Limits) -> f64 {
+    let Itinerary { sweep, passes, units, threads } = *itinerary;
+    let (mut instructions, mut busiest_thread, mut ragged) = (0, 0, 0.0);
+    for &pass in passes {
         let (full_rounds, rest) = (pass.butterflies() / threads, pass.butterflies() % threads);
         let lanes = full_rounds * threads.next_multiple_of(WARP) + rest.next_multiple_of(WARP);
-        instructions += lanes * butterfly_instructions(pass);
-        busiest_thread += pass.rounds(threads) * butterfly_instructions(pass);
-        passes += 1.0;
+        instructions += lanes * butterfly_instructions(pass.radix, pass.span);
+        busiest_thread += pass.rounds(threads) * butterfly_instructions(pass.radix, pass.span);
         ragged += f64::from(full_rounds > 0 && rest > 0 && pass.course != Course::Flat);
-        ends = Some([ends.map_or(pass, |[first, _]| first), pass]);
     }
-    let [load, store] =
-        ends.expect("a schedule has a pass").map(|pass| Runs::of(pass, sweep, schedule, element));
-
-    let mut memory = 1.0 + HALF_WRITTEN_SECTORS * store.waste(SECTOR_BYTES).powi(2);
-    if let Sweep::Columns { .. } = sweep {
-        memory += HALF_USED_COLUMN_LINES * load.waste(CACHE_LINE_BYTES);
+    for (leg, lines) in sweep.legs() {
+        let each: u32 = leg.ops.iter().map(|op| op_instructions(op, leg.length)).sum();
+        instructions += units * lines * each;
+        busiest_thread += units * lines * each / threads;
     }
+    let load = Runs::of::<T>(passes[0], sweep.access[0], itinerary);
+    let store = Runs::of::<T>(passes[passes.len() - 1], sweep.access[1], itinerary);
 
+    let half_written = store.waste(SECTOR_BYTES).min(MOST_SECTOR_WASTE);
+    let memory = 1.0
+        + HALF_WRITTEN_SECTORS * half_written.powi(2)
+        + HALF_USED_COLUMN_LINES * (load.column_waste() + store.column_waste()) / 2.0;
+
+    // Work is counted for each complex value that is loaded and stored.
+    let moved = f64::from(units) * sweep.moved();
+    let (exchanges, held) =
+        (f64::from(itinerary.exchanges()), f64::from(itinerary.elements()) / moved);
     let resident = f64::from(footprint.resident_blocks);
     let stalls = 1.0 + HALF_SPEED_WARPS / (resident * f64::from(threads.div_ceil(WARP)));
-    let work = INSTRUCTION * stalls * f64::from(instructions) / f64::from(schedule.elements())
-        + EXCHANGE * (passes - 1.0)
-        + CONFLICTS
-            * footprint.exchanges.iter().map(|exchange| exchange.conflict_share).sum::<f64>()
+    let work = INSTRUCTION * stalls * f64::from(instructions) / moved
+        + held * (EXCHANGE * exchanges + CONFLICTS * footprint.conflict_share)
         + HALF_USED_LINES * (load.waste(CACHE_LINE_BYTES) + store.waste(CACHE_LINE_BYTES));
 
-    let [block_bytes, thread_bytes] =
-        [schedule.elements(), schedule.values_per_thread()].map(|count| f64::from(count * element));
-    let delays = START_BYTES + PASS_BYTES * passes + INSTRUCTION_BYTES * f64::from(busiest_thread);
+    let element = f64::from(element_bytes::<T>());
+    let block_bytes = moved * element;
+    let thread_bytes = f64::from(itinerary.values_per_thread()) * element;
+    let delays = START_BYTES
+        + PASS_BYTES * (exchanges + 1.0)
+        + INSTRUCTION_BYTES * f64::from(busiest_thread);
     let waiting = (LONE_TRANSFER * memory + LONE_WORK * work + delays / block_bytes) / resident;
 
     let crowded = limits.crowds_cache(footprint.resident_blocks, footprint.shared_bytes);
     soft_maximum([memory, work, waiting])
-        + SPILL * f64::from(4 * footprint.spilled_registers) / thread_bytes
+        + SPILL * held * f64::from(4 * footprint.spilled_registers) / thread_bytes
         + CROWDED_CACHE * f64::from(crowded)
         + RAGGED_PASS * ragged
         + DOUBLING * (block_bytes / 4096.0 * thread_bytes / 64.0).log2()
 }
 
+/// A rough measure, in instructions, of one transform's arithmetic and exchanges.
+pub fn work_estimate(length: u32) -> u32 {
+    let pass = |&radix: &u32| {
+        length / radix * butterfly_instructions(radix, 2) + length * (EXCHANGE / INSTRUCTION) as u32
+    };
+    let ways = factorings(length, u32::MAX);
+    ways.iter().map(|radices| radices.iter().map(pass).sum()).min().unwrap_or(u32::MAX)
+}
+
+/// About how many instructions a step takes on a line, apart from its butterflies.
+fn op_instructions(op: &Op, length: u32) -> u32 {
+    match *op {
+        Op::Fft | Op::Conjugate => 0,
+        Op::Multiply { reach, .. } => 6 * reach.unwrap_or(length).min(length),
+        Op::Turn { .. } => 8 * length,
+        Op::Twist { length, .. } | Op::Untangle { length, .. } => 10 * length,
+    }
+}
+
 /// About how many instructions a butterfly and its twiddles take.
-fn butterfly_instructions(pass: Pass) -> u32 {
-    let twiddles = if pass.span > 1 { 7 * (pass.radix - 1) } else { 0 };
-    twiddles + const { transform_instructions() }[pass.radix as usize]
+fn butterfly_instructions(radix: u32, span: u32) -> u32 {
+    let twiddles = if span > 1 { 7 * (radix - 1) } else { 0 };
+    twiddles + const { transform_instructions() }[radix as usize]
 }
 
 /// For each radix: 2.5 a value for each factor of 2, and p + 2 for each other prime factor p.
@@ -115,22 +147,40 @@ struct Runs {
     bytes: u32,
     /// Each starts at a multiple of this.
     alignment: u32,
+    /// Whether what lies between the runs is another block's.
+    of_columns: bool,
 }
 
 impl Runs {
-    fn of(pass: Pass, sweep: Sweep, schedule: &Schedule, element_bytes: u32) -> Self {
-        let elements = match (pass.course, sweep) {
-            (Course::Along, _) => pass.butterflies_per_line(),
-            (Course::Down, Sweep::Columns { .. }) => pass.lines,
-            (Course::Down, Sweep::Tile { width, .. }) if schedule.units > 1 => width,
-            _ => pass.butterflies(),
+    fn of<T>(pass: Pass, access: Access, itinerary: &Itinerary) -> Self {
+        let Itinerary { sweep, units, threads, .. } = *itinerary;
+        let twins = sweep.twins().is_some();
+        let (accesses, alignment) = match pass.course {
+            Course::Flat => (pass.butterflies(), u32::MAX),
+            Course::Down if matches!(access.dense, Some((_, Course::Down))) && units == 1 => {
+                (pass.butterflies(), u32::MAX)
+            }
+            _ if pass.course != access.course => (1, access.alignment),
+            Course::Down if twins => (access.run.min(pass.lines / 2), access.width),
+            Course::Down => (access.run.min(pass.lines), access.alignment),
+            Course::Along => (access.run.min(pass.butterflies_per_line()), access.alignment),
         };
+        let width = access
+            .dense
+            .filter(|_| pass.course == Course::Flat)
+            .map_or(access.width, |(image, _)| image.grain());
         // A run that takes several rounds is cut where each begins.
-        let cuts = if elements > schedule.threads { schedule.threads } else { 0 };
+        let cuts = if accesses > threads { threads } else { 0 };
+        let real_bytes = size_of::<T>() as u32;
         Self {
-            bytes: elements.min(schedule.threads).min(WARP) * element_bytes,
-            alignment: element_bytes << (elements | cuts).trailing_zeros(),
+            bytes: accesses.min(threads).min(WARP) * width * real_bytes,
+            alignment: alignment.min(width << (accesses | cuts).trailing_zeros()) * real_bytes,
+            of_columns: pass.course == Course::Down && sweep.legs().count() == 1,
         }
+    }
+
+    fn column_waste(&self) -> f64 {
+        if self.of_columns { self.waste(CACHE_LINE_BYTES) } else { 0.0 }
     }
 
     /// The bytes that come along in units of `unit` bytes, for each that is wanted.

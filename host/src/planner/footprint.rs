@@ -2,7 +2,9 @@
 
 use super::exchange::Exchange;
 use super::limits::{REGISTERS, WARP};
-use super::{Limits, Schedule, element_bytes};
+use super::pass::{Arrival, Course};
+use super::schedule::Itinerary;
+use super::{Limits, element_bytes};
 
 /// A multiprocessor's warps and registers are split evenly among this many schedulers.
 const SCHEDULERS: u32 = 4;
@@ -16,9 +18,11 @@ const ENOUGH_BYTES: u32 = 96 << 10;
 
 #[derive(Debug)]
 pub struct Footprint {
-    /// One for each pass but the first, if they have been laid out.
-    pub exchanges: Vec<Exchange>,
     pub shared_bytes: u32,
+    /// The shared memory that padding may bring an exchange to.
+    pub budget: u32,
+    /// The sum over the exchanges, if they have been laid out.
+    pub conflict_share: f64,
     pub resident_blocks: u32,
     /// The registers that a thread wants, and cannot have even when its block is alone.
     pub spilled_registers: u32,
@@ -26,51 +30,54 @@ pub struct Footprint {
 
 impl Footprint {
     /// A quick estimate, which leaves the exchanges out and assumes no padding.
-    pub fn unpadded<T>(schedule: &Schedule, limits: &Limits) -> Self {
-        let (warps, registers) = (schedule.threads.div_ceil(WARP), registers::<T>(schedule));
+    pub fn unpadded<T>(itinerary: &Itinerary, limits: &Limits) -> Self {
+        let (warps, registers) = (itinerary.threads.div_ceil(WARP), registers::<T>(itinerary));
         let per_lane = REGISTERS / SCHEDULERS / WARP;
         let available = (per_lane / warps.div_ceil(SCHEDULERS) / REGISTER_GRAIN * REGISTER_GRAIN)
             .min(MOST_REGISTERS_PER_THREAD);
         let fitting = |registers: u32| per_lane / registers.min(available) * SCHEDULERS / warps;
-        let block_bytes = schedule.elements() * element_bytes::<T>();
+        let block_bytes = itinerary.elements() * element_bytes::<T>();
         let enough = ENOUGH_BYTES.div_ceil(block_bytes).max(ENOUGH_BLOCKS);
         let by_registers = fitting(registers).min(enough).max(fitting(registers + REGISTER_GRAIN));
         let by_threads = limits.threads_per_multiprocessor / WARP / warps;
-        let has_exchange = schedule.passes().nth(1).is_some();
+        let has_exchange = itinerary.exchanges() > 0;
         let shared_bytes = if has_exchange { block_bytes } else { 0 };
         Self {
-            exchanges: Vec::new(),
             shared_bytes,
+            budget: shared_bytes,
+            conflict_share: 0.0,
             resident_blocks: by_registers.min(by_threads).min(limits.blocks_fitting(shared_bytes)),
             spilled_registers: registers.saturating_sub(available),
         }
     }
 
     /// With the exchanges laid out. Their padding may cost up to a quarter of the resident blocks.
-    pub fn padded<T>(schedule: &Schedule, limits: &Limits) -> Self {
-        let unpadded = Self::unpadded::<T>(schedule, limits);
+    pub fn padded<T>(itinerary: &Itinerary, limits: &Limits) -> Self {
+        let unpadded = Self::unpadded::<T>(itinerary, limits);
         let budget = limits.shared_for_each((3 * unpadded.resident_blocks).div_ceil(4));
-        let exchanges: Vec<_> = (schedule.passes().zip(schedule.passes().skip(1)))
-            .map(|(from, to)| {
-                Exchange::between(from, to, schedule.tile(), element_bytes::<T>(), budget)
-            })
-            .collect();
-        let shared_bytes =
-            exchanges.iter().map(Exchange::elements).max().unwrap_or(0) * element_bytes::<T>();
+        let moves = itinerary.passes.windows(2).filter(|pair| pair[1].arrival != Arrival::Held);
+        let mirrors = (itinerary.passes.iter())
+            .filter_map(|&pass| Some(Exchange::mirror::<T>(pass, pass.mirror?, budget)));
+        let (shared_bytes, conflict_share) = moves
+            .map(|pair| Exchange::between::<T>(pair[0], pair[1], budget))
+            .chain(mirrors)
+            .fold((0, 0.0), |(bytes, share), one| {
+                (one.bytes.max(bytes), share + one.conflict_share)
+            });
         let resident_blocks = unpadded.resident_blocks.min(limits.blocks_fitting(shared_bytes));
-        Self { exchanges, shared_bytes, resident_blocks, ..unpadded }
+        Self { shared_bytes, budget, conflict_share, resident_blocks, ..unpadded }
     }
 }
 
 /// The registers that a thread needs so as not to spill: its values, and room to work. The room is
 /// what `ptxas` 13.0 needed for most of 300 schedules on sm_90.
-fn registers<T>(schedule: &Schedule) -> u32 {
+fn registers<T>(itinerary: &Itinerary) -> u32 {
     let words = element_bytes::<T>() / 4;
-    let held = schedule.values_per_thread();
+    let held = itinerary.values_per_thread();
     let mut room = 8 + 4 * words + if held > 16 { 4 } else { 0 };
     // A prime's butterfly reads every input for each output. Beside a flat pass, and for the largest
     // primes in f64, `ptxas` keeps most of both in registers.
-    let flat = schedule.flat_load || schedule.flat_store;
+    let flat = itinerary.passes.iter().any(|pass| pass.course == Course::Flat);
     let greedy: &[u32] = if flat {
         &[17, 19, 23, 29, 31]
     } else if words == 4 {
@@ -78,7 +85,7 @@ fn registers<T>(schedule: &Schedule) -> u32 {
     } else {
         &[]
     };
-    if schedule.passes().any(|pass| greedy.contains(&pass.radix)) {
+    if itinerary.passes.iter().any(|pass| greedy.contains(&pass.radix)) {
         room += held * words * 3 / 4;
     }
     (held * words + room).next_multiple_of(REGISTER_GRAIN)

@@ -11,6 +11,9 @@ pub(super) const REGISTERS: u32 = 1 << 16;
 /// Shared memory is given to a block in multiples of at most this.
 const SHARED_GRAIN: u32 = 256;
 
+/// Room for two lines of the largest prime radix, and their mirror step, in `f64`.
+const LEAST_SHARED_BYTES: u32 = 1 << 10;
+
 /// Shared memory and the L1 cache are one store, and the line between them moves in steps of this.
 const CACHE_STEP: u32 = 32 << 10;
 
@@ -48,8 +51,9 @@ impl Limits {
 
     /// Tests may shrink a card, but it must hold one block of any size.
     pub(super) fn check(&self) -> Result<()> {
-        let holds_a_block = self.shared_per_block
-            <= self.shared_per_multiprocessor.min(MOST_SHARED_BYTES)
+        let holds_a_block = (LEAST_SHARED_BYTES
+            ..=self.shared_per_multiprocessor.min(MOST_SHARED_BYTES))
+            .contains(&self.shared_per_block)
             && self.threads_per_multiprocessor >= MOST_THREADS
             && self.blocks_per_multiprocessor >= 1;
         if holds_a_block { Ok(()) } else { Err(Error::ImpossibleLimits(*self)) }

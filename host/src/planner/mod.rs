@@ -3,27 +3,47 @@
 //! This is a pure function of the problem and the card's [`Limits`], so it runs without a GPU, for
 //! any card. It never sees the batch, so an item's result does not depend on the batch either.
 //!
-//! A transform is split into [`Sweep`]s, each one trip through device memory. Each sweep gets the
-//! [`Schedule`] that the cost model likes best, and that becomes a launch.
+//! A transform takes a [`Route`] of [`Sweep`]s, each one trip through device memory. Each sweep gets
+//! the [`Schedule`] that the cost model likes best, and that becomes a launch.
 
-mod block;
+// What each line goes through.
+mod bluestein;
+mod cosine;
+mod leg;
+mod line;
+mod piece;
+
+// Trips through device memory.
+mod access;
+mod long;
+mod port;
+mod route;
+mod sweep;
+mod ways;
+
+// How a block carries out a trip.
 mod cost;
 mod exchange;
 mod footprint;
 mod limits;
 mod pass;
-mod permutation;
+mod radices;
 mod schedule;
 mod search;
-mod stockham;
-mod sweep;
+
+// Writing launches.
+mod block;
+mod permutation;
+mod round;
 mod textbook;
+mod transfer;
 
 pub use limits::Limits;
+pub use radices::has_radices;
+pub use route::Route;
 pub use schedule::Schedule;
 pub use search::ranked;
-pub use stockham::scheduled;
-pub use sweep::{Sweep, has_radices};
+pub use sweep::Sweep;
 
 use crate::recipe::Recipe;
 use crate::{Algorithm, BitReversal, Problem, Real, Result, Transpose};
@@ -35,7 +55,12 @@ pub fn plan<T: Real>(problem: &Problem, limits: &Limits) -> Result<Recipe> {
     let mut recipe = Recipe { input, output, ..Recipe::default() };
     match *problem {
         Problem::Fft(ref fft) => match fft.algorithm {
-            Algorithm::Fused => stockham::add::<T>(&mut recipe, fft, limits)?,
+            Algorithm::Fused => {
+                let route = Route::new::<T>(fft, limits, 0)?;
+                let cheapest = |sweep| search::cheapest::<T>(sweep, limits);
+                let schedules: Vec<_> = route.sweeps().iter().map(cheapest).collect();
+                recipe = route.recipe::<T>(&schedules, limits);
+            }
             Algorithm::Radix2 => textbook::add::<T>(&mut recipe, fft)?,
         },
         Problem::Transpose(Transpose { rows, columns }) => {
@@ -52,9 +77,7 @@ pub fn plan<T: Real>(problem: &Problem, limits: &Limits) -> Result<Recipe> {
 pub fn check<T: Real>(problem: &Problem, limits: &Limits) -> Result<()> {
     problem.layouts()?;
     match problem {
-        Problem::Fft(fft) if fft.algorithm == Algorithm::Fused => {
-            Sweep::split::<T>(fft, limits).map(drop)
-        }
+        Problem::Fft(fft) if fft.algorithm == Algorithm::Fused => limits.check(),
         Problem::Fft(fft) => textbook::check(fft),
         Problem::Transpose(_) | Problem::BitReversal(_) => Ok(()),
     }

@@ -5,8 +5,9 @@
 //! `(j div S)·S·R + (j mod S) + r·S`. In the last pass S is N/R, so the result is in natural order,
 //! and each value is where a first pass of the same radix would want it.
 
+use super::exchange::Image;
 use gpu_kernels::divisor::Divisor;
-use gpu_kernels::layout::Deal;
+use gpu_kernels::layout::{Deal, Strands};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Pass {
@@ -17,6 +18,21 @@ pub struct Pass {
     pub span: u32,
     /// The lines of the block.
     pub lines: u32,
+    pub arrival: Arrival,
+    /// The length of the lines on which it also takes the mirror step.
+    pub mirror: Option<u32>,
+}
+
+/// How a pass's values come to their threads.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Arrival {
+    /// From device memory, or they are there already.
+    Held,
+    /// Through shared memory, from the pass before in the same transform.
+    Reordered,
+    /// Through shared memory, in natural order. The courses are those of the lines in the image:
+    /// the last pass's, and this one's.
+    Staged(Image, [Course; 2]),
 }
 
 /// Which way a pass's lines run through the data.
@@ -32,23 +48,35 @@ pub enum Course {
 }
 
 impl Pass {
-    /// The passes along one axis.
-    pub fn of_axis(course: Course, radices: &[u32], lines: u32) -> impl Iterator<Item = Self> {
-        let length = radices.iter().product();
-        radices.iter().scan(1, move |span, &radix| {
-            let pass = Self { course, length, radix, span: *span, lines };
+    /// The passes of one transform.
+    pub fn of_transform(
+        course: Course,
+        radices: impl Iterator<Item = u32> + Clone,
+        lines: u32,
+    ) -> impl Iterator<Item = Self> {
+        let length = radices.clone().product();
+        radices.scan(1, move |span, radix| {
+            let arrival = if *span == 1 { Arrival::Held } else { Arrival::Reordered };
+            let pass = Self { course, length, radix, span: *span, lines, arrival, mirror: None };
             *span *= radix;
             Some(pass)
         })
     }
 
-    pub fn flat(elements: u32) -> Self {
-        Self { course: Course::Flat, length: 1, radix: 1, span: 1, lines: elements }
+    pub fn flat(image: Image, arrival: Arrival) -> Self {
+        let lines = image.reals() / image.grain();
+        Self { course: Course::Flat, length: 1, radix: 1, span: 1, lines, arrival, mirror: None }
     }
 
     /// The butterflies of one line, which is also the step between a butterfly's values.
     pub fn butterflies_per_line(self) -> u32 {
         self.length / self.radix
+    }
+
+    /// The positions from one value of a butterfly to the next. In interleaved strands, the first
+    /// values have all the positions below it.
+    pub fn period(self, strands: Strands) -> u32 {
+        self.butterflies_per_line() * strands.element_step
     }
 
     /// The butterflies of the block.

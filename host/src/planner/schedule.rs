@@ -1,14 +1,16 @@
 //! One way in which a block can carry out a sweep.
 
-use super::pass::{Course, Pass};
+use super::Sweep;
+use super::access::Access;
+use super::exchange::Image;
+use super::leg::Leg;
+use super::pass::{Arrival, Course, Pass};
 
 /// The radices of a sweep, and the size of its blocks.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Schedule {
-    /// The radices of the passes down the columns, which come first.
-    pub down: Vec<u32>,
-    /// The radices of the passes along the rows.
-    pub along: Vec<u32>,
+    /// The radices of each leg's passes. A tile has two legs, and any other sweep one.
+    pub radices: Vec<Vec<u32>>,
     /// Whether the data is loaded in its order in memory, at the cost of one more exchange.
     pub flat_load: bool,
     /// Whether the data is stored in its order in memory, at the cost of one more exchange.
@@ -19,29 +21,94 @@ pub struct Schedule {
     pub threads: u32,
 }
 
+/// A schedule, spelled out as passes.
+#[derive(Clone, Copy)]
+pub struct Itinerary<'a> {
+    pub sweep: &'a Sweep,
+    pub passes: &'a [Pass],
+    pub units: u32,
+    pub threads: u32,
+}
+
 impl Schedule {
-    pub(super) fn passes(&self) -> impl Iterator<Item = Pass> {
-        let [height, width] = self.tile();
-        let flat = |wanted: bool| wanted.then_some(Pass::flat(self.elements()));
-        (flat(self.flat_load).into_iter())
-            .chain(Pass::of_axis(Course::Down, &self.down, self.units * width))
-            .chain(Pass::of_axis(Course::Along, &self.along, self.units * height))
-            .chain(flat(self.flat_store))
+    pub(super) fn passes(&self, sweep: &Sweep) -> Vec<Pass> {
+        let [load, store] = sweep.access;
+        let dense = |access: Access| {
+            let (image, course) = access.dense.expect("only dense data is moved flat");
+            (Image { tiles: self.units, ..image }, course)
+        };
+        let (mut passes, mut arrival) = (Vec::with_capacity(8), Arrival::Held);
+        if self.flat_load {
+            let (image, course) = dense(load);
+            passes.push(Pass::flat(image, arrival));
+            arrival = Arrival::Staged(image, [Course::Flat, course]);
+        }
+        for (number, ((leg, lines), radices)) in sweep.legs().zip(&self.radices).enumerate() {
+            if number > 0 {
+                arrival = self.between_legs(sweep);
+            }
+            let first = passes.len();
+            add_leg(&mut passes, leg, radices, sweep.access[number].course, self.units * lines);
+            passes[first].arrival = arrival;
+        }
+        // A line that is loaded on one course and stored on the other turns in its last exchange.
+        let last = passes.len() - 1;
+        if passes[last].arrival == Arrival::Reordered || last == 0 {
+            passes[last].course = store.course;
+        }
+        if self.flat_store {
+            let (image, course) = dense(store);
+            passes.push(Pass::flat(image, Arrival::Staged(image, [course, Course::Flat])));
+        }
+        passes
     }
 
-    /// The height and the width of a unit.
-    pub(super) fn tile(&self) -> [u32; 2] {
-        [&self.down, &self.along].map(|radices| radices.iter().product())
+    /// The first leg of a tile leaves its lines as it found them, and the second takes them crosswise.
+    fn between_legs(&self, sweep: &Sweep) -> Arrival {
+        let mut legs = sweep.legs();
+        let [(leg, first), (_, second)] =
+            [(); 2].map(|()| legs.next().expect("a tile has two legs"));
+        let parts = leg.store.parts() as u32;
+        let image = |height, width| Image { tiles: self.units, height, width, parts };
+        match sweep.access[0].course {
+            Course::Down => Arrival::Staged(image(second, first), [Course::Down, Course::Along]),
+            _ => Arrival::Staged(image(first, second), [Course::Along, Course::Down]),
+        }
+    }
+}
+
+fn add_leg(passes: &mut Vec<Pass>, leg: &Leg, radices: &[u32], course: Course, lines: u32) {
+    let first = passes.len();
+    passes.extend(Pass::of_transform(course, radices.iter().copied(), lines));
+    if leg.convolves() {
+        passes.extend(Pass::of_transform(course, radices.iter().rev().copied(), lines));
+    }
+    if let Some((_, length, comes_first)) = leg.mirror() {
+        let pass = if comes_first { first } else { passes.len() - 1 };
+        passes[pass].mirror = Some(length);
+    }
+}
+
+impl<'a> Itinerary<'a> {
+    pub fn new(sweep: &'a Sweep, schedule: &Schedule, passes: &'a [Pass]) -> Self {
+        Self { sweep, passes, units: schedule.units, threads: schedule.threads }
     }
 
     /// The most values that a thread holds at once.
-    pub(super) fn values_per_thread(&self) -> u32 {
-        self.passes().map(|pass| pass.rounds(self.threads) * pass.radix).max().unwrap_or(1)
+    pub fn values_per_thread(&self) -> u32 {
+        self.passes.iter().map(|pass| pass.rounds(self.threads) * pass.radix).max().unwrap_or(1)
     }
 
-    /// The elements that a block holds.
-    pub(super) fn elements(&self) -> u32 {
-        let [height, width] = self.tile();
-        self.units * height * width
+    /// The most values that the block holds at once.
+    pub fn elements(&self) -> u32 {
+        self.units * self.sweep.room()
+    }
+
+    /// The trips through shared memory.
+    pub fn exchanges(&self) -> u32 {
+        let trips = |pass: &Pass| {
+            u32::from(pass.arrival != Arrival::Held) + u32::from(pass.mirror.is_some())
+        };
+        self.passes.iter().map(trips).sum()
     }
 }

@@ -1,100 +1,89 @@
-//! Splits a transform into trips through device memory.
+//! One trip through device memory.
 
-use super::Limits;
-use crate::{Error, Fft, Result};
-use gpu_kernels::butterfly::butterfly;
+use super::access::Access;
+use super::leg::Leg;
+use super::pass::Course;
+use super::port::Port;
+use gpu_kernels::layout::Strands;
+use gpu_std::stage::Buffer;
 
-/// The axes that one launch transforms.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub enum Sweep {
-    /// The last axis.
-    Rows { length: u32 },
-    /// Another axis, whose elements are `stride` apart. A block takes neighbouring columns, so no
-    /// transpose is needed.
-    Columns { length: u32, stride: u64 },
-    /// The last two axes, when both fit one block.
-    Tile { height: u32, width: u32 },
-}
-
-/// An axis that is transformed.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Axis {
-    pub length: usize,
-    /// From one element of a line to the next.
-    pub stride: usize,
-}
-
-/// The transformed axes, last first. Those of length 1 change nothing, and are left out.
-pub(super) fn axes(fft: &Fft) -> Vec<Axis> {
-    let axis = |&axis: &usize| Axis {
-        length: fft.shape[axis],
-        stride: fft.shape[axis + 1..].iter().product(),
-    };
-    let mut axes: Vec<_> = fft.axes.iter().map(axis).filter(|axis| axis.length > 1).collect();
-    axes.sort_by_key(|axis| axis.stride);
-    axes
+/// What one launch does, before its radices and its size of block are chosen.
+///
+/// A block takes some number of **units**. A unit is one line, or a tile of lines along two axes.
+/// The block reads all of its units before it writes any, so a sweep can run in place.
+#[derive(Clone, Debug)]
+pub struct Sweep {
+    /// The source of the first leg, and the target of the last.
+    pub(super) ports: [Port; 2],
+    pub(super) access: [Access; 2],
+    /// Each with its lines in a unit. A tile has two, which meet in shared memory.
+    legs: Vec<(Leg, u32)>,
 }
 
 impl Sweep {
-    /// The sweeps of a transform, in order. There is always one, if only to copy.
-    pub(super) fn split<T>(fft: &Fft, limits: &Limits) -> Result<Vec<Self>> {
-        limits.check()?;
-        let (axes, capacity) = (axes(fft), limits.block_capacity::<T>());
-        axes.iter().try_for_each(|axis| check_length::<T>(axis.length, capacity))?;
-        let (first, others) = match axes[..] {
-            [] => (Some(Self::Rows { length: 1 }), &[][..]),
-            [
-                Axis { length: width, stride: 1 },
-                Axis { length: height, stride },
-                ref others @ ..,
-            ] if stride == width && height * width <= capacity => {
-                (Some(Self::Tile { height: height as u32, width: width as u32 }), others)
-            }
-            [Axis { length, stride: 1 }, ref others @ ..] => {
-                (Some(Self::Rows { length: length as u32 }), others)
-            }
-            ref others => (None, others),
-        };
-        let columns =
-            |axis: &Axis| Self::Columns { length: axis.length as u32, stride: axis.stride as u64 };
-        Ok(first.into_iter().chain(others.iter().map(columns)).collect())
+    pub(super) fn of_lines(source: Port, leg: Leg, target: Port) -> Self {
+        Self::new([source, target], vec![(leg, 1)])
     }
 
-    /// The elements of the smallest part that a block can take: a line, or a tile.
-    pub fn unit_len(self) -> u32 {
-        match self {
-            Self::Rows { length } | Self::Columns { length, .. } => length,
-            Self::Tile { height, width } => height * width,
+    pub(super) fn new(ports: [Port; 2], legs: Vec<(Leg, u32)>) -> Self {
+        let ((first, first_lines), (last, last_lines)) = (&legs[0], &legs[legs.len() - 1]);
+        let access = [
+            Access::of(&ports[0], &first.load, *first_lines),
+            Access::of(&ports[1], &last.store, *last_lines),
+        ];
+        Self { ports, access, legs }
+    }
+
+    /// The same, with the items in scratch this many real numbers apart.
+    pub(super) fn with_scratch_pitch(mut self, pitch: i64) -> Self {
+        for port in self.ports.iter_mut().filter(|port| port.buffer == Buffer::Scratch) {
+            port.pitch = pitch;
+        }
+        Self::new(self.ports, self.legs)
+    }
+
+    /// What profilers call its launch, such as `rows_1000` or `columns_512_to_rows`.
+    pub fn name(&self) -> String {
+        let [from, to] = self.access.map(|access| match access.course {
+            Course::Down => "columns",
+            _ => "rows",
+        });
+        match &self.legs[..] {
+            [(first, _), (second, _)] => format!("tile_{}x{}", first.length, second.length),
+            legs if from == to => format!("{from}_{}", legs[0].0.length),
+            legs => format!("{from}_{}_to_{to}", legs[0].0.length),
         }
     }
 
-    pub(super) fn name(self) -> String {
-        match self {
-            Self::Rows { length } => format!("rows_{length}"),
-            Self::Columns { length, .. } => format!("columns_{length}"),
-            Self::Tile { height, width } => format!("tile_{height}x{width}"),
-        }
+    pub(super) fn legs(&self) -> impl Iterator<Item = (&Leg, u32)> {
+        self.legs.iter().map(|(leg, lines)| (leg, *lines))
     }
-}
 
-fn check_length<T>(length: usize, limit: usize) -> Result<()> {
-    if length > limit {
-        return Err(Error::LargerThanBlock { length, limit, bits: 8 * size_of::<T>() });
+    /// The complex values that a unit takes in shared memory.
+    pub(super) fn room(&self) -> u32 {
+        self.legs().map(|(leg, lines)| leg.room() * lines).max().unwrap_or(1)
     }
-    if has_radices(length) {
-        return Ok(());
-    }
-    let suggestion = (length..=limit).chain((1..length).rev()).find(|&length| has_radices(length));
-    Err(Error::LargePrimeFactor { length, suggestion: suggestion.unwrap_or(1) })
-}
 
-/// Whether a length is a product of the butterflies' radices: it has no prime factor above 31.
-pub fn has_radices(mut length: usize) -> bool {
-    for &radix in butterfly::R {
-        while length > 1 && length.is_multiple_of(radix) {
-            length /= radix;
-        }
+    /// The complex values that a copy would move in the time of a unit's load and store.
+    pub(super) fn moved(&self) -> f64 {
+        (self.access[0].moved + self.access[1].moved) / 4.0
     }
-    length == 1
+
+    /// Whether a block takes neighbouring columns, and shares their rows with other blocks.
+    pub(super) fn has_columns(&self) -> bool {
+        self.legs.len() == 1 && self.access.iter().any(|access| access.course == Course::Down)
+    }
+
+    /// Its strands, if a block must take each with its twin for the mirror step.
+    pub(super) fn twins(&self) -> Option<Strands> {
+        let (strands, ..) = self.legs[0].0.mirror()?;
+        (strands.count.get() > 1).then_some(strands)
+    }
+
+    /// With twins, an odd count of strands is rounded up.
+    pub(super) fn units_per_item(&self) -> u64 {
+        let units = self.ports[0].lines_per_item() / u64::from(self.legs[0].1);
+        let count = self.twins().map(|strands| strands.count.get());
+        count.map_or(units, |count| units / count * count.next_multiple_of(2))
+    }
 }

@@ -3,7 +3,6 @@
 //! It works on rows. Columns are transposed into scratch, where they are rows, and back.
 
 use super::permutation::{add_bit_reversal, add_transpose};
-use super::sweep::{Axis, axes};
 use crate::recipe::{Grid, Launch, Recipe};
 use crate::{Complex, Direction, Error, Fft, Real, Result};
 use gpu_kernels::radix2::{Level, radix2_level};
@@ -14,6 +13,25 @@ use gpu_std::stage::Buffer::{self, Input, Output, Scratch};
 const THREADS: u32 = 256;
 /// The table of roots has half as many entries as the line: at this length, 1 GiB in f64.
 const LONGEST: usize = 1 << 27;
+
+/// An axis that is transformed.
+#[derive(Clone, Copy)]
+struct Axis {
+    length: usize,
+    /// From one element of a line to the next.
+    stride: usize,
+}
+
+/// The transformed axes, last first. Those of length 1 change nothing, and are left out.
+fn axes(fft: &Fft) -> Vec<Axis> {
+    let axis = |&axis: &usize| Axis {
+        length: fft.shape[axis],
+        stride: fft.shape[axis + 1..].iter().product(),
+    };
+    let mut axes: Vec<_> = fft.axes.iter().map(axis).filter(|axis| axis.length > 1).collect();
+    axes.sort_by_key(|axis| axis.stride);
+    axes
+}
 
 pub fn check(fft: &Fft) -> Result<()> {
     match axes(fft).into_iter().find(|axis| axis.length > LONGEST) {

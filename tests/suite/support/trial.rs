@@ -158,6 +158,11 @@ impl Trial {
 
     fn measure<T: Real>(&self, device: &Device) -> f64 {
         let plan = Plan::<T>::new(device, self.fft()).unwrap_or_else(|error| panic!("{error}"));
+        self.check_plan(device, &plan)
+    }
+
+    /// Checks a plan of this transform, and returns the error.
+    pub fn check_plan<T: Real>(&self, device: &Device, plan: &Plan<T>) -> f64 {
         let [from, to] = self.fft().layouts().unwrap();
         let distinct = from.count().min(from.extent.span);
         let pooling = POOL.div_ceil(distinct).min(LARGEST_POOL / to.count());
@@ -166,7 +171,7 @@ impl Trial {
         let input = self.input::<T>(batch);
         let in_place = self.in_place && Problem::from(self.fft()).runs_in_place();
         let placement = Placement { in_place, misaligned: self.misaligned };
-        let mut output = run_placed(device, &plan, &input, placement);
+        let mut output = run_placed(device, plan, &input, placement);
 
         let places = || places(&to, &to.shape, batch).flatten();
         let result: Vec<_> = places().map(|place| element(&output, &to, place)).collect();

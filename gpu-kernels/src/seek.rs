@@ -1,0 +1,47 @@
+//! Stages that put the cursor on the first value of a thread's butterfly.
+//!
+//! They go from the thread to its line, from the line to a position in the transform, and from both
+//! to an index in memory.
+
+use crate::divisor::Divisor;
+use crate::layout::{Deal, Lines, SharedLayout, Strands};
+use gpu_std::{cursor, kernel, thread};
+
+/// Finds this thread's line.
+#[kernel]
+pub fn seek_line(deal: Deal, lines: Lines, batch: u64) {
+    let place = deal.place(thread::thread_idx_x());
+    let line = u64::from(thread::block_idx_x()) * lines.per_block + u64::from(place.line);
+    let room = (batch * lines.per_item).saturating_sub(line);
+    cursor::set_line(line, room.min(u32::MAX.into()) as u32);
+}
+
+/// Finds the position of this thread's butterfly in its transform.
+#[kernel]
+pub fn seek_position(deal: Deal, strands: Strands) {
+    let butterfly = deal.place(thread::thread_idx_x()).butterfly;
+    let start = strands.of(cursor::line()) * strands.strand_step;
+    cursor::set_position(start + butterfly * strands.element_step);
+}
+
+/// Finds an index in device memory, for lines that are evenly spaced.
+#[kernel]
+pub fn seek(line_stride: i64, position_stride: i64) {
+    let start = (cursor::line() as i64).wrapping_mul(line_stride);
+    let along = i64::from(cursor::position()).wrapping_mul(position_stride);
+    cursor::set_index(start.wrapping_add(along));
+}
+
+/// Adds `distance` to the index for each whole group of lines before this one. Each further axis of
+/// an array takes one jump, so any rank and any strides will do.
+#[kernel]
+pub fn jump(group: Divisor, distance: i64) {
+    let groups = group.div_rem_wide(cursor::line()).0 as i64;
+    cursor::set_index(cursor::index().wrapping_add(groups.wrapping_mul(distance)));
+}
+
+/// Finds an index in shared memory.
+#[kernel]
+pub fn seek_shared(deal: Deal, layout: SharedLayout) {
+    cursor::set_index(layout.index(deal.place(thread::thread_idx_x())).into());
+}

@@ -1,0 +1,162 @@
+//! Reduces the transform along one axis, of any kind, to a forward complex one.
+//!
+//! An inverse is a forward transform between two conjugations. A real transform of even length is a
+//! complex one of half that length, and a step that [`gpu_kernels::mirror`] explains. One of odd
+//! length is done as a complex one, since pairing it with another line would let a NaN cross over.
+
+use super::cosine;
+use super::leg::{End, Leg, Op};
+use super::piece::{Part, Piece, Pieces};
+use crate::{Direction, Fft, Kind, Norm};
+use gpu_kernels::layout::Strands;
+
+/// Load, turn, transform, turn, store.
+#[derive(Clone, Debug)]
+pub struct Line {
+    pub length: u32,
+    pub core: Core,
+    pub load: Pieces,
+    pub before: Option<Phase>,
+    pub after: Option<Phase>,
+    pub store: Pieces,
+    /// Whether the elements that are loaded are complex, and those that are stored.
+    pub complex: [bool; 2],
+}
+
+/// The transform in the middle of a line.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Core {
+    Complex,
+    /// From real values to the lower half of their spectrum.
+    FromReals,
+    /// From the conjugate of that half to the real values.
+    ToReals,
+    /// A complex transform, and then the mirror step.
+    FromPairs,
+    /// The mirror step, and then a complex transform.
+    ToPairs,
+}
+
+/// Multiplies value i by `exp(-2πi·(step·i + offset)/n)`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Phase {
+    pub step: u64,
+    pub offset: u64,
+    pub n: u64,
+}
+
+impl Line {
+    /// The transform of length `n` that `fft` asks for, on the first `given` elements, times `scale`.
+    pub fn of(fft: &Fft, kind: Kind, n: i64, given: i64, scale: f64) -> Self {
+        let (forward, ortho) = (fft.direction == Direction::Forward, fft.norm == Norm::Ortho);
+        let directed = |of_type: crate::Type| if forward { of_type } else { of_type.inverse() };
+        let whole = |to| Piece::plain(Part::Whole, 0..to);
+        let reals = [Piece::plain(Part::Re, 0..n)];
+        let line = match kind {
+            Kind::Complex => {
+                let ends = [if forward { whole(n) } else { whole(n).conjugated() }];
+                Self { complex: [true; 2], ..Self::new(n, Core::Complex, ends, ends) }
+            }
+            Kind::Real if forward => {
+                let line = Self::new(n, Core::FromReals, reals, [whole(n / 2 + 1)]);
+                Self { complex: [false, true], ..line }
+            }
+            Kind::Real => {
+                // A real signal's spectrum is real at 0 and at n/2, whatever the input has there.
+                let half = [
+                    Piece::plain(Part::Re, 0..1),
+                    Piece::plain(Part::Whole, 1..(n + 1) / 2).conjugated(),
+                    Piece::plain(Part::Re, (n + 1) / 2..n / 2 + 1),
+                ];
+                Self { complex: [true, false], ..Self::new(n, Core::ToReals, half, reals) }
+            }
+            Kind::Cosine(of_type) => cosine::cosine(directed(of_type), n, ortho),
+            Kind::Sine(of_type) => cosine::sine(directed(of_type), n, ortho),
+        };
+        let load = line.load.map(|piece| piece.on(0..given));
+        Self { load, store: line.store.map(|piece| piece.times(scale)), ..line }
+    }
+
+    /// Moves one element.
+    pub fn copy(complex: bool) -> Self {
+        let ends = [Piece::plain(if complex { Part::Whole } else { Part::Re }, 0..1)];
+        Self { complex: [complex; 2], ..Self::new(1, Core::Complex, ends, ends) }
+    }
+
+    /// Between real elements, with no turns.
+    pub fn new(length: i64, core: Core, load: impl Into<Pieces>, store: impl Into<Pieces>) -> Self {
+        let (length, load, store) = (length as u32, load.into(), store.into());
+        Self { length, core, load, before: None, after: None, store, complex: [false; 2] }
+    }
+
+    /// Makes a real core a complex one, of half the length if it can.
+    pub fn halved(&self) -> Self {
+        let half = Self { length: self.length / 2, ..self.clone() };
+        match self.core {
+            _ if self.length % 2 == 1 => self.unhalved(),
+            Core::FromReals => Self { core: Core::FromPairs, load: self.load.packed(), ..half },
+            Core::ToReals => {
+                let store = self.store.packed().map(|piece| piece.weighed([2.0, -2.0]));
+                Self { core: Core::ToPairs, store, ..half }
+            }
+            _ => self.clone(),
+        }
+    }
+
+    /// Makes a real core a complex one of the same length.
+    pub fn unhalved(&self) -> Self {
+        let n = i64::from(self.length);
+        let at_both_ends = |pieces: &Pieces, weight| {
+            let pieces = pieces.weighed_where(weight, |piece| piece.at(0..1));
+            pieces.weighed_where(weight, |piece| piece.at((n + 1) / 2..n / 2 + 1))
+        };
+        let line = Self { core: Core::Complex, ..self.clone() };
+        match self.core {
+            Core::FromReals => Self { store: at_both_ends(&self.store, [1.0, 0.0]), ..line },
+            // The missing half would add the conjugate of the sum, but for the values at its two ends.
+            Core::ToReals => {
+                let store = self.store.map(|piece| piece.times(2.0));
+                Self { load: at_both_ends(&self.load, [0.5; 2]), store, ..line }
+            }
+            _ => self.clone(),
+        }
+    }
+
+    /// How many of the complex transform's inputs may not be zero, and how many outputs are wanted.
+    pub fn live(&self) -> [u32; 2] {
+        match self.core {
+            Core::FromPairs => [self.load.reach(), self.length],
+            Core::ToPairs => [self.length; 2],
+            _ => [self.load.reach(), self.store.reach()],
+        }
+    }
+
+    /// Starts the first leg, of `padded` values: all that comes before the complex transform.
+    pub fn open(&self, padded: u32, strands: Strands) -> Leg {
+        let load = End { pieces: self.load.clone(), strands, complex: self.complex[0] };
+        let turn = self.before.map(|phase| Op::Turn { phase, strands, reach: self.load.reach() });
+        Leg::new(padded, load).then(turn).then(self.mirror(Core::ToPairs, strands))
+    }
+
+    /// Ends the last leg: all that comes after the complex transform.
+    pub fn close(&self, leg: Leg, strands: Strands) -> Leg {
+        let store = End { pieces: self.store.clone(), strands, complex: self.complex[1] };
+        let turn = self.after.map(|phase| Op::Turn { phase, strands, reach: self.store.reach() });
+        leg.then(self.mirror(Core::FromPairs, strands)).then(turn).store(store)
+    }
+
+    /// The whole line as one leg of `padded` values.
+    pub fn leg(&self, padded: u32) -> Leg {
+        let leg = self.open(padded, Strands::single()).dft(self.length, self.live());
+        self.close(leg, Strands::single())
+    }
+
+    fn mirror(&self, core: Core, strands: Strands) -> Option<Op> {
+        let length = self.length / strands.count.get() as u32;
+        (self.core == core).then_some(Op::Untangle {
+            strands,
+            length,
+            first: core == Core::ToPairs,
+        })
+    }
+}

@@ -1,0 +1,91 @@
+//! Where the lines of a sweep lie in device memory. All distances count real numbers.
+
+use gpu_std::stage::Buffer;
+
+/// Lines are numbered through the whole batch. A line's number is written in mixed radix, with a
+/// digit for each other axis of the array and a last one for the item.
+#[derive(Clone, Debug)]
+pub struct Port {
+    pub buffer: Buffer,
+    /// Where the first line starts.
+    pub origin: i64,
+    /// From one element of a line to the next.
+    pub stride: i64,
+    /// The digits of the axes whose stride is smaller than the line's, from the fastest.
+    pub inner: Vec<Digit>,
+    /// The other digits, but for the item's.
+    pub outer: Vec<Digit>,
+    /// From one item to the next.
+    pub pitch: i64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Digit {
+    pub count: u64,
+    pub stride: i64,
+}
+
+impl Digit {
+    pub fn new(count: u32, stride: i64) -> Self {
+        Self { count: count.into(), stride }
+    }
+
+    /// The stride of a next digit that leaves no gap.
+    pub fn span(self) -> i64 {
+        self.count as i64 * self.stride
+    }
+}
+
+impl Port {
+    /// As many lines, each of `length` complex elements, in scratch from `origin` on with no gaps.
+    pub fn in_scratch(&self, length: u32, origin: i64) -> Self {
+        let mut next = 2;
+        let mut place = |count: u64| {
+            let digit = Digit { count, stride: next };
+            next = digit.span();
+            digit
+        };
+        let inner = self.inner.iter().map(|digit| place(digit.count)).collect();
+        let stride = place(length.into()).stride;
+        let outer = self.outer.iter().map(|digit| place(digit.count)).collect();
+        Self { buffer: Buffer::Scratch, origin, stride, inner, outer, pitch: origin + next }
+    }
+
+    /// Cuts each line into strands, which these digits count.
+    pub fn cut(&self, digits: impl IntoIterator<Item = Digit>) -> Self {
+        Self { outer: digits.into_iter().chain(self.outer.clone()).collect(), ..self.clone() }
+    }
+
+    /// How many lines go by from one strand to the next, once it is cut.
+    pub fn apart(&self) -> u64 {
+        self.inner.iter().map(|digit| digit.count).product()
+    }
+
+    pub fn lines_per_item(&self) -> u64 {
+        self.inner.iter().chain(&self.outer).map(|digit| digit.count).product()
+    }
+
+    /// The fewest digits that place the lines, from the fastest. The last counts without end.
+    pub fn digits(&self) -> Vec<Digit> {
+        let item = Digit { count: u64::MAX, stride: self.pitch };
+        let mut digits: Vec<Digit> = Vec::new();
+        for &digit in self.inner.iter().chain(&self.outer).chain([&item]) {
+            match digits.last_mut() {
+                _ if digit.count == 1 => {}
+                Some(last) if last.span() == digit.stride => {
+                    last.count = last.count.saturating_mul(digit.count);
+                }
+                _ => digits.push(digit),
+            }
+        }
+        digits
+    }
+
+    /// Whether each line of reals can be taken as complex values, if its buffer is aligned to one.
+    pub fn has_pairs(&self) -> bool {
+        let even = |distance: i64| distance % 2 == 0;
+        self.stride == 1
+            && even(self.origin)
+            && self.digits().iter().all(|digit| even(digit.stride))
+    }
+}

@@ -1,0 +1,83 @@
+//! One butterfly for each thread, and the steps that reach its values.
+
+use super::pass::Pass;
+use crate::recipe::{Condition, Step};
+use gpu_kernels::layout::{Deal, Strands};
+use gpu_kernels::seek::seek_position;
+use gpu_std::stage::Call;
+use std::ops::Range;
+
+pub struct Round {
+    pub pass: Pass,
+    pub deal: Deal,
+    /// Which threads get a butterfly, if not all do.
+    pub condition: Option<Condition>,
+    /// Puts the cursor on the thread's line.
+    pub seek_line: Call,
+    first_slot: u32,
+}
+
+impl Round {
+    /// The rounds of a pass. Each has a slot to spare, for the value at the end of a real spectrum.
+    pub fn all(pass: Pass, threads: u32, seek_line: impl Fn(Deal) -> Call) -> Vec<Self> {
+        let round = |number| {
+            let (busy, deal) = (pass.butterflies() - number * threads, pass.deal(number * threads));
+            let condition = (busy < threads).then_some(Condition::ThreadBelow(busy));
+            let first_slot = number * (pass.radix + 1);
+            Self { pass, deal, condition, seek_line: seek_line(deal), first_slot }
+        };
+        (0..pass.rounds(threads)).map(round).collect()
+    }
+
+    /// A call on the butterfly's first value, or on all of them.
+    pub fn call(&self, call: Call) -> Step {
+        self.call_on(0, call)
+    }
+
+    pub fn call_on(&self, value: u32, call: Call) -> Step {
+        Step::Call { call, slot: self.first_slot + value }
+    }
+
+    /// Puts the cursor on the thread's line, and on the position of its butterfly.
+    pub fn locate(&self, strands: Strands) -> Vec<Step> {
+        vec![self.call(self.seek_line.clone()), self.call(seek_position::bind(self.deal, strands))]
+    }
+
+    /// A call on each value of the butterfly, which is given its distance from the first.
+    pub fn each_value(&self, step: u32, stage: impl Fn(i64) -> Call) -> Vec<Step> {
+        let call = |r| self.call_on(r, stage(i64::from(r) * i64::from(step)));
+        (0..self.pass.radix).map(call).collect()
+    }
+
+    /// A call on each value whose position is in a range, which is given its distance from the cursor's
+    /// position. A value is tested only if it is in the range for some threads and not for others.
+    pub fn each_value_in(
+        &self,
+        strands: Strands,
+        positions: Range<i64>,
+        stage: impl Fn(i64) -> Call,
+    ) -> Vec<Step> {
+        let period = i64::from(self.pass.period(strands));
+        let value = |r: u32| {
+            let offset = i64::from(r) * period;
+            let [from, to] =
+                [positions.start, positions.end].map(|at| (at - offset).clamp(0, period));
+            let test =
+                (to - from < period).then_some(Condition::PositionIn(from as u32, to as u32));
+            (from < to).then(|| only_if(test, vec![self.call_on(r, stage(offset))]))
+        };
+        (0..=self.pass.radix).filter_map(value).flatten().collect()
+    }
+}
+
+pub fn only_if(condition: Option<Condition>, steps: Vec<Step>) -> Vec<Step> {
+    match condition {
+        Some(condition) if !steps.is_empty() => vec![Step::If { condition, steps }],
+        _ => steps,
+    }
+}
+
+/// The steps of each round, in the threads that have a butterfly in it.
+pub fn each_round(rounds: &[Round], steps_of: impl Fn(&Round) -> Vec<Step>) -> Vec<Step> {
+    rounds.iter().flat_map(|round| only_if(round.condition, steps_of(round))).collect()
+}
