@@ -18,8 +18,8 @@ type Values = Vec<Complex<f64>>;
 const SAMPLES: f64 = 2000.0;
 /// The error limits hold for no fewer outputs than this.
 const FEWEST_SAMPLES: usize = 1000;
-/// A shorter line is not folded, which saves its sums a rounding.
-const SHORTEST_FOLDED: usize = 1 << 14;
+/// A shorter line is neither folded nor summed in blocks, each of which costs a rounding.
+const SHORTEST_SPLIT: usize = 1 << 14;
 
 /// The relative distance of `spectrum` from the forward transform of `signal`, unless there are too
 /// few values to tell. A half spectrum is judged without its two ends, whose imaginary parts an
@@ -57,7 +57,7 @@ struct Sums {
 
 impl Sums {
     fn new(length: usize, outputs: Range<usize>, count: usize) -> Self {
-        let most_folds = if length < SHORTEST_FOLDED { 1 } else { length.isqrt() };
+        let most_folds = if length < SHORTEST_SPLIT { 1 } else { length.isqrt() };
         let folds = (1..=most_folds).rfind(|&folds| length.is_multiple_of(folds)).unwrap_or(1);
         let mut random = fastrand::Rng::with_seed(0);
         let firsts = random.choose_multiple(outputs.clone().take(folds), count.isqrt());
@@ -83,9 +83,17 @@ impl Sums {
             1 => line.to_vec(),
             _ => (0..piece_len).into_par_iter().flat_map_iter(fold).collect(),
         };
+        // Blocks of a long piece share one short list of roots, which stays in the cache.
+        let block_len = if piece_len < SHORTEST_SPLIT { piece_len } else { piece_len.isqrt() };
         let output = |group: usize, k: usize| {
-            let term = |j| folded[j * self.picks.len() + group] * self.roots[j * k % length];
-            pairwise_sum(0..piece_len, &term)
+            let root = |j: usize| self.roots[j * k % length];
+            let roots: Values = (0..block_len).map(root).collect();
+            let block = |number: usize| {
+                let start = number * block_len;
+                let term = |j| folded[(start + j) * self.picks.len() + group] * roots[j];
+                pairwise_sum(0..block_len.min(piece_len - start), &term) * root(start)
+            };
+            pairwise_sum(0..piece_len.div_ceil(block_len), &block)
         };
         let groups = self.picks.par_iter().enumerate();
         groups.flat_map(|(group, picks)| picks.par_iter().map(move |&k| output(group, k))).collect()
@@ -98,4 +106,13 @@ fn pairwise_sum(range: Range<usize>, term: &impl Fn(usize) -> Complex<f64>) -> C
     }
     let middle = range.start.midpoint(range.end);
     pairwise_sum(range.start..middle, term) + pairwise_sum(middle..range.end, term)
+}
+
+#[test]
+fn the_sums_of_an_impulse_are_its_roots_at_a_long_prime_length() {
+    let (length, at) = (16411, 16400);
+    let mut impulse = vec![Complex::ZERO; length];
+    impulse[at] = Complex::ONE;
+    let roots = (0..length).map(|k| root((at * k) as u64, length as u64)).collect();
+    assert!(error(&[length], impulse, roots, false).unwrap() < 2e-16);
 }
