@@ -17,7 +17,7 @@ const BATCH_BYTES: usize = 512 << 20;
 /// Bluestein's padding takes up to this many times the data.
 const SCRATCH_BATCHES: usize = 8;
 /// How far down the planner's ranking schedules are drawn from.
-const RANKED: usize = 500;
+const RANKED: usize = 300;
 const WARM_UP: usize = 2;
 const RUNS: usize = 5;
 
@@ -86,8 +86,9 @@ fn survey_route<T: Real>(
     route: &Route,
     [best, others]: [usize; 2],
 ) -> Result<Vec<String>> {
+    let depth = if others > 0 { RANKED } else { 4 * best };
     let lists: Vec<_> =
-        route.sweeps().iter().map(|sweep| ranked::<T>(sweep, limits, RANKED)).collect();
+        route.sweeps().iter().map(|sweep| ranked::<T>(sweep, limits, depth)).collect();
     let mut schedules: Vec<Schedule> = lists.iter().map(|list| list[0].1.clone()).collect();
     let mut lines = Vec::new();
     for (launch, list) in lists.iter().enumerate() {

@@ -31,7 +31,7 @@ pub struct Fused {
 pub struct Kernel {
     /// The name of its entry point.
     pub name: String,
-    /// Its parameters, each of 64 bits.
+    /// Its parameters, each of 64 bits. A table may come more than once.
     pub parameters: Vec<Variable>,
 }
 
@@ -65,6 +65,8 @@ pub fn fuse(recipe: &Recipe) -> Result<Fused> {
 struct Body {
     text: String,
     parameters: Vec<Variable>,
+    /// How many of those it had at the last barrier.
+    parameters_at_barrier: usize,
     slots: Slots,
     branches: u32,
     /// The crates whose stages it uses, by the address of their PTX.
@@ -115,11 +117,16 @@ impl Body {
     }
 
     /// The name of a variable, which the kernel now takes.
+    ///
+    /// After a barrier a table is passed anew. Else `ptxas` would see that an entry was read before,
+    /// hold it in a register all the while, and spill: up to 660 bytes a thread in Bluestein's kernels.
     fn parameter(&mut self, variable: Variable) -> String {
-        if !self.parameters.contains(&variable) {
+        let first = if let Variable::Table(_) = variable { self.parameters_at_barrier } else { 0 };
+        if !self.parameters[first..].contains(&variable) {
             self.parameters.push(variable);
         }
-        parameter_name(&variable)
+        let number = self.parameters.iter().rposition(|known| *known == variable);
+        parameter_name((number.expect("it is there now"), &variable))
     }
 
     fn add_call(&mut self, call: &Call, slot: u32) -> Result<()> {
@@ -134,12 +141,17 @@ impl Body {
             Argument::Variable(variable) => Binding::Parameter(self.parameter(*variable)),
         });
         let bindings: Vec<_> = bindings.collect();
-        Ok(template.paste(&mut self.text, slot, &bindings)?)
+        let start = self.text.len();
+        template.paste(&mut self.text, slot, &bindings)?;
+        if self.text[start..].contains("bar.sync") {
+            self.parameters_at_barrier = self.parameters.len();
+        }
+        Ok(())
     }
 
     fn write_entry(&self, ptx: &mut String, name: &str, launch: &Launch) {
         let declare = |variable| format!(".param .u64 {}", parameter_name(variable));
-        let parameters: Vec<_> = self.parameters.iter().map(declare).collect();
+        let parameters: Vec<_> = self.parameters.iter().enumerate().map(declare).collect();
         _ = writeln!(ptx, "\n.visible .entry {name}({})", parameters.join(", "));
         _ = writeln!(ptx, ".maxntid {}, 1, 1", launch.threads);
         if let Some(blocks) = launch.resident_blocks {
@@ -161,10 +173,10 @@ impl Body {
     }
 }
 
-fn parameter_name(variable: &Variable) -> String {
+fn parameter_name((number, variable): (usize, &Variable)) -> String {
     match variable {
         Variable::Buffer(buffer) => format!("{buffer:?}").to_lowercase(),
-        Variable::Table(table) => format!("table{}", table.0),
+        Variable::Table(table) => format!("table{}_{number}", table.0),
         Variable::Batch => "batch".to_owned(),
     }
 }

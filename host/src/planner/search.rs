@@ -7,6 +7,7 @@ use super::radices::orders;
 use super::schedule::Itinerary;
 use super::{Limits, Schedule, Sweep};
 use crate::recipe::MOST_THREADS;
+use rayon::prelude::*;
 
 /// How many of the schedules that look cheapest are laid out and costed in full.
 const SHORTLIST: usize = 24;
@@ -40,7 +41,8 @@ pub fn estimate<T>(sweep: &Sweep, limits: &Limits) -> f64 {
 /// The limits must be those that the sweep was made for.
 pub fn ranked<T>(sweep: &Sweep, limits: &Limits, count: usize) -> Vec<(f64, Schedule)> {
     let mut best = shortlist::<T>(sweep, limits, count);
-    best.iter_mut().for_each(|(cost, schedule)| *cost = full_cost::<T>(sweep, schedule, limits));
+    best.par_iter_mut()
+        .for_each(|(cost, schedule)| *cost = full_cost::<T>(sweep, schedule, limits));
     best.sort_by(|a, b| a.0.total_cmp(&b.0));
     best
 }
