@@ -117,7 +117,16 @@ fn a_shard_of_a_class_is_only_planned() {
 #[test]
 fn ptx_prints_a_kernel_for_each_launch() {
     let ptx = Folder::new().succeed("ptx f64:512x512 --card sm_75").stdout;
-    assert!(ptx.contains(".entry rows_512_0(") && ptx.contains(".entry columns_512_1("), "{ptx}");
+    let launches = ptx.lines().map_while(|line| line.strip_prefix("// ")?.split_once(": "));
+    let entries: Vec<_> = launches
+        .enumerate()
+        .map(|(number, (name, _))| format!(".entry {name}_{number}("))
+        .collect();
+    assert_eq!([entries.len(), ptx.matches(".entry").count()], [2, 2]);
+    assert!(
+        entries.iter().all(|entry| entry.contains("512") && ptx.contains(entry)),
+        "{entries:?}"
+    );
 }
 
 #[test]
