@@ -37,16 +37,21 @@ impl Divisor {
     pub fn div_rem(self, n: u32) -> (u32, u32) {
         let multiplier = ((self.reciprocal >> 32) as u32).wrapping_add(1);
         let high = ((u64::from(n) * u64::from(multiplier)) >> 32) as u32;
-        let quotient = if self.reciprocal == 0 { n } else { high } >> self.shift;
-        (quotient, n - quotient * self.value as u32)
+        let value = self.value as u32;
+        match self.reciprocal {
+            0 => (n >> self.shift, n & (value - 1)),
+            _ => (high >> self.shift, n - (high >> self.shift) * value),
+        }
     }
 
     /// The quotient and remainder of an `n` below 2^63.
     #[inline(always)]
     pub fn div_rem_wide(self, n: u64) -> (u64, u64) {
         let high = ((u128::from(n) * u128::from(self.reciprocal + 1)) >> 64) as u64;
-        let quotient = if self.reciprocal == 0 { n } else { high } >> self.shift;
-        (quotient, n - quotient * self.value)
+        match self.reciprocal {
+            0 => (n >> self.shift, n & (self.value - 1)),
+            _ => (high >> self.shift, n - (high >> self.shift) * self.value),
+        }
     }
 }
 

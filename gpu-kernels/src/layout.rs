@@ -13,10 +13,13 @@ use bytemuck::{Pod, Zeroable};
 pub struct Deal {
     /// The range of whichever changes from one thread to the next: the butterfly, or the line.
     pub run: Divisor,
-    /// How many butterflies earlier rounds have dealt.
+    /// The whole runs that earlier rounds have dealt.
+    pub runs_dealt: u32,
+    /// The butterflies that they have dealt of the next. When that is none, `ptxas` sees that the
+    /// rounds can share their arithmetic.
     pub dealt: u32,
     /// 1 if neighbouring threads take neighbouring lines, 0 if neighbouring butterflies.
-    pub across: u32,
+    pub across: u64,
 }
 
 /// One butterfly of a block.
@@ -33,6 +36,7 @@ impl Deal {
     #[inline(always)]
     pub fn place(self, thread: u32) -> Place {
         let (slow, fast) = self.run.div_rem(self.dealt + thread);
+        let slow = slow + self.runs_dealt;
         match self.across {
             0 => Place { line: slow, butterfly: fast },
             _ => Place { line: fast, butterfly: slow },

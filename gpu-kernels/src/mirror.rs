@@ -34,7 +34,7 @@ pub fn seek_image(
 ) {
     let Place { line, butterfly } = deal.place(thread::thread_idx_x());
     let strand = strands.of(cursor::line());
-    let alone = strand == 0 || 2 * u64::from(strand) == strands.count.get();
+    let alone = strand == 0 || 2 * strand == strands.count.get() as u32;
     let twin = if alone { line } else { line ^ twins_apart };
     let last = if strand == 0 { length } else { length - 1 };
     let image = (last as i32 - butterfly as i32) * layout.butterflies.step;

@@ -18,7 +18,14 @@ pub fn scale<T: Real>(re_factor: T, im_factor: T) {
 /// Negates the imaginary part. A forward transform between two of these is an inverse one.
 #[kernel(T = [f32, f64])]
 pub fn conjugate<T: Real>() {
-    value::set(value::get::<T>().conj());
+    let Complex { re, im } = value::get::<T>();
+    value::set(Complex::new(re, im.negated()));
+}
+
+/// Multiplies the real part by a factor and drops the imaginary part, even if that is NaN.
+#[kernel(T = [f32, f64])]
+pub fn keep_real<T: Real>(factor: T) {
+    value::set(Complex::new(value::get::<T>().re * factor, T::zero()));
 }
 
 /// Multiplies the value by the entry `step` past the cursor's position: a chirp, a filter's spectrum,

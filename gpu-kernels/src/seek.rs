@@ -10,10 +10,10 @@ use gpu_std::{cursor, kernel, thread};
 /// Finds this thread's line.
 #[kernel]
 pub fn seek_line(deal: Deal, lines: Lines, batch: u64) {
-    let place = deal.place(thread::thread_idx_x());
-    let line = u64::from(thread::block_idx_x()) * lines.per_block + u64::from(place.line);
-    let room = (batch * lines.per_item).saturating_sub(line);
-    cursor::set_line(line, room.min(u32::MAX.into()) as u32);
+    let line = deal.place(thread::thread_idx_x()).line;
+    let first = u64::from(thread::block_idx_x()) * lines.per_block;
+    let left = (batch * lines.per_item - first).min(u32::MAX.into()) as u32;
+    cursor::set_line(first + u64::from(line), left.saturating_sub(line));
 }
 
 /// Finds the position of this thread's butterfly in its transform.

@@ -16,6 +16,20 @@ fn panic(_: &core::panic::PanicInfo) -> ! {
 }
 
 #[inline(always)]
+pub fn negate_f32(mut value: f32) -> f32 {
+    // SAFETY: arithmetic on a register.
+    unsafe { asm!("neg.f32 {0}, {0};", inout(reg32) value, options(pure, nomem, nostack)) };
+    value
+}
+
+#[inline(always)]
+pub fn negate_f64(mut value: f64) -> f64 {
+    // SAFETY: arithmetic on a register.
+    unsafe { asm!("neg.f64 {0}, {0};", inout(reg64) value, options(pure, nomem, nostack)) };
+    value
+}
+
+#[inline(always)]
 pub fn thread_idx_x() -> u32 {
     // SAFETY: reads a special register.
     unsafe { nvptx::_thread_idx_x() as _ }

@@ -14,10 +14,14 @@ pub trait Real: bytemuck::Pod + num_traits::Num + Neg<Output = Self> + Debug + S
 
     /// `self * factor + addend`, in one instruction. Rust never fuses `a * b + c` by itself.
     fn fma(self, factor: Self, addend: Self) -> Self;
+
+    /// `-self`, in a form that `ptxas` folds into the next stage's arithmetic. Rust's own becomes a
+    /// flip of the sign bit, which it does not.
+    fn negated(self) -> Self;
 }
 
 macro_rules! real {
-    ($type:ty, $fma:path) => {
+    ($type:ty, $fma:path, $negate:path) => {
         impl Real for $type {
             #[inline(always)]
             fn narrow(value: f64) -> Self {
@@ -33,11 +37,16 @@ macro_rules! real {
             fn fma(self, factor: Self, addend: Self) -> Self {
                 $fma(self, factor, addend)
             }
+
+            #[inline(always)]
+            fn negated(self) -> Self {
+                $negate(self)
+            }
         }
     };
 }
-real!(f32, body::fma_f32);
-real!(f64, body::fma_f64);
+real!(f32, body::fma_f32, body::negate_f32);
+real!(f64, body::fma_f64, body::negate_f64);
 
 /// The complex product in four instructions, where `*` takes six.
 pub trait Times {

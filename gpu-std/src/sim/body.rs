@@ -23,6 +23,16 @@ pub fn fma_f64(a: f64, b: f64, c: f64) -> f64 {
     a.mul_add(b, c)
 }
 
+#[inline]
+pub fn negate_f32(value: f32) -> f32 {
+    -value
+}
+
+#[inline]
+pub fn negate_f64(value: f64) -> f64 {
+    -value
+}
+
 pub fn thread_idx_x() -> u32 {
     BLOCK.with_borrow(|block| block.memory.clock.thread)
 }

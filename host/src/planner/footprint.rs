@@ -1,6 +1,7 @@
 //! What a schedule's block takes from a multiprocessor, and so how many blocks fit one.
 
 use super::exchange::Exchange;
+use super::leg::Op;
 use super::limits::{REGISTERS, WARP};
 use super::pass::{Arrival, Course};
 use super::schedule::Itinerary;
@@ -75,6 +76,11 @@ fn registers<T>(itinerary: &Itinerary) -> u32 {
     let words = element_bytes::<T>() / 4;
     let held = itinerary.values_per_thread();
     let mut room = 8 + 4 * words + if held > 16 { 4 } else { 0 };
+    // The mirror step and the twist each hold a root and more addresses beside the values.
+    let holds_more = |op: &Op| matches!(op, Op::Untangle { .. } | Op::Twist { .. });
+    if itinerary.sweep.legs().any(|(leg, _)| leg.ops.iter().any(holds_more)) {
+        room += REGISTER_GRAIN;
+    }
     // A prime's butterfly reads every input for each output. Beside a flat pass, and for the largest
     // primes in f64, `ptxas` keeps most of both in registers.
     let flat = itinerary.passes.iter().any(|pass| pass.course == Course::Flat);

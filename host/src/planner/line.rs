@@ -10,6 +10,9 @@ use super::piece::{Part, Piece, Pieces};
 use crate::{Direction, Fft, Kind, Norm};
 use gpu_kernels::layout::Strands;
 
+/// The weight of a value that can only be real, whatever the input or the rounding has put there.
+const REAL: [f64; 2] = [1.0, 0.0];
+
 /// Load, turn, transform, turn, store.
 #[derive(Clone, Debug)]
 pub struct Line {
@@ -62,12 +65,8 @@ impl Line {
                 Self { complex: [false, true], ..line }
             }
             Kind::Real => {
-                // A real signal's spectrum is real at 0 and at n/2, whatever the input has there.
-                let half = [
-                    Piece::plain(Part::Re, 0..1),
-                    Piece::plain(Part::Whole, 1..(n + 1) / 2).conjugated(),
-                    Piece::plain(Part::Re, (n + 1) / 2..n / 2 + 1),
-                ];
+                let half = Pieces::from([whole(n / 2 + 1).conjugated()]);
+                let half = at_both_ends(&half, n, REAL);
                 Self { complex: [true, false], ..Self::new(n, Core::ToReals, half, reals) }
             }
             Kind::Cosine(of_type) => cosine::cosine(directed(of_type), n, ortho),
@@ -106,17 +105,13 @@ impl Line {
     /// Makes a real core a complex one of the same length.
     pub fn unhalved(&self) -> Self {
         let n = i64::from(self.length);
-        let at_both_ends = |pieces: &Pieces, weight| {
-            let pieces = pieces.weighed_where(weight, |piece| piece.at(0..1));
-            pieces.weighed_where(weight, |piece| piece.at((n + 1) / 2..n / 2 + 1))
-        };
         let line = Self { core: Core::Complex, ..self.clone() };
         match self.core {
-            Core::FromReals => Self { store: at_both_ends(&self.store, [1.0, 0.0]), ..line },
+            Core::FromReals => Self { store: at_both_ends(&self.store, n, REAL), ..line },
             // The missing half would add the conjugate of the sum, but for the values at its two ends.
             Core::ToReals => {
                 let store = self.store.map(|piece| piece.times(2.0));
-                Self { load: at_both_ends(&self.load, [0.5; 2]), store, ..line }
+                Self { load: at_both_ends(&self.load, n, [0.5; 2]), store, ..line }
             }
             _ => self.clone(),
         }
@@ -159,4 +154,10 @@ impl Line {
             first: core == Core::ToPairs,
         })
     }
+}
+
+/// Weighs the values of a real spectrum that are their own mirror images: 0, and n/2 if n is even.
+fn at_both_ends(spectrum: &Pieces, n: i64, weight: [f64; 2]) -> Pieces {
+    let spectrum = spectrum.weighed_where(weight, |piece| piece.at(0..1));
+    spectrum.weighed_where(weight, |piece| piece.at((n + 1) / 2..n / 2 + 1))
 }

@@ -15,6 +15,7 @@ mod piece;
 
 // Trips through device memory.
 mod access;
+mod hop;
 mod long;
 mod port;
 mod route;

@@ -93,6 +93,11 @@ impl Pass {
     pub fn deal(self, dealt: u32) -> Deal {
         let across = self.course == Course::Down;
         let run = if across { self.lines } else { self.butterflies_per_line() };
-        Deal { run: Divisor::new(run), dealt, across: across.into() }
+        Deal {
+            run: Divisor::new(run),
+            runs_dealt: dealt / run,
+            dealt: dealt % run,
+            across: across.into(),
+        }
     }
 }

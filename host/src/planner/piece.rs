@@ -26,7 +26,7 @@ pub struct Piece {
     pub to: i64,
     pub start: i64,
     pub slope: i64,
-    /// Multiplies each part of the value: after a load, or before a store.
+    /// Multiplies each part of the value, after a load or before a store. Zero drops even a NaN.
     pub weight: [f64; 2],
 }
 
@@ -127,6 +127,17 @@ impl Pieces {
         self.iter().flat_map(cut).collect()
     }
 
+    /// Without weights, so that neighbours which differ in nothing else are one piece.
+    pub fn joined(&self) -> Self {
+        let mut pieces = self.map(|piece| Piece { weight: [1.0; 2], ..piece }).0;
+        pieces.dedup_by(|next, last| {
+            let goes_on = *next == Piece { from: last.to, to: next.to, ..*last };
+            last.to = if goes_on { next.to } else { last.to };
+            goes_on
+        });
+        Self(pieces)
+    }
+
     /// Takes real values two at a time.
     pub fn packed(&self) -> Self {
         self.iter().flat_map(Piece::packed).collect()
@@ -154,7 +165,7 @@ impl Pieces {
 
     /// The piece that moves the most values.
     pub fn widest(&self) -> Piece {
-        self.iter().max_by_key(|piece| piece.len()).expect("a line has an element")
+        self.joined().iter().max_by_key(|piece| piece.len()).expect("a line has an element")
     }
 }
 

@@ -15,16 +15,19 @@ pub struct Round {
     /// Puts the cursor on the thread's line.
     pub seek_line: Call,
     first_slot: u32,
+    /// For a value after the butterfly's last: the one at the end of a real spectrum.
+    spare_slot: u32,
 }
 
 impl Round {
-    /// The rounds of a pass. Each has a slot to spare, for the value at the end of a real spectrum.
+    /// The rounds of a pass.
     pub fn all(pass: Pass, threads: u32, seek_line: impl Fn(Deal) -> Call) -> Vec<Self> {
         let round = |number| {
             let (busy, deal) = (pass.butterflies() - number * threads, pass.deal(number * threads));
             let condition = (busy < threads).then_some(Condition::ThreadBelow(busy));
-            let first_slot = number * (pass.radix + 1);
-            Self { pass, deal, condition, seek_line: seek_line(deal), first_slot }
+            let (first_slot, spare_slot) =
+                (number * pass.radix, pass.rounds(threads) * pass.radix + number);
+            Self { pass, deal, condition, seek_line: seek_line(deal), first_slot, spare_slot }
         };
         (0..pass.rounds(threads)).map(round).collect()
     }
@@ -35,7 +38,8 @@ impl Round {
     }
 
     pub fn call_on(&self, value: u32, call: Call) -> Step {
-        Step::Call { call, slot: self.first_slot + value }
+        let slot = if value < self.pass.radix { self.first_slot + value } else { self.spare_slot };
+        Step::Call { call, slot }
     }
 
     /// Puts the cursor on the thread's line, and on the position of its butterfly.

@@ -3,13 +3,14 @@
 //! The first sweep reads the input, and the rest work in the output. Only an inverse real transform of
 //! several axes cannot, since its output is smaller than its spectrum. It keeps that in scratch.
 
-use super::line::Line;
-use super::port::{Digit, Port};
+use super::hop::{Array, Hop, hops};
+use super::port::Port;
 use super::radices::has_radices;
+use super::search::choose;
 use super::ways::Axis;
 use super::{Limits, Schedule, Sweep, block};
 use crate::recipe::Recipe;
-use crate::{Direction, Extent, Fft, Kind, Layout, Real, Result};
+use crate::{Direction, Extent, Fft, Kind, Real, Result};
 use gpu_std::stage::Buffer;
 
 /// The sweeps of a transform, in order. There is always one, if only to copy.
@@ -18,21 +19,6 @@ pub struct Route {
     extents: [Extent; 2],
     scratch_len: usize,
     sweeps: Vec<Sweep>,
-}
-
-/// One item in memory. Distances count real numbers.
-struct Array {
-    buffer: Buffer,
-    origin: i64,
-    strides: Vec<i64>,
-    pitch: i64,
-}
-
-/// The transform along one axis, and the lengths of the array's axes as it starts.
-struct Hop {
-    axis: usize,
-    line: Line,
-    counts: Vec<u64>,
 }
 
 impl Route {
@@ -45,33 +31,17 @@ impl Route {
             (Array::of(Buffer::Input, &layouts[0]), Array::of(Buffer::Output, &layouts[1]));
         let to_reals = fft.kind == Kind::Real && fft.direction == Direction::Inverse;
         let hops = hops(fft, &layouts, if to_reals { &input } else { &output });
-        let middle = match hops.last() {
-            Some(last) if to_reals && hops.len() > 1 => &Array::in_scratch(&last.counts, &input),
-            _ => &output,
-        };
-        let reserved = if middle.buffer == Buffer::Scratch { middle.pitch } else { 0 };
-        let ends = |first: usize, count: usize| {
-            [
-                if first == 0 { &input } else { middle },
-                if first + count == hops.len() { &output } else { middle },
-            ]
-        };
-
-        let (mut sweeps, mut number) = (Vec::new(), 0);
-        while let Some(hop) = hops.get(number) {
-            let tile = hops
-                .get(number + 1)
-                .and_then(|next| tile::<T>([hop, next], ends(number, 2), limits));
-            if let Some(tile) = tile {
-                sweeps.push(tile);
-                number += 2;
-                continue;
+        let through = |middle: &Array| sweeps::<T>(&hops, [&input, middle, &output], limits, rank);
+        let sweeps = match &hops[..] {
+            // Rows of n/2 + 1 values straddle sectors, so it may pay to store the first axis as rows.
+            [first, .., last] if to_reals => {
+                let layouts = [None, Some(first.axis)];
+                let ways = layouts
+                    .map(|fastest| through(&Array::in_scratch(&last.counts, &input, fastest)));
+                choose::<T>(ways.into(), limits, rank)
             }
-            let ports = hop.ports(ends(number, 1), None);
-            let mut ways = Axis { line: hop.line.clone(), ports, reserved }.ways::<T>(limits);
-            sweeps.append(&mut ways.swap_remove(rank.min(ways.len() - 1)));
-            number += 1;
-        }
+            _ => through(&output),
+        };
 
         let ports = sweeps.iter().flat_map(|sweep| &sweep.ports);
         let pitch =
@@ -105,41 +75,34 @@ impl Route {
     }
 }
 
-/// The axes in their order, which puts side by side the two that could be a tile of `array`.
-fn hops(fft: &Fft, [input, output]: &[Layout; 2], array: &Array) -> Vec<Hop> {
-    // A Fourier transform of one value changes nothing. With no axis left, one more makes a copy.
-    let (halved, fourier) = (fft.halved_axis(), matches!(fft.kind, Kind::Complex | Kind::Real));
-    let mut axes = fft.axes.clone();
-    axes.retain(|&axis| fft.shape[axis] > 1 || !fourier || Some(axis) == halved);
-    axes.sort_by_key(|&axis| (Some(axis) != halved, array.strides[axis].abs()));
-    match (halved, fft.direction) {
-        (Some(_), Direction::Inverse) => axes.reverse(),
-        (None, _) if axes.len() > 1 => axes.swap(0, 1),
-        (None, _) if axes.is_empty() => axes.push(fft.shape.len()),
-        _ => {}
-    }
-
-    let with_spare =
-        |lengths: &[usize]| Vec::from_iter(lengths.iter().chain(&[1]).map(|&n| n as u64));
-    let [lengths, given, wanted] =
-        [&fft.shape, &input.shape, &output.shape].map(|shape| with_spare(shape));
-    let mut counts: Vec<u64> =
-        given.iter().zip(&lengths).map(|(&given, &n)| given.min(n)).collect();
-    if let (Some(axis), Direction::Inverse) = (halved, fft.direction) {
-        counts[axis] = counts[axis].min(lengths[axis] / 2 + 1);
-    }
-    let hop = |(number, &axis): (usize, &usize)| {
-        let kind = if fourier && Some(axis) != halved { Kind::Complex } else { fft.kind };
-        let scale = if number + 1 == axes.len() { fft.scale() } else { 1.0 };
-        let line = match axis < fft.shape.len() {
-            true => Line::of(fft, kind, lengths[axis] as i64, counts[axis] as i64, scale),
-            false => Line::copy(input.extent.complex),
-        };
-        let hop = Hop { axis, line, counts: counts.clone() };
-        counts[axis] = wanted[axis];
-        hop
+/// The sweeps from the first array to the last, through the one between.
+fn sweeps<T>(
+    hops: &[Hop],
+    [input, middle, output]: [&Array; 3],
+    limits: &Limits,
+    rank: usize,
+) -> Vec<Sweep> {
+    let reserved = if middle.buffer == Buffer::Scratch { middle.pitch } else { 0 };
+    let ends = |first: usize, count: usize| {
+        [
+            if first == 0 { input } else { middle },
+            if first + count == hops.len() { output } else { middle },
+        ]
     };
-    axes.iter().enumerate().map(hop).collect()
+    let (mut sweeps, mut number) = (Vec::new(), 0);
+    while let Some(hop) = hops.get(number) {
+        let next = hops.get(number + 1);
+        if let Some(tile) = next.and_then(|next| tile::<T>([hop, next], ends(number, 2), limits)) {
+            sweeps.push(tile);
+            number += 2;
+        } else {
+            let ports = hop.ports(ends(number, 1), None);
+            let ways = Axis { line: hop.line.clone(), ports, reserved }.ways::<T>(limits);
+            sweeps.extend(choose::<T>(ways, limits, rank));
+            number += 1;
+        }
+    }
+    sweeps
 }
 
 /// Two axes in one sweep, if they fit a block and hold the array's neighbouring elements.
@@ -158,54 +121,4 @@ fn tile<T>([first, second]: [&Hop; 2], arrays: [&Array; 2], limits: &Limits) -> 
         port.outer.iter().all(|digit| digit.stride == 0 || digit.stride.abs() >= nearest)
     };
     (is_innermost(&source) && is_innermost(&target)).then(|| Sweep::new([source, target], legs))
-}
-
-impl Hop {
-    /// Lines are numbered from the axis of the smallest stride, or from a tile's other axis.
-    fn ports(&self, arrays: [&Array; 2], partner: Option<usize>) -> [Port; 2] {
-        let nearness = |axis: usize| {
-            let strides = arrays.iter().map(|array| array.strides[axis].abs());
-            strides.filter(|&stride| stride > 0).min()
-        };
-        let mut others: Vec<_> =
-            (0..self.counts.len()).filter(|&axis| self.counts[axis] > 1).collect();
-        others.retain(|&axis| axis != self.axis);
-        others.sort_by_key(|&axis| (Some(axis) != partner, nearness(axis)));
-        let inner = match partner {
-            Some(_) => 1,
-            None => others.partition_point(|&axis| nearness(axis) < nearness(self.axis)),
-        };
-        arrays.map(|&Array { buffer, origin, ref strides, pitch }| {
-            let digit = |&axis: &usize| Digit { count: self.counts[axis], stride: strides[axis] };
-            let [inner, outer] =
-                [&others[..inner], &others[inner..]].map(|axes| axes.iter().map(digit).collect());
-            Port { buffer, origin, stride: strides[self.axis], inner, outer, pitch }
-        })
-    }
-}
-
-impl Array {
-    /// With the spare axis of length 1.
-    fn of(buffer: Buffer, layout: &Layout) -> Self {
-        let reals = |elements: isize| elements as i64 * layout.extent.parts() as i64;
-        let strides = layout.strides.iter().chain(&[1]).map(|&stride| reals(stride)).collect();
-        Self {
-            buffer,
-            origin: reals(layout.origin as isize),
-            strides,
-            pitch: reals(layout.extent.pitch as isize),
-        }
-    }
-
-    /// Complex values with no gaps, whose axes are in the order of another array's.
-    fn in_scratch(counts: &[u64], like: &Self) -> Self {
-        let mut axes: Vec<_> = (0..counts.len()).rev().collect();
-        axes.sort_by_key(|&axis| like.strides[axis].abs());
-        let (mut strides, mut pitch) = (vec![0; counts.len()], 2);
-        for axis in axes {
-            strides[axis] = pitch;
-            pitch *= counts[axis] as i64;
-        }
-        Self { buffer: Buffer::Scratch, origin: 0, strides, pitch }
-    }
 }

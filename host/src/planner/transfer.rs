@@ -9,7 +9,7 @@ use crate::Real;
 use crate::recipe::{Condition, Step};
 use gpu_kernels::divisor::Divisor;
 use gpu_kernels::layout::{SharedLayout, Spacing, Strands};
-use gpu_kernels::pointwise::{conjugate, scale, zero};
+use gpu_kernels::pointwise::{conjugate, keep_real, scale, zero};
 use gpu_kernels::seek::{jump, seek, seek_shared};
 use gpu_kernels::transfer::*;
 use gpu_std::stage::Call;
@@ -42,11 +42,12 @@ impl Transfer<'_> {
     /// Moves and weighs the pieces of an end. What a load does not reach is zero.
     pub fn pieces<T: Real>(self, end: &End) -> Vec<Step> {
         let weights = each_round(self.rounds, |round| weigh::<T>(round, end));
+        let joined = end.pieces.joined();
         let has_pairs = end.pieces.iter().any(|piece| piece.part == Part::Pair);
         let moves = self.by_alignment::<T>(has_pairs, |paired| {
             each_round(self.rounds, |round| {
                 let moves =
-                    end.pieces.iter().flat_map(|piece| self.piece::<T>(round, end, piece, paired));
+                    joined.iter().flat_map(|piece| self.piece::<T>(round, end, piece, paired));
                 [round.locate(end.strands), only_if(self.room_over(0), moves.collect())].concat()
             })
         });
@@ -84,10 +85,10 @@ impl Transfer<'_> {
                 _ => (&[Some(0), Some(1)], 1),
             };
             let nested = self.rounds.iter().rfold(Vec::new(), |later, round| {
-                let at = (origin + i64::from(round.deal.dealt) * width) / unit;
+                let at = (origin + i64::from(round.deal.runs_dealt) * width) / unit;
                 let access = |(&portion, step)| round.call(self.access::<T>(portion, step));
                 let steps = portions.iter().zip(at..).map(access).chain(later).collect();
-                only_if(round.condition, only_if(self.room_over(round.deal.dealt), steps))
+                only_if(round.condition, only_if(self.room_over(round.deal.runs_dealt), steps))
             });
             let first = &self.rounds[0];
             let seek = first.call(seek::bind(width / unit, 0i64));
@@ -198,6 +199,7 @@ fn weigh<T: Real>(round: &Round, end: &End) -> Vec<Step> {
     let steps = weighed.flat_map(|piece| {
         round.each_value_in(end.strands, piece.from..piece.to, |_| match piece.weight {
             [1.0, -1.0] => conjugate::bind::<T>(),
+            [re, 0.0] => keep_real::bind::<T>(T::narrow(re)),
             [re, im] => scale::bind::<T>(T::narrow(re), T::narrow(im)),
         })
     });

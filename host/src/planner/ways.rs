@@ -6,9 +6,7 @@ use super::long::{self, Factor, Stay};
 use super::piece::Part;
 use super::port::Port;
 use super::radices::has_radices;
-use super::search::estimate;
 use super::{Limits, Sweep, element_bytes};
-use rayon::prelude::*;
 
 /// How many padded lengths, and how many splits into each number of factors, are costed.
 const PADDINGS: usize = 4;
@@ -29,7 +27,7 @@ pub struct Axis {
 }
 
 impl Axis {
-    /// From the cheapest.
+    /// There is at least one.
     pub fn ways<T>(&self, limits: &Limits) -> Vec<Vec<Sweep>> {
         let (line, capacity) = (self.line.halved(), limits.block_capacity::<T>() as u32);
         let [source, target] = &self.ports;
@@ -54,14 +52,7 @@ impl Axis {
             }
         }
         ways.extend(sweeps.into_iter().map(|sweep| vec![sweep]));
-        if ways.len() == 1 {
-            return ways;
-        }
-        let cost =
-            |way: &[Sweep]| way.iter().map(|sweep| estimate::<T>(sweep, limits)).sum::<f64>();
-        let mut costed: Vec<_> = ways.into_par_iter().map(|way| (cost(&way), way)).collect();
-        costed.sort_by(|a, b| a.0.total_cmp(&b.0));
-        costed.into_iter().map(|(_, way)| way).collect()
+        ways
     }
 
     /// Scratch, unless that is taken and the target is free. A target that may be the input is not.
