@@ -19,38 +19,42 @@ const SECTOR_BYTES: u32 = 32;
 const CACHE_LINE_BYTES: u32 = 128;
 
 /// One floating-point instruction for each element. A double one takes twice as long, as its copy does.
-const INSTRUCTION: f64 = 0.0066;
+const INSTRUCTION: f64 = 0.0059;
 /// With this many resident warps, arithmetic runs at half its speed.
-const HALF_SPEED_WARPS: f64 = 2.4;
+const HALF_SPEED_WARPS: f64 = 3.6;
 /// One trip through shared memory.
-const EXCHANGE: f64 = 0.16;
+const EXCHANGE: f64 = 0.17;
 /// Bank conflicts that make one side of an exchange take twice as long.
-const CONFLICTS: f64 = 0.029;
+const CONFLICTS: f64 = 0.03;
 /// Cache lines that loads or stores touch and only half use.
-const HALF_USED_LINES: f64 = 0.06;
+const HALF_USED_LINES: f64 = 0.068;
 /// The same, when the other half is another block's, and so is fetched apart.
-const HALF_USED_COLUMN_LINES: f64 = 0.11;
+const HALF_USED_COLUMN_LINES: f64 = 0.14;
 /// Sectors that stores only half fill.
-const HALF_WRITTEN_SECTORS: f64 = 0.65;
+const HALF_WRITTEN_SECTORS: f64 = 0.66;
+/// The same again in another buffer than the loads', where the cache must first fetch the other half.
+const HALF_WRITTEN_ELSEWHERE: f64 = 0.45;
+/// The tables of a twist, which are too large for the L1 cache.
+const TWIST_TABLES: f64 = 0.04;
 /// Stores that fill less of their sectors than this allows cost no more.
 const MOST_SECTOR_WASTE: f64 = 1.5;
 /// A lone block moves its data in this share of a copy's time, as the other multiprocessors compute.
-const LONE_TRANSFER: f64 = 0.35;
+const LONE_TRANSFER: f64 = 0.4;
 /// The share of a lone block's work that its own transfers do not overlap.
-const LONE_WORK: f64 = 0.56;
+const LONE_WORK: f64 = 0.62;
 /// A block's delays, as the bytes that a multiprocessor could have moved meanwhile: its start and its
 /// first load, each pass, and each instruction of its busiest thread.
-const START_BYTES: f64 = 12_000.0;
-const PASS_BYTES: f64 = 5_300.0;
-const INSTRUCTION_BYTES: f64 = 22.0;
+const START_BYTES: f64 = 10_000.0;
+const PASS_BYTES: f64 = 5_600.0;
+const INSTRUCTION_BYTES: f64 = 25.0;
 /// Spilling as many registers as the thread's values take.
-const SPILL: f64 = 0.85;
+const SPILL: f64 = 1.5;
 /// Shared memory that leaves the L1 cache at its smallest, where it holds few loads in flight.
-const CROWDED_CACHE: f64 = 0.086;
+const CROWDED_CACHE: f64 = 0.1;
 /// A pass whose last round, of several, leaves threads idle.
 const RAGGED_PASS: f64 = 0.014;
 /// Each doubling of a block's data, or of a thread's. Among equals, the small do better.
-const DOUBLING: f64 = 0.0058;
+const DOUBLING: f64 = 0.011;
 
 pub fn cost<T>(itinerary: &Itinerary, footprint: &Footprint, limits: &Limits) -> f64 {
     let Itinerary { sweep, passes, units, threads } = *itinerary;
@@ -71,8 +75,11 @@ pub fn cost<T>(itinerary: &Itinerary, footprint: &Footprint, limits: &Limits) ->
     let store = Runs::of::<T>(passes[passes.len() - 1], sweep.access[1], itinerary);
 
     let half_written = store.waste(SECTOR_BYTES).min(MOST_SECTOR_WASTE);
+    let elsewhere = sweep.ports[0].buffer != sweep.ports[1].buffer;
     let memory = 1.0
         + HALF_WRITTEN_SECTORS * half_written.powi(2)
+        + HALF_WRITTEN_ELSEWHERE * half_written * f64::from(elsewhere)
+        + TWIST_TABLES * f64::from(sweep.twists())
         + HALF_USED_COLUMN_LINES * (load.column_waste() + store.column_waste()) / 2.0;
 
     // Work is counted for each complex value that is loaded and stored.

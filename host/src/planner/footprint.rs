@@ -1,7 +1,6 @@
 //! What a schedule's block takes from a multiprocessor, and so how many blocks fit one.
 
 use super::exchange::Exchange;
-use super::leg::Op;
 use super::limits::{REGISTERS, WARP};
 use super::pass::{Arrival, Course};
 use super::schedule::Itinerary;
@@ -77,8 +76,7 @@ fn registers<T>(itinerary: &Itinerary) -> u32 {
     let held = itinerary.values_per_thread();
     let mut room = 8 + 4 * words + if held > 16 { 4 } else { 0 };
     // The mirror step and the twist each hold a root and more addresses beside the values.
-    let holds_more = |op: &Op| matches!(op, Op::Untangle { .. } | Op::Twist { .. });
-    if itinerary.sweep.legs().any(|(leg, _)| leg.ops.iter().any(holds_more)) {
+    if itinerary.sweep.twists() || itinerary.passes.iter().any(|pass| pass.mirror.is_some()) {
         room += REGISTER_GRAIN;
     }
     // A prime's butterfly reads every input for each output. Beside a flat pass, and for the largest

@@ -1,7 +1,7 @@
 //! One trip through device memory.
 
 use super::access::Access;
-use super::leg::Leg;
+use super::leg::{Leg, Op};
 use super::pass::Course;
 use super::port::Port;
 use gpu_kernels::layout::Strands;
@@ -72,6 +72,10 @@ impl Sweep {
     /// Whether a block takes neighbouring columns, and shares their rows with other blocks.
     pub(super) fn has_columns(&self) -> bool {
         self.legs.len() == 1 && self.access.iter().any(|access| access.course == Course::Down)
+    }
+
+    pub(super) fn twists(&self) -> bool {
+        self.legs[0].0.ops.iter().any(|op| matches!(op, Op::Twist { .. }))
     }
 
     /// Its strands, if a block must take each with its twin for the mirror step.
