@@ -1,7 +1,8 @@
 //! The fused PTX, which the simulator does not run: its text, and what `ptxas` makes of it.
 
+use crate::support::draw::any_trial;
 use crate::support::{Trial, smooth_length};
-use ptxfft::planner::{Limits, check, plan};
+use ptxfft::planner::{Limits, plan};
 use ptxfft::{Algorithm, BitReversal, Fft, Problem, Real, Transpose, fuser};
 use std::process::Command;
 
@@ -64,20 +65,15 @@ fn a_spread_of_kernels_assembles() {
     ]);
     let mut problems: Vec<Problem> =
         shapes.iter().map(|shape| Trial::new(shape, 0).fft().into()).collect();
+    problems.extend((0..40).map(|seed| any_trial(seed, 1 << 22).fft().into()));
     problems.push(Fft::new([4, 2048]).algorithm(Algorithm::Radix2).into());
 
     // An sm_120 card has the limits of an sm_89 one.
     for (architecture, limits) in
         [("sm_75", Limits::SM_75), ("sm_90", Limits::SM_90), ("sm_120", Limits::SM_89)]
     {
-        let single = problems
-            .iter()
-            .filter(|p| check::<f32>(p, &limits).is_ok())
-            .map(|p| ptx::<f32>(p, &limits));
-        let double = problems
-            .iter()
-            .filter(|p| check::<f64>(p, &limits).is_ok())
-            .map(|p| ptx::<f64>(p, &limits));
+        let single = problems.iter().map(|problem| ptx::<f32>(problem, &limits));
+        let double = problems.iter().map(|problem| ptx::<f64>(problem, &limits));
         single.chain(double).for_each(|ptx| {
             let compiled = assemble(&ptx, architecture).matches("Compiling entry function").count();
             assert_eq!(compiled, ptx.matches(".entry").count());
@@ -92,7 +88,9 @@ fn common_sizes_keep_their_values_in_registers() {
         .map(|length| Fft::new([length]));
     let planes =
         [[32, 32], [64, 64], [128, 128], [256, 64], [512, 512], [1024, 1024]].map(Fft::new);
-    [&lines[..], &planes].concat().into_iter().for_each(|fft| {
+    let others = [1000, 4096, 16384, 1 << 17].map(|length| Fft::real([length]));
+    let long = [127, 2039, 4093, 65_536, 1 << 17].map(|length| Fft::new([length]));
+    [&lines[..], &planes, &others, &long].concat().into_iter().for_each(|fft| {
         let log = assemble(&ptx::<f32>(&fft.clone().into(), &Limits::SM_90), "sm_90");
         let mut frames = log.lines().filter(|line| line.contains("stack frame")).peekable();
         assert!(

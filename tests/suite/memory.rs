@@ -4,7 +4,7 @@ use crate::support::{
     DEVICE, Path, Trial, alone, limits, noise, paths, poison, real_poison, run_guarded, run_slices,
     same_bits, skip,
 };
-use ptxfft::{Complex, Device, DeviceChoice, Error, Fft, Plan, Problem};
+use ptxfft::{Device, DeviceChoice, Error, Fft, Kind, Plan, Problem, Type};
 use rayon::prelude::*;
 
 const NO_KERNELS: &str = "the CPU back end has no kernels, and uses the host's memory";
@@ -18,17 +18,42 @@ fn what_takes_one_launch_has_no_scratch() {
     }
 }
 
+/// The scratch of a transform, over the size of the larger of its input and its output.
+fn scratch_over_data(device: &Device, trial: &Trial) -> f64 {
+    let plan = Plan::<f32>::new(device, trial.fft()).unwrap();
+    let [from, to] = [plan.input(), plan.output()].map(|side| side.pitch * side.parts() * 4);
+    plan.scratch_bytes(3) as f64 / (3 * from.max(to)) as f64
+}
+
 #[test]
 fn smooth_lengths_need_at_most_their_size_in_scratch() {
-    let shapes: [&[usize]; 6] =
-        [&[1000], &[19_683], &[1 << 16], &[1 << 20], &[300, 700], &[40_000, 3]];
-    for device in [DEVICE.clone(), DEVICE.with_shared_cap(4 << 10)] {
-        for shape in shapes {
-            let plan = Plan::<f32>::new(&device, Fft::new(shape)).unwrap();
-            let data = 3 * shape.iter().product::<usize>() * size_of::<Complex<f32>>();
-            assert!(plan.scratch_bytes(3) <= data, "{shape:?} with {:?}", device.limits());
+    let even: [&[usize]; 4] = [&[1000], &[1 << 16], &[300, 700], &[40_000, 4]];
+    let trials = even.into_iter().flat_map(|shape| Trial::every_kind(shape, 0));
+    let is_type_1 = |kind| matches!(kind, Kind::Cosine(Type::I) | Kind::Sine(Type::I));
+    let complex = [19_683, 59_049, 1 << 20].map(|length| Trial::new(&[length], 0));
+    for trial in trials.filter(|trial| !is_type_1(trial.kind)).chain(complex) {
+        for device in [DEVICE.clone(), DEVICE.with_shared_cap(4 << 10)] {
+            assert!(
+                scratch_over_data(&device, &trial) <= 1.0,
+                "{trial:?} with {:?}",
+                device.limits()
+            );
         }
     }
+}
+
+/// These are the exceptions that the manual states.
+#[test]
+fn long_real_lines_that_cannot_be_halved_are_held_as_complex_ones() {
+    let odd = Trial::every_kind(&[59_049], 0).into_iter().filter(|trial| match trial.kind {
+        Kind::Cosine(of_type) | Kind::Sine(of_type) => of_type != Type::I,
+        kind => kind == Kind::Real,
+    });
+    for trial in odd.chain([Trial::of(Kind::Cosine(Type::I), &[65_537], 0)]) {
+        assert!(scratch_over_data(&DEVICE, &trial) <= 2.0, "{trial:?}");
+    }
+    let [_, _, inverse] = Trial::fourier(&[4, 59_049], 0);
+    assert!(scratch_over_data(&DEVICE, &inverse) <= 3.0);
 }
 
 #[test]

@@ -6,7 +6,8 @@ use gpu_std::sim::Traffic;
 use ptxfft::planner::{Limits, Route, Schedule, plan, ranked};
 use ptxfft::recipe::{Recipe, Step};
 use ptxfft::{
-    Algorithm, BitReversal, Device, Error, Fft, Plan, Problem, Real, Transpose, fuser, simulate,
+    Algorithm, BitReversal, Device, Error, Fft, Plan, Problem, Real, Transpose, Type, fuser,
+    simulate,
 };
 
 /// One or two axes, each of which fits a block.
@@ -101,6 +102,34 @@ fn any_route_and_schedule_is_right() {
     }
     (0..400).for_each(check::<f32>);
     (400..600).for_each(check::<f64>);
+}
+
+#[test]
+fn each_length_takes_few_launches() {
+    let launches = |fft: Fft| hopper(fft).launches.len();
+    let every_way = |length: usize| {
+        let real = Fft::real([length]);
+        [Fft::new([length]), real.clone(), real.inverse(), Fft::dct([length], Type::II)]
+            .map(launches)
+    };
+    for length in [1, 2, 61, 4096, 8191, 14_401, 19_683, 29_029] {
+        assert_eq!(every_way(length), [1; 4], "{length}");
+    }
+    assert_eq!(every_way(32_768), [2, 1, 1, 1]);
+    assert_eq!(every_way(1 << 20), [2; 4]);
+    for length in [65_537, 1_000_003, 100_000_000, 1 << 28] {
+        assert_eq!(every_way(length), [3; 4], "{length}");
+    }
+    assert_eq!(every_way((1 << 28) - 57), [5; 4]);
+}
+
+#[test]
+fn padding_is_not_only_to_powers_of_two() {
+    for (length, next_power) in [(37, 128), (67, 256), (1031, 4096), (4099, 16_384)] {
+        let name = hopper(Fft::new([length])).launches.remove(0).name;
+        let padded: usize = name.strip_prefix("rows_").unwrap().parse().unwrap();
+        assert!((2 * length - 2..next_power).contains(&padded), "{length}: {name}");
+    }
 }
 
 #[test]

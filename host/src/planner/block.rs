@@ -224,7 +224,8 @@ impl<T: Real> Block<'_, T> {
     fn global(&self, way: Way) -> Memory<'_> {
         let Grid { per_item, per_block } = self.launch.grid;
         let lone_strand = self.sweep.twins().is_some_and(|strands| strands.count.get() % 2 == 1);
-        Memory::Global(&self.sweep.ports[way as usize], lone_strand || per_item % per_block > 0)
+        let may_run_out = lone_strand || per_item % per_block > 0;
+        Memory::Global { port: &self.sweep.ports[way as usize], may_run_out }
     }
 
     fn next_arrives(&self, arrival: Arrival) -> bool {

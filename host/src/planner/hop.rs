@@ -20,36 +20,45 @@ pub struct Hop {
     pub counts: Vec<u64>,
 }
 
-/// The axes in their order, which puts side by side the two that could be a tile of `array`.
-pub fn hops(fft: &Fft, [input, output]: &[Layout; 2], array: &Array) -> Vec<Hop> {
-    // A Fourier transform of one value changes nothing. With no axis left, one more makes a copy.
-    let (halved, fourier) = (fft.halved_axis(), matches!(fft.kind, Kind::Complex | Kind::Real));
-    let mut axes = fft.axes.clone();
-    axes.retain(|&axis| fft.shape[axis] > 1 || !fourier || Some(axis) == halved);
+/// The order of the axes, which puts side by side the two that could be a tile of `array`.
+fn order(fft: &Fft, array: &Array) -> Vec<usize> {
+    let halved = fft.halved_axis();
+    let changes = |&axis: &usize| fft.shape[axis] > 1 || kind_along(fft, axis) != Kind::Complex;
+    let mut axes: Vec<_> = fft.axes.iter().copied().filter(changes).collect();
     axes.sort_by_key(|&axis| (Some(axis) != halved, array.strides[axis].abs()));
     match (halved, fft.direction) {
         (Some(_), Direction::Inverse) => axes.reverse(),
+        // A tile that goes down its columns first loads whole rows.
         (None, _) if axes.len() > 1 => axes.swap(0, 1),
-        (None, _) if axes.is_empty() => axes.push(fft.shape.len()),
         _ => {}
     }
+    axes
+}
 
+/// A real transform is complex along all its axes but one.
+fn kind_along(fft: &Fft, axis: usize) -> Kind {
+    if fft.halved_axis().is_some_and(|halved| halved != axis) { Kind::Complex } else { fft.kind }
+}
+
+/// A hop for each axis that changes anything. If none does, one along a spare axis makes a copy.
+pub fn hops(fft: &Fft, [input, output]: &[Layout; 2], array: &Array) -> Vec<Hop> {
     let with_spare =
         |lengths: &[usize]| Vec::from_iter(lengths.iter().chain(&[1]).map(|&n| n as u64));
     let [lengths, given, wanted] =
         [&fft.shape, &input.shape, &output.shape].map(|shape| with_spare(shape));
     let mut counts: Vec<u64> =
         given.iter().zip(&lengths).map(|(&given, &n)| given.min(n)).collect();
-    if let (Some(axis), Direction::Inverse) = (halved, fft.direction) {
+    if let (Some(axis), Direction::Inverse) = (fft.halved_axis(), fft.direction) {
         counts[axis] = counts[axis].min(lengths[axis] / 2 + 1);
     }
+    let axes = order(fft, array);
+    if axes.is_empty() {
+        return vec![Hop { axis: fft.shape.len(), line: Line::copy(input.extent.complex), counts }];
+    }
     let hop = |(number, &axis): (usize, &usize)| {
-        let kind = if fourier && Some(axis) != halved { Kind::Complex } else { fft.kind };
         let scale = if number + 1 == axes.len() { fft.scale() } else { 1.0 };
-        let line = match axis < fft.shape.len() {
-            true => Line::of(fft, kind, lengths[axis] as i64, counts[axis] as i64, scale),
-            false => Line::copy(input.extent.complex),
-        };
+        let line =
+            Line::of(fft, kind_along(fft, axis), lengths[axis] as i64, counts[axis] as i64, scale);
         let hop = Hop { axis, line, counts: counts.clone() };
         counts[axis] = wanted[axis];
         hop

@@ -3,18 +3,12 @@
 
 use super::Sweep;
 use super::bluestein;
+use super::factors::Factor;
 use super::leg::{End, Leg};
 use super::line::Line;
 use super::piece::{Part, Piece};
 use super::port::{Digit, Port};
 use gpu_kernels::layout::Strands;
-
-/// The length of a sweep's strands, and that of its leg, which Bluestein's algorithm makes longer.
-#[derive(Clone, Copy, Debug)]
-pub struct Factor {
-    pub length: u32,
-    pub padded: u32,
-}
 
 /// Where the values stay between sweeps: as complex elements, or as pairs of real ones.
 pub struct Stay {

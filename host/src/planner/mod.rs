@@ -15,6 +15,7 @@ mod piece;
 
 // Trips through device memory.
 mod access;
+mod factors;
 mod hop;
 mod long;
 mod port;
@@ -74,7 +75,7 @@ pub fn plan<T: Real>(problem: &Problem, limits: &Limits) -> Result<Recipe> {
     Ok(recipe)
 }
 
-/// Whether [`plan`] would succeed, without the work of choosing schedules and filling tables.
+/// Whether [`plan`] would succeed, without the work of choosing a route and its schedules.
 pub fn check<T: Real>(problem: &Problem, limits: &Limits) -> Result<()> {
     problem.layouts()?;
     match problem {

@@ -22,23 +22,24 @@ pub struct Route {
 }
 
 impl Route {
-    /// With `rank` 0, the planner's choice. With a higher one, each axis takes the way that is so far
+    /// With `choice` 0, the planner's choice. With a higher one, each axis takes the way that is so far
     /// down its list, or else its last.
-    pub fn new<T: Real>(fft: &Fft, limits: &Limits, rank: usize) -> Result<Self> {
+    pub fn new<T: Real>(fft: &Fft, limits: &Limits, choice: usize) -> Result<Self> {
         limits.check()?;
         let layouts = fft.layouts()?;
         let (input, output) =
             (Array::of(Buffer::Input, &layouts[0]), Array::of(Buffer::Output, &layouts[1]));
         let to_reals = fft.kind == Kind::Real && fft.direction == Direction::Inverse;
         let hops = hops(fft, &layouts, if to_reals { &input } else { &output });
-        let through = |middle: &Array| sweeps::<T>(&hops, [&input, middle, &output], limits, rank);
+        let through =
+            |middle: &Array| sweeps::<T>(&hops, [&input, middle, &output], limits, choice);
         let sweeps = match &hops[..] {
             // Rows of n/2 + 1 values straddle sectors, so it may pay to store the first axis as rows.
             [first, .., last] if to_reals => {
                 let layouts = [None, Some(first.axis)];
                 let ways = layouts
                     .map(|fastest| through(&Array::in_scratch(&last.counts, &input, fastest)));
-                choose::<T>(ways.into(), limits, rank)
+                choose::<T>(ways.into(), limits, choice)
             }
             _ => through(&output),
         };
@@ -80,7 +81,7 @@ fn sweeps<T>(
     hops: &[Hop],
     [input, middle, output]: [&Array; 3],
     limits: &Limits,
-    rank: usize,
+    choice: usize,
 ) -> Vec<Sweep> {
     let reserved = if middle.buffer == Buffer::Scratch { middle.pitch } else { 0 };
     let ends = |first: usize, count: usize| {
@@ -98,7 +99,7 @@ fn sweeps<T>(
         } else {
             let ports = hop.ports(ends(number, 1), None);
             let ways = Axis { line: hop.line.clone(), ports, reserved }.ways::<T>(limits);
-            sweeps.extend(choose::<T>(ways, limits, rank));
+            sweeps.extend(choose::<T>(ways, limits, choice));
             number += 1;
         }
     }

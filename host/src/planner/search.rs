@@ -32,8 +32,8 @@ pub fn cheapest<T>(sweep: &Sweep, limits: &Limits) -> Schedule {
     best.1
 }
 
-/// Of several ways to do the same, the one that has this `rank` by cost, or else the dearest.
-pub fn choose<T>(mut ways: Vec<Vec<Sweep>>, limits: &Limits, rank: usize) -> Vec<Sweep> {
+/// Of several ways to do the same, the one that is so far down the list by cost, or else the dearest.
+pub fn choose<T>(mut ways: Vec<Vec<Sweep>>, limits: &Limits, choice: usize) -> Vec<Sweep> {
     let estimate = |sweep: &Sweep| {
         shortlist::<T>(sweep, limits, 1)[0].0 * sweep.moved() * sweep.units_per_item() as f64
     };
@@ -43,7 +43,7 @@ pub fn choose<T>(mut ways: Vec<Vec<Sweep>>, limits: &Limits, rank: usize) -> Vec
     let mut costed: Vec<(f64, _)> =
         ways.into_par_iter().map(|way| (way.iter().map(estimate).sum(), way)).collect();
     costed.sort_by(|a, b| a.0.total_cmp(&b.0));
-    costed.swap_remove(rank.min(costed.len() - 1)).1
+    costed.swap_remove(choice.min(costed.len() - 1)).1
 }
 
 /// Up to `count` schedules of a sweep, from the cheapest, each with its predicted time in copies.

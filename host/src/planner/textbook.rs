@@ -3,10 +3,9 @@
 //! It works on rows. Columns are transposed into scratch, where they are rows, and back.
 
 use super::permutation::{add_bit_reversal, add_transpose};
-use crate::recipe::{Grid, Launch, Recipe};
-use crate::{Complex, Direction, Error, Fft, Real, Result};
+use crate::recipe::{Formula, Grid, Launch, Recipe, Table};
+use crate::{Direction, Error, Fft, Real, Result};
 use gpu_kernels::radix2::{Level, radix2_level};
-use gpu_kernels::roots::{narrow, root};
 use gpu_std::stage::Batch;
 use gpu_std::stage::Buffer::{self, Input, Output, Scratch};
 
@@ -74,9 +73,9 @@ fn add_levels<T: Real>(
     data: Buffer,
 ) {
     let length = length as u64;
-    let entry =
-        |k| narrow(root(if direction == Direction::Forward { k } else { length - k }, length));
-    let roots = recipe.add_entries(&(0..length / 2).map(entry).collect::<Vec<Complex<T>>>());
+    let step = if direction == Direction::Forward { 1 } else { length - 1 };
+    let roots = Formula::Roots { count: length as u32 / 2, step, offset: 0, n: length };
+    let roots = recipe.add_table(Table::of::<T>(roots));
     let grid = Grid { per_item: recipe.input.pitch as u64 / 2, per_block: THREADS.into() };
     for half in (0..length.ilog2()).map(|level| 1 << level) {
         let level =

@@ -2,6 +2,7 @@
 
 use super::exchange::Side;
 use super::leg::End;
+use super::pass::Course;
 use super::piece::{Part, Piece};
 use super::port::Port;
 use super::round::{Round, each_round, only_if};
@@ -22,8 +23,11 @@ pub enum Way {
 
 #[derive(Clone, Copy)]
 pub enum Memory<'a> {
-    /// With whether a block may have lines that the batch does not.
-    Global(&'a Port, bool),
+    /// It `may_run_out` if a block can have lines that the batch does not.
+    Global {
+        port: &'a Port,
+        may_run_out: bool,
+    },
     Shared(Side),
 }
 
@@ -47,7 +51,7 @@ impl Transfer<'_> {
         let moves = self.by_alignment::<T>(has_pairs, |paired| {
             each_round(self.rounds, |round| {
                 let moves =
-                    joined.iter().flat_map(|piece| self.piece::<T>(round, end, piece, paired));
+                    joined.iter().flat_map(|piece| self.moves::<T>(round, end, piece, paired));
                 [round.locate(end.strands), only_if(self.room_over(0), moves.collect())].concat()
             })
         });
@@ -109,23 +113,23 @@ impl Transfer<'_> {
     fn by_alignment<T>(self, has_pairs: bool, moves: impl Fn(bool) -> Vec<Step>) -> Vec<Step> {
         match self.memory {
             Memory::Shared(side) => moves(side.width == 2 && side.stride == 1),
-            Memory::Global(port, _) if has_pairs && (port.has_pairs() || self.is_flat()) => {
+            Memory::Global { port, .. } if has_pairs && (port.has_pairs() || self.is_flat()) => {
                 let (buffer, bytes) = (port.buffer, super::element_bytes::<T>());
                 let aligned = only_if(Some(Condition::Aligned(buffer, bytes)), moves(true));
                 [aligned, only_if(Some(Condition::Misaligned(buffer, bytes)), moves(false))]
                     .concat()
             }
-            Memory::Global(..) => moves(false),
+            Memory::Global { .. } => moves(false),
         }
     }
 
     fn is_flat(self) -> bool {
-        self.rounds[0].pass.course == super::pass::Course::Flat
+        self.rounds[0].pass.course == Course::Flat
     }
 
-    fn piece<T: Real>(self, round: &Round, end: &End, piece: Piece, paired: bool) -> Vec<Step> {
+    fn moves<T: Real>(self, round: &Round, end: &End, piece: Piece, paired: bool) -> Vec<Step> {
         let (origin, stride) = match self.memory {
-            Memory::Global(port, _) => (port.origin, port.stride),
+            Memory::Global { port, .. } => (port.origin, port.stride),
             Memory::Shared(side) => (0, side.stride.into()),
         };
         // Each with the real numbers from the element to it.
@@ -160,7 +164,7 @@ impl Transfer<'_> {
                 let layout = SharedLayout { lines: Spacing { group, step, jump }, butterflies };
                 vec![seek_shared::bind(round.deal, layout)]
             }
-            Memory::Global(port, _) => {
+            Memory::Global { port, .. } => {
                 let (digits, mut group) = (port.digits(), 1);
                 let jumps = digits.windows(2).map(|pair| {
                     group *= pair[0].count;
@@ -173,24 +177,25 @@ impl Transfer<'_> {
     }
 
     fn access<T: Real>(self, portion: Portion, step: i64) -> Call {
-        match (self.way, self.memory, portion) {
-            (Way::Load, Memory::Global(port, _), None) => load::bind::<T>(port.buffer, step),
-            (Way::Store, Memory::Global(port, _), None) => store::bind::<T>(port.buffer, step),
-            (Way::Load, Memory::Global(port, _), Some(part)) => {
-                load_part::bind::<T>(part, port.buffer, step)
-            }
-            (Way::Store, Memory::Global(port, _), Some(part)) => {
-                store_part::bind::<T>(part, port.buffer, step)
-            }
-            (Way::Load, Memory::Shared(_), None) => load_shared::bind::<T>(step),
-            (Way::Store, Memory::Shared(_), None) => store_shared::bind::<T>(step),
-            (Way::Load, Memory::Shared(_), Some(part)) => load_shared_part::bind::<T>(part, step),
-            (Way::Store, Memory::Shared(_), Some(part)) => store_shared_part::bind::<T>(part, step),
+        let buffer = match self.memory {
+            Memory::Global { port, .. } => Some(port.buffer),
+            Memory::Shared(_) => None,
+        };
+        match (self.way, buffer, portion) {
+            (Way::Load, Some(buffer), None) => load::bind::<T>(buffer, step),
+            (Way::Store, Some(buffer), None) => store::bind::<T>(buffer, step),
+            (Way::Load, Some(buffer), Some(part)) => load_part::bind::<T>(part, buffer, step),
+            (Way::Store, Some(buffer), Some(part)) => store_part::bind::<T>(part, buffer, step),
+            (Way::Load, None, None) => load_shared::bind::<T>(step),
+            (Way::Store, None, None) => store_shared::bind::<T>(step),
+            (Way::Load, None, Some(part)) => load_shared_part::bind::<T>(part, step),
+            (Way::Store, None, Some(part)) => store_shared_part::bind::<T>(part, step),
         }
     }
 
     fn room_over(self, lines: u32) -> Option<Condition> {
-        matches!(self.memory, Memory::Global(_, true)).then_some(Condition::RoomOver(lines))
+        matches!(self.memory, Memory::Global { may_run_out: true, .. })
+            .then_some(Condition::RoomOver(lines))
     }
 }
 

@@ -1,16 +1,17 @@
 //! Lists the ways to transform along one axis, in one sweep or in several.
 
 use super::bluestein::{leg_lengths, padded_lengths, shortest};
-use super::line::{Core, Line};
-use super::long::{self, Factor, Stay};
+use super::factors::{fewest, splits};
+use super::line::Line;
+use super::long::{self, Stay};
 use super::piece::Part;
 use super::port::Port;
 use super::radices::has_radices;
 use super::{Limits, Sweep, element_bytes};
+use std::collections::BTreeSet;
 
-/// How many padded lengths, and how many splits into each number of factors, are costed.
+/// How many of Bluestein's padded lengths are costed.
 const PADDINGS: usize = 4;
-const SPLITS: usize = 8;
 /// A block that has room for only less than this of each row wastes sectors, and two sweeps may win.
 const LEAST_COLUMN_BYTES: u32 = 32;
 /// The rows of a long Bluestein transform are a power of two. These many are tried, up to this.
@@ -74,76 +75,14 @@ impl Axis {
         let (least, longest) = (shortest(line.live()), capacity.min(LONGEST_ROWS).ilog2());
         let mut ways = Vec::new();
         for rows in (longest + 1 - ROW_CHOICES..=longest).map(|bits| 1 << bits) {
-            let mut heights = padded_lengths(least.div_ceil(rows).max(2));
-            heights.drain(1..heights.len().max(2) - 1);
-            for height in heights {
-                let plain = |length| (length <= capacity).then_some(length);
-                let fewest = (1..)
-                    .map(|count| factorings(height, count, &plain))
-                    .find(|found| !found.is_empty());
-                let lengths = fewest.into_iter().flatten().next().into_iter().flatten();
-                let lengths: Vec<_> = lengths.map(|factor| factor.length).chain([rows]).collect();
-                ways.push(long::chirped(
-                    &line,
-                    &self.ports,
-                    &self.in_scratch(height * rows),
-                    &lengths,
-                ));
+            let heights = padded_lengths(least.div_ceil(rows).max(2));
+            // The shortest wastes least, and the last is a power of two.
+            for height in BTreeSet::from([heights[0], heights[heights.len() - 1]]) {
+                let lengths = [fewest(height, capacity), vec![rows]].concat();
+                let stay = self.in_scratch(height * rows);
+                ways.push(long::chirped(&line, &self.ports, &stay, &lengths));
             }
         }
         ways
     }
-}
-
-/// The most even splits into the fewest factors that fit a block, and into three if two would do.
-fn splits(line: &Line, capacity: u32) -> Vec<Vec<Factor>> {
-    let padded = |length| leg_lengths(length, [length; 2], capacity).first().copied();
-    // The sweep with the mirror step takes two strands at a time.
-    let fits = |factors: &Vec<Factor>| {
-        let twins = |factor: &Factor| 2 * factor.padded.max(factor.length + 1) <= capacity;
-        match line.core {
-            Core::ToPairs => twins(&factors[0]),
-            Core::FromPairs => twins(&factors[factors.len() - 1]),
-            _ => true,
-        }
-    };
-    let mut splits = Vec::new();
-    for count in 2..=line.length.ilog2() {
-        splits
-            .extend(factorings(line.length, count, &padded).into_iter().filter(fits).take(SPLITS));
-        if !splits.is_empty() && count > 2 {
-            break;
-        }
-    }
-    splits
-}
-
-/// The ways to write `n` as `count` factors above 1 that have a `padded` length, from the most even.
-fn factorings(n: u32, count: u32, padded: &dyn Fn(u32) -> Option<u32>) -> Vec<Vec<Factor>> {
-    let small = (1..=n.isqrt()).filter(|&divisor| n.is_multiple_of(divisor));
-    let mut divisors: Vec<u32> = small.flat_map(|divisor| [divisor, n / divisor]).collect();
-    divisors.sort_unstable();
-    divisors.dedup();
-    let factor = |&length: &u32| Some(Factor { length, padded: padded(length)? });
-    let factors: Vec<_> = divisors[1..].iter().filter_map(factor).collect();
-    let largest = factors.last().map_or(0, |factor| u64::from(factor.length));
-
-    let mut partial = vec![(n, Vec::new())];
-    for left in (0..count).rev() {
-        let mut longer = Vec::new();
-        for (rest, chosen) in partial {
-            let leaves_room = |factor: &&Factor| {
-                rest % factor.length == 0
-                    && u64::from(rest / factor.length) <= largest.saturating_pow(left)
-            };
-            let next = factors.iter().filter(leaves_room);
-            longer.extend(
-                next.map(|&factor| (rest / factor.length, [&chosen[..], &[factor]].concat())),
-            );
-        }
-        partial = longer;
-    }
-    let mut ways: Vec<_> = partial.into_iter().map(|(_, factors)| factors).collect();
-    ways.sort_by_key(|factors| factors.iter().map(|factor| factor.padded).sum::<u32>());
-    ways
 }

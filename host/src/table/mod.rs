@@ -3,10 +3,11 @@
 //! A long transform's tables can take gigabytes, so a recipe holds only their formulas. They are
 //! computed in `f64`, from angles that are reduced as integers, and then rounded once.
 
+mod spectrum;
+
 use crate::{Complex, Error, Real, Result};
 use gpu_kernels::roots::{narrow, root};
 use rayon::prelude::*;
-use rustfft::FftPlannerScalar;
 use std::borrow::Cow;
 
 /// Tables shorter than this are not worth waking other threads for.
@@ -89,8 +90,9 @@ impl Formula {
             }
             Self::Chirp { n, .. } => Box::new(move |i| chirp(i, n)),
             Self::ChirpSpectrum { n, inputs, outputs, ref factors } => {
-                let spectrum = chirp_spectrum(n, inputs.into(), outputs.into(), self.len())?;
-                Box::new(move |i| spectrum[reverse_digits(i, factors)] / spectrum.len() as f64)
+                let mut filter = chirp_filter(n, inputs.into(), outputs.into(), self.len())?;
+                spectrum::transform(&mut filter, factors);
+                Box::new(move |i| filter[i as usize] / filter.len() as f64)
             }
         })
     }
@@ -100,25 +102,12 @@ fn chirp(i: u64, n: u64) -> Complex<f64> {
     root(i * i, 2 * n)
 }
 
-fn chirp_spectrum(n: u64, inputs: u64, outputs: u64, len: usize) -> Result<Vec<Complex<f64>>> {
-    let mut filter = tabulate(len, |i| match len as u64 - i {
+fn chirp_filter(n: u64, inputs: u64, outputs: u64, len: usize) -> Result<Vec<Complex<f64>>> {
+    tabulate(len, |i| match len as u64 - i {
         _ if i < outputs => chirp(i, n).conj(),
         back if back < inputs => chirp(back, n).conj(),
         _ => Complex::default(),
-    })?;
-    // The scalar code rounds alike on every processor, so results repeat from machine to machine.
-    let fft = FftPlannerScalar::new().plan_fft_forward(len);
-    let mut scratch = tabulate(fft.get_inplace_scratch_len(), |_| Complex::default())?;
-    fft.process_with_scratch(&mut filter, &mut scratch);
-    Ok(filter)
-}
-
-fn reverse_digits(mut index: u64, bases: &[u32]) -> usize {
-    let mut reversed = 0;
-    for base in bases.iter().rev().map(|&base| u64::from(base)) {
-        (reversed, index) = (reversed * base + index % base, index / base);
-    }
-    reversed as usize
+    })
 }
 
 fn tabulate<E: Send>(len: usize, entry: impl Fn(u64) -> E + Sync) -> Result<Vec<E>> {
