@@ -11,7 +11,7 @@
 #   memcheck   runs the suite under compute-sanitizer's memcheck
 #   racecheck  runs the suite under compute-sanitizer's racecheck
 #   bench      runs the quick benchmark
-#   full       runs the full benchmark
+#   full       runs the full benchmark, without the CPU, the transfers and the textbook kernels
 #
 # With no part it runs doctor, test and bench. Reports go to $PTXFFT_REPORTS, or else to this folder.
 #
@@ -78,6 +78,14 @@ sanitize() {
     echo "$tool found nothing"
 }
 
+# Several processes fill the driver's cache on disk first, so the one that times compiles nothing.
+full_benchmark() {
+    local bench=("$here/ptxfft" bench --suite full)
+    # A case that cannot be planned fails again below, where it is reported and stops no other.
+    seq "$processes" | xargs -P "$processes" -I {} "${bench[@]}" --shard "{}/$processes" --plan-only --skip textbook || true
+    "${bench[@]}" --skip cpu,transfers,textbook --json "$reports/full.json" --plot "$reports/full.svg"
+}
+
 [ $# -gt 0 ] || set -- doctor test bench
 for part in "$@"; do
     echo "== $part"
@@ -92,7 +100,7 @@ for part in "$@"; do
         sweep-real) sweep real_cosine_and_sine ;;
         memcheck | racecheck) sanitize "$part" ;;
         bench) "$here/ptxfft" bench --json "$reports/quick.json" --plot "$reports/quick.svg" ;;
-        full) "$here/ptxfft" bench --suite full --json "$reports/full.json" --plot "$reports/full.svg" ;;
+        full) full_benchmark ;;
         *)
             echo "there is no part '$part'; the top of this script lists them" >&2
             exit 2
