@@ -4,6 +4,11 @@
 
 mod fake;
 
+use npyz::{Order, WriterBuilder};
+use ptxfft::Complex;
+use std::fs::File;
+use std::io::{BufReader, BufWriter};
+
 #[track_caller]
 fn expect(machine: &[(&str, &str)], arguments: &str, succeeds: bool, phrases: &[&str]) {
     let (succeeded, text) = fake::run(env!("CARGO_BIN_EXE_ptxfft"), machine, arguments);
@@ -69,4 +74,54 @@ fn the_device_is_chosen_by_the_flag_and_then_the_environment() {
     );
     expect(&[("PTXFFT_DEVICE", "gpu:1")], &format!("{BENCH} --device sim"), true, &["device: sim"]);
     expect(&[("PTXFFT_DEVICE", "tpu")], BENCH, false, &["PTXFFT_DEVICE: `tpu` is not a device"]);
+}
+
+/// Runs `ptxfft fft` on a card of 1 MiB, over a file of complex64 whose values count up as they are
+/// stored. Returns the result's shape and real parts, or else what the command printed.
+fn fft_on_a_small_card(
+    shape: &[u64],
+    order: Order,
+    options: &str,
+) -> Result<(Vec<u64>, Vec<f32>), String> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("data.npy");
+    let header = npyz::WriteOptions::new().default_dtype().shape(shape).order(order);
+    let mut writer =
+        header.writer(BufWriter::new(File::create(&path).unwrap())).begin_nd().unwrap();
+    writer.extend((0..shape.iter().product()).map(|at: u64| Complex::from(at as f32))).unwrap();
+    writer.finish().unwrap();
+
+    let arguments = format!("fft {0} -o {0} {options}", path.display());
+    let machine = [("OPENS", "1"), ("MEBIBYTES", "1")];
+    let (succeeded, text) = fake::run(env!("CARGO_BIN_EXE_ptxfft"), &machine, &arguments);
+    if !succeeded {
+        return Err(text);
+    }
+    let file = npyz::NpyFile::new(BufReader::new(File::open(path).unwrap())).unwrap();
+    let shape = file.shape().to_vec();
+    Ok((shape, file.into_vec::<Complex<f32>>().unwrap().iter().map(|value| value.re).collect()))
+}
+
+/// The stand-in's kernels do nothing, so the result is the input in C order.
+#[test]
+fn a_file_larger_than_the_card_goes_through_it_in_pieces() {
+    for (order, [down, across]) in [(Order::C, [1000, 1]), (Order::Fortran, [1, 777])] {
+        let (shape, values) = fft_on_a_small_card(&[777, 1000], order, "").unwrap();
+        assert_eq!(shape, [777, 1000]);
+        let expected = (0..777_000).map(|at| (at / 1000 * down + at % 1000 * across) as f32);
+        assert!(values.into_iter().eq(expected), "{order:?}");
+    }
+}
+
+/// The card has no room for the tables of this length, so to plan it is an error.
+#[test]
+fn nothing_is_planned_for_an_empty_batch_or_a_result_that_cannot_fit() {
+    const PRIME: u64 = 33_554_393;
+    let options = format!("-n {PRIME}");
+    let refusal = fft_on_a_small_card(&[1, 3], Order::C, &options).unwrap_err();
+    assert!(refusal.contains("the plan's tables"), "{refusal}");
+    assert_eq!(fft_on_a_small_card(&[0, 3], Order::C, &options), Ok((vec![0, PRIME], vec![])));
+    // More than a process can address.
+    let refusal = fft_on_a_small_card(&[1 << 20, 1], Order::C, &options).unwrap_err();
+    assert!(refusal.contains("[1048576, 33554393], does not fit in memory"), "{refusal}");
 }

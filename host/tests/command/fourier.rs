@@ -51,6 +51,7 @@ fn an_empty_batch_gives_an_empty_result() {
         let result = folder.fft(options);
         assert_eq!((result.shape, result.values), (vec![0, 2, length], vec![]), "{options}");
     }
+    folder.refuse("fft in.npy -o out.npy -n 5 --algorithm radix2", "radix-2");
 }
 
 #[test]
@@ -63,6 +64,7 @@ fn options_that_cannot_be_met() {
         ("-o in.npy -n 4 --axes 0,1", "one length for each axis"),
         ("-o in.npy -n 0", "at least 1"),
         ("-o in.npy -n -4", "at least 1"),
+        ("-o in.npy -n 99999999999999999999", "too large"),
         ("-o in.npy -n 268435457", "268435456"),
         ("-o in.npy -n 8 --real --algorithm radix2", "radix-2"),
         ("-o in.npy --algorithm radix2", "power of two"),

@@ -82,17 +82,23 @@ impl Reader {
         convert: impl Fn(Stored) -> E,
     ) -> Result<Vec<E>> {
         let order = self.file.order();
-        let mut values = Vec::new();
-        values.try_reserve_exact(self.file.len() as usize).context("it does not fit in memory")?;
+        let mut values = with_room_for(self.file.len() as usize)?;
         for value in self.file.data::<Stored>()? {
             values.push(convert(value.map_err(explain)?));
         }
         if order == Order::Fortran && !values.is_empty() {
-            values =
-                ArrayD::from_shape_vec(IxDyn(&self.shape).f(), values)?.iter().copied().collect();
+            let array = ArrayD::from_shape_vec(IxDyn(&self.shape).f(), values)?;
+            values = with_room_for(array.len())?;
+            values.extend(array.iter().copied());
         }
         Ok(values)
     }
+}
+
+fn with_room_for<E>(len: usize) -> Result<Vec<E>> {
+    let mut values = Vec::new();
+    values.try_reserve_exact(len).context("it does not fit in memory")?;
+    Ok(values)
 }
 
 /// Two kinds of header are beyond npyz's parser. It refuses the `3L` that Python 2 wrote, and its time

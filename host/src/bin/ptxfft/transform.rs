@@ -8,8 +8,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use npyz::AutoSerialize;
 use ptxfft::{
     Algorithm, Complex, Device, DeviceChoice, Direction, Element, Fft, Kind, Norm, Plan, Problem,
-    Real, Type,
+    Real, Type, planner,
 };
+use std::num::{IntErrorKind, ParseIntError};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -75,13 +76,18 @@ fn types() -> impl TypedValueParser<Value = Type> {
     })
 }
 
-fn axis(text: &str) -> Result<isize, std::num::ParseIntError> {
+fn axis(text: &str) -> Result<isize, ParseIntError> {
     text.trim().parse()
 }
 
 fn length(text: &str) -> Result<usize, &'static str> {
-    let length = text.trim().parse().ok().filter(|&length| length > 0);
-    length.ok_or("a length is a whole number of at least 1, and commas separate several")
+    match text.trim().parse::<usize>() {
+        Ok(length @ 1..) => Ok(length),
+        Err(error) if *error.kind() == IntErrorKind::PosOverflow => {
+            Err("it is too large; a length is at most 2^28")
+        }
+        _ => Err("a length is a whole number of at least 1, and commas separate several"),
+    }
 }
 
 impl Fourier {
@@ -125,21 +131,27 @@ impl Options {
         }
     }
 
-    /// The transform of the whole array as one item, and the shape of the result.
+    /// The transform of one item, and the shape of the whole result.
     fn problem(&self, kind: Kind, reader: &Reader) -> Result<(Fft, Vec<usize>)> {
         self.check_elements(kind, reader)?;
         let axes = self.axes(&reader.shape)?;
-        let shape = self.transformed_shape(kind, &reader.shape, &axes)?;
-        // An array that is empty along an axis that is not transformed is a batch of no items.
-        let item = |shape: &[usize]| shape.iter().map(|&length| length.max(1)).collect::<Vec<_>>();
+        let mut shape = self.transformed_shape(kind, &reader.shape, &axes)?;
+        // The axes before the first transformed one are the batch. An item has them with length 1, so
+        // that errors number the axes as the file does. No item may be empty, though the file may.
+        let batch_axes = axes.iter().copied().min().unwrap_or(0);
+        let item = |shape: &[usize]| {
+            let mut item: Vec<_> = shape.iter().map(|&length| length.max(1)).collect();
+            item[..batch_axes].fill(1);
+            item
+        };
         let fft = Fft::of(kind, item(&shape))
-            .axes(axes)
+            .axes(axes.clone())
             .input_shape(item(&reader.shape))
             .direction(if self.inverse { Direction::Inverse } else { Direction::Forward })
             .norm(self.norm);
         let [_, output] = fft.layouts()?;
-        let lengths = output.shape.iter().zip(shape).map(|(&item, whole)| item.min(whole));
-        Ok((fft, lengths.collect()))
+        axes.iter().for_each(|&axis| shape[axis] = output.shape[axis]);
+        Ok((fft, shape))
     }
 
     fn check_elements(&self, kind: Kind, reader: &Reader) -> Result<()> {
@@ -227,34 +239,42 @@ impl Job<'_> {
     where
         Complex<T>: AutoSerialize,
     {
-        let plan = Plan::<T>::new(device, self.problem.clone())?;
-        match (plan.input().complex, plan.output().complex) {
-            (true, true) => self.run_on::<T, Complex<T>, Complex<T>>(&plan),
-            (true, false) => self.run_on::<T, Complex<T>, T>(&plan),
-            (false, true) => self.run_on::<T, T, Complex<T>>(&plan),
-            (false, false) => self.run_on::<T, T, T>(&plan),
+        device.limits().map_or(Ok(()), |limits| planner::check::<T>(&self.problem, &limits))?;
+        match self.problem.layouts()?.map(|layout| layout.extent.complex) {
+            [true, true] => self.run_on::<T, Complex<T>, Complex<T>>(device),
+            [true, false] => self.run_on::<T, Complex<T>, T>(device),
+            [false, true] => self.run_on::<T, T, Complex<T>>(device),
+            [false, false] => self.run_on::<T, T, T>(device),
         }
     }
 
     fn run_on<T: Real, I: Element<Real = T>, O: Element<Real = T> + AutoSerialize>(
         self,
-        plan: &Plan<T>,
+        device: &Device,
     ) -> Result<()> {
         let cannot_read = || self.options.cannot_read();
-        let is_empty = self.reader.shape.contains(&0);
-        let result = if self.problem.runs_in_place() && !is_empty {
+        // A plan's tables can take seconds, so it comes after the data is known to fit.
+        let plan = || Plan::<T>::new(device, self.problem.clone());
+        let result = if self.reader.shape.contains(&0) {
+            // An empty input that `-n` pads is all zeros, and so is its transform.
+            zeros(&self.output_shape)?
+        } else if self.problem.runs_in_place() {
             let mut data = self.reader.read::<O>().with_context(cannot_read)?;
-            plan.run_in_place(&mut data)?;
+            plan()?.run_in_place(&mut data)?;
             data
         } else {
-            let mut result = bytemuck::try_zeroed_vec::<O>(self.output_shape.iter().product())
-                .map_err(|()| anyhow!("the result does not fit in memory"))?;
-            // An empty input that `-n` pads is all zeros, and so is its transform.
-            if !is_empty {
-                plan.run(&self.reader.read::<I>().with_context(cannot_read)?, &mut result)?;
-            }
+            let mut result = zeros(&self.output_shape)?;
+            let input = self.reader.read::<I>().with_context(cannot_read)?;
+            plan()?.run(&input, &mut result)?;
             result
         };
         self.output.write(|file| npy::write(file, &self.output_shape, &result))
     }
+}
+
+fn zeros<E: Element>(shape: &[usize]) -> Result<Vec<E>> {
+    let len = shape.iter().copied().fold(1, usize::saturating_mul);
+    bytemuck::try_zeroed_vec(len).map_err(|()| {
+        anyhow!("the result, of shape {shape:?}, does not fit in memory; use shorter lengths or a smaller file")
+    })
 }
