@@ -2,7 +2,7 @@
 
 use crate::backend::cuda::Allocation;
 use crate::error::check_same_length;
-use crate::{Device, Element, Error, Result};
+use crate::{Device, Element, Error, Result, host_memory};
 use std::fmt;
 
 /// Real or complex values in a device's memory. On the CPU and in the simulator, that is the host's.
@@ -22,8 +22,8 @@ impl<E: Element> Buffer<E> {
         let bytes = len.saturating_mul(size_of::<E>());
         device.check_room(WHAT, bytes)?;
         Ok(Self(match device.gpu() {
-            Some(gpu) => Storage::Gpu(Allocation::zeroed(gpu, WHAT, bytes)?),
-            None => Storage::Host(host_zeros(len)?),
+            Some(gpu) => Storage::Gpu(device.making_room(|| Allocation::zeroed(gpu, WHAT, bytes))?),
+            None => Storage::Host(host_memory::zeros(len)?),
         }))
     }
 
@@ -62,7 +62,7 @@ impl<E: Element> Buffer<E> {
 
     /// The contents.
     pub fn to_vec(&self) -> Result<Vec<E>> {
-        let mut data = host_zeros(self.len())?;
+        let mut data = host_memory::zeros(self.len())?;
         self.download(&mut data)?;
         Ok(data)
     }
@@ -97,8 +97,4 @@ impl<E: Element> fmt::Debug for Buffer<E> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.debug_struct("Buffer").field("len", &self.len()).finish_non_exhaustive()
     }
-}
-
-fn host_zeros<E: Element>(len: usize) -> Result<Vec<E>> {
-    bytemuck::try_zeroed_vec(len).map_err(|()| Error::OutOfMemory { elements: len, place: "host" })
 }

@@ -23,7 +23,11 @@ pub struct Key {
 }
 
 #[derive(Debug)]
-pub struct Cache(Mutex<Entries>);
+pub struct Cache {
+    /// The number of the card that holds the kernels, if one does.
+    card: Option<u32>,
+    entries: Mutex<Entries>,
+}
 
 #[derive(Debug)]
 struct Entries {
@@ -35,7 +39,12 @@ struct Entries {
 
 impl Cache {
     pub fn new() -> Arc<Self> {
-        Arc::new(Self(Mutex::new(Entries { cap: DEFAULT_CAP, bytes: 0, recent: VecDeque::new() })))
+        Self::empty(None)
+    }
+
+    fn empty(card: Option<u32>) -> Arc<Self> {
+        let entries = Entries { cap: DEFAULT_CAP, bytes: 0, recent: VecDeque::new() };
+        Arc::new(Self { card, entries: Mutex::new(entries) })
     }
 
     /// The cache of a card's context, which lasts as long as any device of that card.
@@ -43,7 +52,7 @@ impl Cache {
         static OPEN: Mutex<BTreeMap<u32, Weak<Cache>>> = Mutex::new(BTreeMap::new());
         let mut open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
         open.get(&index).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let cache = Self::new();
+            let cache = Self::empty(Some(index));
             open.insert(index, Arc::downgrade(&cache));
             cache
         })
@@ -54,7 +63,7 @@ impl Cache {
         if let Some(kernels) = self.lock().touch(&key) {
             return Ok(kernels);
         }
-        cuda::drop_released();
+        self.drop_released();
         let kernels = make(&key)?;
         self.change(|entries| {
             if kernels.bytes <= entries.cap && entries.touch(&key).is_none() {
@@ -70,8 +79,24 @@ impl Cache {
     }
 
     pub fn set_cap(&self, cap: usize) {
-        cuda::drop_released();
+        self.drop_released();
         self.change(|entries| entries.cap = cap);
+    }
+
+    /// Frees the kernels that no plan or graph holds.
+    pub fn evict_unused(&self) {
+        self.drop_released();
+        let mut entries = self.lock();
+        let unused: VecDeque<_>;
+        (entries.recent, unused) =
+            entries.recent.drain(..).partition(|(_, kernels)| kernels.are_shared());
+        entries.bytes -= unused.iter().map(|(_, kernels)| kernels.bytes).sum::<usize>();
+        // Freeing kernels waits for the card, so the lock goes first.
+        drop((entries, unused));
+    }
+
+    fn drop_released(&self) {
+        self.card.into_iter().for_each(cuda::drop_released);
     }
 
     /// Makes a change, and evicts what is then over the cap.
@@ -84,7 +109,14 @@ impl Cache {
     }
 
     fn lock(&self) -> MutexGuard<'_, Entries> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.entries.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// What graphs have given back holds the card's context, so it must go with the last device.
+impl Drop for Cache {
+    fn drop(&mut self) {
+        self.drop_released();
     }
 }
 

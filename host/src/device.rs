@@ -123,8 +123,8 @@ impl Device {
         self.cache.bytes()
     }
 
-    /// Caps the plan cache, which starts with 128 MiB. It evicts what was planned least recently.
-    /// Plans and captured graphs keep what they use.
+    /// Caps the plan cache, which starts with 128 MiB. It evicts what was planned least recently,
+    /// and all that is unused when the card is full. Plans and captured graphs keep what they use.
     pub fn set_cache_cap(&self, bytes: usize) {
         self.cache.set_cap(bytes);
     }
@@ -171,8 +171,36 @@ impl Device {
 
     /// The bytes that are free, if they are enough for `what`.
     pub(crate) fn check_room(&self, what: &'static str, needed: usize) -> Result<usize> {
-        let free = self.free_memory()?.unwrap_or(usize::MAX).min(self.memory_cap);
-        if needed <= free { Ok(free) } else { Err(Error::OutOfDeviceMemory { what, needed, free }) }
+        self.making_room(|| {
+            let free = self.free_memory()?.unwrap_or(usize::MAX).min(self.memory_cap);
+            if needed <= free {
+                Ok(free)
+            } else {
+                Err(Error::OutOfDeviceMemory { what, needed, free })
+            }
+        })
+    }
+
+    /// If `allocate` finds the card full, frees the cached plans that nothing uses and tries once more.
+    /// An attempt that lacks memory must leave nothing behind.
+    pub(crate) fn making_room<R>(&self, mut allocate: impl FnMut() -> Result<R>) -> Result<R> {
+        match allocate() {
+            Err(error) if self.eviction_may_cure(&error) => {
+                self.cache.evict_unused();
+                allocate()
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn eviction_may_cure(&self, error: &Error) -> bool {
+        match error {
+            Error::OutOfDeviceMemory { needed, .. } => {
+                self.card().is_some_and(|card| *needed <= card.memory.min(self.memory_cap))
+            }
+            Error::Gpu(error) => error.is_no_room_for_code(),
+            _ => false,
+        }
     }
 
     pub(crate) fn cache(&self) -> &Cache {

@@ -103,7 +103,9 @@ pub enum Error {
     #[error("the plan, the stream and the buffers of one call must all come from the same device")]
     WrongDevice,
 
-    #[error("cannot allocate {elements} elements on the {place}; use a smaller batch")]
+    #[error(
+        "cannot allocate {elements} elements on the {place}; free some memory, or use a smaller size"
+    )]
     OutOfMemory { elements: usize, place: &'static str },
 
     #[error(

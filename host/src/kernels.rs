@@ -34,7 +34,8 @@ impl Kernels {
         let (code_bytes, code) = match device.gpu() {
             Some(gpu) => {
                 // SAFETY: the caller vouches for the recipe.
-                let program = unsafe { cuda::Program::new::<T>(gpu, &recipe) }?;
+                let program =
+                    device.making_room(|| unsafe { cuda::Program::new::<T>(gpu, &recipe) })?;
                 (program.code_bytes(), Code::Gpu(program.into()))
             }
             None => {
@@ -46,6 +47,14 @@ impl Kernels {
             }
         };
         Ok(Self { item, bytes: table_bytes + code_bytes, code })
+    }
+
+    /// Whether dropping this would leave them to another holder.
+    pub fn are_shared(&self) -> bool {
+        match &self.code {
+            Code::Gpu(program) => Arc::strong_count(program) > 1,
+            Code::Simulator(recipe) => Arc::strong_count(recipe) > 1,
+        }
     }
 }
 

@@ -36,13 +36,14 @@ mod device;
 mod element;
 mod error;
 pub mod fuser;
+mod host_memory;
 mod item;
 mod kernels;
-mod pieces;
 mod plan;
 pub mod planner;
 mod problem;
 pub mod recipe;
+mod staging;
 mod stream;
 mod table;
 

@@ -6,8 +6,8 @@ use crate::buffer::Storage;
 use crate::cache::Key;
 use crate::item::Item;
 use crate::kernels::{Code, Kernels};
-use crate::pieces::{self, Staging};
 use crate::recipe::Recipe;
+use crate::staging::{self, Staging};
 use crate::{
     Buffer, Complex, Device, Element, Error, Extent, Problem, Real, Result, Stream, planner,
 };
@@ -187,8 +187,9 @@ impl<T: Real> Plan<T> {
             }
         }
         self.check_placement(input == output && batch > 0)?;
+        let addresses = Addresses { input, output, scratch };
         // SAFETY: the caller's promise is the same.
-        unsafe { program.enqueue_raw(stream, Addresses { input, output, scratch }, batch) }
+        self.device.making_room(|| unsafe { program.enqueue_raw(stream, addresses, batch) })
     }
 
     fn run_slices<I: Element<Real = T>, O: Element<Real = T>>(
@@ -205,11 +206,10 @@ impl<T: Real> Plan<T> {
         };
         match &self.program {
             Program::Kernels(kernels) => {
-                pieces::run(&self.device, kernels, staging, input, output, batch)
+                staging::run(&self.device, kernels, staging, input, output, batch)
             }
             Program::Cpu(program) => {
-                program.run(input.map(cast_slice), cast_slice_mut(output), batch);
-                Ok(())
+                program.run(input.map(cast_slice), cast_slice_mut(output), batch)
             }
         }
     }
@@ -236,8 +236,10 @@ impl<T: Real> Plan<T> {
         match (code, &stream.0, &mut output.0) {
             (Some(Code::Gpu(program)), Some(queue), Storage::Gpu(output)) => {
                 let input = input.map(Buffer::allocation).transpose()?;
-                let scratch = scratch.map(Buffer::allocation_mut).transpose()?;
-                program.enqueue(Some(queue), input, output, scratch, batch)
+                let mut scratch = scratch.map(Buffer::allocation_mut).transpose()?;
+                self.device.making_room(|| {
+                    program.enqueue(Some(queue), input, output, scratch.as_deref_mut(), batch)
+                })
             }
             (Some(Code::Simulator(recipe)), None, Storage::Host(output)) => {
                 simulator::simulate(recipe, host_input()?, output, None)

@@ -5,16 +5,20 @@
 mod fake;
 
 use libloading::Library;
-use ptxfft::{Algorithm, Complex, Device, DeviceChoice, Error, Fft, Plan, Transpose};
+use ptxfft::{Algorithm, BitReversal, Complex, Device, DeviceChoice, Error, Fft, Plan, Transpose};
 use std::ffi::{CStr, c_char};
 use std::sync::LazyLock;
 
 const MEMORY: usize = 1 << 20;
 
-/// Runs the current test again, in a process that loads the stand-in.
 fn on_a_fake_card(test: impl FnOnce(&Device)) {
+    with_the_fake_driver(|| test(&Device::open(DeviceChoice::Gpu(0)).unwrap()));
+}
+
+/// Runs the current test again, in a process that loads the stand-in.
+fn with_the_fake_driver(test: impl FnOnce()) {
     if std::env::var_os("OPENS").is_some() {
-        return test(&Device::open(DeviceChoice::Gpu(0)).unwrap());
+        return test();
     }
     let arguments = format!("--exact {}", std::thread::current().name().unwrap());
     let machine = [("OPENS", "1"), ("MEBIBYTES", "1")];
@@ -134,5 +138,72 @@ fn a_full_card_is_an_error_and_stays_usable() {
             );
         }
         assert_eq!(plan.run_in_place(&mut ramp(2048)), Ok(()));
+    });
+}
+
+#[test]
+fn unused_plans_give_way_to_any_allocation() {
+    on_a_fake_card(|device| {
+        let (plan, stream) = (textbook(device), device.stream().unwrap());
+        let mut data = device.upload(&ramp(2048)).unwrap();
+        let in_use = device.cache_bytes();
+        let radix_2 =
+            |length| Plan::<f32>::new(device, Fft::new([length]).algorithm(Algorithm::Radix2));
+        let mut on_a_full_card = |what, allocate: &dyn Fn(&mut _) -> ptxfft::Result<()>| {
+            radix_2(1 << 16).unwrap();
+            let _rest = device.zeros::<f32>(device.free_memory().unwrap().unwrap() / 4).unwrap();
+            assert_eq!(device.free_memory(), Ok(Some(0)));
+            assert_eq!(allocate(&mut data), Ok(()), "{what}");
+        };
+        on_a_full_card("tables", &|_| radix_2(1 << 12).map(drop));
+        on_a_full_card("code", &|_| Plan::<f32>::new(device, BitReversal { length: 64 }).map(drop));
+        on_a_full_card("a buffer", &|_| device.zeros::<f32>(1000).map(drop));
+        on_a_full_card("slices", &|_| plan.run_in_place(&mut ramp(2048)));
+        on_a_full_card("scratch", &|data| plan.enqueue_in_place(&stream, data));
+        assert_eq!(device.cache_bytes(), in_use);
+    });
+}
+
+#[test]
+fn the_cache_is_kept_when_eviction_cannot_help() {
+    on_a_fake_card(|device| {
+        drop(textbook(device));
+        assert!(device.zeros::<f32>(MEMORY).is_err());
+        assert!(device.with_memory_cap(0).zeros::<f32>(1).is_err());
+        assert!(device.cache_bytes() > 0);
+    });
+}
+
+#[test]
+fn nothing_is_freed_after_a_wait_that_failed() {
+    on_a_fake_card(|device| {
+        device.set_cache_cap(0);
+        let owned = (textbook(device), device.stream().unwrap(), device.upload(&ramp(8)).unwrap());
+        // SAFETY: it returns nothing.
+        unsafe { call::<()>("fakeBeginCapture") };
+        let mut calls = calls_of(|| drop(owned));
+        calls.retain(|&name| name != "cuGetErrorString");
+        calls.dedup();
+        assert_eq!(calls, ["cuCtxSynchronize"]);
+    });
+}
+
+#[test]
+fn what_a_graph_gave_back_goes_with_the_last_device_of_its_card() {
+    with_the_fake_driver(|| {
+        let device = Device::open(DeviceChoice::Gpu(0)).unwrap();
+        let (plan, stream) = (textbook(&device), device.stream().unwrap());
+        let mut data = device.upload(&ramp(2048)).unwrap();
+        // SAFETY: it returns nothing.
+        unsafe { call::<()>("fakeBeginCapture") };
+        plan.enqueue_in_place(&stream, &mut data).unwrap();
+        // SAFETY: it returns nothing.
+        unsafe { call::<()>("fakeDestroyGraph") };
+        drop((plan, stream, data));
+        let simulator = Device::open(DeviceChoice::Simulator).unwrap();
+        assert_eq!(calls_of(|| drop((textbook(&simulator), simulator))), [""; 0]);
+        let calls = calls_of(|| drop(device));
+        assert!(calls.contains(&"cuModuleUnload"), "{calls:?}");
+        assert_eq!(calls.last(), Some(&"cuDevicePrimaryCtxRelease_v2"));
     });
 }

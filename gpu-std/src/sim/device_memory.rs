@@ -24,11 +24,12 @@ struct Region {
 }
 
 impl Memory {
-    /// Adds a buffer, and returns the address to pass to kernels.
-    pub fn add(&mut self, name: &'static str, bytes: Vec<u8>, writable: bool) -> u64 {
-        let history = writable.then(|| History::new(name, bytes.len()));
+    /// Adds a buffer, and returns the address to pass to kernels. There is none if the host has no room
+    /// for the history of a writable buffer, which is four times its size.
+    pub fn add(&mut self, name: &'static str, bytes: Vec<u8>, writable: bool) -> Option<u64> {
+        let history = if writable { Some(History::try_new(name, bytes.len())?) } else { None };
         self.regions.push(Region { name, bytes, history });
-        (self.regions.len() as u64) << SPACING_BITS
+        Some((self.regions.len() as u64) << SPACING_BITS)
     }
 
     /// The contents of the buffer for which [`add`](Self::add) returned `address`.

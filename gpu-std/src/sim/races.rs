@@ -69,6 +69,14 @@ impl History {
         Self { memory, words: vec![Word::default(); bytes.div_ceil(WORD)] }
     }
 
+    /// For a memory of any size. There is none if the host has no room for it.
+    pub fn try_new(memory: &'static str, bytes: usize) -> Option<Self> {
+        let (len, mut words) = (bytes.div_ceil(WORD), Vec::new());
+        words.try_reserve_exact(len).ok()?;
+        words.resize(len, Word::default());
+        Some(Self { memory, words })
+    }
+
     pub fn forget(&mut self) {
         self.words.fill(Word::default());
     }

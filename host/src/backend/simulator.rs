@@ -2,7 +2,7 @@
 
 use crate::item::Item;
 use crate::recipe::{Condition, Recipe, Step, Table};
-use crate::{Element, Error, Result};
+use crate::{Element, Error, Result, host_memory};
 use bytemuck::{cast_slice, cast_slice_mut};
 use gpu_std::sim::{self, Cause, Fault, Memory, Traffic};
 use gpu_std::stage::{Argument, Buffer, Stage, Variable};
@@ -26,14 +26,17 @@ pub fn simulate<I: Element, O: Element<Real = I::Real>>(
     let item = Item::of::<I::Real>(recipe);
     let batch = item.batch::<I, O>(input.map(<[_]>::len), output.len())?;
     let mut memory = Memory::default();
-    let output_at = add_slice(&mut memory, OUTPUT, output, true);
+    let output_at = add_slice(&mut memory, OUTPUT, output, true)?;
     let input_at =
-        input.map_or(output_at, |input| add_slice(&mut memory, "the input", input, false));
+        input.map_or(Ok(output_at), |input| add_slice(&mut memory, "the input", input, false))?;
     let [.., scratch_bytes] = item.bytes(batch);
-    let (batch, scratch) = (batch as u64, vec![POISON; scratch_bytes]);
-    let scratch_at = memory.add("scratch", scratch, true);
-    let add = |table: &Table| Ok(memory.add("a table", table.bytes()?.into_owned(), false));
-    let tables_at: Vec<u64> = recipe.tables.iter().map(add).collect::<Result<_>>()?;
+    let (batch, mut scratch) = (batch as u64, host_memory::zeros(scratch_bytes)?);
+    scratch.fill(POISON);
+    let scratch_at = add(&mut memory, "scratch", scratch, true)?;
+    let add_table = |table: &Table| {
+        add(&mut memory, "a table", host_memory::concat(&[&table.bytes()?])?, false)
+    };
+    let tables_at: Vec<u64> = recipe.tables.iter().map(add_table).collect::<Result<_>>()?;
     let value_of = |variable| match variable {
         Variable::Buffer(Buffer::Input) => input_at,
         Variable::Buffer(Buffer::Output) => output_at,
@@ -65,15 +68,21 @@ fn lead_of<E: Element>(slice: &[E]) -> usize {
     if E::COMPLEX { 0 } else { slice.as_ptr().addr() % (2 * size_of::<E>()) }
 }
 
+fn add(memory: &mut Memory, name: &'static str, bytes: Vec<u8>, writable: bool) -> Result<u64> {
+    let len = bytes.len();
+    memory.add(name, bytes, writable).ok_or(host_memory::no_room(len))
+}
+
 /// Copies a slice into simulated memory, and returns its address there.
 fn add_slice<E: Element>(
     memory: &mut Memory,
     name: &'static str,
     slice: &[E],
     writable: bool,
-) -> u64 {
+) -> Result<u64> {
     let lead = vec![POISON; lead_of(slice)];
-    memory.add(name, [&lead[..], cast_slice(slice)].concat(), writable) + lead.len() as u64
+    let bytes = host_memory::concat(&[&lead, cast_slice(slice)])?;
+    Ok(add(memory, name, bytes, writable)? + lead.len() as u64)
 }
 
 /// To the simulator the output's lead is in bounds, so a write to it shows only after the launch.

@@ -5,6 +5,7 @@ use std::ffi::{CString, c_char};
 use std::sync::{Mutex, MutexGuard};
 
 const OUT_OF_MEMORY: i32 = 2;
+const NOT_WHILE_CAPTURING: i32 = 900;
 /// Stands for any module, function, stream or graph.
 const HANDLE: usize = 0x1000;
 
@@ -81,12 +82,15 @@ driver! {
     cuCtxSetCurrent() {}
     cuCtxPushCurrent_v2() {}
     cuCtxPopCurrent_v2() {}
-    cuCtxSynchronize() {}
+    cuCtxSynchronize() { if card.capturing { return NOT_WHILE_CAPTURING } }
     cuDevicePrimaryCtxRelease_v2() {}
     cuStreamCreateWithPriority(stream: &mut usize) { *stream = HANDLE }
     cuStreamSynchronize() {}
     cuStreamDestroy_v2() {}
-    cuModuleLoadDataEx(module: &mut usize) { *module = HANDLE }
+    cuModuleLoadDataEx(module: &mut usize) {
+        if card.free() == 0 { return OUT_OF_MEMORY }
+        *module = HANDLE
+    }
     cuModuleGetFunction(function: &mut usize) { *function = HANDLE }
     cuModuleUnload() {}
     cuFuncSetAttribute() {}

@@ -5,7 +5,7 @@
 mod permutation;
 mod strided;
 
-use crate::{Direction, Fft, Kind, Norm, Problem, Real, Result, Type};
+use crate::{Direction, Fft, Kind, Norm, Problem, Real, Result, Type, host_memory};
 use rayon::prelude::*;
 use rustfft_nd::{Aim, FftDirection, Job, Transform, Trigonometric, Wave};
 use strided::View;
@@ -64,25 +64,28 @@ fn job(fft: &Fft) -> Job<'_> {
 
 impl<T: Real> Program<T> {
     /// Runs in place if there is no `input`. The slices hold `batch` items, as real numbers.
-    pub fn run(&self, input: Option<&[T]>, output: &mut [T], batch: usize) {
+    pub fn run(&self, input: Option<&[T]>, output: &mut [T], batch: usize) -> Result<()> {
         let input = input.map(|input| &input[..self.input.len_of(batch)]);
         let output = &mut output[..self.output.len_of(batch)];
         if self.input.is_dense() && self.output.is_dense() {
-            return self.transform.run(input, output);
+            self.transform.run(input, output);
+            return Ok(());
         }
         let items = PIECE_LEN.div_ceil(self.input.dense_len().max(self.output.dense_len()));
-        output.par_chunks_mut(items * self.output.pitch()).enumerate().for_each(
+        output.par_chunks_mut(items * self.output.pitch()).enumerate().try_for_each(
             |(piece, output)| {
                 let count = output.len().div_ceil(self.output.pitch());
                 let input = input.map(|input| &input[piece * items * self.input.pitch()..]);
-                let dense = self.input.gather(input.unwrap_or(output), count);
+                let dense = self.input.gather(input.unwrap_or(output), count)?;
                 if self.output.is_dense() {
-                    return self.transform.run(Some(&dense), output);
+                    self.transform.run(Some(&dense), output);
+                    return Ok(());
                 }
-                let mut result = vec![T::zero(); count * self.output.dense_len()];
+                let mut result = host_memory::zeros(count * self.output.dense_len())?;
                 self.transform.run(Some(&dense), &mut result);
                 self.output.scatter(&result, output);
+                Ok(())
             },
-        );
+        )
     }
 }

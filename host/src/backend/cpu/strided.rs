@@ -1,6 +1,6 @@
 //! Copies between any layout and C order. Lengths and places here count real numbers.
 
-use crate::{Layout, Real};
+use crate::{Layout, Real, Result, host_memory};
 
 /// A layout, seen as an array in C order whose axes may be longer or shorter.
 pub struct View {
@@ -31,12 +31,12 @@ impl View {
     }
 
     /// The first `count` items in C order, padded with zeros or cut.
-    pub fn gather<T: Real>(&self, items: &[T], count: usize) -> Vec<T> {
-        let mut dense = vec![T::zero(); count * self.dense_len()];
+    pub fn gather<T: Real>(&self, items: &[T], count: usize) -> Result<Vec<T>> {
+        let mut dense = host_memory::zeros(count * self.dense_len())?;
         for (dense, item) in dense.chunks_mut(self.dense_len()).zip(items.chunks(self.pitch())) {
             self.for_each_place(|in_dense, in_item| dense[in_dense] = item[in_item]);
         }
-        dense
+        Ok(dense)
     }
 
     /// Puts each value in its place, and leaves the gaps as they are.

@@ -62,8 +62,11 @@ unsafe extern "C" fn release(reference: *mut c_void) {
     RELEASED.lock().unwrap_or_else(PoisonError::into_inner).push(program);
 }
 
-/// Drops the references that graphs have given back. It may wait for a card.
-pub fn drop_released() {
-    let released = std::mem::take(&mut *RELEASED.lock().unwrap_or_else(PoisonError::into_inner));
-    drop(released);
+/// Drops the references that graphs on this card have given back. It may wait for the card.
+pub fn drop_released(card: u32) {
+    let mut released = RELEASED.lock().unwrap_or_else(PoisonError::into_inner);
+    let programs: Vec<_> =
+        released.extract_if(.., |program| program.gpu().card.index == card).collect();
+    // The driver's thread may need the lock before the card is idle, so that goes first.
+    drop((released, programs));
 }

@@ -68,6 +68,7 @@ impl Gpu {
 }
 
 /// Something of the driver's. It is dropped in its context, once the card has no work that may use it.
+/// If the wait for that fails, work may still be queued, so it is left to go with the context.
 #[derive(Debug)]
 pub struct Owned<T> {
     pub gpu: Arc<Gpu>,
@@ -93,11 +94,11 @@ impl<T> Deref for Owned<T> {
 
 impl<T> Drop for Owned<T> {
     fn drop(&mut self) {
-        _ = self.gpu.enter(|| {
-            let finished = CurrentContext::synchronize().attempting("finish its work");
+        _ = self.gpu.enter::<_, GpuError>(|| {
+            CurrentContext::synchronize().attempting("finish its work")?;
             // SAFETY: this is the last use of the field.
             unsafe { ManuallyDrop::drop(&mut self.resource) };
-            finished
+            Ok(())
         });
     }
 }

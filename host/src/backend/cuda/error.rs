@@ -54,6 +54,11 @@ impl GpuError {
     pub fn is_absence(&self) -> bool {
         matches!(self, Self::NoDriver { .. } | Self::NoCard)
     }
+
+    /// Whether the card was too full to load a module.
+    pub(crate) fn is_no_room_for_code(&self) -> bool {
+        matches!(self, Self::Compile { code, .. } if *code == CUresult::CUDA_ERROR_OUT_OF_MEMORY as u32)
+    }
 }
 
 /// The code and the driver's words for this thread's last failed call.

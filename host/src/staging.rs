@@ -50,7 +50,7 @@ pub fn run<I: Element, O: Element<Real = I::Real>>(
         }
     };
 
-    let allocate = |bytes| Allocation::zeroed(program.gpu(), PIECE, bytes);
+    let allocate = |bytes| device.making_room(|| Allocation::zeroed(program.gpu(), PIECE, bytes));
     let [input_bytes, output_bytes, scratch_bytes] = item.bytes(most);
     let mut from = (staging != Staging::InPlace).then(|| allocate(input_bytes)).transpose()?;
     let mut to = allocate(output_bytes)?;
