@@ -27,6 +27,7 @@ pub mod mirror;
 pub mod pointwise;
 pub mod radix2;
 pub mod roots;
+pub mod sample;
 pub mod seek;
 pub mod transfer;
 pub mod transpose;

@@ -47,3 +47,9 @@ pub fn index() -> i64 {
 pub fn plus(step: i64) -> Index {
     Index { base: index(), step }
 }
+
+/// How many times the thread has been through the steps that a recipe repeats.
+#[inline(always)]
+pub fn lap() -> u32 {
+    body::get_lap()
+}

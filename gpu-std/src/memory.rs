@@ -1,6 +1,7 @@
 //! Arrays in device memory.
 //!
-//! An element moves in one instruction, so it has 4, 8 or 16 bytes and is aligned to its size.
+//! An element moves in one instruction, so it has 4, 8 or 16 bytes and is aligned to its size. One
+//! that is only read may also have 1 or 2.
 
 use crate::body;
 use bytemuck::{Pod, Zeroable};
@@ -80,5 +81,11 @@ impl<E: Pod> Table<E> {
     pub fn read(self, at: impl Into<Index>) -> E {
         let at = at.into();
         body::read_table(self.0.offset(at.base).address, at.step)
+    }
+
+    /// The same memory, as entries of another type.
+    #[inline(always)]
+    pub fn cast<Other>(self) -> Table<Other> {
+        Table(self.0.cast())
     }
 }

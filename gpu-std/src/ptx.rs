@@ -1,13 +1,15 @@
 //! The body of gpu-std for the GPU. All of the project's PTX instructions are here.
 //!
-//! The fuser declares the names that these use: `%shared`, the cursor's `%line`, `%room`, `%position`
+//! The fuser declares the names that these use: `%shared`, the cursor's `%line`, `%room`, `%position`, `%lap`
 //! and `%index`, and the registers `%re32_slot0`, `%im64_slot5` and so on, which it renumbers for each call.
 
 use crate::{Complex, Index, Real};
 use bytemuck::{Pod, cast};
 use core::arch::{asm, nvptx};
 
-pub use core::intrinsics::{fmaf32 as fma_f32, fmaf64 as fma_f64};
+pub use core::intrinsics::{
+    fmaf32 as fma_f32, fmaf64 as fma_f64, sqrtf32 as sqrt_f32, sqrtf64 as sqrt_f64,
+};
 
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo) -> ! {
@@ -76,7 +78,17 @@ macro_rules! access {
 
 macro_rules! load {
     ($op:literal, $($at:tt)*) => {
-        match const { element_size::<E>() } {
+        match const { element_size::<E>(1) } {
+            1 => {
+                let a: u16;
+                access!($($at)*, concat!($op, ".u8 {}, [at]"), out(reg16) a);
+                cast(a as u8)
+            }
+            2 => {
+                let a: u16;
+                access!($($at)*, concat!($op, ".b16 {}, [at]"), out(reg16) a);
+                cast(a)
+            }
             4 => {
                 let a: u32;
                 access!($($at)*, concat!($op, ".b32 {}, [at]"), out(reg32) a);
@@ -98,7 +110,7 @@ macro_rules! load {
 
 macro_rules! store {
     ($op:literal, $element:expr, $($at:tt)*) => {
-        match const { element_size::<E>() } {
+        match const { element_size::<E>(4) } {
             4 => {
                 let a: u32 = cast($element);
                 access!($($at)*, concat!($op, ".b32 [at], {}"), in(reg32) a);
@@ -115,9 +127,13 @@ macro_rules! store {
     };
 }
 
-const fn element_size<E>() -> usize {
-    assert!(matches!(size_of::<E>(), 4 | 8 | 16), "an element has 4, 8 or 16 bytes");
-    size_of::<E>()
+const fn element_size<E>(least: usize) -> usize {
+    let size = size_of::<E>();
+    assert!(
+        size.is_power_of_two() && least <= size && size <= 16,
+        "no instruction moves this size"
+    );
+    size
 }
 
 /// No cache hint: `L1::no_allocate` and `.cs` each made a transform 2 to 5% slower on an H200.
@@ -221,6 +237,35 @@ pub fn set_value<T: Real>(slot: usize, value: Complex<T>) {
         };
     }
     with_literal!(slot, set)
+}
+
+#[inline(always)]
+pub fn get_total<T: Real>() -> T {
+    if size_of::<T>() == 4 {
+        let total: f32;
+        carry!("mov.b32 {}, %total32_slot0;", out(reg32) total);
+        cast(total)
+    } else {
+        let total: f64;
+        carry!("mov.b64 {}, %total64_slot0;", out(reg64) total);
+        cast(total)
+    }
+}
+
+#[inline(always)]
+pub fn set_total<T: Real>(total: T) {
+    if size_of::<T>() == 4 {
+        carry!("mov.b32 %total32_slot0, {};", in(reg32) cast::<T, f32>(total));
+    } else {
+        carry!("mov.b64 %total64_slot0, {};", in(reg64) cast::<T, f64>(total));
+    }
+}
+
+#[inline(always)]
+pub fn get_lap() -> u32 {
+    let lap: u32;
+    carry!("mov.b32 {}, %lap;", out(reg32) lap);
+    lap
 }
 
 #[inline(always)]

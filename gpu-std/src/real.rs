@@ -5,7 +5,9 @@ use core::fmt::Debug;
 use core::ops::Neg;
 
 /// `f32` or `f64`.
-pub trait Real: bytemuck::Pod + num_traits::Num + Neg<Output = Self> + Debug + Send + Sync {
+pub trait Real:
+    bytemuck::Pod + num_traits::Num + PartialOrd + Neg<Output = Self> + Debug + Send + Sync
+{
     /// The nearest value to `value`.
     fn narrow(value: f64) -> Self;
 
@@ -15,13 +17,16 @@ pub trait Real: bytemuck::Pod + num_traits::Num + Neg<Output = Self> + Debug + S
     /// `self * factor + addend`, in one instruction. Rust never fuses `a * b + c` by itself.
     fn fma(self, factor: Self, addend: Self) -> Self;
 
+    /// The square root, correctly rounded.
+    fn square_root(self) -> Self;
+
     /// `-self`, in a form that `ptxas` folds into the next stage's arithmetic. Rust's own becomes a
     /// flip of the sign bit, which it does not.
     fn negated(self) -> Self;
 }
 
 macro_rules! real {
-    ($type:ty, $fma:path, $negate:path) => {
+    ($type:ty, $fma:path, $negate:path, $sqrt:path) => {
         impl Real for $type {
             #[inline(always)]
             fn narrow(value: f64) -> Self {
@@ -42,11 +47,16 @@ macro_rules! real {
             fn negated(self) -> Self {
                 $negate(self)
             }
+
+            #[inline(always)]
+            fn square_root(self) -> Self {
+                $sqrt(self)
+            }
         }
     };
 }
-real!(f32, body::fma_f32, body::negate_f32);
-real!(f64, body::fma_f64, body::negate_f64);
+real!(f32, body::fma_f32, body::negate_f32, body::sqrt_f32);
+real!(f64, body::fma_f64, body::negate_f64, body::sqrt_f64);
 
 /// The complex product in four instructions, where `*` takes six.
 pub trait Times {

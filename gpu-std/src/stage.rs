@@ -87,9 +87,11 @@ pub enum Variable {
     Table(TableId),
     /// The number of items in the batch.
     Batch,
+    /// The number in its stream of the batch's first item.
+    Start,
 }
 
-/// A buffer of a run. Binds a [`Global`].
+/// A buffer of a run. Binds a [`Global`] or, if no launch of the run writes it, a [`Table`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Buffer {
     /// Only read. A run in place makes it the same memory as the output.
@@ -98,6 +100,8 @@ pub enum Buffer {
     Output,
     /// Holds nothing at the start of a run, and is thrown away at its end.
     Scratch,
+    /// A second input, which all items share: a filter's spectrum.
+    Operand,
 }
 
 /// The number of a table in its recipe. Binds a [`Table`].
@@ -107,6 +111,10 @@ pub struct TableId(pub usize);
 /// The number of items in the batch. Binds a `u64`.
 #[derive(Clone, Copy, Debug)]
 pub struct Batch;
+
+/// The number in its stream of the batch's first item. Binds a `u64`.
+#[derive(Clone, Copy, Debug)]
+pub struct Start;
 
 /// Something that can be the argument for a parameter of type `P`.
 pub trait Bind<P> {
@@ -126,6 +134,12 @@ impl<E> Bind<Global<E>> for Buffer {
     }
 }
 
+impl<E> Bind<Table<E>> for Buffer {
+    fn bind(self) -> Argument {
+        Argument::Variable(Variable::Buffer(self))
+    }
+}
+
 impl<E> Bind<Table<E>> for TableId {
     fn bind(self) -> Argument {
         Argument::Variable(Variable::Table(self))
@@ -135,5 +149,11 @@ impl<E> Bind<Table<E>> for TableId {
 impl Bind<u64> for Batch {
     fn bind(self) -> Argument {
         Argument::Variable(Variable::Batch)
+    }
+}
+
+impl Bind<u64> for Start {
+    fn bind(self) -> Argument {
+        Argument::Variable(Variable::Start)
     }
 }

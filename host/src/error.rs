@@ -2,6 +2,7 @@
 
 use crate::GpuError;
 use crate::planner::Limits;
+use std::ops::RangeInclusive;
 
 /// The result of a call to this library.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -37,6 +38,27 @@ pub enum Error {
         "axis {axis} has length {input} in the input and {output} in the output; only a transformed axis can be padded or cut"
     )]
     ResizedBatchAxis { axis: usize, input: usize, output: usize },
+
+    #[error("{what} is {given}, and must be from {least} to {most}")]
+    OutOfRange { what: &'static str, given: usize, least: usize, most: usize },
+
+    #[error("{what} is {given}, and must be a multiple of {unit}, which is {factor}")]
+    NotAMultiple { what: &'static str, given: usize, unit: &'static str, factor: usize },
+
+    #[error("the filter has the shape {shape:?}, which is empty; it needs at least one value")]
+    EmptyFilter { shape: Vec<usize> },
+
+    #[error("the signal's shape {signal:?} and the filter's {filter:?} do not match: {reason}")]
+    ShapeMismatch { signal: Vec<usize>, filter: Vec<usize>, reason: &'static str },
+
+    #[error("a phase correlation has only the mode `circular`; pad the signal for a linear one")]
+    PhaseNotCircular,
+
+    #[error("complex samples have no one-sided spectrum; ask for both sides")]
+    OneSidedComplex,
+
+    #[error("stages of your own cannot be fused into this transform: {reason}")]
+    NotForStages { reason: &'static str },
 
     #[error("a real transform needs an axis to halve; name at least one")]
     NoAxisToHalve,
@@ -139,5 +161,32 @@ pub(crate) fn check_same_length(source_len: usize, target_len: usize) -> Result<
     match source_len == target_len {
         true => Ok(()),
         false => Err(Error::LengthMismatch { source_len, target_len }),
+    }
+}
+
+impl Error {
+    pub(crate) fn check_range(
+        what: &'static str,
+        given: usize,
+        range: RangeInclusive<usize>,
+    ) -> Result<()> {
+        let (least, most) = (*range.start(), *range.end());
+        if range.contains(&given) {
+            Ok(())
+        } else {
+            Err(Self::OutOfRange { what, given, least, most })
+        }
+    }
+
+    pub(crate) fn check_multiple(
+        what: &'static str,
+        given: usize,
+        unit: &'static str,
+        factor: usize,
+    ) -> Result<()> {
+        match given.is_multiple_of(factor) {
+            true => Ok(()),
+            false => Err(Self::NotAMultiple { what, given, unit, factor }),
+        }
     }
 }

@@ -86,6 +86,17 @@ impl Body {
                     self.add(steps)?;
                     _ = writeln!(self.text, "{label}:");
                 }
+                Step::Repeat { laps, steps } => {
+                    self.branches += 1;
+                    let label = format!("$again{}", self.branches);
+                    _ = writeln!(self.text, "mov.u32 %lap, 0;\n{label}:\n.pragma \"nounroll\";");
+                    self.add(steps)?;
+                    _ = writeln!(
+                        self.text,
+                        "add.u32 %lap, %lap, 1;\nsetp.lt.u32 %holds, %lap, {laps};"
+                    );
+                    _ = writeln!(self.text, "@%holds bra.uni {label};");
+                }
             }
         }
         Ok(())
@@ -157,13 +168,13 @@ impl Body {
         if let Some(blocks) = launch.resident_blocks {
             _ = writeln!(ptx, ".minnctapersm {blocks}");
         }
-        *ptx += "{\n.reg .b32 %thread, %shared, %room, %position, %tested;\n";
+        *ptx += "{\n.reg .b32 %thread, %shared, %room, %position, %lap, %tested;\n";
         *ptx += ".reg .b64 %line, %index;\n.reg .pred %holds;\n";
         for (bits, count) in [(32, self.slots.single), (64, self.slots.double)] {
             if count > 0 {
                 _ = writeln!(
                     ptx,
-                    ".reg .b{bits} %re{bits}_slot<{count}>, %im{bits}_slot<{count}>;"
+                    ".reg .b{bits} %re{bits}_slot<{count}>, %im{bits}_slot<{count}>, %total{bits}_slot<{count}>;"
                 );
             }
         }
@@ -178,6 +189,7 @@ fn parameter_name((number, variable): (usize, &Variable)) -> String {
         Variable::Buffer(buffer) => format!("{buffer:?}").to_lowercase(),
         Variable::Table(table) => format!("table{}_{number}", table.0),
         Variable::Batch => "batch".to_owned(),
+        Variable::Start => "start".to_owned(),
     }
 }
 

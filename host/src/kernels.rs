@@ -62,7 +62,7 @@ impl Kernels {
 fn bytes_of(steps: &[Step]) -> usize {
     let owned = |step: &Step| match step {
         Step::Call { call, .. } => size_of_val(&call.arguments[..]),
-        Step::If { steps, .. } => bytes_of(steps),
+        Step::If { steps, .. } | Step::Repeat { steps, .. } => bytes_of(steps),
     };
     size_of_val(steps) + steps.iter().map(owned).sum::<usize>()
 }

@@ -56,7 +56,9 @@ pub use error::{Error, Result};
 pub use num_complex::Complex;
 pub use plan::Plan;
 pub use problem::{
-    Algorithm, BitReversal, Direction, Extent, Fft, Kind, Layout, Norm, Problem, Transpose, Type,
+    Algorithm, Bins, BitReversal, Channels, Convolution, Direction, Extent, Fft, Format, Kind,
+    Layout, Measure, Method, Mode, Norm, Operation, Pipeline, Problem, Samples, Spectra, Transpose,
+    Type,
 };
 pub use stream::Stream;
 

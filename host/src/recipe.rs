@@ -22,6 +22,8 @@ pub struct Recipe {
     pub output: Extent,
     /// The complex elements of scratch that each item needs.
     pub scratch_len: usize,
+    /// The complex elements of the operand, which all items share.
+    pub operand_len: usize,
     /// Run one after another.
     pub launches: Vec<Launch>,
     /// What its kernels look up.
@@ -62,6 +64,8 @@ pub enum Step {
     Call { call: Call, slot: u32 },
     /// Runs steps in some threads only. They must not include a barrier.
     If { condition: Condition, steps: Vec<Step> },
+    /// Runs steps so many times, at least once. `cursor::lap` counts them from 0.
+    Repeat { laps: u32, steps: Vec<Step> },
 }
 
 /// Which threads run the steps of a [`Step::If`].

@@ -103,8 +103,14 @@ in_parts!(seeded_problems, 0..6, |part| {
 fn where_an_item_starts_and_ends() {
     let fft = Fft::real([3, 8]).input_shape([3, 6]).input_strides([-10, 1]).output_strides([1, 4]);
     let [input, output] = fft.layouts().unwrap();
-    assert_eq!((input.origin, input.extent), (20, Extent { pitch: 30, span: 26, complex: false }));
-    assert_eq!((output.origin, output.extent), (0, Extent { pitch: 20, span: 19, complex: true }));
+    assert_eq!(
+        (input.origin, input.extent),
+        (20, Extent { pitch: 30, span: 26, complex: false, format: None })
+    );
+    assert_eq!(
+        (output.origin, output.extent),
+        (0, Extent { pitch: 20, span: 19, complex: true, format: None })
+    );
     assert_eq!((input.shape, output.shape), (vec![3, 6], vec![3, 5]));
     assert_eq!([0, 1, 2].map(|batch| input.extent.len_of(batch)), [0, 26, 56]);
     assert_eq!([0, 26, 30, 56, 60].map(|len| input.extent.batch_in(len).unwrap()), [0, 1, 1, 2, 2]);

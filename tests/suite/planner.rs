@@ -21,7 +21,7 @@ fn seeded_shape<T>(seed: u64, limits: &Limits, most_points: usize) -> Vec<usize>
 fn has_barrier(steps: &[Step]) -> bool {
     steps.iter().any(|step| match step {
         Step::Call { call, .. } => call.stage.name == "barrier",
-        Step::If { steps, .. } => has_barrier(steps),
+        Step::If { steps, .. } | Step::Repeat { steps, .. } => has_barrier(steps),
     })
 }
 

@@ -29,6 +29,7 @@ pub struct Thread {
     /// The accesses that it has made in this call.
     accesses: u32,
     slots: Vec<Slot>,
+    totals: Vec<Option<f64>>,
     pub cursor: Cursor,
 }
 
@@ -38,6 +39,7 @@ pub struct Cursor {
     pub room: Option<u32>,
     pub position: Option<u32>,
     pub index: Option<i64>,
+    pub lap: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -65,6 +67,7 @@ impl Block {
         self.shared.forget();
         for thread in &mut self.threads {
             thread.slots.fill(Slot::default());
+            thread.totals.clear();
             thread.cursor = Cursor::default();
         }
     }
@@ -117,5 +120,15 @@ impl Thread {
         let held = &mut self.slots[slot];
         held.bytes[..bytes.len()].copy_from_slice(bytes);
         held.size = bytes.len() as u8;
+    }
+
+    pub fn total(&self) -> Result<f64, Cause> {
+        let slot = self.first_slot;
+        self.totals.get(slot).copied().flatten().ok_or(Cause::UnwrittenValue { slot })
+    }
+
+    pub fn set_total(&mut self, total: f64) {
+        self.totals.resize(self.totals.len().max(self.first_slot + 1), None);
+        self.totals[self.first_slot] = Some(total);
     }
 }

@@ -33,6 +33,16 @@ pub fn negate_f64(value: f64) -> f64 {
     -value
 }
 
+#[inline]
+pub fn sqrt_f32(value: f32) -> f32 {
+    value.sqrt()
+}
+
+#[inline]
+pub fn sqrt_f64(value: f64) -> f64 {
+    value.sqrt()
+}
+
 pub fn thread_idx_x() -> u32 {
     BLOCK.with_borrow(|block| block.memory.clock.thread)
 }
@@ -104,10 +114,22 @@ pub fn set_value<T: Real>(slot: usize, value: Complex<T>) {
     BLOCK.with_borrow_mut(|block| block.thread().set_value(slot, value));
 }
 
+pub fn get_total<T: Real>() -> T {
+    checked(|block| block.thread().total().map(T::narrow))
+}
+
+pub fn set_total<T: Real>(total: T) {
+    BLOCK.with_borrow_mut(|block| block.thread().set_total(total.widen()));
+}
+
 /// A part of the current thread's cursor, which a stage must have set.
 #[inline]
 pub(super) fn cursor<F>(field: impl FnOnce(&Cursor) -> Option<F>) -> F {
     checked(|block| field(&block.thread().cursor).ok_or(Cause::UnsetCursor))
+}
+
+pub fn get_lap() -> u32 {
+    cursor(|cursor| cursor.lap)
 }
 
 pub fn get_line() -> u64 {

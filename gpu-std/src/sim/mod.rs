@@ -74,3 +74,8 @@ pub fn call(site: u32, stage: &Stage, slot: u32, arguments: &[u8]) {
 pub fn cursor_room() -> u32 {
     body::cursor(|cursor| cursor.room)
 }
+
+/// Starts a lap of the steps that the current thread repeats.
+pub fn set_lap(lap: u32) {
+    BLOCK.with_borrow_mut(|block| block.thread().cursor.lap = Some(lap));
+}

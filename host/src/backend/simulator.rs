@@ -43,6 +43,7 @@ pub fn simulate<I: Element, O: Element<Real = I::Real>>(
         Variable::Buffer(Buffer::Scratch) => scratch_at,
         Variable::Table(table) => tables_at.get(table.0).copied().unwrap_or(0),
         Variable::Batch => batch,
+        Variable::Buffer(Buffer::Operand) | Variable::Start => todo!(),
     };
 
     for launch in &recipe.launches {
@@ -105,6 +106,7 @@ fn check_lead(kernel: &str, output: &[u8], lead: usize) -> Result<(), Fault> {
 enum Operation {
     Call { site: u32, stage: &'static Stage, slot: u32, arguments: Vec<u8> },
     If(Box<dyn Fn() -> bool>, Vec<Operation>),
+    Repeat(u32, Vec<Operation>),
 }
 
 fn resolve(steps: &[Step], value_of: &dyn Fn(Variable) -> u64, sites: &mut u32) -> Vec<Operation> {
@@ -113,6 +115,7 @@ fn resolve(steps: &[Step], value_of: &dyn Fn(Variable) -> u64, sites: &mut u32) 
             let address = |buffer| value_of(Variable::Buffer(buffer));
             Operation::If(test(*condition, address), resolve(steps, value_of, sites))
         }
+        Step::Repeat { laps, steps } => Operation::Repeat(*laps, resolve(steps, value_of, sites)),
         Step::Call { call, slot } => {
             let bytes = |argument: &Argument| match argument {
                 Argument::Constant(bytes) => bytes.to_vec(),
@@ -148,6 +151,10 @@ fn run(operations: &[Operation]) {
             }
             Operation::If(holds, operations) if holds() => run(operations),
             Operation::If(..) => {}
+            Operation::Repeat(laps, operations) => (0..*laps).for_each(|lap| {
+                sim::set_lap(lap);
+                run(operations);
+            }),
         }
     }
 }

@@ -71,6 +71,7 @@ pub fn plan<T: Real>(problem: &Problem, limits: &Limits) -> Result<Recipe> {
         Problem::BitReversal(BitReversal { length }) => {
             permutation::add_bit_reversal::<T>(&mut recipe, length, Input, Output);
         }
+        _ => todo!(),
     }
     Ok(recipe)
 }
@@ -79,9 +80,8 @@ pub fn plan<T: Real>(problem: &Problem, limits: &Limits) -> Result<Recipe> {
 pub fn check<T: Real>(problem: &Problem, limits: &Limits) -> Result<()> {
     problem.layouts()?;
     match problem {
-        Problem::Fft(fft) if fft.algorithm == Algorithm::Fused => limits.check(),
-        Problem::Fft(fft) => textbook::check(fft),
-        Problem::Transpose(_) | Problem::BitReversal(_) => Ok(()),
+        Problem::Fft(fft) if fft.algorithm == Algorithm::Radix2 => textbook::check(fft),
+        _ => limits.check(),
     }
 }
 

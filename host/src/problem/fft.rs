@@ -1,10 +1,7 @@
 //! A Fourier, cosine or sine transform, and the checks on it.
 
-use super::{Kind, Layout, Type, check_power_of_two};
+use super::{Kind, LONGEST, Layout, Type, check_power_of_two};
 use crate::{Error, Result};
-
-/// The longest transform along one axis. With Bluestein's padding, its positions still fit 31 bits.
-const LONGEST: usize = 1 << 28;
 
 /// A transform along some axes of an array.
 ///
@@ -188,12 +185,9 @@ impl Fft {
         if self.kind == Kind::Real && self.axes.is_empty() {
             return Err(Error::NoAxisToHalve);
         }
-        for (position, &axis) in self.axes.iter().enumerate() {
-            let rank = self.shape.len();
-            let &length = self.shape.get(axis).ok_or(Error::NoSuchAxis { axis, rank })?;
-            if self.axes[..position].contains(&axis) {
-                return Err(Error::RepeatedAxis { axis });
-            }
+        super::check_axes(&self.axes, self.shape.len())?;
+        for &axis in &self.axes {
+            let length = self.shape[axis];
             if length > LONGEST {
                 return Err(Error::TooLong { length, limit: LONGEST, holder: "a transform" });
             }

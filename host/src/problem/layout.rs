@@ -1,5 +1,6 @@
 //! Where the elements of an array lie in a slice or a buffer.
 
+use super::{Format, Samples};
 use crate::{Error, Result};
 
 /// Far beyond any card's memory, and small enough that no index or byte count overflows.
@@ -31,6 +32,8 @@ pub struct Extent {
     pub span: usize,
     /// Whether an element is complex, or else real.
     pub complex: bool,
+    /// The type of its numbers, if it holds [`Samples`] and not values in the plan's precision.
+    pub format: Option<Format>,
 }
 
 impl Layout {
@@ -58,7 +61,12 @@ impl Layout {
         if pitch > MOST_ELEMENTS {
             return Err(Error::StridesTooLarge { shape, strides });
         }
-        Ok(Self { shape, strides, origin, extent: Extent { pitch, span, complex } })
+        Ok(Self { shape, strides, origin, extent: Extent { pitch, span, complex, format: None } })
+    }
+
+    /// One axis over all of an extent's span.
+    pub(crate) fn flat(extent: Extent) -> Self {
+        Self { shape: vec![extent.span], strides: vec![1], origin: 0, extent }
     }
 
     /// The number of elements.
@@ -93,7 +101,17 @@ impl Layout {
 impl Extent {
     /// Items of `len` complex values, with no gaps.
     pub fn complex(len: usize) -> Self {
-        Self { pitch: len, span: len, complex: true }
+        Self::dense(len, true)
+    }
+
+    /// Items of `len` values, with no gaps.
+    pub fn dense(len: usize, complex: bool) -> Self {
+        Self { pitch: len, span: len, complex, format: None }
+    }
+
+    /// Items of `span` samples, which start `pitch` apart.
+    pub fn samples(samples: Samples, pitch: usize, span: usize) -> Self {
+        Self { pitch, span, complex: samples.complex, format: Some(samples.format) }
     }
 
     /// The real numbers in an element.

@@ -3,15 +3,28 @@
 //! A problem describes one item: an input array and an output array. The batch is not part of it.
 //! A run takes as many items as its data holds, end to end.
 
+mod channels;
+mod convolution;
 mod fft;
 mod kind;
 mod layout;
+mod pipeline;
+mod samples;
+mod spectra;
 
+pub use channels::Channels;
+pub use convolution::{Convolution, Method, Mode, Operation};
 pub use fft::{Algorithm, Direction, Fft, Norm};
 pub use kind::{Kind, Type};
 pub use layout::{Extent, Layout};
+pub use pipeline::Pipeline;
+pub use samples::{Format, Samples};
+pub use spectra::{Bins, Measure, Spectra};
 
 use crate::{Error, Result};
+
+/// The longest transform along one axis. With Bluestein's padding, its positions still fit 31 bits.
+const LONGEST: usize = 1 << 28;
 
 /// Turns each matrix of `rows × columns` into one of `columns × rows`. Out of place only.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -30,13 +43,20 @@ pub struct BitReversal {
 }
 
 /// Anything that a [`Plan`](crate::Plan) can do.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 #[allow(missing_docs)]
 pub enum Problem {
     Fft(Fft),
     Transpose(Transpose),
     BitReversal(BitReversal),
+    Pipeline(Pipeline),
+    Spectra(Spectra),
+    Channels(Channels),
+    /// From the signal to the result. Its operand is the output of the `FilterSpectrum`.
+    Convolution(Convolution),
+    /// From a convolution's filter to complex values, whose number and order are the back end's own.
+    FilterSpectrum(Convolution),
 }
 
 impl Problem {
@@ -53,14 +73,32 @@ impl Problem {
                 check_power_of_two("bit reversal", length)?;
                 Ok([layout.clone(), layout])
             }
+            Self::Pipeline(ref pipeline) => pipeline.layouts(),
+            Self::Spectra(ref spectra) => Ok(spectra.extents()?.map(Layout::flat)),
+            Self::Channels(ref channels) => Ok(channels.extents()?.map(Layout::flat)),
+            Self::Convolution(ref convolution) => {
+                convolution.layouts().map(|[signal, _, result]| [signal, result])
+            }
+            Self::FilterSpectrum(ref convolution) => {
+                let [_, filter, _] = convolution.layouts()?;
+                Ok([filter.clone(), complex(&filter.shape)?])
+            }
         }
     }
 
     /// Whether the input and the output may be the same memory. Their layouts must be equal.
     pub fn runs_in_place(&self) -> bool {
-        !matches!(self, Self::Transpose(_))
+        matches!(self, Self::Fft(_) | Self::BitReversal(_) | Self::Pipeline(_))
             && self.layouts().is_ok_and(|[input, output]| input == output)
     }
+}
+
+fn check_axes(axes: &[usize], rank: usize) -> Result<()> {
+    axes.iter().enumerate().try_for_each(|(position, &axis)| match axis < rank {
+        false => Err(Error::NoSuchAxis { axis, rank }),
+        true if axes[..position].contains(&axis) => Err(Error::RepeatedAxis { axis }),
+        true => Ok(()),
+    })
 }
 
 fn check_power_of_two(operation: &'static str, length: usize) -> Result<()> {
@@ -79,4 +117,4 @@ macro_rules! problems {
         }
     )*};
 }
-problems!(Fft, Transpose, BitReversal);
+problems!(Fft, Transpose, BitReversal, Pipeline, Spectra, Channels);

@@ -132,8 +132,8 @@ impl<'a> Template<'a> {
             let digits = after.find(|c: char| !c.is_ascii_digit())?;
             let slot: u32 = after[..digits].parse().ok()?;
             let count = match before.rsplit('%').next()? {
-                "re32_slot" | "im32_slot" => &mut self.slots.single,
-                "re64_slot" | "im64_slot" => &mut self.slots.double,
+                "re32_slot" | "im32_slot" | "total32_slot" => &mut self.slots.single,
+                "re64_slot" | "im64_slot" | "total64_slot" => &mut self.slots.double,
                 _ => return None,
             };
             *count = (slot + 1).max(*count);

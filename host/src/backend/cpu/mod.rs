@@ -28,6 +28,7 @@ pub fn plan<T: Real>(problem: &Problem) -> Result<Program<T>> {
         Problem::BitReversal(reversal) => {
             (permutation::bit_reversal(*reversal), input.shape.clone())
         }
+        _ => todo!(),
     };
     let given = output.shape.clone();
     Ok(Program { transform, input: View::new(input, taken), output: View::new(output, given) })

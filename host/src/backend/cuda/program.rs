@@ -127,6 +127,7 @@ impl Program {
                 Variable::Buffer(Buffer::Scratch) => scratch.unwrap_or(own_scratch.address),
                 Variable::Table(table) => self.tables[table.0].address(),
                 Variable::Batch => batch as u64,
+                Variable::Buffer(Buffer::Operand) | Variable::Start => todo!(),
             };
             for launch in &self.launches {
                 let mut values: Vec<u64> = launch.parameters.iter().map(value_of).collect();

@@ -1,0 +1,77 @@
+//! A polyphase filter bank, which splits one stream into many.
+
+use super::{Extent, Samples};
+use crate::{Error, Result};
+use std::sync::Arc;
+
+/// A block holds a whole frame. This many fit one on every card, with Bluestein's padding, in `f64`.
+const MOST_CHANNELS: usize = 2048;
+const MOST_TAPS_PER_CHANNEL: usize = 32;
+const MOST_OVERSAMPLING: usize = 8;
+const MOST_FRAMES: usize = 1 << 28;
+
+/// With N channels and a hop of `H = N / oversampling`, frame m of the channel at k/N of the rate is
+///
+/// `Σ taps[j]·x[m·H + j]·exp(-2πi·k·(m·H + j)/N)`.
+///
+/// An item's output has a row of `frames` values for each k, from `−(N div 2)` up. Items overlap.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Channels {
+    /// The input.
+    pub samples: Samples,
+    /// N.
+    pub channels: usize,
+    /// How many times faster than its width each channel is sampled: 1, 2, 4 or 8. It divides N.
+    pub oversampling: usize,
+    /// The prototype filter, of a whole number of taps for each channel.
+    pub taps: Arc<[f64]>,
+    /// The frames of an item: a multiple of [`Self::FRAME_GRAIN`] times the oversampling.
+    pub frames: usize,
+}
+
+impl Channels {
+    /// The most frames that a thread filters at once.
+    pub const FRAME_GRAIN: usize = 16;
+
+    /// The samples from one frame to the next.
+    pub fn hop(&self) -> usize {
+        self.channels / self.oversampling
+    }
+
+    /// The memory of one item's input and output, or what is wrong with the problem.
+    pub fn extents(&self) -> Result<[Extent; 2]> {
+        let Self { channels, oversampling, frames, .. } = *self;
+        Error::check_range("the number of channels", channels, 2..=MOST_CHANNELS)?;
+        Error::check_range("the oversampling", oversampling, 1..=MOST_OVERSAMPLING)?;
+        super::check_power_of_two("oversampling", oversampling)?;
+        Error::check_multiple(
+            "the number of channels",
+            channels,
+            "the oversampling",
+            oversampling,
+        )?;
+        Error::check_multiple(
+            "the number of taps",
+            self.taps.len(),
+            "the number of channels",
+            channels,
+        )?;
+        Error::check_range(
+            "the taps for each channel",
+            self.taps.len() / channels,
+            1..=MOST_TAPS_PER_CHANNEL,
+        )?;
+        Error::check_range("the number of frames", frames, 1..=MOST_FRAMES)?;
+        Error::check_multiple(
+            "the number of frames",
+            frames,
+            "a block's",
+            Self::FRAME_GRAIN * oversampling,
+        )?;
+        let span = (frames - 1) * self.hop() + self.taps.len();
+        Ok([
+            Extent::samples(self.samples, frames * self.hop(), span),
+            Extent::complex(channels * frames),
+        ])
+    }
+}

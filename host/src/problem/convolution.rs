@@ -1,0 +1,197 @@
+//! A convolution or a correlation, and the checks on it.
+
+use super::{Extent, LONGEST, Layout};
+use crate::{Error, Result};
+
+/// The convolution of a signal with a filter of the same rank. Both are in C order.
+///
+/// Along the other axes their lengths are equal, or one is 1 and is broadcast. So a batch of signals
+/// may share a filter or have one each, and one signal may meet a bank of filters.
+///
+/// ```
+/// # use ptxfft::{Convolution, Mode};
+/// let blur = Convolution::real([1080, 1920], [31, 31]).mode(Mode::Same);
+/// let bank = Convolution::new([1, 4096], [16, 257]).axes([1]).correlate();
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Convolution {
+    pub(crate) signal: Vec<usize>,
+    pub(crate) filter: Vec<usize>,
+    /// Whether the signal is complex, and the filter.
+    pub(crate) complex: [bool; 2],
+    pub(crate) axes: Vec<usize>,
+    pub(crate) mode: Mode,
+    pub(crate) operation: Operation,
+    pub(crate) method: Method,
+    pub(crate) hop: Option<usize>,
+}
+
+/// Which part of the result is kept, for a signal of n values and a filter of m.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Mode {
+    /// All n + m − 1 values.
+    #[default]
+    Full,
+    /// The n in the middle.
+    Same,
+    /// The |n − m| + 1 that no padding reaches.
+    Valid,
+    /// The signal repeats, and n values come out. The filter is no longer than the signal.
+    Circular,
+}
+
+/// What is done with the two spectra.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Operation {
+    /// Their product.
+    #[default]
+    Convolve,
+    /// The product with the filter's conjugate, as in `scipy.signal.correlate`.
+    Correlate,
+    /// That product over its magnitude, or 0 where it is 0. It is circular.
+    PhaseCorrelate,
+}
+
+/// How the signal is transformed. The CPU back end may ignore it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Method {
+    /// Whichever of the others looks cheaper.
+    #[default]
+    Cheapest,
+    /// All at once.
+    Whole,
+    /// In blocks, by overlap-save, if there are one or two axes and a block is longer than the filter.
+    Blocks,
+}
+
+impl Convolution {
+    /// The full convolution of complex arrays of these shapes, over every axis.
+    pub fn new(signal: impl Into<Vec<usize>>, filter: impl Into<Vec<usize>>) -> Self {
+        let signal = signal.into();
+        Self {
+            axes: (0..signal.len()).collect(),
+            signal,
+            filter: filter.into(),
+            complex: [true; 2],
+            mode: Mode::default(),
+            operation: Operation::default(),
+            method: Method::default(),
+            hop: None,
+        }
+    }
+
+    /// The same for real arrays.
+    pub fn real(signal: impl Into<Vec<usize>>, filter: impl Into<Vec<usize>>) -> Self {
+        Self::new(signal, filter).complex(false, false)
+    }
+
+    /// Says which of the two are complex. The result is real if neither is.
+    pub fn complex(self, signal: bool, filter: bool) -> Self {
+        Self { complex: [signal, filter], ..self }
+    }
+
+    /// Convolves only along these axes.
+    pub fn axes(self, axes: impl Into<Vec<usize>>) -> Self {
+        Self { axes: axes.into(), ..self }
+    }
+
+    /// Sets which part of the result is kept.
+    pub fn mode(self, mode: Mode) -> Self {
+        Self { mode, ..self }
+    }
+
+    /// Makes it a correlation.
+    pub fn correlate(self) -> Self {
+        Self { operation: Operation::Correlate, ..self }
+    }
+
+    /// Makes it a phase correlation, which is circular.
+    pub fn phase_correlate(self) -> Self {
+        Self { operation: Operation::PhaseCorrelate, mode: Mode::Circular, ..self }
+    }
+
+    /// Overrules the planner.
+    pub fn method(self, method: Method) -> Self {
+        Self { method, ..self }
+    }
+
+    /// Starts each signal of a batch so many elements after the one before, so that they may overlap.
+    pub fn hop(self, elements: usize) -> Self {
+        Self { hop: Some(elements), ..self }
+    }
+
+    /// The layouts of the signal, the filter and the result, or what is wrong with the problem.
+    pub fn layouts(&self) -> Result<[Layout; 3]> {
+        if self.filter.contains(&0) {
+            return Err(Error::EmptyFilter { shape: self.filter.clone() });
+        }
+        let mut signal = Layout::new(&self.signal, None, self.complex[0])?;
+        let filter = Layout::new(&self.filter, None, self.complex[1])?;
+        let result = Layout::new(&self.result_shape()?, None, self.complex != [false; 2])?;
+        if let Some(pitch) = self.hop {
+            Error::check_range("the hop between signals", pitch, 1..=signal.extent.span)?;
+            signal.extent = Extent { pitch, ..signal.extent };
+        }
+        Ok([signal, filter, result])
+    }
+
+    /// Where the result starts in the full convolution along an axis. A correlation is a convolution
+    /// with the filter reversed and conjugated.
+    pub(crate) fn offset(&self, axis: usize) -> usize {
+        let (n, m) = (self.signal[axis], self.filter[axis]);
+        match (self.mode, self.operation) {
+            (Mode::Full, _) | (Mode::Circular, Operation::Convolve) => 0,
+            (Mode::Same, _) => (m - 1) / 2,
+            (Mode::Valid | Mode::Circular, _) => n.min(m) - 1,
+        }
+    }
+
+    fn result_shape(&self) -> Result<Vec<usize>> {
+        let mismatch = |reason| Error::ShapeMismatch {
+            signal: self.signal.clone(),
+            filter: self.filter.clone(),
+            reason,
+        };
+        if self.signal.len() != self.filter.len() {
+            return Err(mismatch("they must have the same number of axes"));
+        }
+        if self.axes.is_empty() {
+            return Err(mismatch("there must be an axis to convolve along"));
+        }
+        super::check_axes(&self.axes, self.signal.len())?;
+        if self.operation == Operation::PhaseCorrelate && self.mode != Mode::Circular {
+            return Err(Error::PhaseNotCircular);
+        }
+        let pairs = || self.axes.iter().map(|&axis| (self.signal[axis], self.filter[axis]));
+        for (n, m) in pairs() {
+            Error::check_range("the length of a convolved axis", n.max(m), 1..=LONGEST)?;
+        }
+        if self.mode == Mode::Circular && pairs().any(|(n, m)| m > n) {
+            return Err(mismatch(
+                "in the mode `circular` the filter must be no longer than the signal",
+            ));
+        }
+        let longer = |a, b| a > b && b > 1;
+        if self.mode == Mode::Valid
+            && pairs().any(|(n, m)| longer(n, m))
+            && pairs().any(|(n, m)| longer(m, n))
+        {
+            return Err(mismatch(
+                "in the mode `valid` one must be at least as long as the other along every axis",
+            ));
+        }
+        let length = |axis: usize| match (self.signal[axis], self.filter[axis]) {
+            (n, m) if self.axes.contains(&axis) => Ok(match self.mode {
+                Mode::Full => n + m - 1,
+                Mode::Valid => n.abs_diff(m) + 1,
+                Mode::Same | Mode::Circular => n,
+            }),
+            (n, m) if n == m || n == 1 || m == 1 => Ok(n.max(m)),
+            _ => Err(mismatch(
+                "along an axis that is not convolved, their lengths must be equal or one must be 1",
+            )),
+        };
+        (0..self.signal.len()).map(length).collect()
+    }
+}

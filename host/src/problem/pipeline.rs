@@ -1,0 +1,75 @@
+//! A transform with stages of the user's own fused into it.
+
+use super::{Algorithm, Direction, Fft, Kind, Layout};
+use crate::recipe::Table;
+use crate::{Error, Result};
+use bytemuck::Pod;
+use gpu_std::stage::{Call, TableId};
+
+/// A complex or real [`Fft`], with stages that run on each element as it passes.
+///
+/// A stage reads and replaces the element with `value::get` and `value::set`. A real element has an
+/// imaginary part of 0 there, and only its real part is kept. `cursor::index()` is the element's number
+/// in the whole batch, as if its array were in C order with no gaps.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pipeline {
+    pub(crate) fft: Fft,
+    pub(crate) before: Vec<Call>,
+    pub(crate) between: Option<Vec<Call>>,
+    pub(crate) after: Vec<Call>,
+    pub(crate) tables: Vec<Table>,
+}
+
+impl Pipeline {
+    /// The transform alone.
+    ///
+    /// # Safety
+    /// With the stages that are added, it must run in the simulator without a fault, for every batch.
+    #[allow(unsafe_code)]
+    pub unsafe fn new(fft: Fft) -> Self {
+        Self { fft, before: Vec::new(), between: None, after: Vec::new(), tables: Vec::new() }
+    }
+
+    /// Adds a table for a stage to read.
+    pub fn add_table<E: Pod>(&mut self, entries: &[E]) -> TableId {
+        self.tables.push(Table::Bytes(bytemuck::cast_slice(entries).to_vec()));
+        TableId(self.tables.len() - 1)
+    }
+
+    /// Runs a stage on each element of the input. It does not see the zeros of any padding.
+    pub fn before(mut self, stage: Call) -> Self {
+        self.before.push(stage);
+        self
+    }
+
+    /// Runs a stage on each element of a forward transform, and then goes back with the inverse. The
+    /// output has the shape of the transform, in C order.
+    pub fn between(mut self, stage: Call) -> Self {
+        self.between.get_or_insert_default().push(stage);
+        self
+    }
+
+    /// Runs a stage on each element of the output, once it is scaled.
+    pub fn after(mut self, stage: Call) -> Self {
+        self.after.push(stage);
+        self
+    }
+
+    /// The layouts of one item's input and output, or what is wrong with the problem.
+    pub fn layouts(&self) -> Result<[Layout; 2]> {
+        let (fft, [input, output]) = (&self.fft, self.fft.layouts()?);
+        let reason = if !matches!(fft.kind, Kind::Complex | Kind::Real)
+            || fft.algorithm != Algorithm::Fused
+        {
+            "they take complex and real transforms, with the algorithm `fused`"
+        } else if self.between.is_none() {
+            return Ok([input, output]);
+        } else if fft.direction == Direction::Inverse || !output.is_c_order() {
+            "one between two transforms needs a forward transform with no output strides"
+        } else {
+            let output = Layout::new(&fft.shape, None, input.extent.complex)?;
+            return Ok([input, output]);
+        };
+        Err(Error::NotForStages { reason })
+    }
+}

@@ -1,0 +1,41 @@
+//! What the numbers of a stream are, and what they stand for.
+
+pub use gpu_kernels::sample::Format;
+
+use gpu_kernels::sample::Encoding;
+
+/// A number stands for `number·scale`, or for `(number − zero)·scale` if it is unsigned.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Samples {
+    /// The type of each real number.
+    pub format: Format,
+    /// Whether a sample is two numbers: I, and then Q.
+    pub complex: bool,
+    /// The unsigned number that stands for zero.
+    pub zero: f32,
+    /// What a step of 1 stands for.
+    pub scale: f64,
+}
+
+impl Samples {
+    /// Integers whose range stands for −1 to 1, or floats as they are.
+    pub fn full_scale(format: Format, complex: bool) -> Self {
+        let (zero, steps) = match format {
+            Format::U8 => (127.5, 128.0),
+            Format::I8 => (0.0, 128.0),
+            Format::I16 => (0.0, 32768.0),
+            _ => (0.0, 1.0),
+        };
+        Self { format, complex, zero, scale: 1.0 / steps }
+    }
+
+    /// Numbers that stand for themselves.
+    pub fn unscaled(format: Format, complex: bool) -> Self {
+        Self { format, complex, zero: 0.0, scale: 1.0 }
+    }
+
+    /// What a kernel needs to read them. It leaves the scale to a window or a filter.
+    pub fn encoding(self) -> Encoding {
+        Encoding { format: self.format, zero: self.zero }
+    }
+}

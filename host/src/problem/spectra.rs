@@ -1,0 +1,79 @@
+//! The spectra of a stream's overlapping segments.
+
+use super::{Extent, LONGEST, Samples};
+use crate::{Error, Result};
+use std::sync::Arc;
+
+/// The most segments in a group. Their sum is rounded at each step, in the plan's precision.
+const LARGEST_GROUP: usize = 64;
+
+/// Windows and transforms segments. An item is one segment or one group of them, and items overlap.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Spectra {
+    /// The input.
+    pub samples: Samples,
+    /// As long as a segment. Any scaling of the result is a factor in it, besides the samples' own.
+    pub window: Arc<[f64]>,
+    /// The length of the transform. A shorter segment is padded with zeros.
+    pub length: usize,
+    /// From the start of one segment to the start of the next.
+    pub hop: usize,
+    /// Whether each segment's mean is subtracted, before the window.
+    pub remove_mean: bool,
+    /// Which frequencies come out, and in which order.
+    pub bins: Bins,
+    /// What comes out for each.
+    pub measure: Measure,
+}
+
+/// The frequencies of a spectrum.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bins {
+    /// From 0 to half the rate, for real samples. A power is doubled where it stands for two bins.
+    OneSided,
+    /// From the lowest frequency to the highest, as after NumPy's `fftshift`.
+    Centred,
+    /// From 0 up, and then the negative ones, as a transform has them.
+    Wrapped,
+}
+
+/// What a spectrum holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Measure {
+    /// The transform's complex values.
+    Values,
+    /// Their squared magnitudes.
+    Power,
+    /// `10·log10` of those. A power of zero gives −∞.
+    Decibels,
+    /// The sum of the powers of so many segments, which are added in order.
+    Sum(usize),
+    /// The greatest of the powers of so many segments, or NaN if one is.
+    Peak(usize),
+}
+
+impl Spectra {
+    /// The segments of an item.
+    pub fn group(&self) -> usize {
+        match self.measure {
+            Measure::Sum(segments) | Measure::Peak(segments) => segments,
+            _ => 1,
+        }
+    }
+
+    /// The memory of one item's input and output, or what is wrong with the problem.
+    pub fn extents(&self) -> Result<[Extent; 2]> {
+        let (segment, length, group) = (self.window.len(), self.length, self.group());
+        Error::check_range("the length of a transform", length, 1..=LONGEST)?;
+        Error::check_range("the length of a window", segment, 1..=length)?;
+        Error::check_range("the hop between segments", self.hop, 1..=LONGEST)?;
+        Error::check_range("the number of segments in a group", group, 1..=LARGEST_GROUP)?;
+        if self.bins == Bins::OneSided && self.samples.complex {
+            return Err(Error::OneSidedComplex);
+        }
+        let bins = if self.bins == Bins::OneSided { length / 2 + 1 } else { length };
+        let input =
+            Extent::samples(self.samples, group * self.hop, (group - 1) * self.hop + segment);
+        Ok([input, Extent::dense(bins, self.measure == Measure::Values)])
+    }
+}
