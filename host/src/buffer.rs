@@ -2,10 +2,10 @@
 
 use crate::backend::cuda::Allocation;
 use crate::error::check_same_length;
-use crate::{Device, Element, Error, Result, host_memory};
+use crate::{Device, Error, Result, Sample, host_memory};
 use std::fmt;
 
-/// Real or complex values in a device's memory. On the CPU and in the simulator, that is the host's.
+/// Real or complex samples in a device's memory. On the CPU and in the simulator, that is the host's.
 ///
 /// Uploading and downloading wait for the work on this library's streams. A stream from elsewhere is
 /// yours to synchronise first. Dropping waits for the whole card.
@@ -16,7 +16,7 @@ pub(crate) enum Storage<E> {
     Host(Vec<E>),
 }
 
-impl<E: Element> Buffer<E> {
+impl<E: Sample> Buffer<E> {
     pub(crate) fn zeros(device: &Device, len: usize) -> Result<Self> {
         const WHAT: &str = "a buffer";
         let bytes = len.saturating_mul(size_of::<E>());
@@ -93,7 +93,7 @@ impl<E: Element> Buffer<E> {
     }
 }
 
-impl<E: Element> fmt::Debug for Buffer<E> {
+impl<E: Sample> fmt::Debug for Buffer<E> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.debug_struct("Buffer").field("len", &self.len()).finish_non_exhaustive()
     }

@@ -64,7 +64,8 @@ impl Cache {
             return Ok(kernels);
         }
         self.drop_released();
-        let kernels = make(&key)?;
+        let mut kernels = make(&key)?;
+        kernels.bytes += key.problem.table_bytes();
         self.change(|entries| {
             if kernels.bytes <= entries.cap && entries.touch(&key).is_none() {
                 entries.bytes += kernels.bytes;

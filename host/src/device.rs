@@ -3,7 +3,7 @@
 use crate::backend::cuda::Gpu;
 use crate::cache::Cache;
 use crate::planner::Limits;
-use crate::{Buffer, Card, Element, Error, GpuError, Result, Stream};
+use crate::{Buffer, Card, Error, GpuError, Result, Sample, Stream};
 use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
@@ -16,7 +16,7 @@ pub enum DeviceChoice {
     Auto,
     /// The card with this number.
     Gpu(u32),
-    /// rustfft, on all cores.
+    /// rustfft, on all cores. A [`Pipeline`](crate::Pipeline) runs in the simulator instead.
     Cpu,
     /// The kernels, run and checked on the CPU as an H100 would plan them. Slow.
     Simulator,
@@ -118,7 +118,7 @@ impl Device {
         Self { memory_cap: bytes, ..self.clone() }
     }
 
-    /// What the tables and code in the plan cache take. The CPU caches nothing.
+    /// What the tables and code in the plan cache take. The CPU caches only pipelines.
     pub fn cache_bytes(&self) -> usize {
         self.cache.bytes()
     }
@@ -150,12 +150,12 @@ impl Device {
     }
 
     /// A buffer of `len` zeros.
-    pub fn zeros<E: Element>(&self, len: usize) -> Result<Buffer<E>> {
+    pub fn zeros<E: Sample>(&self, len: usize) -> Result<Buffer<E>> {
         Buffer::zeros(self, len)
     }
 
     /// A buffer with a copy of `data`.
-    pub fn upload<E: Element>(&self, data: &[E]) -> Result<Buffer<E>> {
+    pub fn upload<E: Sample>(&self, data: &[E]) -> Result<Buffer<E>> {
         let mut buffer = self.zeros(data.len())?;
         buffer.upload(data)?;
         Ok(buffer)

@@ -1,35 +1,74 @@
 //! The numbers that plans take and give.
 
-use crate::Complex;
+use crate::{Complex, Format};
 use bytemuck::Pod;
 use std::fmt::Debug;
 
-/// `f32` or `f64`: the precision of a plan and its data.
-pub trait Real: gpu_std::Real + rustfft_nd::Precision + Element<Real = Self> {}
-impl Real for f32 {}
-impl Real for f64 {}
-
-/// What an array holds: a real or a complex value, in either precision.
-pub trait Element: Pod + Debug + Send + Sync {
-    /// Its precision.
-    type Real: Real;
+/// What an input or a buffer holds: a [`Number`], or a `Complex` of two.
+pub trait Sample: Pod + Debug + Send + Sync + sealed::Sealed {
+    /// The type of its numbers.
+    const FORMAT: Format;
     /// Whether it has an imaginary part.
     const COMPLEX: bool;
 }
 
+/// `u8`, `i8`, `i16`, `f32` or `f64`.
+pub trait Number: Sample {}
+
+/// What a result holds: a real or a complex value, in either precision.
+pub trait Element: Sample {
+    /// Its precision.
+    type Real: Real;
+}
+
+/// `f32` or `f64`: the precision of a plan and its data.
+pub trait Real: gpu_std::Real + rustfft_nd::Precision + Number + Element<Real = Self> {}
+impl Real for f32 {}
+impl Real for f64 {}
+
+/// Memory is sized by a sample's format, so no other type may claim one.
+mod sealed {
+    pub trait Sealed {}
+}
+
+macro_rules! numbers {
+    ($($type:ty: $format:ident),*) => {$(
+        impl sealed::Sealed for $type {}
+        impl Number for $type {}
+        impl Sample for $type {
+            const FORMAT: Format = Format::$format;
+            const COMPLEX: bool = false;
+        }
+    )*
+
+        /// The type that has a format.
+        pub(crate) fn type_name(format: Format) -> &'static str {
+            match format {
+                $(Format::$format => stringify!($type),)*
+                _ => "an unknown type",
+            }
+        }
+    };
+}
+numbers!(u8: U8, i8: I8, i16: I16, f32: F32, f64: F64);
+
+impl<N: Number> sealed::Sealed for Complex<N> {}
+
+impl<N: Number> Sample for Complex<N> {
+    const FORMAT: Format = N::FORMAT;
+    const COMPLEX: bool = true;
+}
+
 impl Element for f32 {
     type Real = Self;
-    const COMPLEX: bool = false;
 }
 
 impl Element for f64 {
     type Real = Self;
-    const COMPLEX: bool = false;
 }
 
 impl<T: Real> Element for Complex<T> {
     type Real = T;
-    const COMPLEX: bool = true;
 }
 
 /// A complex value in another precision.

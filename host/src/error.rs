@@ -94,6 +94,19 @@ pub enum Error {
     PartialItem { len: usize, item_len: usize },
 
     #[error(
+        "the data has {len} elements, and the plan's items overlap: give it {span} for the first and {pitch} for each other"
+    )]
+    PartialOverlappingItem { len: usize, span: usize, pitch: usize },
+
+    #[error("the plan's {side} is made of {expected}, and the data of {given}; give it {expected}")]
+    WrongFormat { side: &'static str, expected: &'static str, given: &'static str },
+
+    #[error(
+        "the plan needs an operand of {needed} complex values, and has {given}; a `Filter` prepares that of a convolution"
+    )]
+    WrongOperand { given: usize, needed: usize },
+
+    #[error(
         "the input holds {input} items and the output {output}; they must hold the same number"
     )]
     BatchMismatch { input: usize, output: usize },

@@ -10,7 +10,7 @@ use std::sync::Arc;
 #[derive(Clone, Debug)]
 pub struct Kernels {
     pub item: Item,
-    /// What its tables and code take.
+    /// What its tables and code take. The cache adds what its key takes.
     pub bytes: usize,
     pub code: Code,
 }

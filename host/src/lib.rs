@@ -30,6 +30,7 @@
 #![deny(unsafe_code)]
 
 mod backend;
+mod bindings;
 mod buffer;
 mod cache;
 mod device;
@@ -51,7 +52,7 @@ pub use backend::cuda::{Card, Driver, GpuError};
 pub use backend::simulator::simulate;
 pub use buffer::Buffer;
 pub use device::{Device, DeviceChoice};
-pub use element::{Element, Real, cast};
+pub use element::{Element, Number, Real, Sample, cast};
 pub use error::{Error, Result};
 pub use num_complex::Complex;
 pub use plan::Plan;

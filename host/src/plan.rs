@@ -2,50 +2,56 @@
 
 use crate::backend::cuda::Addresses;
 use crate::backend::{cpu, simulator};
+use crate::bindings::Bindings;
 use crate::buffer::Storage;
 use crate::cache::Key;
 use crate::item::Item;
 use crate::kernels::{Code, Kernels};
+use crate::planner::Limits;
 use crate::recipe::Recipe;
 use crate::staging::{self, Staging};
 use crate::{
-    Buffer, Complex, Device, Element, Error, Extent, Problem, Real, Result, Stream, planner,
+    Buffer, Complex, Device, Element, Error, Extent, Problem, Real, Result, Sample, Stream, planner,
 };
 use bytemuck::{cast_slice, cast_slice_mut};
 use std::any::TypeId;
 use std::ffi::c_void;
 use std::fmt;
+use std::sync::Arc;
 
 /// A problem in precision `T`, compiled for a device.
 ///
 /// Each run takes a batch: any whole number of items, one [`Extent`] after another. The elements of
-/// its input and output are `T` or `Complex<T>`, as the problem has them. A run out of place never
-/// changes its input. A plan can be shared between threads and streams.
+/// its input and output are `T` or `Complex<T>`, as the problem has them, unless the input's extent
+/// names another format. A run out of place never changes its input. A plan is cheap to clone, and can
+/// be shared between threads and streams.
+#[derive(Clone)]
 pub struct Plan<T> {
     device: Device,
     item: Item,
     runs_in_place: bool,
     output_has_gaps: bool,
     program: Program<T>,
+    bindings: Bindings<T>,
 }
 
+#[derive(Clone)]
 enum Program<T> {
     Kernels(Kernels),
-    Cpu(cpu::Program<T>),
+    Cpu(Arc<dyn cpu::Program<T>>),
 }
 
 impl<T: Real> Plan<T> {
-    /// Plans an [`Fft`](crate::Fft), a [`Transpose`](crate::Transpose) or a
-    /// [`BitReversal`](crate::BitReversal), unless the device's cache has it. On a GPU the driver
-    /// compiles kernels for it, and keeps those in a cache of its own on disk.
+    /// Plans an [`Fft`](crate::Fft) or another [`Problem`], unless the device's cache has it. On a GPU
+    /// the driver compiles kernels for it, and keeps those in a cache of its own on disk.
     pub fn new(device: &Device, problem: impl Into<Problem>) -> Result<Self> {
         let problem = problem.into();
-        let [input, output] = problem.layouts()?;
+        let [_, output] = problem.layouts()?;
         let runs_in_place = problem.runs_in_place();
-        let (item, program) = match device.limits() {
-            None => {
-                (Item::new::<T>(input.extent, output.extent, 0), Program::Cpu(cpu::plan(&problem)?))
-            }
+        // Stages run only as kernels, so the CPU simulates a pipeline.
+        let simulated = matches!(problem, Problem::Pipeline(_)).then_some(Limits::SM_90);
+        let (item, program) = match device.limits().or(simulated) {
+            None => cpu::plan(&problem).map(|(item, program)| (item, Program::Cpu(program)))?,
             Some(limits) => {
                 let key = Key { precision: TypeId::of::<T>(), limits, problem };
                 let kernels = device.cache().get(key, |key| {
@@ -60,7 +66,8 @@ impl<T: Real> Plan<T> {
             }
         };
         let output_has_gaps = output.count() < output.extent.pitch;
-        Ok(Self { device: device.clone(), item, runs_in_place, output_has_gaps, program })
+        let (device, bindings) = (device.clone(), Bindings::NONE);
+        Ok(Self { device, item, runs_in_place, output_has_gaps, program, bindings })
     }
 
     /// A plan from a recipe of your own. It runs on the GPU if `device` is one, and otherwise in the
@@ -79,7 +86,28 @@ impl<T: Real> Plan<T> {
             runs_in_place: item.input == item.output,
             output_has_gaps: true,
             program: Program::Kernels(kernels),
+            bindings: Bindings::NONE,
         })
+    }
+
+    /// The same plan, for runs whose first item has this number in its stream. It is otherwise 0.
+    pub fn starting_at(&self, item_number: u64) -> Self {
+        let mut plan = self.clone();
+        plan.bindings.start = item_number;
+        plan
+    }
+
+    /// The complex values of the operand, which all items share. Few problems have one.
+    pub fn operand_len(&self) -> usize {
+        self.item.operand_len
+    }
+
+    /// The same plan with an operand, which it and any graph that captures it keep alive.
+    pub fn with_operand(&self, operand: Arc<Buffer<Complex<T>>>) -> Result<Self> {
+        self.item.check_operand(operand.len())?;
+        let mut plan = self.clone();
+        plan.bindings.operand = Some(operand);
+        Ok(plan)
     }
 
     /// The memory of one item of the input.
@@ -104,7 +132,7 @@ impl<T: Real> Plan<T> {
 
     /// Runs on slices of the host, and waits for the result. The batch goes through the device in
     /// pieces, so only one item has to fit it.
-    pub fn run<I: Element<Real = T>, O: Element<Real = T>>(
+    pub fn run<I: Sample, O: Element<Real = T>>(
         &self,
         input: &[I],
         output: &mut [O],
@@ -118,7 +146,7 @@ impl<T: Real> Plan<T> {
     }
 
     /// Queues a run on buffers of the device. Any scratch is taken and given back in stream order.
-    pub fn enqueue<I: Element<Real = T>, O: Element<Real = T>>(
+    pub fn enqueue<I: Sample, O: Element<Real = T>>(
         &self,
         stream: &Stream,
         input: &Buffer<I>,
@@ -138,12 +166,12 @@ impl<T: Real> Plan<T> {
 
     /// Queues a run that neither allocates nor waits. The scratch is any buffer of at least
     /// [`scratch_bytes`](Self::scratch_bytes) that no other stream is using, whatever it holds.
-    pub fn enqueue_with_scratch<I: Element<Real = T>, O: Element<Real = T>>(
+    pub fn enqueue_with_scratch<I: Sample, O: Element<Real = T>>(
         &self,
         stream: &Stream,
         input: &Buffer<I>,
         output: &mut Buffer<O>,
-        scratch: &mut Buffer<impl Element>,
+        scratch: &mut Buffer<impl Sample>,
     ) -> Result<()> {
         self.enqueue_buffers(stream, Some(input), output, Some(scratch))
     }
@@ -153,7 +181,7 @@ impl<T: Real> Plan<T> {
         &self,
         stream: &Stream,
         data: &mut Buffer<E>,
-        scratch: &mut Buffer<impl Element>,
+        scratch: &mut Buffer<impl Sample>,
     ) -> Result<()> {
         self.enqueue_buffers::<E, E, _>(stream, None, data, Some(scratch))
     }
@@ -186,18 +214,20 @@ impl<T: Real> Plan<T> {
                 return Err(Error::Misaligned { address, alignment });
             }
         }
-        self.check_placement(input == output && batch > 0)?;
+        self.check_run(input == output && batch > 0)?;
         let addresses = Addresses { input, output, scratch };
         // SAFETY: the caller's promise is the same.
-        self.device.making_room(|| unsafe { program.enqueue_raw(stream, addresses, batch) })
+        self.device.making_room(|| unsafe {
+            program.enqueue_raw(stream, &self.bindings, addresses, batch)
+        })
     }
 
-    fn run_slices<I: Element<Real = T>, O: Element<Real = T>>(
+    fn run_slices<I: Sample, O: Element<Real = T>>(
         &self,
         input: Option<&[I]>,
         output: &mut [O],
     ) -> Result<()> {
-        self.check_placement(input.is_none())?;
+        self.check_run(input.is_none())?;
         let batch = self.item.batch::<I, O>(input.map(<[_]>::len), output.len())?;
         let staging = match input {
             Some(_) if self.output_has_gaps => Staging::ApartWithGaps,
@@ -206,22 +236,24 @@ impl<T: Real> Plan<T> {
         };
         match &self.program {
             Program::Kernels(kernels) => {
-                staging::run(&self.device, kernels, staging, input, output, batch)
+                staging::run(&self.device, kernels, &self.bindings, staging, input, output, batch)
             }
             Program::Cpu(program) => {
-                program.run(input.map(cast_slice), cast_slice_mut(output), batch)
+                let (input, output) = (input.map(cast_slice), cast_slice_mut(output));
+                let (start, operand) = (self.bindings.start, self.bindings.host_operand()?);
+                program.run(cpu::Run { input, output, batch, start, operand })
             }
         }
     }
 
-    fn enqueue_buffers<I: Element<Real = T>, O: Element<Real = T>, S: Element>(
+    fn enqueue_buffers<I: Sample, O: Element<Real = T>, S: Sample>(
         &self,
         stream: &Stream,
         input: Option<&Buffer<I>>,
         output: &mut Buffer<O>,
         scratch: Option<&mut Buffer<S>>,
     ) -> Result<()> {
-        self.check_placement(input.is_none())?;
+        self.check_run(input.is_none())?;
         let batch = self.item.batch::<I, O>(input.map(Buffer::len), output.len())?;
         let needed = self.scratch_bytes(batch);
         let given = scratch.as_ref().map_or(needed, |scratch| scratch.len() * size_of::<S>());
@@ -238,18 +270,20 @@ impl<T: Real> Plan<T> {
                 let input = input.map(Buffer::allocation).transpose()?;
                 let mut scratch = scratch.map(Buffer::allocation_mut).transpose()?;
                 self.device.making_room(|| {
-                    program.enqueue(Some(queue), input, output, scratch.as_deref_mut(), batch)
+                    let scratch = scratch.as_deref_mut();
+                    program.enqueue(Some(queue), &self.bindings, input, output, scratch, batch)
                 })
             }
             (Some(Code::Simulator(recipe)), None, Storage::Host(output)) => {
-                simulator::simulate(recipe, host_input()?, output, None)
+                simulator::run(recipe, &self.bindings, host_input()?, output, None)
             }
             (None, None, Storage::Host(output)) => self.run_slices(host_input()?, output),
             _ => Err(Error::WrongDevice),
         }
     }
 
-    fn check_placement(&self, in_place: bool) -> Result<()> {
+    fn check_run(&self, in_place: bool) -> Result<()> {
+        self.item.check_operand(self.bindings.operand.as_deref().map_or(0, Buffer::len))?;
         if in_place && !self.runs_in_place { Err(Error::NotInPlace) } else { Ok(()) }
     }
 }

@@ -1,10 +1,11 @@
 //! Runs a batch that is in the host's memory, in pieces that fit the device.
 
 use crate::backend::cuda::Allocation;
-use crate::backend::simulator::simulate;
+use crate::backend::simulator;
+use crate::bindings::Bindings;
 use crate::item::Item;
 use crate::kernels::{Code, Kernels};
-use crate::{Device, Element, Extent, Result};
+use crate::{Device, Element, Extent, Result, Sample};
 use std::ops::Range;
 
 /// A piece of several items takes at most this much of the device. Its copies then take far longer
@@ -23,9 +24,10 @@ pub enum Staging {
 }
 
 /// Runs `batch` items, in place if there is no `input`. The slices hold that many.
-pub fn run<I: Element, O: Element<Real = I::Real>>(
+pub fn run<I: Sample, O: Element>(
     device: &Device,
     kernels: &Kernels,
+    bindings: &Bindings<O::Real>,
     staging: Staging,
     input: Option<&[I]>,
     output: &mut [O],
@@ -39,13 +41,13 @@ pub fn run<I: Element, O: Element<Real = I::Real>>(
     let mut pieces = (0..batch).step_by(most).map(|first| {
         let count = most.min(batch - first);
         let source = input.map(|input| &input[elements(item.input, first, count)]);
-        (source, elements(item.output, first, count), count)
+        (source, elements(item.output, first, count), count, bindings.after(first))
     });
     let program = match &kernels.code {
         Code::Gpu(program) => program,
         Code::Simulator(recipe) => {
-            return pieces.try_for_each(|(source, target, _)| {
-                simulate(recipe, source, &mut output[target], None)
+            return pieces.try_for_each(|(source, target, _, bindings)| {
+                simulator::run(recipe, &bindings, source, &mut output[target], None)
             });
         }
     };
@@ -55,7 +57,7 @@ pub fn run<I: Element, O: Element<Real = I::Real>>(
     let mut from = (staging != Staging::InPlace).then(|| allocate(input_bytes)).transpose()?;
     let mut to = allocate(output_bytes)?;
     let mut scratch = (scratch_bytes > 0).then(|| allocate(scratch_bytes)).transpose()?;
-    pieces.try_for_each(|(source, target, count)| {
+    pieces.try_for_each(|(source, target, count, bindings)| {
         let target = &mut output[target];
         if let Some(source) = source {
             from.as_mut().unwrap_or(&mut to).upload(source)?;
@@ -63,7 +65,7 @@ pub fn run<I: Element, O: Element<Real = I::Real>>(
         if source.is_none() || staging == Staging::ApartWithGaps {
             to.upload(target)?;
         }
-        program.enqueue(None, from.as_ref(), &mut to, scratch.as_mut(), count)?;
+        program.enqueue(None, &bindings, from.as_ref(), &mut to, scratch.as_mut(), count)?;
         to.download(target)
     })
 }

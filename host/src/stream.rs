@@ -3,7 +3,7 @@
 use crate::backend::cuda::Queue;
 use crate::buffer::Storage;
 use crate::error::check_same_length;
-use crate::{Buffer, Device, Element, Error, Result};
+use crate::{Buffer, Device, Error, Result, Sample};
 use std::ffi::c_void;
 use std::time::{Duration, Instant};
 
@@ -25,7 +25,7 @@ impl Stream {
     }
 
     /// Queues a copy between buffers of one length.
-    pub fn copy<E: Element>(&self, source: &Buffer<E>, target: &mut Buffer<E>) -> Result<()> {
+    pub fn copy<E: Sample>(&self, source: &Buffer<E>, target: &mut Buffer<E>) -> Result<()> {
         check_same_length(source.len(), target.len())?;
         match (&self.0, &mut target.0) {
             (Some(queue), Storage::Gpu(target)) => queue.copy(source.allocation()?, target),

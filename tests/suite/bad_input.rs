@@ -96,7 +96,7 @@ fn data_that_does_not_fit_the_plan() {
         Error::LengthMismatch { source_len: 8, target_len: 20 },
         Error::PartialItem { len: 20, item_len: 8 },
     );
-    assert_eq!(plan.run(&poison(8), &mut poison(20)), Err(partial.clone()));
+    assert_eq!(plan.run(&poison::<f32>(8), &mut poison(20)), Err(partial.clone()));
     assert_eq!(plan.enqueue(&stream, &short, &mut long), Err(partial.clone()));
     assert_eq!(stream.copy(&short, &mut long), Err(mismatch.clone()));
     assert_eq!(long.upload(&poison(8)), Err(mismatch.clone()));
@@ -105,9 +105,9 @@ fn data_that_does_not_fit_the_plan() {
     assert_eq!(plan.enqueue_in_place(&stream, &mut long), Err(partial));
 
     let mismatch = Error::BatchMismatch { input: 2, output: 1 };
-    assert_eq!(plan.run(&poison(16), &mut poison(8)), Err(mismatch));
+    assert_eq!(plan.run(&poison::<f32>(16), &mut poison(8)), Err(mismatch));
     assert_eq!(
-        plan.run(&poison(7), &mut poison(8)),
+        plan.run(&poison::<f32>(7), &mut poison(8)),
         Err(Error::PartialItem { len: 7, item_len: 8 })
     );
 
@@ -121,7 +121,7 @@ fn data_that_does_not_fit_a_real_or_strided_plan() {
     let plan = Plan::<f32>::new(&DEVICE, Fft::real([8])).unwrap();
     let (signal, stream) = (real_poison::<f32>(8), DEVICE.stream().unwrap());
     let wrong = |side, complex| Err(Error::WrongElement { side, complex });
-    assert_eq!(plan.run(&poison(8), &mut poison(5)), wrong("input", false));
+    assert_eq!(plan.run(&poison::<f32>(8), &mut poison(5)), wrong("input", false));
     assert_eq!(plan.run(&signal, &mut real_poison::<f32>(10)), wrong("output", true));
     let (input, mut output) = (DEVICE.upload(&signal).unwrap(), DEVICE.zeros::<f32>(10).unwrap());
     assert_eq!(plan.enqueue(&stream, &input, &mut output), wrong("output", true));
@@ -130,7 +130,7 @@ fn data_that_does_not_fit_a_real_or_strided_plan() {
 
     let plan = Plan::<f32>::new(&DEVICE, Fft::new([8]).output_strides([2])).unwrap();
     assert_eq!(
-        plan.run(&poison(8), &mut poison(14)),
+        plan.run(&poison::<f32>(8), &mut poison(14)),
         Err(Error::PartialItem { len: 14, item_len: 16 })
     );
     assert_eq!(plan.run_in_place(&mut poison(16)), Err(Error::NotInPlace));

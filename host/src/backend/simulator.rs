@@ -1,8 +1,10 @@
 //! The simulator back end: walks a recipe's steps, calling the stages as Rust functions.
 
+use crate::bindings::Bindings;
+use crate::buffer::Storage;
 use crate::item::Item;
 use crate::recipe::{Condition, Recipe, Step, Table};
-use crate::{Element, Error, Result, host_memory};
+use crate::{Element, Error, Result, Sample, host_memory};
 use bytemuck::{cast_slice, cast_slice_mut};
 use gpu_std::sim::{self, Cause, Fault, Memory, Traffic};
 use gpu_std::stage::{Argument, Buffer, Stage, Variable};
@@ -15,15 +17,27 @@ const OUTPUT: &str = "the output";
 /// Runs any recipe in the simulator, in place if there is no `input`. A wrong recipe is an
 /// [`Error::Fault`]. Bank conflicts and sectors are added to `traffic`, which takes several times longer.
 ///
-/// A slice of real values that does not start at a multiple of the size of a complex one is just as
-/// misaligned in the simulator.
-pub fn simulate<I: Element, O: Element<Real = I::Real>>(
+/// A slice of real samples that does not start at a multiple of the size of two is just as misaligned
+/// in the simulator. The first item is number 0, and any operand is zeros.
+pub fn simulate<I: Sample, O: Element>(
     recipe: &Recipe,
+    input: Option<&[I]>,
+    output: &mut [O],
+    traffic: Option<&mut Traffic>,
+) -> Result<()> {
+    let zeros = crate::Buffer(Storage::Host(host_memory::zeros(recipe.operand_len)?));
+    run(recipe, &Bindings { start: 0, operand: Some(zeros.into()) }, input, output, traffic)
+}
+
+/// As [`simulate`], with a plan's bindings.
+pub fn run<I: Sample, O: Element>(
+    recipe: &Recipe,
+    bindings: &Bindings<O::Real>,
     input: Option<&[I]>,
     output: &mut [O],
     mut traffic: Option<&mut Traffic>,
 ) -> Result<()> {
-    let item = Item::of::<I::Real>(recipe);
+    let item = Item::of::<O::Real>(recipe);
     let batch = item.batch::<I, O>(input.map(<[_]>::len), output.len())?;
     let mut memory = Memory::default();
     let output_at = add_slice(&mut memory, OUTPUT, output, true)?;
@@ -37,13 +51,15 @@ pub fn simulate<I: Element, O: Element<Real = I::Real>>(
         add(&mut memory, "a table", host_memory::concat(&[&table.bytes()?])?, false)
     };
     let tables_at: Vec<u64> = recipe.tables.iter().map(add_table).collect::<Result<_>>()?;
+    let operand_at = add_slice(&mut memory, "the operand", bindings.host_operand()?, false)?;
     let value_of = |variable| match variable {
         Variable::Buffer(Buffer::Input) => input_at,
         Variable::Buffer(Buffer::Output) => output_at,
         Variable::Buffer(Buffer::Scratch) => scratch_at,
         Variable::Table(table) => tables_at.get(table.0).copied().unwrap_or(0),
         Variable::Batch => batch,
-        Variable::Buffer(Buffer::Operand) | Variable::Start => todo!(),
+        Variable::Buffer(Buffer::Operand) => operand_at,
+        Variable::Start => bindings.start,
     };
 
     for launch in &recipe.launches {
@@ -55,7 +71,7 @@ pub fn simulate<I: Element, O: Element<Real = I::Real>>(
             threads: launch.threads,
             shared_bytes: launch.shared_bytes,
         };
-        sim::launch(shape, &mut memory, traffic.as_deref_mut(), &|| run(&operations))
+        sim::launch(shape, &mut memory, traffic.as_deref_mut(), &|| perform(&operations))
             .and_then(|()| check_lead(&launch.name, memory.contents(output_at), lead_of(output)))
             .map_err(|fault| Error::Fault(Box::new(fault)))?;
     }
@@ -65,7 +81,7 @@ pub fn simulate<I: Element, O: Element<Real = I::Real>>(
 }
 
 /// The bytes of poison before a slice that misalign it as it is on the host.
-fn lead_of<E: Element>(slice: &[E]) -> usize {
+fn lead_of<E: Sample>(slice: &[E]) -> usize {
     if E::COMPLEX { 0 } else { slice.as_ptr().addr() % (2 * size_of::<E>()) }
 }
 
@@ -75,7 +91,7 @@ fn add(memory: &mut Memory, name: &'static str, bytes: Vec<u8>, writable: bool) 
 }
 
 /// Copies a slice into simulated memory, and returns its address there.
-fn add_slice<E: Element>(
+fn add_slice<E: Sample>(
     memory: &mut Memory,
     name: &'static str,
     slice: &[E],
@@ -143,17 +159,17 @@ fn test(condition: Condition, address: impl Fn(Buffer) -> u64) -> Box<dyn Fn() -
     }
 }
 
-fn run(operations: &[Operation]) {
+fn perform(operations: &[Operation]) {
     for operation in operations {
         match operation {
             Operation::Call { site, stage, slot, arguments } => {
                 sim::call(*site, stage, *slot, arguments)
             }
-            Operation::If(holds, operations) if holds() => run(operations),
+            Operation::If(holds, operations) if holds() => perform(operations),
             Operation::If(..) => {}
             Operation::Repeat(laps, operations) => (0..*laps).for_each(|lap| {
                 sim::set_lap(lap);
-                run(operations);
+                perform(operations);
             }),
         }
     }

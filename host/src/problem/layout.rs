@@ -24,8 +24,8 @@ pub struct Layout {
 /// The memory that each item of a batch takes, counted in its elements.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Extent {
-    /// From the start of one item to the start of the next: the largest of any axis's length times
-    /// its stride, and at least `span`.
+    /// From the start of one item to the start of the next: for an array, the largest of any axis's
+    /// length times its stride, and at least `span`. Segments of a stream overlap if it is less.
     pub pitch: usize,
     /// From an item's first element in memory to just past its last. The last item of a batch needs
     /// only this much.
@@ -126,12 +126,15 @@ impl Extent {
             .map_or(0, |others| others.saturating_mul(self.pitch).saturating_add(self.span))
     }
 
-    /// The items in `len` elements.
+    /// The items in `len` elements. Only the gap after the last may be missing or left over.
     pub fn batch_in(self, len: usize) -> Result<usize> {
-        let batch = len.div_ceil(self.pitch.max(1));
-        match self.pitch > 0 && len >= self.len_of(batch) {
+        let Self { pitch, span, .. } = self;
+        let overlap = span.saturating_sub(pitch);
+        let batch = len.saturating_sub(overlap).div_ceil(pitch.max(1)).max(len.min(1));
+        match pitch > 0 && len >= self.len_of(batch) {
             true => Ok(batch),
-            false => Err(Error::PartialItem { len, item_len: self.pitch }),
+            false if overlap > 0 => Err(Error::PartialOverlappingItem { len, span, pitch }),
+            false => Err(Error::PartialItem { len, item_len: pitch }),
         }
     }
 }

@@ -21,6 +21,7 @@ pub use pipeline::Pipeline;
 pub use samples::{Format, Samples};
 pub use spectra::{Bins, Measure, Spectra};
 
+use crate::recipe::Table;
 use crate::{Error, Result};
 
 /// The longest transform along one axis. With Bluestein's padding, its positions still fit 31 bits.
@@ -61,6 +62,8 @@ pub enum Problem {
 
 impl Problem {
     /// The layouts of one item's input and output, or what is wrong with the problem on any device.
+    ///
+    /// The output of a `FilterSpectrum` is empty here. Only [`Plan::output`](crate::Plan::output) has it.
     pub fn layouts(&self) -> Result<[Layout; 2]> {
         let complex = |shape: &[usize]| Layout::new(shape, None, true);
         match *self {
@@ -81,8 +84,18 @@ impl Problem {
             }
             Self::FilterSpectrum(ref convolution) => {
                 let [_, filter, _] = convolution.layouts()?;
-                Ok([filter.clone(), complex(&filter.shape)?])
+                Ok([filter, Layout::flat(Extent::complex(0))])
             }
+        }
+    }
+
+    /// What its windows, taps and tables take.
+    pub(crate) fn table_bytes(&self) -> usize {
+        match self {
+            Self::Pipeline(pipeline) => pipeline.tables.iter().map(Table::size).sum(),
+            Self::Spectra(spectra) => size_of_val(&*spectra.window),
+            Self::Channels(channels) => size_of_val(&*channels.taps),
+            _ => 0,
         }
     }
 

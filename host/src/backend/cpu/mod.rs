@@ -1,92 +1,48 @@
 //! The CPU back end: rustfft, realfft and rustdct on all cores. It shares no code with the kernels.
-//!
-//! They take arrays in C order. Any other layout is copied to and from one, a few items at a time.
 
+mod arrays;
 mod permutation;
 mod strided;
 
-use crate::{Direction, Fft, Kind, Norm, Problem, Real, Result, Type, host_memory};
-use rayon::prelude::*;
-use rustfft_nd::{Aim, FftDirection, Job, Transform, Trigonometric, Wave};
-use strided::View;
-
-/// The real numbers that are copied and transformed at a time, unless an item has more. They fit L2.
-const PIECE_LEN: usize = 1 << 15;
+use crate::item::Item;
+use crate::{Complex, Problem, Real, Result};
+use std::sync::Arc;
 
 /// A problem, ready to run.
-pub struct Program<T> {
-    transform: Box<dyn Transform<T>>,
-    input: View,
-    output: View,
+pub trait Program<T>: Send + Sync {
+    /// An item's result does not depend on the other items, or on how many there are.
+    fn run(&self, run: Run<T>) -> Result<()>;
 }
 
-pub fn plan<T: Real>(problem: &Problem) -> Result<Program<T>> {
-    let [input, output] = problem.layouts()?;
-    let (transform, taken) = match problem {
-        Problem::Fft(fft) => (T::plan(&job(fft)), shape_taken(fft)?),
-        Problem::Transpose(transpose) => (permutation::transpose(*transpose), input.shape.clone()),
+/// The data of a run, which has been checked against the plan.
+pub struct Run<'a, T> {
+    /// The bytes of a slice of the input's samples. There are none in place.
+    pub input: Option<&'a [u8]>,
+    /// A complex value takes two places.
+    pub output: &'a mut [T],
+    pub batch: usize,
+    /// The number of the first item in its stream.
+    #[allow(dead_code)]
+    pub start: u64,
+    #[allow(dead_code)]
+    pub operand: &'a [Complex<T>],
+}
+
+pub fn plan<T: Real>(problem: &Problem) -> Result<(Item, Arc<dyn Program<T>>)> {
+    let layouts = problem.layouts()?;
+    let item = Item::new::<T>(layouts[0].extent, layouts[1].extent);
+    let shape = layouts[0].shape.clone();
+    let program = match problem {
+        Problem::Fft(fft) => {
+            arrays::plan(T::plan(&arrays::job(fft)), layouts, arrays::shape_taken(fft)?)
+        }
+        Problem::Transpose(transpose) => {
+            arrays::plan(permutation::transpose(*transpose), layouts, shape)
+        }
         Problem::BitReversal(reversal) => {
-            (permutation::bit_reversal(*reversal), input.shape.clone())
+            arrays::plan(permutation::bit_reversal(*reversal), layouts, shape)
         }
         _ => todo!(),
     };
-    let given = output.shape.clone();
-    Ok(Program { transform, input: View::new(input, taken), output: View::new(output, given) })
-}
-
-/// The shape of the input once it is padded or cut.
-fn shape_taken(fft: &Fft) -> Result<Vec<usize>> {
-    let plain = Fft::of(fft.kind, fft.shape.clone()).axes(fft.axes.clone());
-    plain.direction(fft.direction).layouts().map(|[input, _]| input.shape)
-}
-
-fn job(fft: &Fft) -> Job<'_> {
-    let inverse = fft.direction == Direction::Inverse;
-    let direction = if inverse { FftDirection::Inverse } else { FftDirection::Forward };
-    let trigonometric = |of_type: Type, [one, two, three, four]: [Wave; 4]| {
-        let wave = match if inverse { of_type.inverse() } else { of_type } {
-            Type::I => one,
-            Type::II => two,
-            Type::III => three,
-            Type::IV => four,
-        };
-        let orthogonal = fft.norm == Norm::Ortho;
-        rustfft_nd::Kind::Trigonometric(Trigonometric { wave, orthogonal })
-    };
-    use Wave::*;
-    let kind = match fft.kind {
-        Kind::Complex => rustfft_nd::Kind::Complex(direction),
-        Kind::Real => rustfft_nd::Kind::Real(direction),
-        Kind::Cosine(of_type) => trigonometric(of_type, [Dct1, Dct2, Dct3, Dct4]),
-        Kind::Sine(of_type) => trigonometric(of_type, [Dst1, Dst2, Dst3, Dst4]),
-    };
-    Job { kind, shape: &fft.shape, axes: &fft.axes, scale: fft.scale(), aim: Aim::Accuracy }
-}
-
-impl<T: Real> Program<T> {
-    /// Runs in place if there is no `input`. The slices hold `batch` items, as real numbers.
-    pub fn run(&self, input: Option<&[T]>, output: &mut [T], batch: usize) -> Result<()> {
-        let input = input.map(|input| &input[..self.input.len_of(batch)]);
-        let output = &mut output[..self.output.len_of(batch)];
-        if self.input.is_dense() && self.output.is_dense() {
-            self.transform.run(input, output);
-            return Ok(());
-        }
-        let items = PIECE_LEN.div_ceil(self.input.dense_len().max(self.output.dense_len()));
-        output.par_chunks_mut(items * self.output.pitch()).enumerate().try_for_each(
-            |(piece, output)| {
-                let count = output.len().div_ceil(self.output.pitch());
-                let input = input.map(|input| &input[piece * items * self.input.pitch()..]);
-                let dense = self.input.gather(input.unwrap_or(output), count)?;
-                if self.output.is_dense() {
-                    self.transform.run(Some(&dense), output);
-                    return Ok(());
-                }
-                let mut result = host_memory::zeros(count * self.output.dense_len())?;
-                self.transform.run(Some(&dense), &mut result);
-                self.output.scatter(&result, output);
-                Ok(())
-            },
-        )
-    }
+    Ok((item, program))
 }

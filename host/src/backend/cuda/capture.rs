@@ -5,7 +5,7 @@
 
 use super::context::DEFAULT_STREAM;
 use super::error::Attempt;
-use super::{GpuError, Program};
+use super::{Gpu, GpuError};
 use cust::sys::CUstreamCaptureStatus::{
     CU_STREAM_CAPTURE_STATUS_ACTIVE as ACTIVE, CU_STREAM_CAPTURE_STATUS_NONE as NONE,
 };
@@ -13,18 +13,28 @@ use cust::sys::CUuserObject_flags::CU_USER_OBJECT_NO_DESTRUCTOR_SYNC as NO_DESTR
 use cust::sys::{self, CUstream};
 use std::ffi::c_void;
 use std::ptr::null_mut;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 const ACTION: &str = "tie a plan to the graph that captures it";
 
 /// What graphs have given back. The driver's thread that brings it must not call the driver to free it.
-static RELEASED: Mutex<Vec<Arc<Program>>> = Mutex::new(Vec::new());
+static RELEASED: Mutex<Vec<Held>> = Mutex::new(Vec::new());
 
-/// If `stream` is being captured, makes its graph hold `program`.
+/// References to what launches on a card use.
+struct Held {
+    card: u32,
+    _references: Box<dyn Send>,
+}
+
+/// If `stream` is being captured, makes its graph hold what `references` returns.
 ///
 /// # Safety
 /// `stream` belongs to the current context.
-pub unsafe fn hold(stream: CUstream, program: &Arc<Program>) -> Result<(), GpuError> {
+pub unsafe fn hold<R: Send + 'static>(
+    stream: CUstream,
+    gpu: &Gpu,
+    references: impl FnOnce() -> R,
+) -> Result<(), GpuError> {
     // It cannot be captured.
     if stream == DEFAULT_STREAM {
         return Ok(());
@@ -40,13 +50,14 @@ pub unsafe fn hold(stream: CUstream, program: &Arc<Program>) -> Result<(), GpuEr
         return Ok(());
     }
 
-    let (reference, mut object) = (Arc::into_raw(program.clone()), null_mut());
-    let (pointer, flags) = (reference.cast_mut().cast(), NO_DESTRUCTOR_SYNC as u32);
+    let held = Held { card: gpu.card.index, _references: Box::new(references()) };
+    let (reference, mut object) = (Box::into_raw(Box::new(held)), null_mut());
+    let (pointer, flags) = (reference.cast(), NO_DESTRUCTOR_SYNC as u32);
     // SAFETY: writes one handle. The object takes over the reference, which `release` expects.
     unsafe { sys::cuUserObjectCreate(&mut object, pointer, Some(release), 1, flags) }
         .attempting(ACTION)
         // SAFETY: there is no object, so the reference is still ours.
-        .inspect_err(|_| drop(unsafe { Arc::from_raw(reference) }))?;
+        .inspect_err(|_| drop(unsafe { Box::from_raw(reference) }))?;
     // SAFETY: the graph lives while it is being captured. It takes a count of its own, and we give up ours.
     unsafe {
         let retained = sys::cuGraphRetainUserObject(graph, object, 1, 0).attempting(ACTION);
@@ -55,18 +66,17 @@ pub unsafe fn hold(stream: CUstream, program: &Arc<Program>) -> Result<(), GpuEr
 }
 
 /// # Safety
-/// `reference` is from `Arc::<Program>::into_raw`, and is not used again.
+/// `reference` is from `Box::<Held>::into_raw`, and is not used again.
 unsafe extern "C" fn release(reference: *mut c_void) {
     // SAFETY: the caller's promise is the same.
-    let program = unsafe { Arc::from_raw(reference.cast_const().cast::<Program>()) };
-    RELEASED.lock().unwrap_or_else(PoisonError::into_inner).push(program);
+    let held = unsafe { Box::from_raw(reference.cast::<Held>()) };
+    RELEASED.lock().unwrap_or_else(PoisonError::into_inner).push(*held);
 }
 
 /// Drops the references that graphs on this card have given back. It may wait for the card.
 pub fn drop_released(card: u32) {
     let mut released = RELEASED.lock().unwrap_or_else(PoisonError::into_inner);
-    let programs: Vec<_> =
-        released.extract_if(.., |program| program.gpu().card.index == card).collect();
+    let held: Vec<_> = released.extract_if(.., |held| held.card == card).collect();
     // The driver's thread may need the lock before the card is idle, so that goes first.
-    drop((released, programs));
+    drop((released, held));
 }

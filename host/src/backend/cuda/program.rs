@@ -4,6 +4,7 @@ use super::context::{DEFAULT_STREAM, Owned};
 use super::error::{Attempt, last_failure};
 use super::memory::Scratch;
 use super::{Allocation, Gpu, GpuError, Queue, capture};
+use crate::bindings::Bindings;
 use crate::fuser::{self, Kernel};
 use crate::item::Item;
 use crate::recipe::{Grid, Recipe, Table};
@@ -77,9 +78,10 @@ impl Program {
     }
 
     /// Queues a run, in place if there is no `input`. Each allocation must hold `batch` items.
-    pub fn enqueue(
+    pub fn enqueue<T: Real>(
         self: &Arc<Self>,
         queue: Option<&Queue>,
+        bindings: &Bindings<T>,
         input: Option<&Allocation>,
         output: &mut Allocation,
         scratch: Option<&mut Allocation>,
@@ -97,17 +99,22 @@ impl Program {
         let scratch = scratch.map(Allocation::address);
         let addresses = Addresses { input: input.address(), output: output.address(), scratch };
         // SAFETY: each holds `batch` items, and nothing of ours is freed before the card is idle.
-        unsafe { self.enqueue_raw(stream.cast(), addresses, batch) }
+        unsafe { self.enqueue_raw(stream.cast(), bindings, addresses, batch) }
     }
 
     /// # Safety
     /// As for [`Plan::enqueue_raw`](crate::Plan::enqueue_raw).
-    pub unsafe fn enqueue_raw(
+    pub unsafe fn enqueue_raw<T: Real>(
         self: &Arc<Self>,
         stream: *mut c_void,
+        bindings: &Bindings<T>,
         Addresses { input, output, scratch }: Addresses,
         batch: usize,
     ) -> Result<()> {
+        let operand = bindings.operand.as_deref();
+        self.item.check_operand(operand.map_or(0, crate::Buffer::len))?;
+        let operand = operand.map(crate::Buffer::allocation).transpose()?;
+        operand.map_or(Ok(()), |operand| self.gpu().check_same(operand.gpu()))?;
         if batch == 0 {
             return Ok(());
         }
@@ -118,7 +125,7 @@ impl Program {
         self.gpu().enter(|| {
             // SAFETY: the stream belongs to the context, which is current to the end of the closure.
             let own_scratch = unsafe {
-                capture::hold(stream, self)?;
+                capture::hold(stream, self.gpu(), || (self.clone(), bindings.clone()))?;
                 Scratch::new(self.gpu(), missing_bytes, stream)?
             };
             let value_of = |variable: &Variable| match *variable {
@@ -127,7 +134,8 @@ impl Program {
                 Variable::Buffer(Buffer::Scratch) => scratch.unwrap_or(own_scratch.address),
                 Variable::Table(table) => self.tables[table.0].address(),
                 Variable::Batch => batch as u64,
-                Variable::Buffer(Buffer::Operand) | Variable::Start => todo!(),
+                Variable::Buffer(Buffer::Operand) => operand.map_or(0, Allocation::address),
+                Variable::Start => bindings.start,
             };
             for launch in &self.launches {
                 let mut values: Vec<u64> = launch.parameters.iter().map(value_of).collect();
