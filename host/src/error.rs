@@ -48,6 +48,11 @@ pub enum Error {
     #[error("the filter has the shape {shape:?}, which is empty; it needs at least one value")]
     EmptyFilter { shape: Vec<usize> },
 
+    #[error(
+        "there are {given} values for a filter of the shape {shape:?}; give one for each element"
+    )]
+    WrongFilterLength { given: usize, shape: Vec<usize> },
+
     #[error("the signal's shape {signal:?} and the filter's {filter:?} do not match: {reason}")]
     ShapeMismatch { signal: Vec<usize>, filter: Vec<usize>, reason: &'static str },
 

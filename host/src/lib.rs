@@ -44,6 +44,7 @@ mod plan;
 pub mod planner;
 mod problem;
 pub mod recipe;
+mod signal;
 mod staging;
 mod stream;
 mod table;
@@ -61,6 +62,7 @@ pub use problem::{
     Layout, Measure, Method, Mode, Norm, Operation, Pipeline, Problem, Samples, Spectra, Transpose,
     Type,
 };
+pub use signal::Filter;
 pub use stream::Stream;
 
 /// Runs the manual's example with the other tests.

@@ -1,11 +1,17 @@
 //! The CPU back end: rustfft, realfft and rustdct on all cores. It shares no code with the kernels.
 
 mod arrays;
+mod channels;
+mod convolution;
 mod permutation;
+mod region;
+mod samples;
+mod spectra;
 mod strided;
 
 use crate::item::Item;
-use crate::{Complex, Problem, Real, Result};
+use crate::{Complex, Error, Problem, Real, Result};
+use rustfft_nd::{Aim, FftDirection, Job, Kind, Transform};
 use std::sync::Arc;
 
 /// A problem, ready to run.
@@ -24,7 +30,7 @@ pub struct Run<'a, T> {
     /// The number of the first item in its stream.
     #[allow(dead_code)]
     pub start: u64,
-    #[allow(dead_code)]
+    /// The values that all items share.
     pub operand: &'a [Complex<T>],
 }
 
@@ -42,7 +48,26 @@ pub fn plan<T: Real>(problem: &Problem) -> Result<(Item, Arc<dyn Program<T>>)> {
         Problem::BitReversal(reversal) => {
             arrays::plan(permutation::bit_reversal(*reversal), layouts, shape)
         }
-        _ => todo!(),
+        Problem::Spectra(spectra) => spectra::plan(spectra)?,
+        Problem::Channels(channels) => channels::plan(channels),
+        Problem::Convolution(convolution) => return convolution::plan(convolution),
+        Problem::FilterSpectrum(convolution) => return convolution::plan_filter(convolution),
+        Problem::Pipeline(_) => {
+            return Err(Error::NotForStages { reason: "they run on a GPU or in the simulator" });
+        }
     };
     Ok((item, program))
+}
+
+/// A complex or a real transform. The inverse is divided by the number of points.
+fn fourier<T: Real>(
+    shape: &[usize],
+    axes: &[usize],
+    complex: bool,
+    direction: FftDirection,
+) -> Box<dyn Transform<T>> {
+    let kind = if complex { Kind::Complex(direction) } else { Kind::Real(direction) };
+    let points: f64 = axes.iter().map(|&axis| shape[axis] as f64).product();
+    let scale = if direction == FftDirection::Inverse { 1.0 / points } else { 1.0 };
+    T::plan(&Job { kind, shape, axes, scale, aim: Aim::Accuracy })
 }

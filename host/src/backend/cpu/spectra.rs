@@ -1,0 +1,93 @@
+//! The spectra of segments. Each is windowed in `f64`, and transformed in the plan's precision.
+
+use super::{Program, Run, fourier, samples};
+use crate::{Bins, Complex, Error, Measure, Real, Result, Spectra, cast, host_memory};
+use bytemuck::{cast_slice, cast_slice_mut};
+use rayon::prelude::*;
+use rustfft_nd::{FftDirection, Transform};
+use std::sync::Arc;
+
+struct Analyser<T> {
+    spectra: Spectra,
+    transform: Box<dyn Transform<T>>,
+    /// The real numbers in an item's output.
+    output_len: usize,
+}
+
+/// What one core works in.
+struct Workspace<T> {
+    segment: Vec<Complex<f64>>,
+    /// The segment, windowed and padded. Its padding is never written.
+    padded: Vec<Complex<T>>,
+    spectrum: Vec<Complex<T>>,
+}
+
+pub fn plan<T: Real>(spectra: &Spectra) -> Result<Arc<dyn Program<T>>> {
+    let [_, output] = spectra.extents()?;
+    let transform = fourier(&[spectra.length], &[0], true, FftDirection::Forward);
+    let output_len = output.span * output.parts();
+    Ok(Arc::new(Analyser { spectra: spectra.clone(), transform, output_len }))
+}
+
+impl<T: Real> Program<T> for Analyser<T> {
+    fn run(&self, Run { input, output, .. }: Run<T>) -> Result<()> {
+        let (input, group) = (input.ok_or(Error::NotInPlace)?, self.spectra.group());
+        output.par_chunks_mut(self.output_len).enumerate().try_for_each_init(
+            || self.workspace(),
+            |workspace, (item, output)| {
+                let workspace = workspace.as_mut().map_err(|error| error.clone())?;
+                for member in 0..group {
+                    self.transform_segment(input, item * group + member, workspace);
+                    self.measure(&workspace.spectrum, member == 0, output);
+                }
+                Ok(())
+            },
+        )
+    }
+}
+
+impl<T: Real> Analyser<T> {
+    fn workspace(&self) -> Result<Workspace<T>> {
+        Ok(Workspace {
+            segment: host_memory::zeros(self.spectra.window.len())?,
+            padded: host_memory::zeros(self.spectra.length)?,
+            spectrum: host_memory::zeros(self.spectra.length)?,
+        })
+    }
+
+    /// Leaves a segment's spectrum in the workspace, with its bins in the order of the output.
+    fn transform_segment(&self, input: &[u8], number: usize, workspace: &mut Workspace<T>) {
+        let (spectra, Workspace { segment, padded, spectrum }) = (&self.spectra, workspace);
+        samples::read(spectra.samples, input, number * spectra.hop, segment);
+        let mean = match spectra.remove_mean {
+            true => segment.iter().sum::<Complex<f64>>() / segment.len() as f64,
+            false => Complex::ZERO,
+        };
+        for ((windowed, value), weight) in padded.iter_mut().zip(&*segment).zip(&*spectra.window) {
+            *windowed = cast((value - mean) * weight);
+        }
+        self.transform.run(Some(cast_slice(padded)), cast_slice_mut(spectrum));
+        if spectra.bins == Bins::Centred {
+            spectrum.rotate_right(spectra.length / 2);
+        }
+    }
+
+    /// Adds a spectrum to its item's output, which holds nothing yet if it is the `first`.
+    fn measure(&self, spectrum: &[Complex<T>], first: bool, output: &mut [T]) {
+        let Spectra { bins, measure, length, .. } = self.spectra;
+        if measure == Measure::Values {
+            return output.copy_from_slice(&cast_slice(spectrum)[..output.len()]);
+        }
+        for (bin, (result, &value)) in output.iter_mut().zip(spectrum).enumerate() {
+            let doubled = bins == Bins::OneSided && bin != 0 && 2 * bin != length;
+            let power = cast::<T, f64>(value).norm_sqr() * if doubled { 2.0 } else { 1.0 };
+            let so_far = result.widen();
+            *result = T::narrow(match measure {
+                Measure::Decibels => 10.0 * power.log10(),
+                Measure::Sum(_) if !first => so_far + power,
+                Measure::Peak(_) if !first && (so_far > power || so_far.is_nan()) => so_far,
+                _ => power,
+            });
+        }
+    }
+}

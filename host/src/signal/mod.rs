@@ -1,0 +1,5 @@
+//! Operations on signals, built on plans.
+
+mod filter;
+
+pub use filter::Filter;
