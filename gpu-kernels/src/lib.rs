@@ -13,6 +13,8 @@
 //! | [`transfer`] | Loads and stores, for device memory and shared memory |
 //! | [`mirror`] | The step between a real transform and a complex one of half its length |
 //! | [`pointwise`] | Arithmetic on one value |
+//! | [`extract`] | One channel out of a stream |
+//! | [`overlap_add`] | Joining the segments of an inverse short-time transform |
 //!
 //! After a change, `cargo xtask build-ptx` brings `kernels.ptx` up to date.
 
@@ -22,13 +24,16 @@
 pub mod bit_reversal;
 pub mod butterfly;
 pub mod divisor;
+pub mod extract;
 pub mod layout;
 pub mod mirror;
+pub mod overlap_add;
 pub mod pointwise;
 pub mod radix2;
 pub mod roots;
 pub mod sample;
 pub mod seek;
+pub mod summation;
 pub mod transfer;
 pub mod transpose;
 

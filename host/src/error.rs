@@ -62,6 +62,41 @@ pub enum Error {
     #[error("complex samples have no one-sided spectrum; ask for both sides")]
     OneSidedComplex,
 
+    #[error("the inverse of a two-sided spectrum is complex; ask for complex samples")]
+    TwoSidedReal,
+
+    #[error("{what} is {given}, and must be from {least} to {most}")]
+    NotBetween { what: &'static str, given: f64, least: f64, most: f64 },
+
+    #[error("{what} is {given}, and must be a finite number above 0")]
+    NotPositive { what: &'static str, given: f64 },
+
+    #[error("there is a value of {given} in {what}; each must be finite")]
+    NotFinite { what: &'static str, given: f64 },
+
+    #[error(
+        "the overlap is {overlap} samples, and must be less than the segment, which is {segment}"
+    )]
+    OverlapTooLong { overlap: usize, segment: usize },
+
+    #[error("the signal has {len} samples, and is shorter than {unit}, which takes {needed}")]
+    SignalTooShort { len: usize, needed: usize, unit: &'static str },
+
+    #[error("the window has {given} values and a segment {segment}; they must be equal")]
+    WindowLength { given: usize, segment: usize },
+
+    #[error(
+        "`{0}` is not a window; use boxcar, triang, bartlett, hann, hamming, blackman, blackmanharris, nuttall, flattop, \
+         cosine, bohman, parzen, barthann, lanczos, tukey[:TAPER], kaiser:BETA, gaussian:DEVIATION or exponential:DECAY"
+    )]
+    UnknownWindow(String),
+
+    #[error(
+        "an overlap of {overlap} cannot be inverted, as every window is zero at sample {place} of each hop; \
+         use more overlap, or another window"
+    )]
+    NotInvertible { overlap: usize, place: usize },
+
     #[error("stages of your own cannot be fused into this transform: {reason}")]
     NotForStages { reason: &'static str },
 
@@ -194,6 +229,31 @@ impl Error {
         } else {
             Err(Self::OutOfRange { what, given, least, most })
         }
+    }
+
+    pub(crate) fn check_between(
+        what: &'static str,
+        given: f64,
+        range: RangeInclusive<f64>,
+    ) -> Result<()> {
+        let (least, most) = (*range.start(), *range.end());
+        match range.contains(&given) {
+            true => Ok(()),
+            false => Err(Self::NotBetween { what, given, least, most }),
+        }
+    }
+
+    pub(crate) fn check_positive(what: &'static str, given: f64) -> Result<()> {
+        if given > 0.0 && given.is_finite() {
+            Ok(())
+        } else {
+            Err(Self::NotPositive { what, given })
+        }
+    }
+
+    pub(crate) fn check_finite(what: &'static str, values: &[f64]) -> Result<()> {
+        let fault = values.iter().find(|value| !value.is_finite());
+        fault.map_or(Ok(()), |&given| Err(Self::NotFinite { what, given }))
     }
 
     pub(crate) fn check_multiple(

@@ -66,7 +66,7 @@ impl Item {
         side.format.unwrap_or(self.precision)
     }
 
-    fn check_element<S: Sample>(&self, side: &'static str, extent: Extent) -> Result<()> {
+    pub fn check_element<S: Sample>(&self, side: &'static str, extent: Extent) -> Result<()> {
         let format = self.format_of(extent);
         if S::COMPLEX != extent.complex {
             Err(Error::WrongElement { side, complex: extent.complex })

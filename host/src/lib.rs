@@ -58,11 +58,14 @@ pub use error::{Error, Result};
 pub use num_complex::Complex;
 pub use plan::Plan;
 pub use problem::{
-    Algorithm, Bins, BitReversal, Channels, Convolution, Direction, Extent, Fft, Format, Kind,
-    Layout, Measure, Method, Mode, Norm, Operation, Pipeline, Problem, Samples, Spectra, Transpose,
-    Type,
+    Algorithm, Bins, BitReversal, Channels, Convolution, Direction, Extent, Extraction, Fft,
+    Format, Kind, Layout, Measure, Method, Mode, Norm, Operation, OverlapAdd, Pipeline, Problem,
+    Samples, Spectra, Transpose, Type,
 };
-pub use signal::Filter;
+pub use signal::{
+    Average, Band, Channelizer, Extractor, Filter, FilterBank, InverseStft, Scaling, Segments,
+    ShortTime, Spectrogram, Stft, Welch, Window,
+};
 pub use stream::Stream;
 
 /// Runs the manual's example with the other tests.

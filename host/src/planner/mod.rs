@@ -35,6 +35,7 @@ mod search;
 
 // Writing launches.
 mod block;
+mod gather;
 mod permutation;
 mod round;
 mod textbook;
@@ -71,6 +72,10 @@ pub fn plan<T: Real>(problem: &Problem, limits: &Limits) -> Result<Recipe> {
         Problem::BitReversal(BitReversal { length }) => {
             permutation::add_bit_reversal::<T>(&mut recipe, length, Input, Output);
         }
+        Problem::Extraction(ref extraction) => {
+            gather::add_extraction::<T>(&mut recipe, extraction, limits)?;
+        }
+        Problem::OverlapAdd(ref problem) => gather::add_overlap_add::<T>(&mut recipe, problem),
         _ => todo!(),
     }
     Ok(recipe)

@@ -41,15 +41,7 @@ impl Channels {
     /// The memory of one item's input and output, or what is wrong with the problem.
     pub fn extents(&self) -> Result<[Extent; 2]> {
         let Self { channels, oversampling, frames, .. } = *self;
-        Error::check_range("the number of channels", channels, 2..=MOST_CHANNELS)?;
-        Error::check_range("the oversampling", oversampling, 1..=MOST_OVERSAMPLING)?;
-        super::check_power_of_two("oversampling", oversampling)?;
-        Error::check_multiple(
-            "the number of channels",
-            channels,
-            "the oversampling",
-            oversampling,
-        )?;
+        Self::check_counts(channels, oversampling)?;
         Error::check_multiple(
             "the number of taps",
             self.taps.len(),
@@ -73,5 +65,12 @@ impl Channels {
             Extent::samples(self.samples, frames * self.hop(), span),
             Extent::complex(channels * frames),
         ])
+    }
+
+    pub(crate) fn check_counts(channels: usize, oversampling: usize) -> Result<()> {
+        Error::check_range("the number of channels", channels, 2..=MOST_CHANNELS)?;
+        Error::check_range("the oversampling", oversampling, 1..=MOST_OVERSAMPLING)?;
+        super::check_power_of_two("oversampling", oversampling)?;
+        Error::check_multiple("the number of channels", channels, "the oversampling", oversampling)
     }
 }

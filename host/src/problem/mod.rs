@@ -5,18 +5,22 @@
 
 mod channels;
 mod convolution;
+mod extraction;
 mod fft;
 mod kind;
 mod layout;
+mod overlap_add;
 mod pipeline;
 mod samples;
 mod spectra;
 
 pub use channels::Channels;
 pub use convolution::{Convolution, Method, Mode, Operation};
+pub use extraction::Extraction;
 pub use fft::{Algorithm, Direction, Fft, Norm};
 pub use kind::{Kind, Type};
 pub use layout::{Extent, Layout};
+pub use overlap_add::OverlapAdd;
 pub use pipeline::Pipeline;
 pub use samples::{Format, Samples};
 pub use spectra::{Bins, Measure, Spectra};
@@ -25,7 +29,7 @@ use crate::recipe::Table;
 use crate::{Error, Result};
 
 /// The longest transform along one axis. With Bluestein's padding, its positions still fit 31 bits.
-const LONGEST: usize = 1 << 28;
+pub(crate) const LONGEST: usize = 1 << 28;
 
 /// Turns each matrix of `rows × columns` into one of `columns × rows`. Out of place only.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -54,6 +58,8 @@ pub enum Problem {
     Pipeline(Pipeline),
     Spectra(Spectra),
     Channels(Channels),
+    Extraction(Extraction),
+    OverlapAdd(OverlapAdd),
     /// From the signal to the result. Its operand is the output of the `FilterSpectrum`.
     Convolution(Convolution),
     /// From a convolution's filter to complex values, whose number and order are the back end's own.
@@ -79,6 +85,8 @@ impl Problem {
             Self::Pipeline(ref pipeline) => pipeline.layouts(),
             Self::Spectra(ref spectra) => Ok(spectra.extents()?.map(Layout::flat)),
             Self::Channels(ref channels) => Ok(channels.extents()?.map(Layout::flat)),
+            Self::Extraction(ref extraction) => Ok(extraction.extents()?.map(Layout::flat)),
+            Self::OverlapAdd(ref overlap_add) => Ok(overlap_add.extents()?.map(Layout::flat)),
             Self::Convolution(ref convolution) => {
                 convolution.layouts().map(|[signal, _, result]| [signal, result])
             }
@@ -95,6 +103,8 @@ impl Problem {
             Self::Pipeline(pipeline) => pipeline.tables.iter().map(Table::size).sum(),
             Self::Spectra(spectra) => size_of_val(&*spectra.window),
             Self::Channels(channels) => size_of_val(&*channels.taps),
+            Self::Extraction(extraction) => size_of_val(&*extraction.taps),
+            Self::OverlapAdd(overlap_add) => size_of_val(&*overlap_add.weights),
             _ => 0,
         }
     }
@@ -130,4 +140,4 @@ macro_rules! problems {
         }
     )*};
 }
-problems!(Fft, Transpose, BitReversal, Pipeline, Spectra, Channels);
+problems!(Fft, Transpose, BitReversal, Pipeline, Spectra, Channels, Extraction, OverlapAdd);

@@ -2,6 +2,7 @@
 
 pub use gpu_kernels::sample::Format;
 
+use crate::{Error, Result, Sample};
 use gpu_kernels::sample::Encoding;
 
 /// A number stands for `number·scale`, or for `(number − zero)·scale` if it is unsigned.
@@ -18,6 +19,11 @@ pub struct Samples {
 }
 
 impl Samples {
+    /// Those of a type, at [`full_scale`](Self::full_scale).
+    pub fn of<S: Sample>() -> Self {
+        Self::full_scale(S::FORMAT, S::COMPLEX)
+    }
+
     /// Integers whose range stands for −1 to 1, or floats as they are.
     pub fn full_scale(format: Format, complex: bool) -> Self {
         let (zero, steps) = match format {
@@ -37,5 +43,9 @@ impl Samples {
     /// What a kernel needs to read them. It leaves the scale to a window or a filter.
     pub fn encoding(self) -> Encoding {
         Encoding { format: self.format, zero: self.zero }
+    }
+
+    pub(crate) fn check(self) -> Result<()> {
+        Error::check_finite("the samples' zero and scale", &[self.zero.into(), self.scale])
     }
 }

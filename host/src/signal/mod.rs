@@ -1,5 +1,24 @@
 //! Operations on signals, built on plans.
 
+mod backlog;
+mod channelizer;
+mod extractor;
 mod filter;
+mod inverse_stft;
+mod low_pass;
+mod segments;
+mod spectrogram;
+mod total;
+mod welch;
+mod window;
 
+pub use channelizer::{Channelizer, FilterBank};
+pub use extractor::{Band, Extractor};
 pub use filter::Filter;
+pub use inverse_stft::InverseStft;
+pub use segments::{Scaling, Segments};
+pub use spectrogram::{ShortTime, Spectrogram, Stft};
+pub use welch::{Average, Welch};
+pub use window::Window;
+
+pub(crate) use total::sum;

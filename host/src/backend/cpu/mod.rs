@@ -3,6 +3,7 @@
 mod arrays;
 mod channels;
 mod convolution;
+mod gather;
 mod permutation;
 mod region;
 mod samples;
@@ -28,7 +29,6 @@ pub struct Run<'a, T> {
     pub output: &'a mut [T],
     pub batch: usize,
     /// The number of the first item in its stream.
-    #[allow(dead_code)]
     pub start: u64,
     /// The values that all items share.
     pub operand: &'a [Complex<T>],
@@ -50,6 +50,8 @@ pub fn plan<T: Real>(problem: &Problem) -> Result<(Item, Arc<dyn Program<T>>)> {
         }
         Problem::Spectra(spectra) => spectra::plan(spectra)?,
         Problem::Channels(channels) => channels::plan(channels),
+        Problem::Extraction(extraction) => gather::plan_extraction(extraction)?,
+        Problem::OverlapAdd(overlap_add) => Arc::new(overlap_add.clone()),
         Problem::Convolution(convolution) => return convolution::plan(convolution),
         Problem::FilterSpectrum(convolution) => return convolution::plan_filter(convolution),
         Problem::Pipeline(_) => {

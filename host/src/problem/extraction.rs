@@ -1,0 +1,52 @@
+//! A shift in frequency, a low-pass filter and a decimation.
+
+use super::{Extent, Samples};
+use crate::{Complex, Error, Result, host_memory};
+use std::f64::consts::TAU;
+use std::sync::Arc;
+
+const MOST_TAPS: usize = 1 << 24;
+
+/// With a decimation of D, item m is the one value
+///
+/// `Σ taps[j]·x[m·D + j]·exp(-2πi·step·(m·D + j)/2^64)`.
+///
+/// Items overlap, and [`Plan::starting_at`](crate::Plan::starting_at) gives the first its m.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Extraction {
+    /// The input.
+    pub samples: Samples,
+    /// The frequency that is shifted to 0, in units of 2^-64 of the rate. A negative one wraps.
+    pub step: u64,
+    /// D.
+    pub decimation: usize,
+    /// The low-pass filter.
+    pub taps: Arc<[f64]>,
+}
+
+impl Extraction {
+    /// The largest decimation. An [`Extractor`](crate::Extractor)'s filter then has 8 million taps.
+    pub const MOST_DECIMATION: usize = 1 << 18;
+
+    /// The memory of one item's input and output, or what is wrong with the problem.
+    pub fn extents(&self) -> Result<[Extent; 2]> {
+        Error::check_range("the decimation", self.decimation, 1..=Self::MOST_DECIMATION)?;
+        Error::check_range("the number of taps", self.taps.len(), 1..=MOST_TAPS)?;
+        Ok([Extent::samples(self.samples, self.decimation, self.taps.len()), Extent::complex(1)])
+    }
+
+    /// What the sample with this index is multiplied by.
+    pub(crate) fn oscillator(&self, index: u64) -> Complex<f64> {
+        Complex::cis(-TAU * (self.step.wrapping_mul(index) as i64 as f64 / 2f64.powi(64)))
+    }
+
+    /// The taps, shifted to the frequency and scaled for the samples. What is left of the shift is the
+    /// same for a whole item.
+    pub(crate) fn band_pass(&self) -> Result<Vec<Complex<f64>>> {
+        let mut shifted = host_memory::zeros(self.taps.len())?;
+        for ((shifted, tap), index) in shifted.iter_mut().zip(self.taps.iter()).zip(0..) {
+            *shifted = self.oscillator(index) * (tap * self.samples.scale);
+        }
+        Ok(shifted)
+    }
+}

@@ -1,0 +1,167 @@
+//! The polyphase channeliser: one wide stream into many narrow ones.
+
+use super::backlog::{Backlog, whole_items};
+use super::low_pass::{TAPS_BY_TRANSITION, low_pass};
+use crate::{
+    Channels, Complex, Device, Error, Plan, Problem, Real, Result, Sample, Samples, host_memory,
+};
+use std::sync::Arc;
+
+/// The default prototype falls from its passband to its stopband within this share of a channel.
+const TRANSITION: f64 = 0.5;
+const TAPS_PER_CHANNEL: usize = (TAPS_BY_TRANSITION / TRANSITION) as usize;
+
+/// An item has at least this many values, so that it fills a block, and this many frames, so that
+/// each channel's row fills whole cache lines. Larger ones would only hold frames back for longer.
+const ITEM_VALUES: usize = 1 << 14;
+const ITEM_FRAMES: usize = 64;
+/// The host sorts at most this many values into their channels at a time.
+const RUN_VALUES: usize = 1 << 23;
+
+/// The settings of a [`Channelizer`].
+///
+/// ```
+/// # use ptxfft::FilterBank;
+/// let broadcast_band = FilterBank::new(100).rate(20e6);
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct FilterBank {
+    channels: usize,
+    oversampling: usize,
+    taps: Option<Arc<[f64]>>,
+    rate: f64,
+}
+
+impl FilterBank {
+    /// So many channels of equal width, oversampled by 2, at a rate of 1. An odd number cannot be
+    /// oversampled, and is not.
+    pub fn new(channels: usize) -> Self {
+        let oversampling = if channels.is_multiple_of(2) { 2 } else { 1 };
+        Self { channels, oversampling, taps: None, rate: 1.0 }
+    }
+
+    /// Samples each channel so many times faster than its width: 1, 2, 4 or 8. It divides the channels.
+    pub fn oversampling(self, oversampling: usize) -> Self {
+        Self { oversampling, ..self }
+    }
+
+    /// Sets the prototype: a low-pass filter of 1 to 32 taps for each channel, as [`Channels`] has it.
+    pub fn taps(self, taps: impl Into<Arc<[f64]>>) -> Self {
+        Self { taps: Some(taps.into()), ..self }
+    }
+
+    /// Sets the samples in a second of the input.
+    pub fn rate(self, rate: f64) -> Self {
+        Self { rate, ..self }
+    }
+
+    /// The problem for these samples, or what is wrong with the settings.
+    pub fn channels(&self, samples: Samples) -> Result<Channels> {
+        let Self { channels, oversampling, .. } = *self;
+        Channels::check_counts(channels, oversampling)?;
+        Error::check_positive("the sample rate", self.rate)?;
+        samples.check()?;
+        let taps = self.taps.clone().map_or_else(|| self.prototype().map(Into::into), Ok)?;
+        Error::check_finite("the filter", &taps)?;
+        let least = (ITEM_VALUES / channels).max(ITEM_FRAMES);
+        let frames = least.next_multiple_of(Channels::FRAME_GRAIN * oversampling);
+        let problem = Channels { samples, channels, oversampling, taps, frames };
+        problem.extents().map(|_| problem)
+    }
+
+    /// Flat to the channel's edge, if there is room beyond it. Otherwise neighbours cross at −6 dB.
+    fn prototype(&self) -> Result<Vec<f64>> {
+        let cutoff = if self.oversampling > 1 { 0.5 + TRANSITION / 2.0 } else { 0.5 };
+        low_pass(TAPS_PER_CHANNEL * self.channels, cutoff / self.channels as f64)
+    }
+}
+
+/// Splits a stream into channels, from the lowest frequency to the highest, each shifted to 0 Hz.
+///
+/// A frame is one value of every channel. There is one wherever the whole filter lies in the stream.
+#[derive(Clone, Debug)]
+pub struct Channelizer<T: Real> {
+    bank: Channels,
+    rate: f64,
+    plan: Plan<T>,
+    backlog: Backlog,
+}
+
+impl<T: Real> Channelizer<T> {
+    /// Plans the filter bank.
+    pub fn new(device: &Device, samples: Samples, settings: &FilterBank) -> Result<Self> {
+        let bank = settings.channels(samples)?;
+        let plan = Plan::new(device, bank.clone())?;
+        let backlog = Backlog::new::<T>(plan.input()).in_runs_of(RUN_VALUES / plan.output().pitch);
+        Ok(Self { bank, rate: settings.rate, plan, backlog })
+    }
+
+    /// The next values of each channel. Frames come in blocks, and [`finish`](Self::finish) has the last.
+    pub fn push<S: Sample>(&mut self, chunk: &[S]) -> Result<Vec<Vec<Complex<T>>>> {
+        let (frames, item_len) = (self.bank.frames, self.plan.output().pitch);
+        let mut rows = self.rows_with_room(self.backlog.completed_by(chunk.len()) * frames)?;
+        self.backlog.push(chunk, |batch| {
+            let mut items = host_memory::zeros::<Complex<T>>(batch.items * item_len)?;
+            self.plan.run(batch.samples, &mut items)?;
+            for item in items.chunks(item_len) {
+                rows.iter_mut().zip(item.chunks(frames)).for_each(|(row, part)| row.extend(part));
+            }
+            Ok(())
+        })?;
+        Ok(rows)
+    }
+
+    /// The last values of each channel. It is an error if the stream was shorter than the filter.
+    pub fn finish(self) -> Result<Vec<Vec<Complex<T>>>> {
+        let (len, needed) = (self.backlog.held(), self.bank.taps.len());
+        match self.frames_in(len) {
+            0 if self.backlog.next_item() == 0 => {
+                Err(Error::SignalTooShort { len, needed, unit: "the filter" })
+            }
+            0 => self.rows_with_room(0),
+            frames => {
+                let item = self.backlog.run_tail::<Complex<T>>(&self.plan, 1)?;
+                Ok(item.chunks(self.bank.frames).map(|row| row[..frames].to_vec()).collect())
+            }
+        }
+    }
+
+    /// The frames that a stream of `len` samples gives.
+    pub fn frames_in(&self, len: usize) -> usize {
+        whole_items(self.bank.hop(), self.bank.taps.len(), len)
+    }
+
+    /// The middle of each channel, in hertz.
+    pub fn frequencies(&self) -> Vec<f64> {
+        let n = self.bank.channels as i64;
+        (-(n / 2)..n - n / 2).map(|k| k as f64 * self.rate / n as f64).collect()
+    }
+
+    /// The frames in a second.
+    pub fn output_rate(&self) -> f64 {
+        self.rate / self.bank.hop() as f64
+    }
+
+    /// The time of the middle of a frame's filter, in seconds from the start of the stream.
+    pub fn time(&self, frame: u64) -> f64 {
+        (frame as f64 * self.bank.hop() as f64 + (self.taps().len() - 1) as f64 / 2.0) / self.rate
+    }
+
+    /// The prototype filter.
+    pub fn taps(&self) -> &[f64] {
+        &self.bank.taps
+    }
+
+    /// What it runs, for data that is on the device already.
+    pub fn problem(&self) -> Problem {
+        self.bank.clone().into()
+    }
+
+    fn rows_with_room(&self, frames: usize) -> Result<Vec<Vec<Complex<T>>>> {
+        let row = |_| {
+            let mut row = Vec::new();
+            row.try_reserve_exact(frames).map(|()| row).map_err(|_| host_memory::no_room(frames))
+        };
+        (0..self.bank.channels).map(row).collect()
+    }
+}

@@ -1,0 +1,94 @@
+//! A spectrum for each segment of a stream: the short-time transform, and its powers.
+
+use super::Segments;
+use super::backlog::{Backlog, whole_items};
+use crate::{
+    Complex, Device, Element, Error, Measure, Plan, Problem, Real, Result, Sample, Samples, Spectra,
+};
+
+/// Turns a stream into rows of `O`, one for each whole segment. See [`Stft`] and [`Spectrogram`].
+#[derive(Clone, Debug)]
+pub struct ShortTime<O: Element> {
+    segments: Segments,
+    spectra: Spectra,
+    plan: Plan<O::Real>,
+    backlog: Backlog,
+}
+
+/// The short-time Fourier transform: `scipy.signal.stft` with `boundary=None, padded=False`.
+pub type Stft<T> = ShortTime<Complex<T>>;
+
+/// The power in each segment at each frequency: `scipy.signal.spectrogram`.
+pub type Spectrogram<T> = ShortTime<T>;
+
+impl<T: Real> Stft<T> {
+    /// Plans the transform.
+    pub fn new(device: &Device, samples: Samples, segments: &Segments) -> Result<Self> {
+        Self::measuring(device, samples, segments, Measure::Values)
+    }
+}
+
+impl<T: Real> Spectrogram<T> {
+    /// Plans a spectrogram of linear powers.
+    pub fn power(device: &Device, samples: Samples, segments: &Segments) -> Result<Self> {
+        Self::measuring(device, samples, segments, Measure::Power)
+    }
+
+    /// Plans a spectrogram of `10·log10(power)`. A power of zero gives −∞.
+    pub fn decibels(device: &Device, samples: Samples, segments: &Segments) -> Result<Self> {
+        Self::measuring(device, samples, segments, Measure::Decibels)
+    }
+}
+
+impl<O: Element> ShortTime<O> {
+    fn measuring(
+        device: &Device,
+        samples: Samples,
+        segments: &Segments,
+        measure: Measure,
+    ) -> Result<Self> {
+        let spectra = segments.spectra(samples, measure)?;
+        let plan = Plan::new(device, spectra.clone())?;
+        let backlog = Backlog::new::<O::Real>(plan.input());
+        Ok(Self { segments: segments.clone(), spectra, plan, backlog })
+    }
+
+    /// A row of [`bins`](Self::bins) values for each segment that the chunk completes.
+    pub fn push<S: Sample>(&mut self, chunk: &[S]) -> Result<Vec<O>> {
+        self.backlog.push_through(&self.plan, chunk)
+    }
+
+    /// Ends the stream, which is an error if it was shorter than one segment.
+    pub fn finish(self) -> Result<()> {
+        let (len, needed) = (self.backlog.held(), self.spectra.window.len());
+        match self.backlog.next_item() {
+            0 => Err(Error::SignalTooShort { len, needed, unit: "one segment" }),
+            _ => Ok(()),
+        }
+    }
+
+    /// The length of a row.
+    pub fn bins(&self) -> usize {
+        self.plan.output().pitch
+    }
+
+    /// The rows that a stream of `len` samples gives.
+    pub fn rows_in(&self, len: usize) -> usize {
+        whole_items(self.spectra.hop, self.spectra.window.len(), len)
+    }
+
+    /// The frequency of each bin, in hertz.
+    pub fn frequencies(&self) -> Vec<f64> {
+        self.segments.frequencies(self.spectra.bins)
+    }
+
+    /// The time of the middle of a row's segment, in seconds from the start of the stream.
+    pub fn time(&self, row: u64) -> f64 {
+        self.segments.time(row)
+    }
+
+    /// What it runs, for data that is on the device already. An item is a segment.
+    pub fn problem(&self) -> Problem {
+        self.spectra.clone().into()
+    }
+}

@@ -1,0 +1,143 @@
+//! Welch's power spectrum. The chip reduces each group of segments, and the host the groups.
+
+use super::Segments;
+use super::backlog::{Backlog, whole_items};
+use super::total::Total;
+use crate::{
+    Device, Error, Measure, Plan, Problem, Real, Result, Sample, Samples, Spectra, host_memory,
+};
+
+/// The segments of a group.
+const GROUP: usize = 32;
+/// Long transforms come in smaller groups, of at most this many points, which bounds an item's memory.
+const GROUP_POINTS: usize = GROUP << 17;
+/// The host holds at most this many powers of groups at a time.
+const RUN_POWERS: usize = 1 << 24;
+
+/// How the powers of the segments become one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Average {
+    /// Their mean: `scipy.signal.welch`.
+    #[default]
+    Mean,
+    /// The greatest, or NaN if one is.
+    Peak,
+}
+
+/// The power at each frequency, over all the whole segments of a stream.
+#[derive(Clone, Debug)]
+pub struct Welch<T: Real> {
+    device: Device,
+    segments: Segments,
+    groups: Spectra,
+    plan: Plan<T>,
+    backlog: Backlog,
+    tally: Tally,
+}
+
+/// The powers so far, for each bin.
+#[derive(Clone, Debug)]
+enum Tally {
+    Sums(Vec<Total>),
+    Peaks(Vec<f64>),
+}
+
+impl<T: Real> Welch<T> {
+    /// Plans the spectrum.
+    pub fn new(
+        device: &Device,
+        samples: Samples,
+        segments: &Segments,
+        average: Average,
+    ) -> Result<Self> {
+        let group = (GROUP_POINTS / segments.transform_length().max(1)).clamp(1, GROUP);
+        let measure = match average {
+            Average::Mean => Measure::Sum(group),
+            Average::Peak => Measure::Peak(group),
+        };
+        let groups = segments.spectra(samples, measure)?;
+        let plan = Plan::new(device, groups.clone())?;
+        let bins = plan.output().pitch;
+        let backlog = Backlog::new::<T>(plan.input()).in_runs_of(RUN_POWERS / bins);
+        let tally = match average {
+            Average::Mean => Tally::Sums(host_memory::zeros(bins)?),
+            Average::Peak => Tally::Peaks(host_memory::zeros(bins)?),
+        };
+        let (device, segments) = (device.clone(), segments.clone());
+        Ok(Self { device, segments, groups, plan, backlog, tally })
+    }
+
+    /// Takes in a chunk. After an error, none of it counts.
+    pub fn push<S: Sample>(&mut self, chunk: &[S]) -> Result<()> {
+        let mut updated = None;
+        self.backlog.push(chunk, |batch| {
+            let mut powers = host_memory::zeros::<T>(self.plan.output().len_of(batch.items))?;
+            self.plan.run(batch.samples, &mut powers)?;
+            updated.get_or_insert_with(|| self.tally.clone()).add(&powers);
+            Ok(())
+        })?;
+        if let Some(tally) = updated {
+            self.tally = tally;
+        }
+        Ok(())
+    }
+
+    /// The spectrum of the stream so far. More chunks may follow, and this changes nothing for them.
+    pub fn result(&self) -> Result<Vec<T>> {
+        let (count, ungrouped) = (self.count(), self.ungrouped());
+        if count == 0 {
+            let (len, needed) = (self.backlog.held(), self.groups.window.len());
+            return Err(Error::SignalTooShort { len, needed, unit: "one segment" });
+        }
+        let mut tally = self.tally.clone();
+        if ungrouped > 0 {
+            let singles = Spectra { measure: Measure::Power, ..self.groups.clone() };
+            tally.add(&self.backlog.run_tail::<T>(&Plan::new(&self.device, singles)?, ungrouped)?);
+        }
+        Ok(match tally {
+            Tally::Sums(sums) => {
+                sums.iter().map(|sum| T::narrow(sum.get() / count as f64)).collect()
+            }
+            Tally::Peaks(peaks) => peaks.into_iter().map(T::narrow).collect(),
+        })
+    }
+
+    /// The whole segments so far.
+    pub fn count(&self) -> u64 {
+        self.backlog.next_item() * self.groups.group() as u64 + self.ungrouped() as u64
+    }
+
+    /// The frequency of each bin, in hertz.
+    pub fn frequencies(&self) -> Vec<f64> {
+        self.segments.frequencies(self.groups.bins)
+    }
+
+    /// What it runs, for data that is on the device already. An item is a group of segments.
+    pub fn problem(&self) -> Problem {
+        self.groups.clone().into()
+    }
+
+    /// The whole segments after the last whole group.
+    fn ungrouped(&self) -> usize {
+        whole_items(self.groups.hop, self.groups.window.len(), self.backlog.held())
+    }
+}
+
+impl Tally {
+    fn add<T: Real>(&mut self, rows: &[T]) {
+        match self {
+            Self::Sums(sums) => fold(sums, rows, Total::add),
+            Self::Peaks(peaks) => fold(peaks, rows, |peak, power| {
+                if power > *peak || power.is_nan() {
+                    *peak = power;
+                }
+            }),
+        }
+    }
+}
+
+fn fold<B, T: Real>(bins: &mut [B], rows: &[T], take: impl Fn(&mut B, f64)) {
+    for row in rows.chunks(bins.len()) {
+        bins.iter_mut().zip(row).for_each(|(bin, power)| take(bin, power.widen()));
+    }
+}
