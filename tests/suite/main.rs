@@ -6,6 +6,7 @@ mod assembly;
 mod bad_input;
 mod butterflies;
 mod contract;
+mod convolution;
 mod field_cases;
 mod graphs;
 mod large;

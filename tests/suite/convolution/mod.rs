@@ -1,0 +1,9 @@
+//! Convolution and correlation, against direct sums.
+
+mod bad_input;
+mod case;
+mod direct;
+mod draw;
+mod filters;
+mod phase;
+mod shapes;
