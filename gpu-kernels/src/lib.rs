@@ -15,6 +15,7 @@
 //! | [`pointwise`] | Arithmetic on one value |
 //! | [`extract`] | One channel out of a stream |
 //! | [`overlap_add`] | Joining the segments of an inverse short-time transform |
+//! | [`weight`] | A product with a table, for a user's pipeline |
 //!
 //! After a change, `cargo xtask build-ptx` brings `kernels.ptx` up to date.
 
@@ -36,6 +37,7 @@ pub mod seek;
 pub mod summation;
 pub mod transfer;
 pub mod transpose;
+pub mod weight;
 
 /// These stages, compiled.
 #[cfg(not(target_os = "cuda"))]

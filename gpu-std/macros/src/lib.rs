@@ -98,6 +98,8 @@ fn entry_point(
 ) -> TokenStream {
     let Instance { name, arguments, aliases, .. } = instance;
     quote! {
+        // The builder sets this for one crate, and not for the crates of stages that it uses.
+        #[cfg(ptx_entry_points)]
         const _: () = {
             use ::gpu_std::nvvm_internal;
             #aliases

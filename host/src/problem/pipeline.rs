@@ -4,13 +4,14 @@ use super::{Algorithm, Direction, Fft, Kind, Layout};
 use crate::recipe::Table;
 use crate::{Error, Result};
 use bytemuck::Pod;
-use gpu_std::stage::{Call, TableId};
+use gpu_std::stage::{Argument, Call, TableId, Variable};
 
 /// A complex or real [`Fft`], with stages that run on each element as it passes.
 ///
 /// A stage reads and replaces the element with `value::get` and `value::set`. A real element has an
 /// imaginary part of 0 there, and only its real part is kept. `cursor::index()` is the element's number
-/// in the whole batch, as if its array were in C order with no gaps.
+/// in the whole batch, as if its array were in C order with no gaps. Stages of one place run in the order
+/// in which they were added.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pipeline {
     pub(crate) fft: Fft,
@@ -20,13 +21,10 @@ pub struct Pipeline {
     pub(crate) tables: Vec<Table>,
 }
 
+#[allow(unsafe_code)]
 impl Pipeline {
     /// The transform alone.
-    ///
-    /// # Safety
-    /// With the stages that are added, it must run in the simulator without a fault, for every batch.
-    #[allow(unsafe_code)]
-    pub unsafe fn new(fft: Fft) -> Self {
+    pub fn new(fft: Fft) -> Self {
         Self { fft, before: Vec::new(), between: None, after: Vec::new(), tables: Vec::new() }
     }
 
@@ -37,20 +35,31 @@ impl Pipeline {
     }
 
     /// Runs a stage on each element of the input. It does not see the zeros of any padding.
-    pub fn before(mut self, stage: Call) -> Self {
+    ///
+    /// # Safety
+    /// A GPU checks no access. So for every batch and all data, the pipeline must run in the simulator
+    /// without a fault, in the precision of its plan. The stage must leave the cursor, shared memory and
+    /// other values alone, and hold no barrier.
+    pub unsafe fn before(mut self, stage: Call) -> Self {
         self.before.push(stage);
         self
     }
 
     /// Runs a stage on each element of a forward transform, and then goes back with the inverse. The
     /// output has the shape of the transform, in C order.
-    pub fn between(mut self, stage: Call) -> Self {
+    ///
+    /// # Safety
+    /// As for [`before`](Self::before).
+    pub unsafe fn between(mut self, stage: Call) -> Self {
         self.between.get_or_insert_default().push(stage);
         self
     }
 
     /// Runs a stage on each element of the output, once it is scaled.
-    pub fn after(mut self, stage: Call) -> Self {
+    ///
+    /// # Safety
+    /// As for [`before`](Self::before).
+    pub unsafe fn after(mut self, stage: Call) -> Self {
         self.after.push(stage);
         self
     }
@@ -62,6 +71,8 @@ impl Pipeline {
             || fft.algorithm != Algorithm::Fused
         {
             "they take complex and real transforms, with the algorithm `fused`"
+        } else if self.lacks_a_table() {
+            "a stage names a table that was not added to its pipeline"
         } else if self.between.is_none() {
             return Ok([input, output]);
         } else if fft.direction == Direction::Inverse || !output.is_c_order() {
@@ -71,5 +82,12 @@ impl Pipeline {
             return Ok([input, output]);
         };
         Err(Error::NotForStages { reason })
+    }
+
+    fn lacks_a_table(&self) -> bool {
+        let calls = self.before.iter().chain(self.between.iter().flatten()).chain(&self.after);
+        calls.flat_map(|call| &call.arguments).any(|argument| {
+            matches!(argument, Argument::Variable(Variable::Table(id)) if id.0 >= self.tables.len())
+        })
     }
 }

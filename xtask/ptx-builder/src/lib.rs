@@ -1,4 +1,7 @@
-//! Compiles a crate of stages to the PTX file that is committed beside it.
+//! Compiles a crate of stages to PTX.
+//!
+//! The simplest way is a `build.rs` that calls [`build_script`]. A crate that must build without
+//! `rust-src` commits its PTX instead, as `gpu-kernels` does:
 //!
 //! ```text
 //! Builder::new("my-stages").write("my-stages/kernels.ptx")?;
@@ -6,9 +9,13 @@
 
 mod fingerprint;
 mod rustc;
+mod script;
 mod tidy;
 
-use anyhow::{Context, Result};
+pub use anyhow::Result;
+pub use script::build_script;
+
+use anyhow::Context;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -46,8 +53,8 @@ impl Builder {
     /// The PTX. It depends on the sources and the compiler, and not on where either is kept.
     pub fn build(&self) -> Result<String> {
         let header = self.header()?;
-        let (crate_name, ptx) = rustc::compile(&self.crate_dir)?;
-        Ok(header + &tidy::tidy(&crate_name, &ptx)?)
+        let compiled = rustc::compile(&self.crate_dir)?;
+        Ok(header + &tidy::tidy(&compiled.crate_name, &compiled.ptx)?)
     }
 
     /// Builds the PTX into a file.

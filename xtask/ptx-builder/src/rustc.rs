@@ -2,11 +2,11 @@
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
-const TARGET: &str = "nvptx64-nvidia-cuda";
+pub const TARGET: &str = "nvptx64-nvidia-cuda";
 
 /// For the crate and all that it depends on.
 const RUSTFLAGS: &[&str] = &[
@@ -18,11 +18,17 @@ const RUSTFLAGS: &[&str] = &[
     "-Cpanic=immediate-abort",
     // A `match` stays code, not a table in memory.
     "-Cjump-tables=n",
+    "--check-cfg=cfg(ptx_entry_points)",
 ];
 
-/// What the entry points that `#[kernel]` writes need. Rust-CUDA tests for a target that rustc has dropped.
-const KERNEL_FLAGS: &[&str] =
-    &["-Zcrate-attr=feature(abi_ptx)", r#"--check-cfg=cfg(target_arch,values("nvptx"))"#];
+/// Turns on the entry points that `#[kernel]` writes. A crate's PTX thus has only its own stages, whose
+/// names may equal those of a crate that it uses.
+const KERNEL_FLAGS: &[&str] = &[
+    "--cfg=ptx_entry_points",
+    "-Zcrate-attr=feature(abi_ptx)",
+    // Rust-CUDA tests for a target that rustc has dropped.
+    r#"--check-cfg=cfg(target_arch,values("nvptx"))"#,
+];
 
 /// For the crate alone, into which everything else is inlined.
 const CODEGEN_FLAGS: &[&str] = &[
@@ -41,8 +47,15 @@ const PROFILE: &[&str] = &[
     "--config=profile.ptx.debug=false",
 ];
 
-/// The crate's name, and its PTX as rustc wrote it.
-pub fn compile(crate_dir: &Path) -> Result<(String, String)> {
+pub struct Compiled {
+    pub crate_name: String,
+    /// As rustc wrote it.
+    pub ptx: String,
+    /// The file in which Cargo lists the sources.
+    pub dep_info: PathBuf,
+}
+
+pub fn compile(crate_dir: &Path) -> Result<Compiled> {
     // A new path is a new flag, so cargo always runs rustc and the file is always written.
     let folder = tempfile::tempdir()?;
     let file = folder.path().join("stages.ptx");
@@ -59,8 +72,14 @@ pub fn compile(crate_dir: &Path) -> Result<(String, String)> {
     let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
     let built =
         messages.flatten().filter(|message| message["reason"] == "compiler-artifact").last();
-    let name = built.as_ref().and_then(|artifact| artifact["target"]["name"].as_str());
-    Ok((name.context("cargo built nothing")?.to_owned(), fs::read_to_string(file)?))
+    let text = |field| built.as_ref().and_then(|artifact| artifact.pointer(field)?.as_str());
+    let (name, library) =
+        text("/target/name").zip(text("/filenames/0")).context("cargo built nothing")?;
+    Ok(Compiled {
+        crate_name: name.to_owned(),
+        ptx: fs::read_to_string(file)?,
+        dep_info: Path::new(library).with_extension("d"),
+    })
 }
 
 pub fn clippy(crate_dir: &Path) -> Result<()> {
@@ -85,6 +104,8 @@ fn gpu_cargo(subcommand: &str, crate_dir: &Path) -> Command {
         // Lets this one child process use unstable features on the stable compiler.
         .env("RUSTC_BOOTSTRAP", "1")
         .env("CARGO_ENCODED_RUSTFLAGS", RUSTFLAGS.join("\x1f"))
-        .env("CARGO_INCREMENTAL", "0");
+        .env("CARGO_INCREMENTAL", "0")
+        // A build script inherits this from `cargo clippy`.
+        .env_remove("RUSTC_WORKSPACE_WRAPPER");
     cargo
 }
