@@ -14,6 +14,7 @@ mod layouts;
 mod lengths;
 mod memory;
 mod permutations;
+mod pipelines;
 mod planner;
 mod planted_faults;
 mod reference;
@@ -23,5 +24,5 @@ mod streams;
 mod support;
 mod textbook;
 
-/// The stages of `planted_faults` run only in the simulator, so they have no PTX.
+/// The suite's own stages run only in the simulator, so they have no PTX.
 static PTX: &str = "";

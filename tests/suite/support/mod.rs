@@ -10,7 +10,9 @@ mod trial;
 
 pub use guarded::{Placement, run_guarded, run_placed, run_slices};
 pub use paths::{Path, paths};
-pub use trial::{Precision, Trial, check_all, kinds};
+pub use trial::{
+    Precision, Trial, assert_none_failed, assert_output, cause, check_all, elements, kinds,
+};
 
 use ptxfft::planner::Limits;
 use ptxfft::{Complex, Device, DeviceChoice, Real, cast};

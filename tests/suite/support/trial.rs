@@ -10,6 +10,7 @@ use ptxfft::{
     Type,
 };
 use rayon::prelude::*;
+use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// Errors are pooled over at least this many outputs.
@@ -149,8 +150,7 @@ impl Trial {
     /// The error, or what went wrong and all that it takes to see it again.
     fn outcome<T: Real>(&self, device: &Device) -> Result<f64, String> {
         catch_unwind(AssertUnwindSafe(|| self.measure::<T>(device))).map_err(|panic| {
-            let text = panic.downcast_ref::<String>().map(String::as_str);
-            let cause = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic");
+            let cause = cause(&*panic);
             let (precision, limits) = (std::any::type_name::<T>(), device.limits());
             format!("{cause}\n  in {precision}: {self:?}\n  on {device}, with {limits:?}")
         })
@@ -163,30 +163,23 @@ impl Trial {
 
     /// Checks a plan of this transform, and returns the error.
     pub fn check_plan<T: Real>(&self, device: &Device, plan: &Plan<T>) -> f64 {
+        let [_, to] = self.fft().layouts().unwrap();
+        let input = self.input::<T>(self.batch());
+        let placement = self.placement(Problem::from(self.fft()).runs_in_place());
+        let output = run_placed(device, plan, &input, placement);
+        assert_output(output, &to, &self.reference(&input), self.error_limit::<T>())
+    }
+
+    /// Enough items to pool the error over.
+    pub fn batch(&self) -> usize {
         let [from, to] = self.fft().layouts().unwrap();
         let distinct = from.count().min(from.extent.span);
         let pooling = POOL.div_ceil(distinct).min(LARGEST_POOL / to.count());
-        let batch = POOL.div_ceil(to.count()).max(pooling) + self.spare_items;
+        POOL.div_ceil(to.count()).max(pooling) + self.spare_items
+    }
 
-        let input = self.input::<T>(batch);
-        let in_place = self.in_place && Problem::from(self.fft()).runs_in_place();
-        let placement = Placement { in_place, misaligned: self.misaligned };
-        let mut output = run_placed(device, plan, &input, placement);
-
-        let places = || places(&to, &to.shape, batch).flatten();
-        let result: Vec<_> = places().map(|place| element(&output, &to, place)).collect();
-        let expected = self.reference(&input);
-        let (error, limit) = (error_of(&result, &expected), self.error_limit::<T>());
-        assert!(
-            error <= limit,
-            "the error is {error:.2e}, and the limit {limit:.0e}; {}",
-            worst(&result, &expected, &to.shape)
-        );
-
-        let parts = to.extent.parts();
-        places().for_each(|place| output[place * parts..][..parts].fill(T::narrow(f64::NAN)));
-        assert!(same_bits(&output, &real_poison(output.len())), "wrote a gap of the output");
-        error
+    pub fn placement(&self, runs_in_place: bool) -> Placement {
+        Placement { in_place: self.in_place && runs_in_place, misaligned: self.misaligned }
     }
 
     /// A batch of noise, as plain reals. What the transform must not read is poison.
@@ -221,9 +214,49 @@ pub fn check_all(device: &Device, trials: impl IntoIterator<Item = Trial>) {
         Precision::F32 => trial.outcome::<f32>(device).err(),
         Precision::F64 => trial.outcome::<f64>(device).err(),
     };
-    let failures: Vec<String> = trials.par_iter().filter_map(failure).collect();
+    assert_none_failed(trials.par_iter().filter_map(failure).collect(), trials.len());
+}
+
+#[track_caller]
+pub fn assert_none_failed(failures: Vec<String>, trials: usize) {
     let (failed, first) = (failures.len(), failures[..failures.len().min(SHOWN)].join("\n\n"));
-    assert!(failed == 0, "{failed} of {} trials failed. The first:\n\n{first}", trials.len());
+    assert!(failed == 0, "{failed} of {trials} trials failed. The first:\n\n{first}");
+}
+
+/// The message of a panic.
+pub fn cause(panic: &dyn Any) -> &str {
+    let text = panic.downcast_ref::<String>().map(String::as_str);
+    text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic")
+}
+
+/// Checks the elements of an output that started as poison, and its gaps. Returns the error.
+pub fn assert_output<T: Real>(
+    mut output: Vec<T>,
+    layout: &Layout,
+    expected: &[Complex<f64>],
+    limit: f64,
+) -> f64 {
+    let result = elements(&output, layout);
+    let error = error_of(&result, expected);
+    assert!(
+        error <= limit,
+        "the error is {error:.2e}, and the limit {limit:.0e}; {}",
+        worst(&result, expected, &layout.shape)
+    );
+
+    let parts = layout.extent.parts();
+    for place in places(layout, &layout.shape, result.len() / layout.count()).flatten() {
+        output[place * parts..][..parts].fill(T::narrow(f64::NAN));
+    }
+    assert!(same_bits(&output, &real_poison(output.len())), "wrote a gap of the output");
+    error
+}
+
+/// The elements of a batch, in C order.
+pub fn elements<T: Real>(reals: &[T], layout: &Layout) -> Vec<Complex<f64>> {
+    let batch = layout.extent.batch_in(reals.len() / layout.extent.parts()).unwrap();
+    let places = places(layout, &layout.shape, batch).flatten();
+    places.map(|place| element(reals, layout, place)).collect()
 }
 
 /// Where each element of a batch of `shape` lies in `layout`, in C order, unless it is beyond the
