@@ -5,6 +5,7 @@
 #
 #   doctor     lists the driver and the cards
 #   test       runs the suite and the command's tests on the GPU
+#   example    runs the example of stages from another crate, and its tests
 #   large      runs the tests that need 40 GiB on the card, one at a time
 #   sweep      checks a complex transform of every length to 20,000
 #   sweep-real checks a real, cosine or sine transform of every length to 20,000
@@ -13,7 +14,7 @@
 #   bench      runs the quick benchmark
 #   full       runs the full benchmark, without the CPU, the transfers and the textbook kernels
 #
-# With no part it runs doctor, test and bench. Reports go to $PTXFFT_REPORTS, or else to this folder.
+# With no part it runs doctor, test, example and bench. Reports go to $PTXFFT_REPORTS, or else to this folder.
 #
 #   PTXFFT_TESTS   words, one of which a test's name must contain: for test, large and the sanitizers
 #   PTXFFT_SAMPLE  how many of a sweep's lengths to take, in a seeded order
@@ -86,7 +87,7 @@ full_benchmark() {
     "${bench[@]}" --skip cpu,transfers,textbook --json "$reports/full.json" --plot "$reports/full.svg"
 }
 
-[ $# -gt 0 ] || set -- doctor test bench
+[ $# -gt 0 ] || set -- doctor test example bench
 for part in "$@"; do
     echo "== $part"
     case $part in
@@ -94,6 +95,10 @@ for part in "$@"; do
         test)
             plain_tests | run_tests
             "$here/test-command" "${filters[@]}"
+            ;;
+        example)
+            "$here/dedisperse"
+            "$here/test-dedisperse"
             ;;
         large) list_tests | grep ^large::on_a_gpu:: | processes=1 run_tests ;;
         sweep) sweep complex ;;

@@ -1,25 +1,43 @@
 //! Gathers what a GPU machine needs to test and time the project without Rust.
 
-use crate::workspace;
+use crate::{EXAMPLE, workspace};
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
-/// The cargo targets to take, and their names in the bundle.
-const PROGRAMS: [(&str, &str); 4] = [
-    ("ptxfft", "ptxfft"),
-    ("survey", "survey"),
-    ("suite", "test-suite"),
-    ("command", "test-command"),
+/// A cargo target to take: its kind, its name, and its name in the bundle.
+type Program = [&'static str; 3];
+
+const PROGRAMS: [Program; 4] = [
+    ["bin", "ptxfft", "ptxfft"],
+    ["example", "survey", "survey"],
+    ["test", "suite", "test-suite"],
+    ["test", "command", "test-command"],
 ];
 
+const PROGRAMS_OF_THE_EXAMPLE: [Program; 2] =
+    [["bin", "dedisperse", "dedisperse"], ["test", "stages", "test-dedisperse"]];
+
 pub fn gather(folder: &Path) -> Result<()> {
+    fs::create_dir_all(folder)?;
+    build_into(folder, workspace(), &PROGRAMS)?;
+    build_into(folder, &workspace().join(EXAMPLE), &PROGRAMS_OF_THE_EXAMPLE)?;
+    fs::copy(workspace().join("xtask/run.sh"), folder.join("run.sh"))?;
+    println!("Copy {} to the GPU machine, and run its run.sh.", folder.display());
+    Ok(())
+}
+
+fn build_into(folder: &Path, project: &Path, programs: &[Program]) -> Result<()> {
+    // In our folder, the example finds `core` built for the GPU.
+    let target_folder =
+        env::var_os("CARGO_TARGET_DIR").unwrap_or(workspace().join("target").into());
     let output = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
-        .current_dir(workspace())
+        .current_dir(project)
+        .env("CARGO_TARGET_DIR", target_folder)
         .args(["build", "--workspace", "--message-format=json-render-diagnostics"])
-        .args(["--bin=ptxfft", "--example=survey", "--test=suite", "--test=command"])
+        .args(programs.iter().map(|[kind, target, _]| format!("--{kind}={target}")))
         .stderr(Stdio::inherit())
         .output()
         .context("cannot run cargo")?;
@@ -27,8 +45,7 @@ pub fn gather(folder: &Path) -> Result<()> {
 
     let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter();
     let messages: Vec<Value> = messages.collect::<Result<_, _>>()?;
-    fs::create_dir_all(folder)?;
-    for (target, name) in PROGRAMS {
+    for &[_, target, name] in programs {
         let mut built = messages.iter().filter(|message| message["target"]["name"] == target);
         let executable = built.find_map(|message| message["executable"].as_str());
         let status = Command::new("strip")
@@ -39,7 +56,5 @@ pub fn gather(folder: &Path) -> Result<()> {
             .context("cannot run `strip`, which comes with binutils")?;
         ensure!(status.success(), "cannot strip {target}");
     }
-    fs::copy(workspace().join("xtask/run.sh"), folder.join("run.sh"))?;
-    println!("Copy {} to the GPU machine, and run its run.sh.", folder.display());
     Ok(())
 }

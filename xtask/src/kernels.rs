@@ -1,6 +1,6 @@
 //! Keeps the committed PTX in step with the kernels' sources.
 
-use crate::workspace;
+use crate::{EXAMPLE, workspace};
 use anyhow::{Result, ensure};
 use ptx_builder::Builder;
 use std::fs;
@@ -12,7 +12,7 @@ fn ptx_file() -> PathBuf {
     workspace().join("gpu-kernels/kernels.ptx")
 }
 
-pub fn builder() -> Builder {
+fn builder() -> Builder {
     let at = |path| workspace().join(path);
     Builder::new(at("gpu-kernels"))
         .source(at("gpu-std/src"))
@@ -32,6 +32,11 @@ pub fn check() -> Result<()> {
     ensure!(builder().build()? == fs::read_to_string(ptx_file())?, STALE);
     println!("{} is what the sources compile to", ptx_file().display());
     Ok(())
+}
+
+pub fn clippy() -> Result<()> {
+    builder().clippy()?;
+    Builder::new(workspace().join(EXAMPLE)).clippy()
 }
 
 #[test]

@@ -7,6 +7,9 @@ use anyhow::Result;
 use clap::Parser;
 use std::path::{Path, PathBuf};
 
+/// A workspace of its own, with stages that use this one from outside.
+const EXAMPLE: &str = "examples/dedisperse";
+
 /// The chores of the ptxfft workspace.
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
@@ -17,9 +20,10 @@ enum Chore {
         #[arg(long)]
         check: bool,
     },
-    /// Run Clippy on the kernels as the GPU target sees them. Needs rust-src.
+    /// Run Clippy on the kernels, and those of the example, as the GPU target sees them. Needs rust-src.
     ClippyGpu,
-    /// Gather the command and the tests, with a script that runs them, for a machine without Rust.
+    /// Gather the command, the example and the tests, with a script that runs them, for a machine
+    /// without Rust. Needs rust-src.
     GpuBundle {
         /// The folder to put them in [default: target/gpu-bundle].
         #[arg(long)]
@@ -35,7 +39,7 @@ fn main() -> Result<()> {
     match Chore::parse() {
         Chore::BuildPtx { check: false } => kernels::build(),
         Chore::BuildPtx { check: true } => kernels::check(),
-        Chore::ClippyGpu => kernels::builder().clippy(),
+        Chore::ClippyGpu => kernels::clippy(),
         Chore::GpuBundle { out } => {
             bundle::gather(&out.unwrap_or_else(|| workspace().join("target/gpu-bundle")))
         }
