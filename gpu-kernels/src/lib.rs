@@ -12,6 +12,7 @@
 //! | [`seek`] | Finding a thread's place in the data |
 //! | [`transfer`] | Loads and stores, for device memory and shared memory |
 //! | [`mirror`] | The step between a real transform and a complex one of half its length |
+//! | [`spectra`] | Windows, polyphase filters, powers and their totals |
 //! | [`pointwise`] | Arithmetic on one value |
 //! | [`extract`] | One channel out of a stream |
 //! | [`overlap_add`] | Joining the segments of an inverse short-time transform |
@@ -34,6 +35,7 @@ pub mod radix2;
 pub mod roots;
 pub mod sample;
 pub mod seek;
+pub mod spectra;
 pub mod summation;
 pub mod transfer;
 pub mod transpose;

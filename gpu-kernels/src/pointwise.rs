@@ -1,6 +1,6 @@
 //! Stages that change one value.
 
-use gpu_std::{Complex, Index, Real, Table, Times, cursor, kernel, value};
+use gpu_std::{Complex, Real, Table, Times, cursor, kernel, value};
 
 /// Sets the value to zero.
 #[kernel(T = [f32, f64])]
@@ -28,12 +28,28 @@ pub fn keep_real<T: Real>(factor: T) {
     value::set(Complex::new(value::get::<T>().re * factor, T::zero()));
 }
 
-/// Multiplies the value by the entry `step` past the cursor's position: a chirp, a filter's spectrum,
+/// Multiplies the value by the entry `step` past the cursor's position: a chirp, its spectrum,
 /// or a twiddle between two launches.
 #[kernel(T = [f32, f64])]
 pub fn multiply<T: Real>(table: Table<Complex<T>>, step: i64) {
-    let entry = table.read(Index { base: cursor::position().into(), step });
-    value::set(value::get().times(entry));
+    value::set(value::get().times(table.read(cursor::position_plus(step))));
+}
+
+/// Multiplies the value by the element `step` past the cursor's index: a filter's spectrum.
+#[kernel(T = [f32, f64])]
+pub fn multiply_element<T: Real>(array: Table<Complex<T>>, step: i64) {
+    value::set(value::get().times(array.read(cursor::plus(step))));
+}
+
+/// Divides the value by its magnitude, unless that is 0. Its square is taken once it cannot overflow.
+#[kernel(T = [f32, f64])]
+pub fn whiten<T: Real>() {
+    let z = value::get::<T>();
+    let [re, im] = [z.re, z.im].map(|part| if part < T::zero() { -part } else { part });
+    if re + im != T::zero() {
+        let z = z.unscale(if re > im { re } else { im });
+        value::set(z.unscale(z.re.fma(z.re, z.im * z.im).square_root()));
+    }
 }
 
 /// Multiplies the value by a root whose angle grows evenly with its position. The table has the root

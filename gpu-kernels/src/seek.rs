@@ -40,6 +40,26 @@ pub fn jump(group: Divisor, distance: i64) {
     cursor::set_index(cursor::index().wrapping_add(groups.wrapping_mul(distance)));
 }
 
+/// Moves the index on, by a distance for each lap that the thread has done.
+#[kernel]
+pub fn seek_lap(distance: i64) {
+    cursor::set_index(cursor::index() + i64::from(cursor::lap()) * distance);
+}
+
+/// Moves the index on.
+#[kernel]
+pub fn step_on(step: i64) {
+    cursor::set_index(cursor::index().wrapping_add(step));
+}
+
+/// Sets the position to that of this thread's line across an image: within its block, and of that block.
+#[kernel]
+pub fn seek_across(within: Strands, blocks: Strands) {
+    cursor::set_position(
+        within.of(cursor::line()) + blocks.of(cursor::line()) * blocks.strand_step,
+    );
+}
+
 /// Finds an index in shared memory.
 #[kernel]
 pub fn seek_shared(deal: Deal, layout: SharedLayout) {

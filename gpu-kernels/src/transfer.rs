@@ -3,8 +3,9 @@
 //! The stages of [`seek`](crate::seek) put the cursor on a butterfly's first value. A load or a store
 //! for each of its values follows, each with its own constant step from there.
 
+use crate::sample::Encoding;
 use gpu_std::shared::dynamic_shared_mem;
-use gpu_std::{Complex, Global, Real, cursor, kernel, thread, value};
+use gpu_std::{Complex, Global, Real, Table, cursor, kernel, thread, value};
 
 /// Reads the value from device memory.
 #[kernel(T = [f32, f64])]
@@ -40,6 +41,22 @@ pub fn load_part<T: Real, const PART: usize>(source: Global<T>, step: i64) {
 #[kernel(T = [f32, f64], PART = [0, 1])]
 pub fn store_part<T: Real, const PART: usize>(target: Global<T>, step: i64) {
     target.write(cursor::plus(step), part::<T, PART>());
+}
+
+/// Reads the value from two numbers of a stream.
+#[kernel(T = [f32, f64])]
+pub fn load_sample<T: Real>(source: Table<u8>, encoding: Encoding, step: i64) {
+    value::set::<T>(encoding.complex(source, cursor::plus(step)));
+}
+
+/// Reads one part of the value from a number of a stream.
+#[kernel(T = [f32, f64], PART = [0, 1])]
+pub fn load_sample_part<T: Real, const PART: usize>(
+    source: Table<u8>,
+    encoding: Encoding,
+    step: i64,
+) {
+    set_part::<T, PART>(encoding.real(source, cursor::plus(step)));
 }
 
 /// Reads one part of the value from shared memory.

@@ -30,6 +30,12 @@ pub fn position() -> u32 {
     body::get_position()
 }
 
+/// The index in a table of the position `step` further on.
+#[inline(always)]
+pub fn position_plus(step: i64) -> Index {
+    Index { base: position().into(), step }
+}
+
 /// Sets the index in memory of the butterfly's first value.
 #[inline(always)]
 pub fn set_index(index: i64) {

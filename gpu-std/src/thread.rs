@@ -14,10 +14,16 @@ pub fn block_idx_x() -> u32 {
     body::block_idx_x()
 }
 
+/// The threads of a block.
+#[inline(always)]
+pub fn block_dim_x() -> u32 {
+    body::block_dim_x()
+}
+
 /// The number of this thread within the grid.
 #[inline(always)]
 pub fn index_1d() -> u64 {
-    u64::from(block_idx_x()) * u64::from(body::block_dim_x()) + u64::from(thread_idx_x())
+    u64::from(block_idx_x()) * u64::from(block_dim_x()) + u64::from(thread_idx_x())
 }
 
 /// Waits until every thread of the block has reached this call. All of them must reach it.

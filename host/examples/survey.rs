@@ -65,7 +65,8 @@ fn survey<T: Real>(device: &Device, options: &Options, precision: &str) -> Resul
         let fft = parse(operation, shape).with_context(|| name.clone())?;
         let mut seen = BTreeSet::new();
         for number in 0..options.routes {
-            let route = Route::new::<T>(&fft, &limits, number)?;
+            let route = Route::new::<T>(&fft.clone().into(), &limits, number)?
+                .context("it has no route")?;
             if !seen.insert(format!("{route:?}")) {
                 break;
             }

@@ -2,7 +2,7 @@
 
 pub use crate::table::{Formula, Table};
 
-use crate::{Error, Extent, Result};
+use crate::{Error, Extent, Layout, Result};
 use bytemuck::Pod;
 use gpu_std::stage::{Buffer, Call, TableId};
 
@@ -87,6 +87,11 @@ impl Recipe {
     /// A recipe with no launches yet, for items of `len` complex values in and out.
     pub fn for_items_of(len: usize) -> Self {
         Self { input: Extent::complex(len), output: Extent::complex(len), ..Self::default() }
+    }
+
+    /// A recipe with no launches yet, from one layout to another.
+    pub fn between([input, output]: &[Layout; 2]) -> Self {
+        Self { input: input.extent, output: output.extent, ..Self::default() }
     }
 
     /// Adds a table of these entries.

@@ -18,7 +18,7 @@ fn check<T: Real>(radices: &[u32]) {
     let schedule =
         Schedule { radices: vec![radices.to_vec()], units: 2, threads: 32, ..Schedule::default() };
     let limits = crate::support::limits();
-    let route = Route::new::<T>(&Fft::new([length]), &limits, 0).unwrap();
+    let route = Route::new::<T>(&Fft::new([length]).into(), &limits, 0).unwrap().unwrap();
     let recipe = route.recipe::<T>(&[schedule], &limits);
     // SAFETY: the planner wrote the recipe, and this test runs it in the simulator by default.
     let plan = unsafe { Plan::<T>::from_recipe(&DEVICE, recipe) }.unwrap();

@@ -92,7 +92,8 @@ fn any_route_and_schedule_is_right() {
         let shared_per_block = random.choice([2 << 10, 8 << 10, 99 << 10]).unwrap();
         let limits = Limits { shared_per_block, ..Limits::SM_89 };
         let trial = any_trial(seed, 5000);
-        let route = Route::new::<T>(&trial.fft(), &limits, random.usize(..12)).unwrap();
+        let route =
+            Route::new::<T>(&trial.fft().into(), &limits, random.usize(..12)).unwrap().unwrap();
         let any = |sweep| random.choice(ranked::<T>(sweep, &limits, 300)).unwrap().1;
         let schedules: Vec<_> = route.sweeps().iter().map(any).collect();
         let (device, recipe) = (Device::simulator(limits), route.recipe::<T>(&schedules, &limits));
@@ -179,7 +180,9 @@ fn padding_removes_every_bank_conflict_where_it_can() {
         [(&[8, 8][..], 16), (&[16, 16], 8), (&[16, 16, 16], 1), (&[32, 32, 16], 1)]
     {
         let length: u32 = along.iter().product();
-        let route = Route::new::<f32>(&Fft::new([length as usize]), &Limits::SM_90, 0).unwrap();
+        let route = Route::new::<f32>(&Fft::new([length as usize]).into(), &Limits::SM_90, 0)
+            .unwrap()
+            .unwrap();
         let schedule = Schedule {
             radices: vec![along.to_vec()],
             units,

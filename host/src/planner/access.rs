@@ -5,6 +5,7 @@ use super::leg::End;
 use super::pass::Course;
 use super::piece::Part;
 use super::port::{Digit, Port};
+use gpu_kernels::layout::Strands;
 
 /// All distances count real numbers.
 #[derive(Clone, Copy, Debug)]
@@ -27,7 +28,8 @@ pub struct Access {
 impl Access {
     /// For units of so many `lines`.
     pub fn of(port: &Port, end: &End, lines: u32) -> Self {
-        let (piece, strands) = (end.pieces.widest(), end.strands);
+        let (piece, strands) =
+            (end.pieces.widest(), if end.by_strand { Strands::single() } else { end.strands });
         let width = match piece.part {
             Part::Whole => 2,
             Part::Pair if port.has_pairs() && piece.start % 2 == 0 => 2,
@@ -37,13 +39,20 @@ impl Access {
         let element_step = position_step.saturating_mul(strands.element_step.into());
         let mut digits = port.digits();
         if strands.count.get() > 1 && strands.apart.get() == 1 {
-            digits[0] = Digit { count: strands.count.get(), stride: position_step };
+            digits[0] = Digit {
+                count: strands.count.get(),
+                stride: position_step * i64::from(strands.strand_step),
+            };
         }
         let along = Digit { count: u64::MAX, stride: element_step };
         let down = (1..=element_step.unsigned_abs()).contains(&digits[0].stride.unsigned_abs());
         let fastest = if down { std::mem::replace(&mut digits[0], along) } else { along };
         let starts =
             digits.iter().fold(port.origin | 1 << 20, |starts, digit| starts | digit.stride);
+        let is_plain = end.strands.count.get() == 1
+            && end.kept.is_none()
+            && port.fence.is_none()
+            && port.encoding.is_none();
         Self {
             course: if down { Course::Down } else { Course::Along },
             width,
@@ -53,8 +62,8 @@ impl Access {
                 1
             },
             alignment: 1 << starts.trailing_zeros(),
-            moved: f64::from(lines) * end.pieces.reals() as f64 / strands.count.get() as f64,
-            dense: dense(port, end, lines).filter(|_| strands.count.get() == 1),
+            moved: f64::from(lines) * end.pieces.reals() as f64 / end.strands.count.get() as f64,
+            dense: dense(port, end, lines).filter(|_| is_plain),
         }
     }
 }

@@ -6,7 +6,6 @@
 //! The constants are fitted to what `host/examples/survey.rs` measured on an H200, so that the schedule
 //! with the least cost is fast. docs/benchmark.md has the method. A cost is no promise of a time.
 
-use super::access::Access;
 use super::footprint::Footprint;
 use super::leg::Op;
 use super::limits::WARP;
@@ -68,11 +67,16 @@ pub fn cost<T>(itinerary: &Itinerary, footprint: &Footprint, limits: &Limits) ->
     }
     for (leg, lines) in sweep.legs() {
         let each: u32 = leg.ops.iter().map(|op| op_instructions(op, leg.length)).sum();
+        // A filter reads and converts each sample once, and its taps once for all its frames.
+        let each = each
+            + leg.taps.as_ref().map_or(0, |taps| {
+                2 * taps.each * leg.length + 6 * (leg.length + taps.each) + 2 * taps.each
+            });
         instructions += units * lines * each;
         busiest_thread += units * lines * each / threads;
     }
-    let load = Runs::of::<T>(passes[0], sweep.access[0], itinerary);
-    let store = Runs::of::<T>(passes[passes.len() - 1], sweep.access[1], itinerary);
+    let load = Runs::of::<T>(passes[0], 0, itinerary);
+    let store = Runs::of::<T>(passes[passes.len() - 1], 1, itinerary);
 
     let half_written = store.waste(SECTOR_BYTES).min(MOST_SECTOR_WASTE);
     let elsewhere = sweep.ports[0].buffer != sweep.ports[1].buffer;
@@ -83,7 +87,7 @@ pub fn cost<T>(itinerary: &Itinerary, footprint: &Footprint, limits: &Limits) ->
         + HALF_USED_COLUMN_LINES * (load.column_waste() + store.column_waste()) / 2.0;
 
     // Work is counted for each complex value that is loaded and stored.
-    let moved = f64::from(units) * sweep.moved();
+    let moved = f64::from(units) * sweep.moved::<T>();
     let (exchanges, held) =
         (f64::from(itinerary.exchanges()), f64::from(itinerary.elements()) / moved);
     let resident = f64::from(footprint.resident_blocks);
@@ -120,7 +124,10 @@ pub fn work_estimate(length: u32) -> u32 {
 /// About how many instructions a step takes on a line, apart from its butterflies.
 fn op_instructions(op: &Op, length: u32) -> u32 {
     match *op {
-        Op::Fft | Op::Conjugate => 0,
+        Op::Fft | Op::Conjugate | Op::Weigh(_) => 0,
+        Op::Map { ref positions, .. } => 2 * (positions.len() as u32).min(length),
+        Op::Window { .. } | Op::Total { .. } => 3 * length,
+        Op::Visit { .. } => 6 * length,
         Op::Multiply { reach, .. } => 6 * reach.unwrap_or(length).min(length),
         Op::Turn { .. } => 8 * length,
         Op::Twist { length, .. } | Op::Untangle { length, .. } => 10 * length,
@@ -159,9 +166,9 @@ struct Runs {
 }
 
 impl Runs {
-    fn of<T>(pass: Pass, access: Access, itinerary: &Itinerary) -> Self {
+    fn of<T>(pass: Pass, end: usize, itinerary: &Itinerary) -> Self {
         let Itinerary { sweep, units, threads, .. } = *itinerary;
-        let twins = sweep.twins().is_some();
+        let (access, twins) = (sweep.access[end], sweep.twins().is_some());
         let (accesses, alignment) = match pass.course {
             Course::Flat => (pass.butterflies(), u32::MAX),
             Course::Down if matches!(access.dense, Some((_, Course::Down))) && units == 1 => {
@@ -178,7 +185,7 @@ impl Runs {
             .map_or(access.width, |(image, _)| image.grain());
         // A run that takes several rounds is cut where each begins.
         let cuts = if accesses > threads { threads } else { 0 };
-        let real_bytes = size_of::<T>() as u32;
+        let real_bytes = sweep.ports[end].real_bytes::<T>();
         Self {
             bytes: accesses.min(threads).min(WARP) * width * real_bytes,
             alignment: alignment.min(width << (accesses | cuts).trailing_zeros()) * real_bytes,

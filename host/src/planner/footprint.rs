@@ -79,6 +79,10 @@ fn registers<T>(itinerary: &Itinerary) -> u32 {
     if itinerary.sweep.twists() || itinerary.passes.iter().any(|pass| pass.mirror.is_some()) {
         room += REGISTER_GRAIN;
     }
+    // Totals last from lap to lap, and a filter holds its taps.
+    let first_leg = itinerary.sweep.legs().next().expect("a sweep has a leg").0;
+    room += if first_leg.laps() > 1 { held * words / 2 + REGISTER_GRAIN } else { 0 };
+    room += first_leg.taps.as_ref().map_or(0, |taps| taps.each * words / 2);
     // A prime's butterfly reads every input for each output. Beside a flat pass, and for the largest
     // primes in f64, `ptxas` keeps most of both in registers.
     let flat = itinerary.passes.iter().any(|pass| pass.course == Course::Flat);

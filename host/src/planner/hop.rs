@@ -1,19 +1,22 @@
 //! The order of an array's axes, and the lines that it has along each.
 
+use super::array::Array;
 use super::line::Line;
 use super::port::{Digit, Port};
 use crate::{Direction, Fft, Kind, Layout};
-use gpu_std::stage::Buffer;
 
-/// One item in memory. Distances count real numbers.
-pub struct Array {
-    pub buffer: Buffer,
-    origin: i64,
-    strides: Vec<i64>,
-    pub pitch: i64,
+/// How a sweep numbers its lines, in any array. Each digit is an axis and its count.
+#[derive(Clone, Debug, Default)]
+pub struct Numbering {
+    axis: usize,
+    inner: Vec<(usize, u64)>,
+    /// For overlap-save, a digit between the others that counts the blocks of a line. Else 0.
+    pub blocks: u64,
+    outer: Vec<(usize, u64)>,
 }
 
 /// The transform along one axis, and the lengths of the array's axes as it starts.
+#[derive(Clone)]
 pub struct Hop {
     pub axis: usize,
     pub line: Line,
@@ -41,11 +44,9 @@ fn kind_along(fft: &Fft, axis: usize) -> Kind {
 }
 
 /// A hop for each axis that changes anything. If none does, one along a spare axis makes a copy.
-pub fn hops(fft: &Fft, [input, output]: &[Layout; 2], array: &Array) -> Vec<Hop> {
-    let with_spare =
-        |lengths: &[usize]| Vec::from_iter(lengths.iter().chain(&[1]).map(|&n| n as u64));
-    let [lengths, given, wanted] =
-        [&fft.shape, &input.shape, &output.shape].map(|shape| with_spare(shape));
+pub fn hops(fft: &Fft, [input, _]: &[Layout; 2], array: &Array) -> Vec<Hop> {
+    let lengths: Vec<_> = fft.shape.iter().chain(&[1]).map(|&n| n as u64).collect();
+    let given = Array::counts(input);
     let mut counts: Vec<u64> =
         given.iter().zip(&lengths).map(|(&given, &n)| given.min(n)).collect();
     if let (Some(axis), Direction::Inverse) = (fft.halved_axis(), fft.direction) {
@@ -60,15 +61,30 @@ pub fn hops(fft: &Fft, [input, output]: &[Layout; 2], array: &Array) -> Vec<Hop>
         let line =
             Line::of(fft, kind_along(fft, axis), lengths[axis] as i64, counts[axis] as i64, scale);
         let hop = Hop { axis, line, counts: counts.clone() };
-        counts[axis] = wanted[axis];
+        counts = hop.counts_after();
         hop
     };
     axes.iter().enumerate().map(hop).collect()
 }
 
 impl Hop {
-    /// Lines are numbered from the axis of the smallest stride, or from a tile's other axis.
-    pub fn ports(&self, arrays: [&Array; 2], partner: Option<usize>) -> [Port; 2] {
+    /// The lengths of the array's axes once it is done.
+    pub fn counts_after(&self) -> Vec<u64> {
+        let mut counts = self.counts.clone();
+        counts[self.axis] = self.line.store.elements() as u64;
+        counts
+    }
+
+    /// The lines that it would have in a tile with another axis, if that could be one.
+    pub fn lines_beside(&self, axis: usize, capacity: u32) -> Option<u32> {
+        let lines = self.counts[axis];
+        (axis != self.axis && (2..=2 * u64::from(capacity)).contains(&lines))
+            .then_some(lines as u32)
+    }
+
+    /// Its line, and its ports in two arrays. Lines are numbered from the axis of the smallest stride,
+    /// or from a tile's other axis.
+    pub fn placed(&self, arrays: [&Array; 2], partner: Option<usize>) -> (Line, [Port; 2]) {
         let nearness = |axis: usize| {
             let strides = arrays.iter().map(|array| array.strides[axis].abs());
             strides.filter(|&stride| stride > 0).min()
@@ -81,37 +97,28 @@ impl Hop {
             Some(_) => 1,
             None => others.partition_point(|&axis| nearness(axis) < nearness(self.axis)),
         };
-        arrays.map(|&Array { buffer, origin, ref strides, pitch }| {
-            let digit = |&axis: &usize| Digit { count: self.counts[axis], stride: strides[axis] };
-            let [inner, outer] =
-                [&others[..inner], &others[inner..]].map(|axes| axes.iter().map(digit).collect());
-            Port { buffer, origin, stride: strides[self.axis], inner, outer, pitch }
-        })
+        let digits = |axes: &[usize]| axes.iter().map(|&axis| (axis, self.counts[axis])).collect();
+        let (inner, outer) = (digits(&others[..inner]), digits(&others[inner..]));
+        let lines = Numbering { axis: self.axis, inner, outer, blocks: self.line.lines.blocks };
+        let ports = arrays.map(|array| lines.port(array));
+        (Line { lines, ..self.line.clone() }, ports)
     }
 }
 
-impl Array {
-    /// With the spare axis of length 1.
-    pub fn of(buffer: Buffer, layout: &Layout) -> Self {
-        let reals = |elements: isize| elements as i64 * layout.extent.parts() as i64;
-        let strides = layout.strides.iter().chain(&[1]).map(|&stride| reals(stride)).collect();
-        Self {
-            buffer,
-            origin: reals(layout.origin as isize),
-            strides,
-            pitch: reals(layout.extent.pitch as isize),
+impl Numbering {
+    pub fn port(&self, array: &Array) -> Port {
+        let &Array { buffer, origin, ref strides, pitch, lap, encoding } = array;
+        let digit = |&(axis, count): &(usize, u64)| Digit { count, stride: strides[axis] };
+        let blocks = (self.blocks > 0).then_some(Digit { count: self.blocks, stride: 0 });
+        let inner = self.inner.iter().map(digit).collect();
+        let outer = blocks.into_iter().chain(self.outer.iter().map(digit)).collect();
+        Port {
+            origin,
+            inner,
+            outer,
+            lap,
+            encoding,
+            ..Port::of_one_line(buffer, strides[self.axis], pitch)
         }
-    }
-
-    /// Complex values with no gaps, whose axes are in the order of another array's but for the `fastest`.
-    pub fn in_scratch(counts: &[u64], like: &Self, fastest: Option<usize>) -> Self {
-        let mut axes: Vec<_> = (0..counts.len()).rev().collect();
-        axes.sort_by_key(|&axis| (Some(axis) != fastest, like.strides[axis].abs()));
-        let (mut strides, mut pitch) = (vec![0; counts.len()], 2);
-        for axis in axes {
-            strides[axis] = pitch;
-            pitch *= counts[axis] as i64;
-        }
-        Self { buffer: Buffer::Scratch, origin: 0, strides, pitch }
     }
 }

@@ -5,15 +5,17 @@
 //! length is done as a complex one, since pairing it with another line would let a NaN cross over.
 
 use super::cosine;
+use super::hop::Numbering;
 use super::leg::{End, Leg, Op};
 use super::piece::{Part, Piece, Pieces};
+use super::touch::Touch;
 use crate::{Direction, Fft, Kind, Norm};
 use gpu_kernels::layout::Strands;
 
 /// The weight of a value that can only be real, whatever the input or the rounding has put there.
 const REAL: [f64; 2] = [1.0, 0.0];
 
-/// Load, turn, transform, turn, store.
+/// Load, touch, turn, transform, turn, touch, store.
 #[derive(Clone, Debug)]
 pub struct Line {
     pub length: u32,
@@ -24,6 +26,11 @@ pub struct Line {
     pub store: Pieces,
     /// Whether the elements that are loaded are complex, and those that are stored.
     pub complex: [bool; 2],
+    /// What follows the load, and what comes before the store.
+    pub opening: Vec<Touch>,
+    pub closing: Vec<Touch>,
+    /// How its sweep numbers the lines, so that a touch finds its place in any array.
+    pub lines: Numbering,
 }
 
 /// The transform in the middle of a line.
@@ -53,27 +60,40 @@ impl Line {
     pub fn of(fft: &Fft, kind: Kind, n: i64, given: i64, scale: f64) -> Self {
         let (forward, ortho) = (fft.direction == Direction::Forward, fft.norm == Norm::Ortho);
         let directed = |of_type: crate::Type| if forward { of_type } else { of_type.inverse() };
-        let whole = |to| Piece::plain(Part::Whole, 0..to);
-        let reals = [Piece::plain(Part::Re, 0..n)];
         let line = match kind {
-            Kind::Complex => {
-                let ends = [if forward { whole(n) } else { whole(n).conjugated() }];
-                Self { complex: [true; 2], ..Self::new(n, Core::Complex, ends, ends) }
-            }
-            Kind::Real if forward => {
-                let line = Self::new(n, Core::FromReals, reals, [whole(n / 2 + 1)]);
-                Self { complex: [false, true], ..line }
-            }
-            Kind::Real => {
-                let half = Pieces::from([whole(n / 2 + 1).conjugated()]);
-                let half = at_both_ends(&half, n, REAL);
-                Self { complex: [true, false], ..Self::new(n, Core::ToReals, half, reals) }
-            }
+            Kind::Complex | Kind::Real if forward => Self::forward(n, kind == Kind::Real),
+            Kind::Complex | Kind::Real => Self::forward(n, kind == Kind::Real).inverse(),
             Kind::Cosine(of_type) => cosine::cosine(directed(of_type), n, ortho),
             Kind::Sine(of_type) => cosine::sine(directed(of_type), n, ortho),
         };
         let load = line.load.map(|piece| piece.on(0..given));
         Self { load, store: line.store.map(|piece| piece.times(scale)), ..line }
+    }
+
+    /// The unscaled Fourier transform of complex values, or of real ones to half of their spectrum.
+    pub fn forward(n: i64, from_reals: bool) -> Self {
+        let whole = |to| [Piece::plain(Part::Whole, 0..to)];
+        let line = match from_reals {
+            true => Self::new(n, Core::FromReals, [Piece::plain(Part::Re, 0..n)], whole(n / 2 + 1)),
+            false => Self::new(n, Core::Complex, whole(n), whole(n)),
+        };
+        Self { complex: [!from_reals, true], ..line }
+    }
+
+    /// The unscaled inverse of a forward Fourier transform, with none of its touches or padding.
+    pub fn inverse(&self) -> Self {
+        let n = i64::from(self.length);
+        let Self { load: signal, store: spectrum, .. } =
+            Self::forward(n, self.core == Core::FromReals);
+        let (spectrum, conjugated) =
+            (spectrum.map(Piece::conjugated), signal.map(Piece::conjugated));
+        match self.core {
+            Core::FromReals => Self {
+                complex: [true, false],
+                ..Self::new(n, Core::ToReals, at_both_ends(&spectrum, n, REAL), signal)
+            },
+            _ => Self { complex: [true; 2], ..Self::new(n, Core::Complex, spectrum, conjugated) },
+        }
     }
 
     /// Moves one element.
@@ -85,14 +105,27 @@ impl Line {
     /// Between real elements, with no turns.
     pub fn new(length: i64, core: Core, load: impl Into<Pieces>, store: impl Into<Pieces>) -> Self {
         let (length, load, store) = (length as u32, load.into(), store.into());
-        Self { length, core, load, before: None, after: None, store, complex: [false; 2] }
+        let ([opening, closing], lines) =
+            ([(); 2].map(|()| vec![Touch::Weigh]), Numbering::default());
+        Self {
+            length,
+            core,
+            load,
+            before: None,
+            after: None,
+            store,
+            complex: [false; 2],
+            opening,
+            closing,
+            lines,
+        }
     }
 
     /// Makes a real core a complex one, of half the length if it can.
     pub fn halved(&self) -> Self {
         let half = Self { length: self.length / 2, ..self.clone() };
         match self.core {
-            _ if self.length % 2 == 1 => self.unhalved(),
+            _ if self.length % 2 == 1 || self.shows_reals() => self.unhalved(),
             Core::FromReals => Self { core: Core::FromPairs, load: self.load.packed(), ..half },
             Core::ToReals => {
                 let store = self.store.packed().map(|piece| piece.weighed([2.0, -2.0]));
@@ -128,22 +161,30 @@ impl Line {
 
     /// Starts the first leg, of `padded` values: all that comes before the complex transform.
     pub fn open(&self, padded: u32, strands: Strands) -> Leg {
-        let load = End { pieces: self.load.clone(), strands, complex: self.complex[0] };
+        let load = End::new(self.load.clone(), strands, self.complex[0]);
+        let touches: Vec<_> = self.opening.iter().map(|touch| self.touch(touch, &load)).collect();
         let turn = self.before.map(|phase| Op::Turn { phase, strands, reach: self.load.reach() });
-        Leg::new(padded, load).then(turn).then(self.mirror(Core::ToPairs, strands))
+        Leg::new(padded, load).then(touches).then(turn).then(self.mirror(Core::ToPairs, strands))
     }
 
     /// Ends the last leg: all that comes after the complex transform.
     pub fn close(&self, leg: Leg, strands: Strands) -> Leg {
-        let store = End { pieces: self.store.clone(), strands, complex: self.complex[1] };
+        let store = End::new(self.store.clone(), strands, self.complex[1]);
+        let touches: Vec<_> = self.closing.iter().map(|touch| self.touch(touch, &store)).collect();
         let turn = self.after.map(|phase| Op::Turn { phase, strands, reach: self.store.reach() });
-        leg.then(self.mirror(Core::FromPairs, strands)).then(turn).store(store)
+        leg.then(self.mirror(Core::FromPairs, strands)).then(turn).then(touches).store(store)
     }
 
     /// The whole line as one leg of `padded` values.
     pub fn leg(&self, padded: u32) -> Leg {
         let leg = self.open(padded, Strands::single()).dft(self.length, self.live());
         self.close(leg, Strands::single())
+    }
+
+    /// Whether a user's stage must see each of its real elements alone.
+    fn shows_reals(&self) -> bool {
+        let real_end = if self.core == Core::FromReals { &self.opening } else { &self.closing };
+        real_end.iter().any(|touch| matches!(touch, Touch::Stages(..)))
     }
 
     fn mirror(&self, core: Core, strands: Strands) -> Option<Op> {

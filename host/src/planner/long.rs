@@ -57,30 +57,18 @@ pub fn chirped(
 ) -> Vec<Sweep> {
     let live @ [inputs, outputs] = line.live();
     let [chirp, filter] = bluestein::tables(line.length, live, lengths.to_vec());
-    let (padded, apart) = (lengths.iter().product::<u32>(), source.apart());
-    let (mut down, mut back) = (Vec::new(), Vec::new());
-    let mut count = padded;
-    for (number, &length) in lengths.iter().enumerate() {
-        count /= length;
-        let (port, end) = stay.strands(count, length, padded);
-        let (leg, strands) = (Leg::new(length, end.clone()), Strands::interleaved(apart, count));
-        let in_place = |leg| Sweep::of_lines(port.clone(), leg, port.clone());
-        if number == 0 {
-            let first = line.open(length, strands).multiply(&chirp, strands, Some(inputs));
-            let first = first.fft().twist(strands, length).store(end);
-            down.push(Sweep::of_lines(interleaved(source, count).0, first, port.clone()));
-            let last = leg.twist(strands, length).fft().conjugate();
-            let last = line.close(last.multiply(&chirp, strands, Some(outputs)), strands);
-            back.push(Sweep::of_lines(port, last, interleaved(target, count).0));
-        } else if number + 1 < lengths.len() {
-            down.push(in_place(leg.clone().fft().twist(strands, length)));
-            back.push(in_place(leg.twist(strands, length).fft()));
-        } else {
-            let rows = Strands::consecutive(apart, padded / length, length);
-            down.push(in_place(leg.fft().multiply(&filter, rows, None).conjugate().fft()));
-        }
-    }
-    down.into_iter().chain(back.into_iter().rev()).collect()
+    let down = stay.down(source, lengths, |length, strands| {
+        line.open(length, strands).multiply(&chirp, strands, Some(inputs))
+    });
+    let up = stay.up(target, lengths, |leg, strands| {
+        line.close(leg.conjugate().multiply(&chirp, strands, Some(outputs)), strands)
+    });
+    // The filter's table is in the order of memory, so here the rows are too.
+    let (padded, length) = (lengths.iter().product(), lengths[lengths.len() - 1]);
+    let (port, end) = stay.strands(1, length, padded);
+    let order = Strands::consecutive(source.apart(), padded / length, length);
+    let rows = Leg::new(length, end).fft().multiply(&filter, order, None).conjugate().fft();
+    [down, vec![Sweep::of_lines(port.clone(), rows, port)], up].concat()
 }
 
 /// Cuts the user's lines into strands. Their pieces place each value by its position alone.
@@ -89,6 +77,69 @@ fn interleaved(port: &Port, count: u32) -> (Port, Strands) {
 }
 
 impl Stay {
+    /// Decimation in frequency, in place, for all but the last of `lengths`. That leaves rows to transform.
+    pub fn down(
+        &self,
+        source: &Port,
+        lengths: &[u32],
+        open: impl Fn(u32, Strands) -> Leg,
+    ) -> Vec<Sweep> {
+        let sweep = |(number, (port, leg, strands)): (usize, (Port, Leg, Strands))| {
+            let (length, store) = (leg.length, leg.store.clone());
+            let (from, leg) = match number {
+                0 => (interleaved(source, strands.element_step).0, open(length, strands)),
+                _ => (port.clone(), leg),
+            };
+            Sweep::of_lines(from, leg.fft().twist(strands, length).store(store), port)
+        };
+        self.columns(lengths).into_iter().enumerate().map(sweep).collect()
+    }
+
+    /// The same steps backwards, which finish a forward transform that starts from the rows.
+    pub fn up(
+        &self,
+        target: &Port,
+        lengths: &[u32],
+        close: impl Fn(Leg, Strands) -> Leg,
+    ) -> Vec<Sweep> {
+        let sweep = |(number, (port, leg, strands)): (usize, (Port, Leg, Strands))| {
+            let length = leg.length;
+            let leg = leg.twist(strands, length).fft();
+            match number {
+                0 => Sweep::of_lines(
+                    port,
+                    close(leg, strands),
+                    interleaved(target, strands.element_step).0,
+                ),
+                _ => Sweep::of_lines(port.clone(), leg, port),
+            }
+        };
+        self.columns(lengths).into_iter().enumerate().rev().map(sweep).collect()
+    }
+
+    /// The rows that [`down`](Self::down) leaves, numbered as the strands of the spectrum that they give.
+    pub fn rows(&self, lengths: &[u32]) -> (Leg, Port, Strands) {
+        let (&length, columns) = lengths.split_last().expect("there are factors");
+        let digit = |(number, &count): (usize, &u32)| {
+            self.digit(count, lengths[number + 1..].iter().product())
+        };
+        let strands = Strands::interleaved(self.port.apart(), columns.iter().product());
+        (
+            Leg::new(length, self.end(length, 1)),
+            self.port.cut(columns.iter().enumerate().map(digit)),
+            strands,
+        )
+    }
+
+    fn columns(&self, lengths: &[u32]) -> Vec<(Port, Leg, Strands)> {
+        let columns = |(number, &length): (usize, &u32)| {
+            let count = lengths[number + 1..].iter().product();
+            let (port, end) = self.strands(count, length, lengths.iter().product());
+            (port, Leg::new(length, end), Strands::interleaved(self.port.apart(), count))
+        };
+        lengths[..lengths.len() - 1].iter().enumerate().map(columns).collect()
+    }
+
     /// Strands of `length` values that are `apart`, in lines of `whole` values.
     fn strands(&self, apart: u32, length: u32, whole: u32) -> (Port, End) {
         let span = apart * length;
@@ -104,8 +155,8 @@ impl Stay {
 
     fn end(&self, length: u32, apart: u32) -> End {
         let part = if self.complex { Part::Whole } else { Part::Pair };
-        let pieces = [Piece::new(part, 0..length.into(), 0, self.elements(apart))].into();
-        End { pieces, strands: Strands::single(), complex: self.complex }
+        let pieces = [Piece::new(part, 0..length.into(), 0, self.elements(apart))];
+        End::new(pieces, Strands::single(), self.complex)
     }
 
     fn elements(&self, values: u32) -> i64 {

@@ -3,7 +3,7 @@
 //! This is a pure function of the problem and the card's [`Limits`], so it runs without a GPU, for
 //! any card. It never sees the batch, so an item's result does not depend on the batch either.
 //!
-//! A transform takes a [`Route`] of [`Sweep`]s, each one trip through device memory. Each sweep gets
+//! A problem takes a [`Route`] of [`Sweep`]s, each one trip through device memory. Each sweep gets
 //! the [`Schedule`] that the cost model likes best, and that becomes a launch.
 
 // What each line goes through.
@@ -12,16 +12,28 @@ mod cosine;
 mod leg;
 mod line;
 mod piece;
+mod touch;
 
 // Trips through device memory.
 mod access;
+mod array;
 mod factors;
 mod hop;
 mod long;
 mod port;
+mod relay;
 mod route;
 mod sweep;
+mod trip;
 mod ways;
+
+// The route of each problem.
+mod channels;
+mod convolution;
+mod overlap_save;
+mod spectra;
+mod stretch;
+mod transform;
 
 // How a block carries out a trip.
 mod cost;
@@ -54,18 +66,15 @@ use gpu_std::stage::Buffer::{Input, Output};
 
 /// The recipe for a problem in precision `T`, on a card with these limits.
 pub fn plan<T: Real>(problem: &Problem, limits: &Limits) -> Result<Recipe> {
-    let [input, output] = problem.layouts()?.map(|layout| layout.extent);
-    let mut recipe = Recipe { input, output, ..Recipe::default() };
+    if let Some(route) = Route::new::<T>(problem, limits, 0)? {
+        let cheapest = |sweep| search::cheapest::<T>(sweep, limits);
+        return Ok(
+            route.recipe::<T>(&route.sweeps().iter().map(cheapest).collect::<Vec<_>>(), limits)
+        );
+    }
+    let mut recipe = Recipe::between(&problem.layouts()?);
     match *problem {
-        Problem::Fft(ref fft) => match fft.algorithm {
-            Algorithm::Fused => {
-                let route = Route::new::<T>(fft, limits, 0)?;
-                let cheapest = |sweep| search::cheapest::<T>(sweep, limits);
-                let schedules: Vec<_> = route.sweeps().iter().map(cheapest).collect();
-                recipe = route.recipe::<T>(&schedules, limits);
-            }
-            Algorithm::Radix2 => textbook::add::<T>(&mut recipe, fft)?,
-        },
+        Problem::Fft(ref fft) => textbook::add::<T>(&mut recipe, fft)?,
         Problem::Transpose(Transpose { rows, columns }) => {
             permutation::add_transpose::<T>(&mut recipe, rows, columns, Input, Output);
         }
@@ -76,7 +85,7 @@ pub fn plan<T: Real>(problem: &Problem, limits: &Limits) -> Result<Recipe> {
             gather::add_extraction::<T>(&mut recipe, extraction, limits)?;
         }
         Problem::OverlapAdd(ref problem) => gather::add_overlap_add::<T>(&mut recipe, problem),
-        _ => todo!(),
+        _ => unreachable!("it has a route"),
     }
     Ok(recipe)
 }

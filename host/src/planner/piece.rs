@@ -110,6 +110,11 @@ impl Piece {
 pub struct Pieces(Vec<Piece>);
 
 impl Pieces {
+    /// A spectrum of n values, from its lowest frequency to its highest.
+    pub fn centred(part: Part, n: i64) -> Self {
+        [n / 2, n / 2 - n].map(|start| Piece::new(part, 0..n, start, 1).on(0..n)).into()
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = Piece> {
         self.0.iter().copied()
     }

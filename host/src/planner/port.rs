@@ -1,5 +1,7 @@
 //! Where the lines of a sweep lie in device memory. All distances count real numbers.
 
+use gpu_kernels::layout::Strands;
+use gpu_kernels::sample::Encoding;
 use gpu_std::stage::Buffer;
 
 /// Lines are numbered through the whole batch. A line's number is written in mixed radix, with a
@@ -17,6 +19,19 @@ pub struct Port {
     pub outer: Vec<Digit>,
     /// From one item to the next.
     pub pitch: i64,
+    /// From one lap's line to the next, if a leg goes round more than once.
+    pub lap: Option<i64>,
+    /// That of the numbers, if they are samples.
+    pub encoding: Option<Encoding>,
+    pub fence: Option<Fence>,
+}
+
+/// Leaves out the lines whose place across an image is not from the first of `lines` up to the second.
+#[derive(Clone, Copy, Debug)]
+pub struct Fence {
+    pub within: Strands,
+    pub blocks: Strands,
+    pub lines: [u32; 2],
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -37,6 +52,27 @@ impl Digit {
 }
 
 impl Port {
+    /// Items of one line each.
+    pub fn of_one_line(buffer: Buffer, stride: i64, pitch: i64) -> Self {
+        let (inner, outer) = (Vec::new(), Vec::new());
+        Self {
+            buffer,
+            origin: 0,
+            stride,
+            inner,
+            outer,
+            pitch,
+            lap: None,
+            encoding: None,
+            fence: None,
+        }
+    }
+
+    /// The size of each number, in a plan of precision `T`.
+    pub fn real_bytes<T>(&self) -> u32 {
+        self.encoding.map_or(size_of::<T>(), |encoding| encoding.format.bytes()) as u32
+    }
+
     /// As many lines, each of `length` complex elements, in scratch from `origin` on with no gaps.
     pub fn in_scratch(&self, length: u32, origin: i64) -> Self {
         let mut next = 2;
@@ -48,7 +84,7 @@ impl Port {
         let inner = self.inner.iter().map(|digit| place(digit.count)).collect();
         let stride = place(length.into()).stride;
         let outer = self.outer.iter().map(|digit| place(digit.count)).collect();
-        Self { buffer: Buffer::Scratch, origin, stride, inner, outer, pitch: origin + next }
+        Self { origin, inner, outer, ..Self::of_one_line(Buffer::Scratch, stride, origin + next) }
     }
 
     /// Cuts each line into strands, which these digits count.
@@ -86,6 +122,7 @@ impl Port {
         let even = |distance: i64| distance % 2 == 0;
         self.stride == 1
             && even(self.origin)
+            && self.lap.is_none_or(even)
             && self.digits().iter().all(|digit| even(digit.stride))
     }
 }

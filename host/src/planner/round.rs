@@ -7,6 +7,7 @@ use gpu_kernels::seek::seek_position;
 use gpu_std::stage::Call;
 use std::ops::Range;
 
+#[derive(Clone)]
 pub struct Round {
     pub pass: Pass,
     pub deal: Deal,
@@ -17,6 +18,8 @@ pub struct Round {
     first_slot: u32,
     /// For a value after the butterfly's last: the one at the end of a real spectrum.
     spare_slot: u32,
+    /// The values that a range of positions may reach.
+    values: Range<u32>,
 }
 
 impl Round {
@@ -27,9 +30,22 @@ impl Round {
             let condition = (busy < threads).then_some(Condition::ThreadBelow(busy));
             let (first_slot, spare_slot) =
                 (number * pass.radix, pass.rounds(threads) * pass.radix + number);
-            Self { pass, deal, condition, seek_line: seek_line(deal), first_slot, spare_slot }
+            Self {
+                pass,
+                deal,
+                condition,
+                seek_line: seek_line(deal),
+                first_slot,
+                spare_slot,
+                values: 0..pass.radix + 1,
+            }
         };
         (0..pass.rounds(threads)).map(round).collect()
+    }
+
+    /// The same, with only some values within reach.
+    pub fn only(&self, values: Range<u32>) -> Self {
+        Self { values, ..self.clone() }
     }
 
     /// A call on the butterfly's first value, or on all of them.
@@ -61,16 +77,30 @@ impl Round {
         positions: Range<i64>,
         stage: impl Fn(i64) -> Call,
     ) -> Vec<Step> {
+        self.calls_in(strands, positions, |offset| vec![stage(offset)])
+    }
+
+    /// The same with several calls on each.
+    pub fn calls_in(
+        &self,
+        strands: Strands,
+        positions: Range<i64>,
+        stages: impl Fn(i64) -> Vec<Call>,
+    ) -> Vec<Step> {
         let period = i64::from(self.pass.period(strands));
+        // The cursor's position is below this. Only interleaved strands have a value after their last.
+        let bound = (strands.count.get() as i64 - 1) * i64::from(strands.strand_step) + period
+            - i64::from(strands.element_step)
+            + 1;
         let value = |r: u32| {
             let offset = i64::from(r) * period;
             let [from, to] =
-                [positions.start, positions.end].map(|at| (at - offset).clamp(0, period));
-            let test =
-                (to - from < period).then_some(Condition::PositionIn(from as u32, to as u32));
-            (from < to).then(|| only_if(test, vec![self.call_on(r, stage(offset))]))
+                [positions.start, positions.end].map(|at| (at - offset).clamp(0, bound));
+            let test = (to - from < bound).then_some(Condition::PositionIn(from as u32, to as u32));
+            let calls = || stages(offset).into_iter().map(|call| self.call_on(r, call)).collect();
+            (from < to && (r < self.pass.radix || bound == period)).then(|| only_if(test, calls()))
         };
-        (0..=self.pass.radix).filter_map(value).flatten().collect()
+        self.values.clone().filter_map(value).flatten().collect()
     }
 }
 

@@ -3,13 +3,13 @@
 use super::Sweep;
 use super::access::Access;
 use super::exchange::Image;
-use super::leg::Leg;
+use super::leg::{Leg, Op};
 use super::pass::{Arrival, Course, Pass};
 
 /// The radices of a sweep, and the size of its blocks.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Schedule {
-    /// The radices of each leg's passes. A tile has two legs, and any other sweep one.
+    /// The radices of each leg's passes. A third leg takes the first one's backwards.
     pub radices: Vec<Vec<u32>>,
     /// Whether the data is loaded in its order in memory, at the cost of one more exchange.
     pub flat_load: bool,
@@ -43,13 +43,25 @@ impl Schedule {
             passes.push(Pass::flat(image, arrival));
             arrival = Arrival::Staged(image, [Course::Flat, course]);
         }
-        for (number, ((leg, lines), radices)) in sweep.legs().zip(&self.radices).enumerate() {
-            if number > 0 {
-                arrival = self.between_legs(sweep);
-            }
+        let (legs, mut lie) = (sweep.legs().count(), load.course);
+        for (number, (leg, lines)) in sweep.legs().enumerate() {
+            let course = if number > 0 && number + 1 == legs { store.course } else { lie };
+            let radices = self.radices.get(number).cloned();
+            let radices =
+                radices.unwrap_or_else(|| self.radices[0].iter().rev().copied().collect());
             let first = passes.len();
-            add_leg(&mut passes, leg, radices, sweep.access[number].course, self.units * lines);
+            add_leg(&mut passes, leg, radices, course, self.units * lines);
             passes[first].arrival = arrival;
+            // A leg leaves its lines as it found them, and the next takes them crosswise.
+            if let Some((_, next)) = sweep.legs().nth(number + 1) {
+                let (crosswise, [height, width]) = match lie {
+                    Course::Down => (Course::Along, [next, lines]),
+                    _ => (Course::Down, [lines, next]),
+                };
+                let image =
+                    Image { tiles: self.units, height, width, parts: leg.store.parts() as u32 };
+                (arrival, lie) = (Arrival::Staged(image, [lie, crosswise]), crosswise);
+            }
         }
         // A line that is loaded on one course and stored on the other turns in its last exchange.
         let last = passes.len() - 1;
@@ -62,30 +74,28 @@ impl Schedule {
         }
         passes
     }
-
-    /// The first leg of a tile leaves its lines as it found them, and the second takes them crosswise.
-    fn between_legs(&self, sweep: &Sweep) -> Arrival {
-        let mut legs = sweep.legs();
-        let [(leg, first), (_, second)] =
-            [(); 2].map(|()| legs.next().expect("a tile has two legs"));
-        let parts = leg.store.parts() as u32;
-        let image = |height, width| Image { tiles: self.units, height, width, parts };
-        match sweep.access[0].course {
-            Course::Down => Arrival::Staged(image(second, first), [Course::Down, Course::Along]),
-            _ => Arrival::Staged(image(first, second), [Course::Along, Course::Down]),
-        }
-    }
 }
 
-fn add_leg(passes: &mut Vec<Pass>, leg: &Leg, radices: &[u32], course: Course, lines: u32) {
-    let first = passes.len();
-    passes.extend(Pass::of_transform(course, radices.iter().copied(), lines));
-    if leg.convolves() {
-        passes.extend(Pass::of_transform(course, radices.iter().rev().copied(), lines));
+/// A leg that filters has one pass, which only holds its values.
+fn add_leg(passes: &mut Vec<Pass>, leg: &Leg, mut radices: Vec<u32>, course: Course, lines: u32) {
+    let mut mirror = None;
+    if leg.taps.is_some() {
+        passes.extend(Pass::of_transform(course, radices.iter().copied(), lines));
     }
-    if let Some((_, length, comes_first)) = leg.mirror() {
-        let pass = if comes_first { first } else { passes.len() - 1 };
-        passes[pass].mirror = Some(length);
+    for op in &leg.ops {
+        match *op {
+            Op::Fft => {
+                let first = passes.len();
+                passes.extend(Pass::of_transform(course, radices.iter().copied(), lines));
+                passes[first].mirror = mirror.take();
+                radices.reverse();
+            }
+            Op::Untangle { length, first: true, .. } => mirror = Some(length),
+            Op::Untangle { length, .. } => {
+                passes.last_mut().expect("it follows a transform").mirror = Some(length)
+            }
+            _ => {}
+        }
     }
 }
 

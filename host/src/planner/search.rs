@@ -32,16 +32,21 @@ pub fn cheapest<T>(sweep: &Sweep, limits: &Limits) -> Schedule {
     best.1
 }
 
-/// Of several ways to do the same, the one that is so far down the list by cost, or else the dearest.
-pub fn choose<T>(mut ways: Vec<Vec<Sweep>>, limits: &Limits, choice: usize) -> Vec<Sweep> {
+/// Of several ways to do the same, each with a label, the one that is so far down the list by cost, or
+/// else the dearest.
+pub fn choose<T, L: Send>(
+    mut ways: Vec<(L, Vec<Sweep>)>,
+    limits: &Limits,
+    choice: usize,
+) -> (L, Vec<Sweep>) {
     let estimate = |sweep: &Sweep| {
-        shortlist::<T>(sweep, limits, 1)[0].0 * sweep.moved() * sweep.units_per_item() as f64
+        shortlist::<T>(sweep, limits, 1)[0].0 * sweep.moved::<T>() * sweep.units_per_item() as f64
     };
     if ways.len() == 1 {
         return ways.swap_remove(0);
     }
     let mut costed: Vec<(f64, _)> =
-        ways.into_par_iter().map(|way| (way.iter().map(estimate).sum(), way)).collect();
+        ways.into_par_iter().map(|way| (way.1.iter().map(estimate).sum(), way)).collect();
     costed.sort_by(|a, b| a.0.total_cmp(&b.0));
     costed.swap_remove(choice.min(costed.len() - 1)).1
 }
@@ -84,8 +89,8 @@ fn shortlist<T>(sweep: &Sweep, limits: &Limits, count: usize) -> Vec<(f64, Sched
 
 /// Each order of radices for the first leg, with each for the second.
 fn radix_choices(sweep: &Sweep) -> Vec<Vec<Vec<u32>>> {
-    sweep.legs().fold(vec![vec![]], |choices, (leg, _)| {
-        let orders = orders(leg.length);
+    sweep.legs().take(2).fold(vec![vec![]], |choices, (leg, _)| {
+        let orders = if leg.taps.is_some() { vec![vec![leg.length]] } else { orders(leg.length) };
         let extended = |earlier: Vec<Vec<u32>>| {
             orders.iter().map(move |order| [&earlier[..], std::slice::from_ref(order)].concat())
         };
@@ -130,7 +135,7 @@ fn flat_choices(sweep: &Sweep, one: &[Pass]) -> Vec<(bool, bool)> {
 /// How many lines or tiles a block might take, given the passes for one.
 fn unit_counts(sweep: &Sweep, one: &[Pass], most: u32) -> Vec<u32> {
     let threads_each = one.iter().map(|pass| pass.butterflies()).min().unwrap_or(1);
-    let least = if sweep.twins().is_some() { 2 } else { 1 };
+    let least = sweep.least_units();
     let mut counts: Vec<u32> = if sweep.has_columns() || least > 1 {
         // A power of two keeps each block's part of a row on whole sectors.
         let fewest = (BLOCK_SIZES[0] / threads_each).clamp(least, most).ilog2();

@@ -16,8 +16,10 @@ pub struct Sweep {
     /// The source of the first leg, and the target of the last.
     pub(super) ports: [Port; 2],
     pub(super) access: [Access; 2],
-    /// Each with its lines in a unit. A tile has two, which meet in shared memory.
+    /// Each with its lines in a unit. A tile has two or, there and back, three. They meet in shared memory.
     legs: Vec<(Leg, u32)>,
+    /// So many neighbouring units store into the same sectors, and a block takes them together.
+    turns: u32,
 }
 
 impl Sweep {
@@ -31,14 +33,50 @@ impl Sweep {
             Access::of(&ports[0], &first.load, *first_lines),
             Access::of(&ports[1], &last.store, *last_lines),
         ];
-        Self { ports, access, legs }
+        Self { ports, access, legs, turns: 1 }
+    }
+
+    pub(super) fn into_parts(self) -> ([Port; 2], Vec<(Leg, u32)>) {
+        (self.ports, self.legs)
+    }
+
+    /// The same, for units whose lines take turns in the target.
+    pub(super) fn interleaving(mut self, turns: u32) -> Self {
+        let (store, lines) = (&mut self.access[1], self.legs[self.legs.len() - 1].1);
+        if self.ports[1].inner[0].stride == 2 * i64::from(turns) {
+            (store.run, store.alignment) = (turns * lines, 2 * turns * lines);
+        }
+        Self { turns, ..self }
+    }
+
+    pub(super) fn fits(&self, capacity: u32) -> bool {
+        self.legs().all(|(leg, lines)| u64::from(leg.room()) * u64::from(lines) <= capacity.into())
+    }
+
+    /// A power of two that divides the units of a block.
+    pub(super) fn least_units(&self) -> u32 {
+        if self.twins().is_some() { 2 } else { self.turns }
+    }
+
+    pub(super) fn laps(&self) -> u32 {
+        self.legs[0].0.laps()
     }
 
     /// The same, with the items in scratch this many real numbers apart.
     pub(super) fn with_scratch_pitch(mut self, pitch: i64) -> Self {
-        for port in self.ports.iter_mut().filter(|port| port.buffer == Buffer::Scratch) {
-            port.pitch = pitch;
+        let ops = self.legs.iter_mut().flat_map(|(leg, _)| &mut leg.ops);
+        let visited =
+            ops.filter_map(|op| if let Op::Visit { port, .. } = op { Some(port) } else { None });
+        let mut in_scratch = self
+            .ports
+            .iter_mut()
+            .chain(visited)
+            .filter(|port| port.buffer == Buffer::Scratch)
+            .peekable();
+        if in_scratch.peek().is_none() {
+            return self;
         }
+        in_scratch.for_each(|port| port.pitch = pitch);
         Self::new(self.ports, self.legs)
     }
 
@@ -49,7 +87,7 @@ impl Sweep {
             _ => "rows",
         });
         match &self.legs[..] {
-            [(first, _), (second, _)] => format!("tile_{}x{}", first.length, second.length),
+            [(first, _), (second, _), ..] => format!("tile_{}x{}", first.length, second.length),
             legs if from == to => format!("{from}_{}", legs[0].0.length),
             legs => format!("{from}_{}_to_{to}", legs[0].0.length),
         }
@@ -64,9 +102,11 @@ impl Sweep {
         self.legs().map(|(leg, lines)| leg.room() * lines).max().unwrap_or(1)
     }
 
-    /// The complex values that a copy would move in the time of a unit's load and store.
-    pub(super) fn moved(&self) -> f64 {
-        (self.access[0].moved + self.access[1].moved) / 4.0
+    /// The complex values that a copy would move in the time of a unit's load and store, for one lap.
+    pub(super) fn moved<T>(&self) -> f64 {
+        let bytes =
+            |end: usize| self.access[end].moved * f64::from(self.ports[end].real_bytes::<T>());
+        (bytes(0) + bytes(1) / f64::from(self.laps())) / f64::from(2 * super::element_bytes::<T>())
     }
 
     /// Whether a block takes neighbouring columns, and shares their rows with other blocks.

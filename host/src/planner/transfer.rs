@@ -1,24 +1,35 @@
 //! Writes the steps that load or store the pieces of a line, in device memory or in shared memory.
 
 use super::exchange::Side;
-use super::leg::End;
+use super::leg::{End, Taps};
 use super::pass::Course;
 use super::piece::{Part, Piece};
-use super::port::Port;
+use super::port::{Fence, Port};
 use super::round::{Round, each_round, only_if};
+use super::touch::Visit;
 use crate::Real;
 use crate::recipe::{Condition, Step};
 use gpu_kernels::divisor::Divisor;
 use gpu_kernels::layout::{SharedLayout, Spacing, Strands};
-use gpu_kernels::pointwise::{conjugate, keep_real, scale, zero};
-use gpu_kernels::seek::{jump, seek, seek_shared};
+use gpu_kernels::pointwise::{keep_real, multiply_element, zero};
+use gpu_kernels::seek::{jump, seek, seek_across, seek_lap, seek_shared, step_on};
+use gpu_kernels::spectra::{add_tap, subtract_mean};
 use gpu_kernels::transfer::*;
-use gpu_std::stage::Call;
+use gpu_std::stage::{Call, TableId};
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Way {
+#[derive(Clone, Copy)]
+pub enum Way<'a> {
     Load,
     Store,
+    /// Neither, but something else at each element's place.
+    Visit(&'a Visit),
+}
+
+impl Way<'_> {
+    /// Which of a sweep's two ends it is.
+    pub fn end(self) -> usize {
+        matches!(self, Self::Store).into()
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -34,7 +45,7 @@ pub enum Memory<'a> {
 /// A load or a store by all the rounds of a pass.
 #[derive(Clone, Copy)]
 pub struct Transfer<'a> {
-    pub way: Way,
+    pub way: Way<'a>,
     pub memory: Memory<'a>,
     pub rounds: &'a [Round],
 }
@@ -43,22 +54,69 @@ pub struct Transfer<'a> {
 type Portion = Option<usize>;
 
 impl Transfer<'_> {
-    /// Moves and weighs the pieces of an end. What a load does not reach is zero.
+    /// Moves the pieces of an end, without their weights. What a load does not reach is zero.
     pub fn pieces<T: Real>(self, end: &End) -> Vec<Step> {
-        let weights = each_round(self.rounds, |round| weigh::<T>(round, end));
         let joined = end.pieces.joined();
-        let has_pairs = end.pieces.iter().any(|piece| piece.part == Part::Pair);
+        let has_pairs = joined.iter().any(|piece| piece.part == Part::Pair);
         let moves = self.by_alignment::<T>(has_pairs, |paired| {
             each_round(self.rounds, |round| {
-                let moves =
-                    joined.iter().flat_map(|piece| self.moves::<T>(round, end, piece, paired));
-                [round.locate(end.strands), only_if(self.room_over(0), moves.collect())].concat()
+                let moves = |round: &Round| {
+                    let moves =
+                        joined.iter().flat_map(|piece| self.moves::<T>(round, end, piece, paired));
+                    round.locate(end.strands).into_iter().chain(moves).collect()
+                };
+                self.guarded(
+                    round,
+                    end.kept.map_or_else(|| moves(round), |kept| first_values(round, kept, moves)),
+                )
             })
         });
-        match self.way {
-            Way::Load => [self.zeros::<T>(), moves, weights].concat(),
-            Way::Store => [weights, moves].concat(),
-        }
+        if matches!(self.way, Way::Load) { [self.zeros::<T>(), moves].concat() } else { moves }
+    }
+
+    /// Loads each value as a sum over taps, in the order of the samples.
+    pub fn filtered<T: Real>(self, end: &End, taps: &Taps, table: TableId) -> Vec<Step> {
+        let Memory::Global { port: &Port { buffer, stride, encoding: Some(encoding), .. }, .. } =
+            self.memory
+        else {
+            unreachable!("a filter reads samples");
+        };
+        let (parts, branch) =
+            (end.parts(), Strands { element_step: 0, ..Strands::interleaved(1, taps.branches) });
+        let sums = each_round(self.rounds, |round| {
+            let mut steps = [round.locate(branch), self.seek(round, 0, parts)].concat();
+            for sample in 0..round.pass.radix + taps.each - 1 {
+                for value in
+                    (sample + 1).saturating_sub(taps.each)..round.pass.radix.min(sample + 1)
+                {
+                    let (step, tap) = (
+                        i64::from(sample) * stride / parts,
+                        i64::from((sample - value) * taps.branches),
+                    );
+                    steps.push(round.call_on(
+                        value,
+                        add_tap::bind::<T>(parts as usize, buffer, encoding, step, table, tap),
+                    ));
+                }
+            }
+            self.guarded(round, steps)
+        });
+        [self.zeros::<T>(), sums].concat()
+    }
+
+    /// Keeps steps from the lines that are past the end of the batch, or beyond a fence.
+    fn guarded(self, round: &Round, steps: Vec<Step>) -> Vec<Step> {
+        let steps = match self.memory {
+            Memory::Global {
+                port: &Port { fence: Some(Fence { within, blocks, lines: [from, to] }), .. },
+                ..
+            } => {
+                let inside = only_if(Some(Condition::PositionIn(from, to)), steps);
+                [vec![round.call(seek_across::bind(within, blocks))], inside].concat()
+            }
+            _ => steps,
+        };
+        [vec![round.call(round.seek_line.clone())], only_if(self.room_over(0), steps)].concat()
     }
 
     /// Moves every value of a side as it is.
@@ -70,7 +128,7 @@ impl Transfer<'_> {
             [vec![seek], round.each_value(side.step, |step| transfer.access::<T>(portion, step))]
                 .concat()
         });
-        if way == Way::Load && portion.is_some() {
+        if matches!(way, Way::Load) && portion.is_some() {
             [transfer.zeros::<T>(), moves].concat()
         } else {
             moves
@@ -98,7 +156,7 @@ impl Transfer<'_> {
             let seek = first.call(seek::bind(width / unit, 0i64));
             [first.locate(Strands::single()), vec![seek], nested].concat()
         });
-        if self.way == Way::Load { [self.zeros::<T>(), moves].concat() } else { moves }
+        if matches!(self.way, Way::Load) { [self.zeros::<T>(), moves].concat() } else { moves }
     }
 
     fn zeros<T: Real>(self) -> Vec<Step> {
@@ -114,7 +172,7 @@ impl Transfer<'_> {
         match self.memory {
             Memory::Shared(side) => moves(side.width == 2 && side.stride == 1),
             Memory::Global { port, .. } if has_pairs && (port.has_pairs() || self.is_flat()) => {
-                let (buffer, bytes) = (port.buffer, super::element_bytes::<T>());
+                let (buffer, bytes) = (port.buffer, 2 * port.real_bytes::<T>());
                 let aligned = only_if(Some(Condition::Aligned(buffer, bytes)), moves(true));
                 [aligned, only_if(Some(Condition::Misaligned(buffer, bytes)), moves(false))]
                     .concat()
@@ -142,13 +200,22 @@ impl Transfer<'_> {
         };
         let unit = if portions[0].0.is_none() { 2 } else { 1 };
         let mut steps = self.seek(round, piece.slope * stride / unit, unit);
+        if end.by_strand {
+            steps = [round.locate(Strands::single()), steps, round.locate(end.strands)].concat();
+        }
+        let apart = if end.by_strand { end.strands.element_step.into() } else { 1 };
         for &(portion, past) in portions {
-            steps.extend(round.each_value_in(end.strands, piece.from..piece.to, |offset| {
+            steps.extend(round.calls_in(end.strands, piece.from..piece.to, |offset| {
                 // A sum that wraps here wraps back in the kernel, where the position is added.
-                let element = i128::from(piece.start + piece.slope * offset);
+                let element = i128::from(piece.start + piece.slope * offset / apart);
                 let step =
                     (element * i128::from(stride) + i128::from(origin + past)) / i128::from(unit);
-                self.access::<T>(portion, step as i64)
+                match self.way {
+                    Way::Visit(Visit::Stages(stages)) => {
+                        around_stages::<T>(stages, portion, step as i64)
+                    }
+                    _ => vec![self.access::<T>(portion, step as i64)],
+                }
             }));
         }
         steps
@@ -170,26 +237,38 @@ impl Transfer<'_> {
                     group *= pair[0].count;
                     jump::bind(Divisor::new(group), (pair[1].stride - pair[0].span()) / unit)
                 });
-                [seek::bind(digits[0].stride / unit, slope)].into_iter().chain(jumps).collect()
+                [seek::bind(digits[0].stride / unit, slope)]
+                    .into_iter()
+                    .chain(jumps)
+                    .chain(port.lap.map(|lap| seek_lap::bind(lap / unit)))
+                    .collect()
             }
         };
         calls.into_iter().map(|call| round.call(call)).collect()
     }
 
     fn access<T: Real>(self, portion: Portion, step: i64) -> Call {
-        let buffer = match self.memory {
-            Memory::Global { port, .. } => Some(port.buffer),
-            Memory::Shared(_) => None,
+        let Memory::Global { port: &Port { buffer, encoding, .. }, .. } = self.memory else {
+            return match (self.way, portion) {
+                (Way::Store, None) => store_shared::bind::<T>(step),
+                (Way::Store, Some(part)) => store_shared_part::bind::<T>(part, step),
+                (_, None) => load_shared::bind::<T>(step),
+                (_, Some(part)) => load_shared_part::bind::<T>(part, step),
+            };
         };
-        match (self.way, buffer, portion) {
-            (Way::Load, Some(buffer), None) => load::bind::<T>(buffer, step),
-            (Way::Store, Some(buffer), None) => store::bind::<T>(buffer, step),
-            (Way::Load, Some(buffer), Some(part)) => load_part::bind::<T>(part, buffer, step),
-            (Way::Store, Some(buffer), Some(part)) => store_part::bind::<T>(part, buffer, step),
-            (Way::Load, None, None) => load_shared::bind::<T>(step),
-            (Way::Store, None, None) => store_shared::bind::<T>(step),
-            (Way::Load, None, Some(part)) => load_shared_part::bind::<T>(part, step),
-            (Way::Store, None, Some(part)) => store_shared_part::bind::<T>(part, step),
+        match (self.way, encoding, portion) {
+            (Way::Load, None, None) => load::bind::<T>(buffer, step),
+            (Way::Load, None, Some(part)) => load_part::bind::<T>(part, buffer, step),
+            (Way::Load, Some(encoding), None) => load_sample::bind::<T>(buffer, encoding, step),
+            (Way::Load, Some(encoding), Some(part)) => {
+                load_sample_part::bind::<T>(part, buffer, encoding, step)
+            }
+            (Way::Store, _, None) => store::bind::<T>(buffer, step),
+            (Way::Store, _, Some(part)) => store_part::bind::<T>(part, buffer, step),
+            (Way::Visit(&Visit::SubtractMean { pairs }), ..) => {
+                subtract_mean::bind::<T>(pairs.into(), buffer, step)
+            }
+            (Way::Visit(_), ..) => multiply_element::bind::<T>(buffer, step),
         }
     }
 
@@ -199,17 +278,19 @@ impl Transfer<'_> {
     }
 }
 
-fn weigh<T: Real>(round: &Round, end: &End) -> Vec<Step> {
-    let weighed = end.pieces.iter().filter(|piece| piece.weight != [1.0; 2]);
-    let steps = weighed.flat_map(|piece| {
-        round.each_value_in(end.strands, piece.from..piece.to, |_| match piece.weight {
-            [1.0, -1.0] => conjugate::bind::<T>(),
-            [re, 0.0] => keep_real::bind::<T>(T::narrow(re)),
-            [re, im] => scale::bind::<T>(T::narrow(re), T::narrow(im)),
-        })
-    });
-    match steps.collect::<Vec<_>>() {
-        steps if steps.is_empty() => steps,
-        steps => [round.locate(end.strands), steps].concat(),
-    }
+/// The moves of only the first `kept` values of each line.
+fn first_values(round: &Round, kept: u32, moves: impl Fn(&Round) -> Vec<Step>) -> Vec<Step> {
+    let period = round.pass.butterflies_per_line();
+    let (whole, rest) = (kept / period, kept % period);
+    let last = if rest > 0 { moves(&round.only(whole..whole + 1)) } else { Vec::new() };
+    let last = only_if(Some(Condition::PositionIn(0, rest)), last);
+    [moves(&round.only(0..whole)), round.locate(Strands::single()), last].concat()
+}
+
+/// A user's stages, with the cursor on the very element. They see a real one with no imaginary part.
+fn around_stages<T: Real>(stages: &[Call], portion: Portion, step: i64) -> Vec<Call> {
+    let real = portion.map(|_| keep_real::bind::<T>(T::one()));
+    let each = stages.iter().flat_map(|stage| [Some(stage.clone()), real.clone()]);
+    let calls = [Some(step_on::bind(step)), real.clone()].into_iter().chain(each);
+    calls.flatten().chain([step_on::bind(step.wrapping_neg())]).collect()
 }

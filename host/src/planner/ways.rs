@@ -4,7 +4,7 @@ use super::bluestein::{leg_lengths, padded_lengths, shortest};
 use super::factors::{fewest, splits};
 use super::line::Line;
 use super::long::{self, Stay};
-use super::piece::Part;
+use super::piece::{Part, Piece};
 use super::port::Port;
 use super::radices::has_radices;
 use super::{Limits, Sweep, element_bytes};
@@ -40,6 +40,7 @@ impl Axis {
             legs.map(|leg| Sweep::of_lines(source.clone(), leg, target.clone())).collect();
         let cramped = |sweep: &Sweep| {
             sweep.has_columns()
+                && sweep.laps() == 1
                 && capacity / sweep.room() * element_bytes::<T>() < LEAST_COLUMN_BYTES
         };
 
@@ -59,8 +60,11 @@ impl Axis {
     /// Scratch, unless that is taken and the target is free. A target that may be the input is not.
     fn stay(&self, line: &Line) -> Stay {
         let [source, target] = &self.ports;
-        let part = line.store.widest().part;
-        if self.reserved > 0 && source.buffer != target.buffer && part != Part::Re {
+        let Piece { part, from, to, start, .. } = line.store.widest();
+        let holds_it = matches!(part, Part::Whole | Part::Pair)
+            && (from, start) == (0, 0)
+            && to >= line.length.into();
+        if self.reserved > 0 && source.buffer != target.buffer && holds_it {
             return Stay { port: target.clone(), complex: part == Part::Whole };
         }
         self.in_scratch(line.length)

@@ -9,6 +9,7 @@ use crate::{Complex, Error, Real, Result};
 use gpu_kernels::roots::{narrow, root};
 use rayon::prelude::*;
 use std::borrow::Cow;
+use std::sync::Arc;
 
 /// Tables shorter than this are not worth waking other threads for.
 const ENTRIES_PER_JOB: usize = 4096;
@@ -28,6 +29,8 @@ pub enum Table {
 #[derive(Clone, Debug, PartialEq)]
 #[allow(missing_docs, reason = "each formula says what its fields are")]
 pub enum Formula {
+    /// Real numbers, two to an entry. A last odd one is followed by 0.
+    Reals(Arc<[f64]>),
     /// `w(step·i + offset, n)`, for i below `count`.
     Roots { count: u32, step: u64, offset: u64, n: u64 },
     /// `w(factor·row·column, n)`, row by row.
@@ -68,6 +71,7 @@ impl Table {
 impl Formula {
     fn len(&self) -> usize {
         match *self {
+            Self::Reals(ref reals) => reals.len().div_ceil(2),
             Self::Roots { count, .. } | Self::Chirp { count, .. } => count as usize,
             Self::Products { rows, columns, .. } => rows as usize * columns as usize,
             Self::ChirpSpectrum { ref factors, .. } => factors.iter().product::<u32>() as usize,
@@ -83,6 +87,10 @@ impl Formula {
 
     fn entries(&self) -> Result<Box<dyn Fn(u64) -> Complex<f64> + Sync + '_>> {
         Ok(match *self {
+            Self::Reals(ref reals) => {
+                let real = |i: u64| reals.get(i as usize).copied().unwrap_or(0.0);
+                Box::new(move |i| Complex::new(real(2 * i), real(2 * i + 1)))
+            }
             Self::Roots { step, offset, n, .. } => Box::new(move |i| root(step * i + offset, n)),
             Self::Products { columns, factor, n, .. } => {
                 let columns = u64::from(columns);

@@ -1,0 +1,186 @@
+//! Stages for the spectra of a stream: windows and filters before a transform, and powers after it.
+
+use crate::divisor::Divisor;
+use crate::sample::Encoding;
+use bytemuck::{Pod, Zeroable};
+use core::f64::consts::{FRAC_1_SQRT_2, LOG10_2, LOG10_E};
+use gpu_std::shared::dynamic_shared_mem;
+use gpu_std::{Complex, Global, Index, Real, Table, cursor, kernel, thread, value};
+
+/// Multiplies the value by the window's entry `step` past the cursor's position.
+#[kernel(T = [f32, f64])]
+pub fn window<T: Real>(table: Table<T>, step: i64) {
+    value::set(value::get::<T>().scale(table.read(cursor::position_plus(step))));
+}
+
+/// The same for a value that is two real samples.
+#[kernel(T = [f32, f64])]
+pub fn window_pair<T: Real>(table: Table<Complex<T>>, step: i64) {
+    let (x, w) = (value::get::<T>(), table.read(cursor::position_plus(step)));
+    value::set(Complex::new(x.re * w.re, x.im * w.im));
+}
+
+/// Adds a sample times a tap to the value. The cursor's position is that of the first tap.
+///
+/// A thread filters several frames, which share most of their samples and all of their taps. `ptxas`
+/// sees that, and reads each only once.
+#[kernel(T = [f32, f64], PARTS = [1, 2])]
+pub fn add_tap<T: Real, const PARTS: usize>(
+    source: Table<u8>,
+    encoding: Encoding,
+    step: i64,
+    taps: Table<T>,
+    tap_step: i64,
+) {
+    let (sum, tap) = (value::get::<T>(), taps.read(cursor::position_plus(tap_step)));
+    let x = sample::<T, PARTS>(source, encoding, cursor::plus(step));
+    let im = if PARTS == 2 { x.im.fma(tap, sum.im) } else { sum.im };
+    value::set(Complex::new(x.re.fma(tap, sum.re), im));
+}
+
+/// Subtracts the mean at the cursor: from both parts, if the value is a `PAIR` of real samples.
+#[kernel(T = [f32, f64], PAIR = [0, 1])]
+pub fn subtract_mean<T: Real, const PAIR: usize>(means: Global<Complex<T>>, step: i64) {
+    let mean = means.read(cursor::plus(step));
+    value::set(value::get::<T>() - Complex::new(mean.re, [mean.im, mean.re][PAIR]));
+}
+
+/// Replaces the value by its squared magnitude.
+#[kernel(T = [f32, f64])]
+pub fn power<T: Real>() {
+    let Complex { re, im } = value::get::<T>();
+    value::set(Complex::new(re.fma(re, im * im), T::zero()));
+}
+
+/// Replaces a power by ten times its logarithm.
+#[kernel(T = [f32, f64])]
+pub fn decibels<T: Real>() {
+    let power = value::get::<T>().re;
+    let level = match power.widen() {
+        0.0 => T::narrow(f64::NEG_INFINITY),
+        wide if wide < f64::INFINITY => ten_log10(wide),
+        _ => power,
+    };
+    value::set(Complex::new(level, T::zero()));
+}
+
+/// Sets the value's total to zero.
+#[kernel(T = [f32, f64])]
+pub fn start_total<T: Real>() {
+    value::set_total(T::zero());
+}
+
+/// Adds a power to the value's total or, for the `PEAK`, keeps the greater.
+#[kernel(T = [f32, f64], PEAK = [0, 1])]
+pub fn add_to_total<T: Real, const PEAK: usize>() {
+    value::set_total(combine::<T, PEAK>(value::total(), value::get::<T>().re));
+}
+
+/// Replaces the value by its total.
+#[kernel(T = [f32, f64])]
+pub fn take_total<T: Real>() {
+    value::set(Complex::new(value::total::<T>(), T::zero()));
+}
+
+/// The segments of each item, and where their figures lie in scratch.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Group {
+    /// How many segments an item has.
+    pub segments: Divisor,
+    /// The samples of a segment, or the bins of its spectrum.
+    pub length: Divisor,
+    /// Where an item's first figure lies in its scratch.
+    pub origin: u64,
+    /// From one item's scratch to the next.
+    pub pitch: u64,
+}
+
+/// Finds the mean of each segment. A block takes one, and adds in `f64` and in a fixed order. Its
+/// threads are a power of two.
+#[kernel(T = [f32, f64], PARTS = [1, 2])]
+pub fn segment_mean<T: Real, const PARTS: usize>(
+    source: Table<u8>,
+    encoding: Encoding,
+    hop: u64,
+    means: Global<Complex<T>>,
+    group: Group,
+) {
+    let (segment, thread) = (u64::from(thread::block_idx_x()), thread::thread_idx_x());
+    let (sums, mut sum) = (dynamic_shared_mem::<Complex<f64>>(), Complex::new(0.0, 0.0));
+    let mut at = u64::from(thread);
+    while at < group.length.get() {
+        sum = sum + sample::<f64, PARTS>(source, encoding, (segment * hop + at).into());
+        at += u64::from(thread::block_dim_x());
+    }
+    let mut half = thread::block_dim_x() / 2;
+    while half > 0 {
+        if (half..2 * half).contains(&thread) {
+            sums.write(thread, sum);
+        }
+        thread::sync_threads();
+        if thread < half {
+            sum = sum + sums.read(thread + half);
+        }
+        half /= 2;
+    }
+    if thread == 0 {
+        let (mean, (item, number)) =
+            (sum.unscale(group.length.get() as f64), group.segments.div_rem_wide(segment));
+        let at = item * group.pitch + group.origin + number;
+        means.write(at, Complex::new(T::narrow(mean.re), T::narrow(mean.im)));
+    }
+}
+
+/// Combines the powers of each group's segments, when these are too long for a block to hold a total.
+#[kernel(T = [f32, f64], PEAK = [0, 1])]
+pub fn group_total<T: Real, const PEAK: usize>(
+    powers: Global<T>,
+    totals: Global<T>,
+    group: Group,
+    batch: u64,
+) {
+    let (item, bin) = group.length.div_rem_wide(thread::index_1d());
+    if item < batch {
+        let first = item * group.pitch + group.origin + bin;
+        let each = (0..group.segments.get())
+            .map(|segment| powers.read(first + segment * group.length.get()));
+        totals.write(thread::index_1d(), each.fold(T::zero(), combine::<T, PEAK>));
+    }
+}
+
+/// A NaN counts as the greatest.
+#[inline(always)]
+fn combine<T: Real, const PEAK: usize>(total: T, power: T) -> T {
+    match PEAK {
+        0 => total + power,
+        _ if power > total || power.partial_cmp(&power).is_none() => power,
+        _ => total,
+    }
+}
+
+#[inline(always)]
+fn sample<T: Real, const PARTS: usize>(
+    source: Table<u8>,
+    encoding: Encoding,
+    at: Index,
+) -> Complex<T> {
+    match PARTS {
+        1 => Complex::new(encoding.real(source, at), T::zero()),
+        _ => encoding.complex(source, at),
+    }
+}
+
+/// With `x = m·2^e` and m within √2 of 1, `ln m = 2·(s + s³/3 + s⁵/5 + ..)`, where `s = (m − 1)/(m + 1)`.
+#[inline(always)]
+fn ten_log10<T: Real>(x: f64) -> T {
+    let (x, lifted) = if x < f64::MIN_POSITIVE { (x * (1u64 << 60) as f64, 60) } else { (x, 0) };
+    let exponent = (x.to_bits() as i64 - FRAC_1_SQRT_2.to_bits() as i64) >> 52;
+    let m = T::narrow(f64::from_bits((x.to_bits() as i64 - (exponent << 52)) as u64));
+    let s = (m - T::one()) / (m + T::one());
+    let mut series = T::zero();
+    for term in (0..if size_of::<T>() == 4 { 5 } else { 11 }).rev() {
+        series = series.fma(s * s, T::narrow(20.0 * LOG10_E / f64::from(2 * term + 1)));
+    }
+    T::narrow(f64::from(exponent as i32 - lifted)).fma(T::narrow(10.0 * LOG10_2), s * series)
+}

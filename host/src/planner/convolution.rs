@@ -1,0 +1,205 @@
+//! The route of a convolution, and that of its filter's spectrum.
+//!
+//! Both weigh the same designs by the convolution's cost, so they agree on where the spectrum lies.
+
+use super::array::Array;
+use super::hop::Hop;
+use super::line::Line;
+use super::piece::{Part, Piece, Pieces};
+use super::radices::has_radices;
+use super::relay::Setting;
+use super::search::choose;
+use super::stretch::Stretch;
+use super::touch::Touch;
+use super::trip::{self, Trip};
+use super::{Route, Sweep, overlap_save};
+use crate::recipe::Recipe;
+use crate::{Convolution, Extent, Layout, Method, Mode, Operation, Real, Result};
+use gpu_kernels::pointwise::{scale, whiten};
+use gpu_std::stage::Buffer;
+
+/// The axes that are transformed, in order, for arrays with these layouts: signal, filter and result.
+#[derive(Clone)]
+pub struct Design<'a> {
+    problem: &'a Convolution,
+    layouts: &'a [Layout; 3],
+    pub stretches: Vec<Stretch>,
+}
+
+pub fn route<T: Real>(problem: &Convolution, setting: Setting) -> Result<Route> {
+    let layouts @ [signal, _, result] = &problem.layouts()?;
+    let (design, sweeps) = cheapest::<T>(problem, layouts, setting);
+    let operand_len = design.spectrum(Buffer::Output, setting.capacity::<T>()).0.pitch as usize / 2;
+    let start =
+        Recipe { input: signal.extent, output: result.extent, operand_len, ..Recipe::default() };
+    Ok(Route::of(start, sweeps, 0))
+}
+
+pub fn filter_route<T: Real>(problem: &Convolution, setting: Setting) -> Result<Route> {
+    let layouts @ [_, filter, _] = &problem.layouts()?;
+    let (design, _) = cheapest::<T>(problem, layouts, setting);
+    let (spectrum, lengths) = design.spectrum(Buffer::Output, setting.capacity::<T>());
+    let mut hops = design.hops(filter, filter, Stretch::filter);
+    if problem.operation != Operation::Convolve {
+        hops[0].line.load = hops[0].line.load.map(Piece::conjugated);
+    }
+    let gain: f64 = design.stretches.iter().map(|stretch| f64::from(stretch.length)).product();
+    let (factor, closing) =
+        (T::narrow(gain.recip()), &mut hops[design.stretches.len() - 1].line.closing);
+    closing.extend(
+        design.whitening::<T>().into_iter().chain([Touch::Map(scale::bind::<T>(factor, factor))]),
+    );
+
+    let sweeps = trip::spectrum::<T>(
+        &hops,
+        [&Array::of(Buffer::Input, filter), &spectrum],
+        &lengths,
+        setting,
+    );
+    let output = Extent::complex(spectrum.pitch as usize / 2);
+    Ok(Route::of(Recipe { input: filter.extent, output, ..Recipe::default() }, sweeps, 0))
+}
+
+fn cheapest<'a, T: Real>(
+    problem: &'a Convolution,
+    layouts: &'a [Layout; 3],
+    setting: Setting,
+) -> (Design<'a>, Vec<Sweep>) {
+    let (capacity, result) = (setting.capacity::<T>(), &layouts[2]);
+    let design = |stretches| Design { problem, layouts, stretches };
+    // Along an axis on which the filter has one value it is only a factor, as along a batch axis.
+    let phase = problem.operation == Operation::PhaseCorrelate;
+    let mut axes = problem.axes.clone();
+    axes.sort_unstable_by(|a, b| b.cmp(a));
+    let spare = axes[0];
+    axes.retain(|&axis| problem.filter[axis] > 1 || phase && problem.signal[axis] > 1);
+    axes.extend(axes.is_empty().then_some(spare));
+
+    let mut ways = Vec::new();
+    let fits_blocks =
+        !phase && (axes.len() == 1 || axes.len() == 2 && problem.mode != Mode::Circular);
+    if fits_blocks && problem.method != Method::Whole {
+        for stretches in overlap_save::choices(problem, &axes, result, capacity) {
+            let design = design(stretches);
+            ways.extend(
+                overlap_save::sweep::<T>(&design, capacity).map(|sweep| (design, vec![sweep])),
+            );
+        }
+    }
+    if ways.is_empty() || problem.method != Method::Blocks {
+        let mut seen = Vec::new();
+        for round in [false, true] {
+            let whole = |&axis: &usize| {
+                let halved = axis == axes[0] && !result.extent.complex;
+                Stretch::whole(problem, axis, result.shape[axis], halved, capacity, round)
+            };
+            let whole = design(axes.iter().map(whole).collect());
+            let lengths: Vec<_> = whole.stretches.iter().map(|stretch| stretch.length).collect();
+            if std::mem::replace(&mut seen, lengths) != seen {
+                ways.extend(whole.ways::<T>(setting));
+            }
+        }
+    }
+    choose::<T, _>(ways, setting.limits, setting.choice)
+}
+
+impl Design<'_> {
+    /// A complex tile may take either axis first.
+    fn ways<T: Real>(self, setting: Setting) -> Vec<(Self, Vec<Sweep>)> {
+        let capacity = setting.capacity::<T>();
+        let turned = Self { stretches: self.stretches.iter().rev().copied().collect(), ..self };
+        let tile = self.layouts[2]
+            .extent
+            .complex
+            .then(|| turned.trip::<T>(capacity).tile::<T>(capacity))
+            .flatten();
+        let way = self.trip::<T>(capacity).sweeps::<T>(setting);
+        [(self, way)].into_iter().chain(tile.map(|tile| (turned, vec![tile]))).collect()
+    }
+
+    /// There and back, for the whole signal or for one block of it.
+    pub fn trip<T: Real>(&self, capacity: u32) -> Trip {
+        let [signal, _, result] = self.layouts;
+        let within = |stretch: Stretch, part| {
+            stretch.signal(part).map(|piece| piece.at(0..stretch.length.into()))
+        };
+        let mut forward = self.hops(signal, result, within);
+        let (spectrum, lengths) = self.spectrum(Buffer::Operand, capacity);
+        let product = Touch::Product {
+            spectrum: Array { pitch: 0, ..spectrum },
+            by_strand: lengths.len() > 1,
+        };
+        forward[self.stretches.len() - 1]
+            .line
+            .closing
+            .extend(self.whitening::<T>().into_iter().chain([product]));
+        let inverse = |hop: &Hop| {
+            let stretch =
+                self.stretches.iter().find(|stretch| stretch.axis == hop.axis).expect("it has one");
+            let line = hop.line.inverse();
+            Line { store: line.store.map(|piece| piece.at(0..stretch.kept.into())), ..line }
+        };
+        let arrays = [
+            Array::of(Buffer::Input, signal).broadcast(&signal.shape),
+            Array::of(Buffer::Output, result),
+        ];
+        Trip::new(forward, inverse, 1.0, arrays)
+    }
+
+    /// The forward transforms of an array, with the batch axes of another.
+    fn hops(
+        &self,
+        array: &Layout,
+        batch: &Layout,
+        load: impl Fn(Stretch, Part) -> Pieces,
+    ) -> Vec<Hop> {
+        let mut counts = Array::counts(batch);
+        for stretch in &self.stretches {
+            counts[stretch.axis] = load(*stretch, Part::Whole).elements() as u64;
+        }
+        let hop = |(number, &stretch): (usize, &Stretch)| {
+            let complex = number > 0 || array.extent.complex;
+            let line = Line::forward(
+                stretch.length.into(),
+                number == 0 && !self.layouts[2].extent.complex,
+            );
+            let load = load(stretch, if complex { Part::Whole } else { Part::Re });
+            let hop = Hop {
+                axis: stretch.axis,
+                line: Line { load, complex: [complex, true], ..line },
+                counts: counts.clone(),
+            };
+            counts = hop.counts_after();
+            hop
+        };
+        self.stretches.iter().enumerate().map(hop).collect()
+    }
+
+    /// The array of the filter's spectrum, and the factors in whose order its last axis lies.
+    fn spectrum(&self, buffer: Buffer, capacity: u32) -> (Array, Vec<u32>) {
+        let filter = &self.layouts[1];
+        let hops = self.hops(filter, filter, Stretch::filter);
+        let centre = &hops[hops.len() - 1];
+        let (line, mut counts) = (centre.line.halved(), centre.counts_after());
+        let lengths = if has_radices(line.length as usize) {
+            trip::factors(&line, capacity)
+        } else {
+            vec![line.length]
+        };
+        if let [.., _, rows] = lengths[..] {
+            counts[centre.axis] =
+                u64::from(line.length / rows * line.strand_room(line.length / rows));
+        }
+        let shape: Vec<_> = counts.iter().map(|&count| count as usize).collect();
+        (
+            Array::dense(buffer, &counts, &Array::of(buffer, &self.layouts[2]), None)
+                .broadcast(&shape),
+            lengths,
+        )
+    }
+
+    fn whitening<T: Real>(&self) -> Option<Touch> {
+        (self.problem.operation == Operation::PhaseCorrelate)
+            .then(|| Touch::Map(whiten::bind::<T>()))
+    }
+}
