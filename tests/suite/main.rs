@@ -17,6 +17,7 @@ mod permutations;
 mod pipelines;
 mod planner;
 mod planted_faults;
+mod radio;
 mod reference;
 mod shapes;
 mod small_blocks;

@@ -1,0 +1,64 @@
+//! The radio operations, against direct sums in `f64`.
+
+mod channels;
+mod signal;
+mod spectra;
+mod sums;
+
+use crate::support::{Precision, error_limit};
+use bytemuck::cast_slice;
+use ptxfft::{Complex, Element, Real};
+use rayon::prelude::*;
+use std::fmt::Debug;
+
+/// What is wrong with a result, if anything is.
+type Verdict = Result<(), String>;
+
+/// The shared memory, in KiB, under which problems drawn from a seed are planned.
+const CAPS: [u32; 4] = [1, 2, 4, 16];
+
+/// The limits hold for errors that are pooled over this many outputs.
+const POOL: usize = 1000;
+
+fn precision(seed: u64) -> Precision {
+    if fastrand::Rng::with_seed(!seed).bool() { Precision::F32 } else { Precision::F64 }
+}
+
+/// Judges every case, and then fails with all that were wrong.
+fn judge_all<C: Debug + Sync>(cases: &[C], judge: impl Fn(&C) -> Verdict + Sync) {
+    let failure = |case| judge(case).err().map(|fault| format!("{case:?}: {fault}"));
+    let failures: Vec<String> = cases.par_iter().filter_map(failure).collect();
+    assert!(failures.is_empty(), "{} of {}:\n{}", failures.len(), cases.len(), failures.join("\n"));
+}
+
+fn widen<T: Real>(parts: &[T], complex: bool) -> Vec<Complex<f64>> {
+    let value =
+        |parts: &[T]| Complex::new(parts[0].widen(), parts.get(1).map_or(0.0, |im| im.widen()));
+    parts.chunks(1 + usize::from(complex)).map(value).collect()
+}
+
+fn values<O: Element>(elements: &[O]) -> Vec<Complex<f64>> {
+    widen::<O::Real>(cast_slice(elements), O::COMPLEX)
+}
+
+/// Whether ‖result − expected‖₂ / ‖expected‖₂ is within the limit for precision `T`.
+fn compare<T>(result: &[Complex<f64>], expected: &[Complex<f64>]) -> Verdict {
+    if result.len() != expected.len() {
+        return Err(format!("there are {} values, not {}", result.len(), expected.len()));
+    }
+    let off = |at: usize| (result[at] - expected[at]).norm_sqr();
+    let error = (0..result.len()).map(off).sum::<f64>().sqrt();
+    let norm = expected.iter().map(Complex::norm_sqr).sum::<f64>().sqrt();
+    let limit = error_limit::<T>(false);
+    if error <= limit * norm {
+        return Ok(());
+    }
+    let worst = (0..result.len()).max_by(|&a, &b| off(a).abs().total_cmp(&off(b).abs())).unwrap();
+    Err(format!(
+        "the error is {:.2e}, and the limit {limit:.0e}; value {worst} of {} is {}, not {}",
+        error / norm,
+        result.len(),
+        result[worst],
+        expected[worst]
+    ))
+}

@@ -1,0 +1,95 @@
+//! Each radio operation as the sum that defines it.
+
+use gpu_kernels::roots::root;
+use ptxfft::{Bins, Channels, Complex, Measure, Spectra};
+use std::ops::Range;
+
+type Value = Complex<f64>;
+
+/// Longer transforms go through rustfft.
+const LONGEST_DIRECT: usize = 400;
+
+/// Adds by halves, which keeps rounding far below the limit for `f64`.
+pub fn sum(range: Range<usize>, term: &impl Fn(usize) -> Value) -> Value {
+    let middle = range.start + range.len() / 2;
+    match range.len() {
+        ..=16 => range.map(term).sum(),
+        _ => sum(range.start..middle, term) + sum(middle..range.end, term),
+    }
+}
+
+/// The forward transform of `length` values.
+pub fn transform(length: usize) -> Box<dyn Fn(Vec<Value>) -> Vec<Value>> {
+    if length > LONGEST_DIRECT {
+        let fft = rustfft::FftPlannerScalar::new().plan_fft_forward(length);
+        return Box::new(move |mut values| {
+            fft.process(&mut values);
+            values
+        });
+    }
+    let roots: Vec<Value> = (0..length).map(|k| root(k as u64, length as u64)).collect();
+    Box::new(move |values| {
+        (0..length).map(|k| sum(0..length, &|j| values[j] * roots[j * k % length])).collect()
+    })
+}
+
+/// A row for each whole segment. Only values are not squared, and nothing else is done to the powers.
+pub fn segment_rows(problem: &Spectra, stream: &[Value]) -> Vec<Vec<Value>> {
+    let (n, window, transform) = (problem.length, &problem.window, transform(problem.length));
+    let row = |segment: &[Value]| {
+        let mean = match problem.remove_mean {
+            true => sum(0..segment.len(), &|j| segment[j]) / segment.len() as f64,
+            false => Value::ZERO,
+        };
+        let windowed = segment.iter().zip(window.iter()).map(|(x, w)| (x - mean) * w);
+        let mut row = transform(windowed.chain(std::iter::repeat(Value::ZERO)).take(n).collect());
+        match problem.bins {
+            Bins::OneSided => row.truncate(n / 2 + 1),
+            Bins::Centred => row.rotate_right(n / 2),
+            Bins::Wrapped => {}
+        }
+        for (k, value) in row.iter_mut().enumerate().filter(|_| problem.measure != Measure::Values)
+        {
+            let doubled = problem.bins == Bins::OneSided && k != 0 && 2 * k != n;
+            *value = (value.norm_sqr() * if doubled { 2.0 } else { 1.0 }).into();
+        }
+        row
+    };
+    stream.windows(window.len()).step_by(problem.hop).map(row).collect()
+}
+
+/// The peak of some rows of powers if the measure is that, and otherwise their sum.
+pub fn reduce(measure: Measure, rows: &[Vec<Value>]) -> Vec<Value> {
+    let bin = |k: usize| match measure {
+        Measure::Peak(_) => rows.iter().map(|row| row[k].re).fold(0.0, f64::max).into(),
+        _ => sum(0..rows.len(), &|row| rows[row][k]),
+    };
+    (0..rows[0].len()).map(bin).collect()
+}
+
+/// The output of a batch, with decibels left as powers.
+pub fn spectra(problem: &Spectra, stream: &[Value]) -> Vec<Value> {
+    let rows = segment_rows(problem, stream);
+    rows.chunks_exact(problem.group()).flat_map(|group| reduce(problem.measure, group)).collect()
+}
+
+/// Every whole frame, each from the lowest channel to the highest.
+pub fn frames(problem: &Channels, stream: &[Value]) -> Vec<Vec<Value>> {
+    let (n, taps, transform) = (problem.channels, &problem.taps, transform(problem.channels));
+    let frame = |(m, samples): (usize, &[Value])| {
+        // Samples whose indices are equal modulo N meet the same root.
+        let mut folded = vec![Value::ZERO; n];
+        for (j, (sample, tap)) in samples.iter().zip(taps.iter()).enumerate() {
+            folded[(m * problem.hop() + j) % n] += sample * tap;
+        }
+        let mut frame = transform(folded);
+        frame.rotate_right(n / 2);
+        frame
+    };
+    stream.windows(taps.len()).step_by(problem.hop()).enumerate().map(frame).collect()
+}
+
+/// Some frames as a row for each channel, end to end.
+pub fn by_channel(frames: &[Vec<Value>]) -> Vec<Value> {
+    (0..frames[0].len()).flat_map(|k| frames.iter().map(move |frame| frame[k])).collect()
+}
