@@ -13,6 +13,7 @@
 #   racecheck  runs the suite under compute-sanitizer's racecheck
 #   bench      runs the quick benchmark
 #   full       runs the full benchmark, without the CPU, the transfers and the textbook kernels
+#   signal     runs the full benchmark's convolution and radio cases, with rustfft on one core
 #
 # With no part it runs doctor, test, example and bench. Reports go to $PTXFFT_REPORTS, or else to this folder.
 #
@@ -80,11 +81,14 @@ sanitize() {
 }
 
 # Several processes fill the driver's cache on disk first, so the one that times compiles nothing.
+# The arguments are the name of the reports, the contenders to leave out, and options that choose cases.
 full_benchmark() {
-    local bench=("$here/ptxfft" bench --suite full)
+    local name=$1 skip=$2
+    shift 2
+    local bench=("$here/ptxfft" bench --suite full "$@")
     # A case that cannot be planned fails again below, where it is reported and stops no other.
     seq "$processes" | xargs -P "$processes" -I {} "${bench[@]}" --shard "{}/$processes" --plan-only --skip textbook || true
-    "${bench[@]}" --skip cpu,transfers,textbook --json "$reports/full.json" --plot "$reports/full.svg"
+    "${bench[@]}" --skip "$skip" --json "$reports/$name.json" --plot "$reports/$name.svg"
 }
 
 [ $# -gt 0 ] || set -- doctor test example bench
@@ -105,7 +109,8 @@ for part in "$@"; do
         sweep-real) sweep real_cosine_and_sine ;;
         memcheck | racecheck) sanitize "$part" ;;
         bench) "$here/ptxfft" bench --json "$reports/quick.json" --plot "$reports/quick.svg" ;;
-        full) full_benchmark ;;
+        full) full_benchmark full cpu,transfers,textbook ;;
+        signal) full_benchmark signal transfers,textbook --only signal ;;
         *)
             echo "there is no part '$part'; the top of this script lists them" >&2
             exit 2

@@ -52,6 +52,38 @@ fn the_benchmark_reports_only_what_it_measured() {
 }
 
 #[test]
+fn convolution_and_radio_are_checked_beside_each_pipeline() {
+    let expected = [
+        ("conv:f32:45", 1),
+        ("conv:f32:16x8", 1),
+        ("conv:f64:64", 0),
+        ("fir:f32:30", 6),
+        ("blur:f32:37x104", 2),
+        ("spectrogram:f32:100", 1),
+        ("welch:f32:64", 1),
+        ("channelize:f32:100", 2),
+    ];
+    let (folder, cases) = (Folder::new(), expected.map(|(case, _)| case).join(" "));
+    let outcome = folder.succeed(&format!("bench {cases} --mebibytes 1 --json out.json"));
+    assert!(!outcome.stderr.contains("left out"), "{}", outcome.stderr);
+    let report = folder.json("out.json");
+    let (on_gpu, has_cufft) =
+        (report["device"] != "simulator", report["cufft_version"].is_string());
+    for (number, (case, pipelines)) in expected.into_iter().enumerate() {
+        let (row, class) = (&report["cases"][number], case.split(':').next().unwrap());
+        assert_eq!([&row["case"], &row["class"]], [case, class]);
+        let errors = if case.contains("f32") { 1e-8..6e-7 } else { 1e-17..3e-15 };
+        assert!(errors.contains(&row["error"].as_f64().unwrap()), "{row}");
+
+        let peers = row["pipelines"].as_array().unwrap();
+        assert_eq!(peers.len(), if on_gpu && !has_cufft { 0 } else { pipelines }, "{row}");
+        assert!(peers.iter().all(|peer| peer["error"].as_f64().unwrap() < 1e-6), "{row}");
+        assert_eq!(row["speedup_cufft"].is_number(), has_cufft && pipelines > 0, "{row}");
+        assert_eq!(row["speedup_one_tile"].is_number(), on_gpu && class == "conv", "{row}");
+    }
+}
+
+#[test]
 fn the_error_of_the_reference_is_not_held_against_the_kernels() {
     let folder = Folder::new();
     folder.succeed("bench f64:2187x729 --mebibytes 1 --json out.json");
@@ -80,6 +112,10 @@ fn the_benchmark_refuses_a_bad_case_before_it_runs_any() {
         ("c2c:f16:64", "not `f16`"),
         ("64x", "not `64x`"),
         ("transpose:64", "ROWSxCOLUMNS"),
+        ("welch:64x64", "one length"),
+        ("blur:1080", "ROWSxCOLUMNS"),
+        ("channelize:5000", "number of channels"),
+        ("conv:64 --algorithm radix2", "do not take conv:f32:64"),
         ("64 --plot out.gif", ".svg or a .png"),
     ] {
         Folder::new().refuse(&format!("bench {arguments} --json out.json"), message);
@@ -131,8 +167,9 @@ fn ptx_prints_a_kernel_for_each_launch() {
 
 #[test]
 fn ptx_takes_each_kind_of_transform() {
-    let kernels = ["c2c", "r2c", "c2r", "dct2", "dst4"]
-        .map(|operation| Folder::new().succeed(&format!("ptx {operation}:64")).stdout);
+    let kernels =
+        ["c2c", "r2c", "c2r", "dct2", "dst4", "conv", "fir", "spectrogram", "welch", "channelize"]
+            .map(|operation| Folder::new().succeed(&format!("ptx {operation}:64")).stdout);
     assert!(kernels.iter().all(|ptx| ptx.matches(".entry").count() == 1));
-    assert_eq!(HashSet::from(kernels).len(), 5);
+    assert_eq!(HashSet::from(kernels).len(), 10);
 }

@@ -1,5 +1,6 @@
 //! A named problem, such as `c2c:f32:256x64`.
 
+use crate::workload::Workload;
 use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
 use ptxfft::planner::{self, Limits};
@@ -10,7 +11,10 @@ use std::str::FromStr;
 
 /// The most points of a case in the classes `pow2`, `mixed` and `tile`.
 const SMALL: usize = 16384;
-const OPERATIONS: &str = "c2c, r2c, c2r, dct1 to dct4, dst1 to dst4, transpose or bitrev";
+/// The samples of a stream whose batch has not been chosen: 512 MiB of complex values in f32.
+const STREAM: usize = 1 << 26;
+const OPERATIONS: &str = "c2c, r2c, c2r, dct1 to dct4, dst1 to dst4, transpose, bitrev, \
+    conv, fir, blur, spectrogram, welch or channelize";
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub enum Precision {
@@ -33,6 +37,12 @@ pub enum Operation {
     Dst4,
     Transpose,
     Bitrev,
+    Conv,
+    Fir,
+    Blur,
+    Spectrogram,
+    Welch,
+    Channelize,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -52,7 +62,7 @@ impl Precision {
 }
 
 impl Operation {
-    /// A permutation has none.
+    /// Only a transform has one.
     pub fn kind(self) -> Option<Kind> {
         Some(match self {
             Self::C2c => Kind::Complex,
@@ -65,7 +75,24 @@ impl Operation {
             Self::Dst2 => Kind::Sine(Type::II),
             Self::Dst3 => Kind::Sine(Type::III),
             Self::Dst4 => Kind::Sine(Type::IV),
-            Self::Transpose | Self::Bitrev => return None,
+            _ => return None,
+        })
+    }
+
+    /// Whether it is a [`Workload`], with work around its transforms.
+    pub fn is_signal(self) -> bool {
+        self.signal_class().is_some()
+    }
+
+    fn signal_class(self) -> Option<&'static str> {
+        Some(match self {
+            Self::Conv => "conv",
+            Self::Fir => "fir",
+            Self::Blur => "blur",
+            Self::Spectrogram => "spectrogram",
+            Self::Welch => "welch",
+            Self::Channelize => "channelize",
+            _ => return None,
         })
     }
 }
@@ -78,7 +105,8 @@ impl Case {
             (Operation::Transpose, None) => {
                 Transpose { rows: self.shape[0], columns: self.shape[1] }.into()
             }
-            (_, None) => BitReversal { length: self.shape[0] }.into(),
+            (Operation::Bitrev, None) => BitReversal { length: self.shape[0] }.into(),
+            (_, None) => Workload::new(self, STREAM).expect("parsing checks a case").problem(),
         }
     }
 
@@ -92,11 +120,16 @@ impl Case {
         Some(Fft::of(self.operation.kind()?, self.shape.clone()).algorithm(algorithm))
     }
 
-    /// As many items as fit `bytes`, and at least one. The real side of a real transform counts.
+    /// As many items as fit `bytes`, and at least one.
     pub fn batch_in(&self, bytes: usize) -> usize {
-        let is_complex = self.operation.kind().is_none_or(|kind| kind == Kind::Complex);
-        let element_bytes = self.precision.bytes() * if is_complex { 2 } else { 1 };
-        (bytes / element_bytes / self.points()).max(1)
+        (self.points_in(bytes) / self.points()).max(1)
+    }
+
+    /// The real side of a real transform counts, and a radio's samples count as complex values.
+    pub fn points_in(&self, bytes: usize) -> usize {
+        let is_real = self.operation == Operation::Blur
+            || self.operation.kind().is_some_and(|kind| kind != Kind::Complex);
+        bytes / self.precision.bytes() / if is_real { 1 } else { 2 }
     }
 
     /// The recipe for a card with these limits.
@@ -115,6 +148,7 @@ impl Case {
     pub fn class(&self) -> &'static str {
         let small = self.points() <= SMALL;
         match self.shape[..] {
+            _ if let Some(class) = self.operation.signal_class() => class,
             _ if self.operation.kind().is_none() => "permutation",
             [_] if self.has_large_prime() => "prime",
             [length] if small && length.is_power_of_two() => "pow2",
@@ -127,12 +161,15 @@ impl Case {
 
     /// The relative error above which a result for white noise is wrong.
     pub fn error_limit(&self) -> f64 {
-        match (self.operation, self.precision, self.has_large_prime()) {
-            (Operation::Transpose | Operation::Bitrev, ..) => 0.0,
-            (_, Precision::F32, false) => 3e-7,
-            (_, Precision::F32, true) => 6e-7,
-            (_, Precision::F64, false) => 1e-15,
-            (_, Precision::F64, true) => 3e-15,
+        let [smooth, other] = match self.precision {
+            Precision::F32 => [3e-7, 6e-7],
+            Precision::F64 => [1e-15, 3e-15],
+        };
+        match (self.operation, self.has_large_prime()) {
+            (Operation::Transpose | Operation::Bitrev, _) => 0.0,
+            (Operation::Conv, true) => 2.0 * other,
+            (operation, false) if !operation.is_signal() => smooth,
+            _ => other,
         }
     }
 
@@ -158,7 +195,9 @@ impl FromStr for Case {
         }
         let (operation, precision, shape) = match text.split(':').collect::<Vec<_>>()[..] {
             [shape] => ("c2c", "f32", shape),
-            [precision, shape] if precision.starts_with('f') => ("c2c", precision, shape),
+            [precision, shape] if precision.starts_with('f') && precision != "fir" => {
+                ("c2c", precision, shape)
+            }
             [operation, shape] => (operation, "f32", shape),
             [operation, precision, shape] => (operation, precision, shape),
             _ => bail!("a case is written operation:precision:shape, as in c2c:f32:256x64"),
@@ -178,6 +217,7 @@ impl FromStr for Case {
         match (case.operation, case.shape.len()) {
             (Operation::Transpose, 1 | 3..) => bail!("a transpose has the shape ROWSxCOLUMNS"),
             (Operation::Bitrev, 2..) => bail!("a bit reversal has one length"),
+            (operation, _) if operation.is_signal() => Workload::new(&case, STREAM).map(drop)?,
             _ => case.problem(Algorithm::Fused).layouts().map(drop)?,
         };
         Ok(case)

@@ -7,6 +7,7 @@ mod npy;
 mod output;
 mod ptx;
 mod transform;
+mod workload;
 
 use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};

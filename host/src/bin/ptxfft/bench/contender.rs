@@ -1,13 +1,13 @@
 //! Work on the device that is timed, with an output of its own.
 
 use anyhow::Result;
-use ptxfft::{Buffer, Device, Element, Plan, Stream};
+use ptxfft::{Buffer, Device, Element, Plan, Sample, Stream};
 use std::time::Duration;
 
 /// Runs that start each turn, and are thrown away. They wake the card, and let the host get ahead of it.
-const WARM_UP: usize = 6;
+pub const WARM_UP: usize = 6;
 /// Timed runs in each of a contender's two turns.
-const RUNS: usize = 5;
+pub const RUNS: usize = 5;
 
 type Enqueue<'a, O> = dyn FnMut(&mut Buffer<O>) -> Result<()> + 'a;
 
@@ -30,7 +30,7 @@ impl<'a, O: Element> Contender<'a, O> {
     }
 
     /// One of our plans. Its scratch is allocated beforehand, as cuFFT's is.
-    pub fn of<I: Element<Real = O::Real>>(
+    pub fn of<I: Sample>(
         device: &Device,
         stream: &'a Stream,
         plan: &'a Plan<O::Real>,
@@ -41,6 +41,11 @@ impl<'a, O: Element> Contender<'a, O> {
         Self::new(device, plan.output().len_of(batch), move |output| {
             Ok(plan.enqueue_with_scratch(stream, input, output, &mut scratch)?)
         })
+    }
+
+    /// Queues another run.
+    pub fn enqueue(&mut self) -> Result<()> {
+        (self.enqueue)(&mut self.output)
     }
 
     /// The median, if it has been timed.
@@ -56,8 +61,7 @@ pub trait Timed {
 
 impl<O> Timed for Contender<'_, O> {
     fn take_turn(&mut self, stream: &Stream) -> Result<()> {
-        let times = stream.time(WARM_UP + RUNS, || (self.enqueue)(&mut self.output))?;
-        self.times.extend(&times[WARM_UP..]);
+        self.times.extend(turn(stream, || (self.enqueue)(&mut self.output))?);
         Ok(())
     }
 }
@@ -66,6 +70,11 @@ impl<C: Timed> Timed for Option<C> {
     fn take_turn(&mut self, stream: &Stream) -> Result<()> {
         self.iter_mut().try_for_each(|contender| contender.take_turn(stream))
     }
+}
+
+/// The timed runs of one turn.
+pub fn turn(stream: &Stream, enqueue: impl FnMut() -> Result<()>) -> Result<Vec<Duration>> {
+    Ok(stream.time(WARM_UP + RUNS, enqueue)?.split_off(WARM_UP))
 }
 
 /// Gives turns there and back, so that a drift in the card's speed favours nobody.

@@ -1,8 +1,9 @@
 //! cuFFT, as a peer to be timed. It is loaded at run time, and never computes a result of ours.
 
+use crate::case::{Case, Operation, Precision};
 use anyhow::{Context, Result, ensure};
 use libloading::Library;
-use ptxfft::{Buffer, Device, Element, Stream};
+use ptxfft::{Buffer, Device, Element, Fft, Kind, Norm, Stream};
 use std::ffi::{c_int, c_longlong, c_void};
 use std::marker::PhantomData;
 use std::path::PathBuf;
@@ -14,6 +15,7 @@ const FILES: [&str; 3] = match cfg!(windows) {
     false => ["libcufft.so.12", "libcufft.so.11", "libcufft.so.10"],
 };
 const FORWARD: c_int = -1;
+const INVERSE: c_int = 1;
 
 /// From the loader's path, or else from the toolkit's usual place.
 static LIBRARY: LazyLock<Option<Library>> = LazyLock::new(|| {
@@ -47,81 +49,151 @@ pub fn version() -> Option<String> {
     Some(format!("{}.{}.{}", version / 1000, version % 1000 / 100, version % 100))
 }
 
-/// A batched transform from `I` to `O`, out of place and unscaled, on one stream. It is the inverse
-/// if `O` is real, and otherwise forward.
-pub struct Plan<'a, I, O> {
+/// A batch of transforms, out of place and unscaled.
+#[derive(Clone, Debug)]
+pub struct Job {
+    /// That of the real side, if there is one.
+    pub shape: Vec<usize>,
+    pub batch: usize,
+    pub precision: Precision,
+    /// Whether the signal is real.
+    pub real: bool,
+    pub inverse: bool,
+    /// That of the input and of the output, for complex lines that are not end to end.
+    pub spacing: Option<[Spacing; 2]>,
+}
+
+/// In complex values.
+#[derive(Clone, Copy, Debug)]
+pub struct Spacing {
+    /// From one value of a line to the next.
+    pub stride: usize,
+    /// From one line to the next.
+    pub distance: usize,
+}
+
+impl Job {
+    /// `None` unless the case is a Fourier transform.
+    pub fn of(case: &Case, batch: usize) -> Option<Self> {
+        let (real, inverse) = match case.operation {
+            Operation::C2c => (false, false),
+            Operation::R2c => (true, false),
+            Operation::C2r => (true, true),
+            _ => return None,
+        };
+        let (shape, precision) = (case.shape.clone(), case.precision);
+        Some(Self { shape, batch, precision, real, inverse, spacing: None })
+    }
+
+    /// The real numbers that the input spans, and the output.
+    pub fn numbers(&self) -> [usize; 2] {
+        self.sides().map(|(len, Spacing { stride, distance }, parts)| {
+            ((self.batch - 1) * distance + (len - 1) * stride + 1) * parts
+        })
+    }
+
+    /// The same work as one item of this library, with the batch as its first axis.
+    pub fn as_one_item(&self) -> Fft {
+        let kind = if self.real { Kind::Real } else { Kind::Complex };
+        let fft = Fft::of(kind, [&[self.batch], &self.shape[..]].concat())
+            .axes(Vec::from_iter(1..=self.shape.len()));
+        let fft = if self.inverse { fft.inverse().norm(Norm::Forward) } else { fft };
+        let strides = |side: Spacing| [side.distance as isize, side.stride as isize];
+        match self.spacing.map(|sides| sides.map(strides)) {
+            Some([input, output]) => fft.input_strides(input).output_strides(output),
+            None => fft,
+        }
+    }
+
+    /// For the input and the output: the elements of a transform, their spacing, and the numbers in each.
+    fn sides(&self) -> [(usize, Spacing, usize); 2] {
+        let points: usize = self.shape.iter().product();
+        let last = self.shape.last().copied().unwrap_or(1);
+        let mut sides = match self.real {
+            true => [(points, 1), (points / last * (last / 2 + 1), 2)],
+            false => [(points, 2); 2],
+        };
+        sides.rotate_left(self.inverse.into());
+        [0, 1].map(|side| {
+            let (len, parts) = sides[side];
+            let dense = Spacing { stride: 1, distance: len };
+            (len, self.spacing.map_or(dense, |spacing| spacing[side]), parts)
+        })
+    }
+
+    /// The `cufftType`, and the function that runs it.
+    fn kind(&self) -> (c_int, &'static str) {
+        let [single, double] = match (self.real, self.inverse) {
+            (false, _) => [(0x29, "cufftExecC2C"), (0x69, "cufftExecZ2Z")],
+            (true, false) => [(0x2a, "cufftExecR2C"), (0x6a, "cufftExecD2Z")],
+            (true, true) => [(0x2c, "cufftExecC2R"), (0x6c, "cufftExecZ2D")],
+        };
+        if self.precision == Precision::F32 { single } else { double }
+    }
+}
+
+/// A job, planned on one stream.
+pub struct Plan<'a> {
     library: &'static Library,
     device: &'a Device,
     handle: c_int,
-    /// The function that runs it.
-    function: &'static str,
-    /// The elements of the input, and of the output.
-    lens: [usize; 2],
-    borrowed: PhantomData<(&'a Stream, I, O)>,
+    job: Job,
+    borrowed: PhantomData<&'a Stream>,
 }
 
-impl<'a, I: Element, O: Element<Real = I::Real>> Plan<'a, I, O> {
-    /// `None` if cuFFT is not installed, or has no such transform: it takes at most three axes, and
-    /// nothing that is real on both sides. `shape` is that of the real side, if there is one.
-    pub fn new(
-        device: &'a Device,
-        stream: &'a Stream,
-        shape: &[usize],
-        batch: usize,
-    ) -> Result<Option<Self>> {
-        let (Some(library), Some((kind, function)), Some((&last, others @ ([] | [_] | [_, _])))) =
-            (LIBRARY.as_ref(), kind::<I, O>(), shape.split_last())
-        else {
+impl<'a> Plan<'a> {
+    /// `None` if cuFFT is not installed, or the job has more than its three axes.
+    pub fn new(device: &'a Device, stream: &'a Stream, job: &Job) -> Result<Option<Self>> {
+        let (Some(library), rank @ 1..=3) = (LIBRARY.as_ref(), job.shape.len()) else {
             return Ok(None);
         };
+        ensure!(job.spacing.is_none() || rank == 1 && !job.real, "only complex lines are spaced");
         let stream = stream.cuda_handle().context("cuFFT needs a GPU")?;
-        let mut lengths: Vec<c_longlong> = shape.iter().map(|&length| length as _).collect();
-        // One side is halved if the other is real.
-        let [input_len, output_len] = [O::COMPLEX, I::COMPLEX].map(|is_whole| {
-            others.iter().product::<usize>() * if is_whole { last } else { last / 2 + 1 }
-        });
-        let lens = [batch * input_len, batch * output_len];
+        let mut lengths: Vec<c_longlong> = job.shape.iter().map(|&length| length as _).collect();
+        let lengths = lengths.as_mut_ptr();
+        // Without the lengths of an embedding, cuFFT ignores the spacing.
+        let embedding = if job.spacing.is_some() { lengths } else { null_mut() };
+        let [input, output] = job.sides().map(|(_, spacing, _)| spacing);
         device.with_context(|| {
             let (mut handle, mut work_bytes) = (0, 0);
             call!(library, "cufftCreate", &mut handle => *mut c_int)?;
-            let plan = Self { library, device, handle, function, lens, borrowed: PhantomData };
+            let plan = Self { library, device, handle, job: job.clone(), borrowed: PhantomData };
             call!(
                 library, "cufftMakePlanMany64",
-                handle => c_int, shape.len() as _ => c_int, lengths.as_mut_ptr() => *mut c_longlong,
-                null_mut() => *mut c_longlong, 1 => c_longlong, input_len as _ => c_longlong,
-                null_mut() => *mut c_longlong, 1 => c_longlong, output_len as _ => c_longlong,
-                kind => c_int, batch as _ => c_longlong, &mut work_bytes => *mut usize
+                handle => c_int, rank as _ => c_int, lengths => *mut c_longlong,
+                embedding => *mut c_longlong, input.stride as _ => c_longlong, input.distance as _ => c_longlong,
+                embedding => *mut c_longlong, output.stride as _ => c_longlong, output.distance as _ => c_longlong,
+                job.kind().0 => c_int, job.batch as _ => c_longlong, &mut work_bytes => *mut usize
             )?;
             call!(library, "cufftSetStream", handle => c_int, stream => *mut c_void)?;
             Ok(Some(plan))
         })?
     }
 
-    /// A transform to real values overwrites its input.
-    pub fn enqueue(&self, input: &mut Buffer<I>, output: &mut Buffer<O>) -> Result<()> {
-        ensure!([input.len(), output.len()] == self.lens, "the buffers do not fit cuFFT's plan");
+    /// Only the buffers' sizes matter, and not their elements. A transform to real values overwrites
+    /// its input.
+    pub fn enqueue<I: Element, O: Element>(
+        &self,
+        input: &mut Buffer<I>,
+        output: &mut Buffer<O>,
+    ) -> Result<()> {
+        let Self { library, handle, ref job, .. } = *self;
+        let needed = job.numbers().map(|numbers| numbers * job.precision.bytes());
+        ensure!(
+            input.len() * size_of::<I>() >= needed[0] && output.len() * size_of::<O>() >= needed[1],
+            "the buffers do not fit cuFFT's plan"
+        );
         let addresses = input.device_address().zip(output.device_address());
         let (input, output) = addresses.context("cuFFT needs buffers on a GPU")?;
-        let Self { library, handle, function, .. } = *self;
-        self.device.with_context(|| match I::COMPLEX && O::COMPLEX {
-            true => call!(library, function, handle => c_int, input => u64, output => u64, FORWARD => c_int),
-            false => call!(library, function, handle => c_int, input => u64, output => u64),
+        let (function, direction) = (job.kind().1, if job.inverse { INVERSE } else { FORWARD });
+        self.device.with_context(|| match job.real {
+            true => call!(library, function, handle => c_int, input => u64, output => u64),
+            false => call!(library, function, handle => c_int, input => u64, output => u64, direction => c_int),
         })?
     }
 }
 
-/// The `cufftType`, and the function that runs it.
-fn kind<I: Element, O: Element>() -> Option<(c_int, &'static str)> {
-    let [single, double] = match (I::COMPLEX, O::COMPLEX) {
-        (true, true) => [(0x29, "cufftExecC2C"), (0x69, "cufftExecZ2Z")],
-        (false, true) => [(0x2a, "cufftExecR2C"), (0x6a, "cufftExecD2Z")],
-        (true, false) => [(0x2c, "cufftExecC2R"), (0x6c, "cufftExecZ2D")],
-        (false, false) => return None,
-    };
-    Some(if size_of::<I::Real>() == size_of::<f32>() { single } else { double })
-}
-
-impl<I, O> Drop for Plan<'_, I, O> {
+impl Drop for Plan<'_> {
     fn drop(&mut self) {
         _ = self.device.with_context(|| call!(self.library, "cufftDestroy", self.handle => c_int));
     }

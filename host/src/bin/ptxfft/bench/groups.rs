@@ -24,7 +24,9 @@ pub fn of(rows: &[Row]) -> Vec<Group> {
     let rows: Vec<&Row> = rows.iter().filter(|row| row.right).filter(has_ratio).collect();
     let mut groups = Vec::new();
     for (family, rows) in split(&rows, |row| row.case.rsplit_once(':').unwrap_or_default().0) {
-        for (class, rows) in split(&rows, |row| &row.class) {
+        // An operation that is a class of its own needs no second line.
+        let classes = split(&rows, |row| &row.class).into_iter();
+        for (class, rows) in classes.filter(|(class, _)| !family.starts_with(class)) {
             groups.push(Group::new(format!("{family} {class}"), &rows));
         }
         groups.push(Group::new(format!("{family} all"), &rows));

@@ -14,6 +14,7 @@ mod reference;
 mod report;
 mod selection;
 mod session;
+mod signal;
 mod suites;
 mod table;
 mod trial;

@@ -1,11 +1,12 @@
 //! Times planning, and tells whether the driver compiled the kernels or had them in its cache.
 
 use super::report::Row;
-use super::{Options, cufft};
-use crate::case::{Case, Operation, Precision};
+use super::{Options, cufft, signal};
+use crate::case::{Case, Precision};
 use crate::output::tell;
+use crate::workload::Workload;
 use anyhow::{Result, ensure};
-use ptxfft::{Algorithm, Complex, Device, Plan, Problem, Real};
+use ptxfft::{Algorithm, Device, Plan, Problem, Real};
 use std::collections::HashSet;
 use std::io::{Write, stdout};
 use std::path::{Path, PathBuf};
@@ -64,27 +65,23 @@ pub fn plan_only(options: &Options, device: &Device, cases: &[Case], bytes: usiz
 }
 
 fn plan_all<T: Real>(options: &Options, device: &Device, case: &Case, bytes: usize) -> Result<f64> {
+    let workload = case.operation.is_signal().then(|| Workload::new(case, case.points_in(bytes)));
+    let workload = workload.transpose()?;
     let start = Instant::now();
-    Plan::<T>::new(device, case.problem(options.algorithm))?;
+    let own = workload.as_ref().map_or_else(|| case.problem(options.algorithm), Workload::problem);
+    Plan::<T>::new(device, own)?;
     let ms = start.elapsed().as_secs_f64() * 1e3;
+    if let Some(workload) = workload {
+        signal::plan_others::<T>(device, case, &workload)?;
+    }
     let textbook = options.wants_textbook_for(case).then(|| case.problem(Algorithm::Radix2));
     for problem in case.inverse(options.algorithm).into_iter().chain(textbook) {
         Plan::<T>::new(device, problem)?;
     }
-    if device.card().is_some() {
-        let (stream, shape, batch) = (&device.stream()?, &case.shape, case.batch_in(bytes));
-        macro_rules! plan {
-            ($input:ty, $output:ty) => {
-                cufft::Plan::<$input, $output>::new(device, stream, shape, batch).err()
-            };
-        }
-        let error = match case.operation {
-            Operation::C2c => plan!(Complex<T>, Complex<T>),
-            Operation::R2c => plan!(T, Complex<T>),
-            Operation::C2r => plan!(Complex<T>, T),
-            _ => None,
-        };
-        error.inspect(|error| tell(format_args!("{case}: cuFFT is left out: {error:#}")));
+    if let Some(job) = device.card().and_then(|_| cufft::Job::of(case, case.batch_in(bytes)))
+        && let Err(error) = cufft::Plan::new(device, &device.stream()?, &job)
+    {
+        tell(format_args!("{case}: cuFFT is left out: {error:#}"));
     }
     Ok(ms)
 }

@@ -21,7 +21,9 @@ const LEGEND_SPACING: usize = 140;
 type Series = (&'static str, RGBColor, u32, fn(&Row) -> Option<f64>);
 
 const SERIES: [Series; 7] = [
-    ("copy", RGBColor(190, 190, 190), 7, |row| row.copy_ms),
+    ("copy", RGBColor(190, 190, 190), 7, |row| {
+        row.copy_ms.map(|ms| ms * row.bytes as f64 / row.copy_bytes as f64)
+    }),
     ("cuFFT", RGBColor(0, 158, 115), 6, |row| row.cufft_ms),
     ("ptxfft", RGBColor(213, 94, 0), 4, |row| row.time_ms),
     ("textbook", RGBColor(230, 159, 0), 4, |row| row.textbook_ms),

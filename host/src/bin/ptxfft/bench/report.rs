@@ -3,6 +3,7 @@
 use super::cufft;
 use super::groups::{self, Group};
 use super::numbers::per_item;
+use super::signal::{Bill, Peer};
 use crate::case::Case;
 use crate::output::Output;
 use anyhow::{Result, ensure};
@@ -37,6 +38,8 @@ pub struct Row {
     pub batch: usize,
     /// Those read plus those written.
     pub bytes: usize,
+    /// Those of the copy. For spectra, it moves as many complex values as they have samples.
+    pub copy_bytes: usize,
 
     /// Whether it ran to the end, with each result of our kernels within the limit.
     pub right: bool,
@@ -59,10 +62,16 @@ pub struct Row {
     pub copy_ms: Option<f64>,
     pub cufft_ms: Option<f64>,
     pub cufft_error: Option<f64>,
+    /// Those of cuFFT that were tried. The one that is charged least gives `cufft_ms`.
+    pub pipelines: Vec<Peer>,
     pub textbook_ms: Option<f64>,
     pub textbook_error: Option<f64>,
     pub cpu_one_core_ms: Option<f64>,
     pub cpu_all_cores_ms: Option<f64>,
+    /// A launch for one item on the card, and the wait for it.
+    pub one_tile_ms: Option<f64>,
+    /// One item on one core.
+    pub cpu_one_tile_ms: Option<f64>,
 
     pub gb_per_s: Option<f64>,
     pub over_copy: Option<f64>,
@@ -72,6 +81,8 @@ pub struct Row {
     pub speedup_textbook: Option<f64>,
     /// Over all cores.
     pub speedup_cpu: Option<f64>,
+    pub speedup_one_core: Option<f64>,
+    pub speedup_one_tile: Option<f64>,
 }
 
 impl Report {
@@ -115,13 +126,15 @@ impl Row {
     pub fn new(case: &Case, batch: usize) -> Result<Self> {
         let sides = case.problem(Algorithm::Fused).layouts()?;
         let numbers: usize = sides.iter().map(|side| per_item(side.extent)).sum();
+        let bytes = batch * numbers * case.precision.bytes();
         Ok(Self {
             case: case.to_string(),
             class: case.class().into(),
             precision: format!("{:?}", case.precision).to_lowercase(),
             points: case.points(),
             batch,
-            bytes: batch * numbers * case.precision.bytes(),
+            bytes,
+            copy_bytes: bytes,
             error_limit: case.error_limit(),
             ..Self::default()
         })
@@ -140,8 +153,18 @@ impl Row {
             speedup_cufft: over_ours(self.cufft_ms),
             speedup_textbook: over_ours(self.textbook_ms),
             speedup_cpu: over_ours(self.cpu_all_cores_ms),
+            speedup_one_core: over_ours(self.cpu_one_core_ms),
+            speedup_one_tile: self
+                .cpu_one_tile_ms
+                .zip(self.one_tile_ms)
+                .map(|(cpu, gpu)| cpu / gpu),
             ..self
         }
+    }
+
+    pub fn fastest_pipeline(&self) -> Option<(&Peer, &Bill)> {
+        let billed = self.pipelines.iter().filter_map(|peer| Some((peer, peer.bill.as_ref()?)));
+        billed.min_by(|a, b| a.1.charged_ms.total_cmp(&b.1.charged_ms))
     }
 
     pub fn gb_per_s_at(&self, ms: f64) -> f64 {

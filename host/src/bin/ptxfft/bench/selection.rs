@@ -8,7 +8,7 @@ use ptxfft::planner::{self, Limits};
 
 #[derive(clap::Args)]
 pub struct Selection {
-    /// Cases such as 1000, 256x64, c2c:f64:4096, r2c:1024, c2r:1024, dct2:8x8, transpose:4096x4096 or bitrev:1024.
+    /// Cases such as 1000, 256x64, c2c:f64:4096, r2c:1024, c2r:1024, dct2:8x8, transpose:4096x4096, bitrev:1024, conv:256x64, fir:257, blur:1080x1920, spectrogram:1024, welch:1024 or channelize:256.
     #[arg(value_name = "CASE")]
     cases: Vec<Case>,
 
@@ -16,7 +16,7 @@ pub struct Selection {
     #[arg(long, value_enum)]
     suite: Option<Suite>,
 
-    /// Keep the cases that match one of these, such as c2c:f32:prime,r2c. Each part is an operation, a precision, a class or a shape.
+    /// Keep the cases that match one of these, such as c2c:f32:prime,r2c. Each part is an operation, a precision, a class or a shape, or `signal` for every convolution and radio case.
     #[arg(long, value_delimiter = ',', value_name = "PATTERNS")]
     only: Vec<String>,
 
@@ -35,6 +35,9 @@ impl Selection {
     /// a case that the user named.
     pub fn cases(&self, algorithm: Algorithm, limits: &Limits) -> Result<(Vec<Case>, Vec<String>)> {
         let check = |case: &Case| match case.precision {
+            _ if case.operation.is_signal() && algorithm == Algorithm::Radix2 => {
+                Err(ptxfft::Error::NotForRadix2)
+            }
             Precision::F32 => planner::check::<f32>(&case.problem(algorithm), limits),
             Precision::F64 => planner::check::<f64>(&case.problem(algorithm), limits),
         };
@@ -66,7 +69,8 @@ impl Selection {
 }
 
 fn matches(pattern: &str, case: &Case) -> bool {
-    let tags = format!("{case}:{}", case.class());
+    let family = if case.operation.is_signal() { ":signal" } else { "" };
+    let tags = format!("{case}:{}{family}", case.class());
     pattern.split(':').all(|part| tags.split(':').any(|tag| tag.eq_ignore_ascii_case(part.trim())))
 }
 
@@ -80,8 +84,12 @@ fn the_full_suite_has_each_class_and_shards_cover_it_once() {
     assert_eq!(["c2c:f32", "c2c:f64", "r2c:f32"].map(count), [70, 69, 70]);
     let classes = ["pow2", "mixed", "long", "prime", "tile", "image"];
     assert_eq!(classes.map(|class| count(&format!("c2c:f32:{class}"))), [12, 16, 16, 11, 5, 10]);
-    assert_eq!(chosen(&["r2c:tile", "64x64"], (1, 1)).len(), 7);
+    assert_eq!(chosen(&["r2c:tile", "64x64"], (1, 1)).len(), 8);
+    assert_eq!(
+        ["conv", "spectrogram", "welch", "fir", "blur", "channelize"].map(count),
+        [8, 3, 1, 1, 1, 1]
+    );
 
     let dealt: Vec<Case> = (1..=16).flat_map(|hand| chosen(&[], (hand, 16))).collect();
-    assert!(dealt.len() == 209 && Suite::Full.cases().iter().all(|case| dealt.contains(case)));
+    assert!(dealt.len() == 224 && Suite::Full.cases().iter().all(|case| dealt.contains(case)));
 }

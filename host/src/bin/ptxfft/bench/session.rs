@@ -4,7 +4,7 @@ use super::host::Host;
 use super::noise::Noise;
 use super::report::{Report, Row};
 use super::trial::{SMALL_BATCH_POINTS, Trial};
-use super::{Extra, Options, planning, table};
+use super::{Extra, Options, planning, signal, table};
 use crate::case::{Case, Precision};
 use crate::output::{Output, tell};
 use anyhow::{Result, anyhow, bail, ensure};
@@ -68,6 +68,9 @@ impl Session<'_> {
             timed || case.points() <= LARGEST_SIMULATED,
             "an item of over {LARGEST_SIMULATED} points takes too much memory to simulate; use a GPU"
         );
+        if case.operation.is_signal() {
+            return signal::measure(self, case, noise, row);
+        }
         let plan = planning::measured::<T>(device, case.problem(algorithm), row)?;
         row.launches = Some(case.recipe(algorithm, &self.limits)?.launches.len());
 

@@ -6,12 +6,16 @@ use crate::case::{Case, Operation, Precision};
 pub enum Suite {
     /// A few cases of each kind, in under a minute.
     Quick,
-    /// Complex transforms in both precisions and real ones in f32, of every class: 209 cases.
+    /// Complex transforms in both precisions and real ones in f32, of every class, and convolution and radio: 224 cases.
     Full,
 }
 
 const QUICK: &str = "256 1024 4096 16384 360 1001 6000 64x64 256x64 128x128 512x512 1024x1024 2048x2048 \
-    1009 65536 r2c:4096 r2c:256x256 transpose:4096x4096 bitrev:16777216 f64:1024 f64:3000 f64:64x64";
+    1009 65536 r2c:4096 r2c:256x256 transpose:4096x4096 bitrev:16777216 f64:1024 f64:3000 f64:64x64 \
+    conv:256x64 fir:257 spectrogram:1024 welch:1024 channelize:256";
+
+const SIGNAL: &str = "conv:256 conv:1024 conv:4096 conv:8192 conv:32x32 conv:64x64 conv:128x128 conv:256x64 \
+    spectrogram:256 spectrogram:1024 spectrogram:4096 welch:1024 fir:257 blur:1080x1920 channelize:256";
 
 /// The shapes of the full suite, besides the powers of two.
 const SHAPES: &str = "100 360 1000 1001 1200 1536 2187 3125 3000 4199 6000 7429 10000 15625 \
@@ -26,6 +30,7 @@ impl Suite {
             Self::Full => full(Operation::C2c, Precision::F32, 26)
                 .chain(full(Operation::C2c, Precision::F64, 25))
                 .chain(full(Operation::R2c, Precision::F32, 26))
+                .chain(parse(SIGNAL))
                 .collect(),
         }
     }

@@ -63,7 +63,7 @@ pub fn heading(report: &Report, opened: &Device, bytes: usize) -> Result<()> {
         out,
         "The inverse's time is over the forward's, and scratch is over the data's size."
     )?;
-    writeln!(out, "Errors are relative to rustfft in f64.\n")?;
+    writeln!(out, "Errors are relative to rustfft or to direct sums, in f64.\n")?;
     line("", |(title, ..)| title[0].to_owned(), "")?;
     line("case", |(title, ..)| title[1].to_owned(), "")
 }
@@ -83,11 +83,49 @@ fn line(name: &str, cell: impl Fn(&Column) -> String, end: &str) -> Result<()> {
     writeln!(stdout(), "{name:NAME_WIDTH$}{cells}{end}")
 }
 
+/// Each pipeline of cuFFT that was timed. The peer has a `*`.
+fn pipelines(rows: &[Row]) -> Result<()> {
+    let mut out = stdout();
+    if rows.iter().any(|row| row.fastest_pipeline().is_some()) {
+        let (case, name) = ("case", "pipeline of cuFFT");
+        let steps = "steps: cuFFT in ms, and kernels in copies of their own bytes";
+        writeln!(out, "\n{case:NAME_WIDTH$}  {name:20} measured ms  charged ms  {steps}")?;
+    }
+    for (row, peer) in rows.iter().flat_map(|row| row.pipelines.iter().map(move |peer| (row, peer)))
+    {
+        let Some(bill) = &peer.bill else { continue };
+        let mark = if row.cufft_ms == Some(bill.charged_ms) { '*' } else { ' ' };
+        let [measured, charged] = [bill.measured_ms, bill.charged_ms].map(milliseconds);
+        let steps = bill.steps.iter().map(|step| {
+            format!("{} {}", step.name, step.copies.map_or_else(|| milliseconds(step.ms), ratio))
+        });
+        let (case, name, steps) = (&row.case, &peer.name, steps.collect::<Vec<_>>().join(", "));
+        writeln!(out, "{case:NAME_WIDTH$} {mark}{name:20} {measured:>11} {charged:>11}  {steps}")?;
+    }
+    Ok(())
+}
+
+fn tiles(rows: &[Row]) -> Result<()> {
+    let mut out = stdout();
+    if rows.iter().any(|row| row.speedup_one_tile.is_some()) {
+        writeln!(out, "\n{:NAME_WIDTH$}  speed-up over rustfft on one core", "")?;
+        writeln!(out, "{:NAME_WIDTH$}  batched   one tile a launch", "case")?;
+    }
+    for row in rows {
+        if let Some((batched, alone)) = row.speedup_one_core.zip(row.speedup_one_tile) {
+            writeln!(out, "{:NAME_WIDTH$} {batched:8.0} {alone:19.2}", row.case)?;
+        }
+    }
+    Ok(())
+}
+
 pub fn summary(report: &Report) -> Result<()> {
     let mut out = stdout();
+    pipelines(&report.cases)?;
+    tiles(&report.cases)?;
     if !report.groups.is_empty() {
-        writeln!(out, "\n{:30}speed-up over cuFFT", "")?;
-        writeln!(out, "{:18} compared   geometric mean   lowest   worst inverse ratio", "group")?;
+        writeln!(out, "\n{:32}speed-up over cuFFT", "")?;
+        writeln!(out, "{:20} compared   geometric mean   lowest   worst inverse ratio", "group")?;
     }
     for group in &report.groups {
         let [mean, lowest, inverse] =
@@ -95,7 +133,7 @@ pub fn summary(report: &Report) -> Result<()> {
                 .map(|figure| figure.map_or("-".into(), ratio));
         let (name, cases) = (&group.name, format!("{}/{}", group.compared, group.cases));
         let worst = group.worst_inverse_case.as_deref().unwrap_or_default();
-        writeln!(out, "{name:18} {cases:>8} {mean:>16} {lowest:>8} {inverse:>6} {worst}")?;
+        writeln!(out, "{name:20} {cases:>8} {mean:>16} {lowest:>8} {inverse:>6} {worst}")?;
     }
 
     let right = report.cases.iter().filter(|row| row.right).count();

@@ -19,7 +19,7 @@ pub const SMALL_BATCH_POINTS: usize = 20_000;
 const MOST_RUNS: usize = 16;
 const RUN_POINTS: usize = 1 << 16;
 /// An error above this means that cuFFT did some other job, and so its time says nothing.
-const PEER_ERROR_LIMIT: f64 = 1e-5;
+pub const PEER_ERROR_LIMIT: f64 = 1e-5;
 
 pub struct Trial<'a, T> {
     pub device: &'a Device,
@@ -144,11 +144,9 @@ impl<T: Real> Trial<'_, T> {
         stream: &'s Stream,
         input: &Buffer<I>,
     ) -> Result<Option<Contender<'s, O>>> {
-        if self.case.operation.kind().is_none() {
-            return Ok(None);
-        }
-        let plan = cufft::Plan::<I, O>::new(self.device, stream, &self.case.shape, self.batch)?;
-        let contender = |plan: cufft::Plan<'s, I, O>| {
+        let Some(job) = cufft::Job::of(self.case, self.batch) else { return Ok(None) };
+        let plan = cufft::Plan::new(self.device, stream, &job)?;
+        let contender = |plan: cufft::Plan<'s>| {
             let mut input = self.copy_of(stream, input)?;
             let len = self.plan.output().len_of(self.batch);
             Contender::new(self.device, len, move |output| plan.enqueue(&mut input, output))
@@ -170,7 +168,7 @@ impl<T: Real> Trial<'_, T> {
         for (run, target) in
             runs.iter().zip(bytemuck::cast_slice_mut(&mut numbers).chunks_mut(run_len))
         {
-            part::download(self.device, buffer, run.start * item_len, target)?;
+            part::download::<E, E>(self.device, buffer, run.start * item_len, target)?;
         }
         Ok(numbers)
     }

@@ -1,0 +1,202 @@
+//! Runs a convolution or a radio's case beside each pipeline of cuFFT that could do it, and checks
+//! them all against direct sums.
+
+mod bill;
+mod designs;
+mod kernels;
+mod pipeline;
+mod sums;
+mod tile;
+
+use super::contender::{Contender, race};
+use super::noise::Noise;
+use super::report::Row;
+use super::session::Session;
+use super::trial::{PEER_ERROR_LIMIT, SMALL_BATCH_POINTS};
+use super::{Extra, cufft, part, planning};
+use crate::case::{Case, Precision};
+use crate::output::tell;
+use crate::workload::Workload;
+use anyhow::{Result, ensure};
+use bytemuck::cast_slice;
+use pipeline::{Design, Planned};
+use ptxfft::planner::{self, Limits};
+use ptxfft::{Buffer, Complex, Device, Element, Filter, Plan, Problem, Real, Sample, Stream};
+use rayon::prelude::*;
+use sums::Sums;
+
+pub use bill::{Bill, Peer};
+
+pub fn measure<T: Real>(
+    session: &Session,
+    case: &Case,
+    noise: &mut Noise<T>,
+    row: &mut Row,
+) -> Result<()> {
+    let Session { options, device, limits, bytes, .. } = *session;
+    let whole = Workload::new(case, case.points_in(bytes))?;
+    let workload = match device.card() {
+        Some(_) => &whole,
+        None => &Workload::new(case, SMALL_BATCH_POINTS)?,
+    };
+    row.batch = whole.batch();
+    [row.bytes, row.copy_bytes] = traffic::<T>(&whole)?;
+    row.launches = Some(planner::plan::<T>(&workload.problem(), &limits)?.launches.len());
+    let plan = planning::measured::<T>(device, workload.problem(), row)?;
+    let plan = &with_filter(device, plan, workload)?;
+    let scratch = plan.scratch_bytes(workload.batch()) as f64;
+    row.scratch_over_data =
+        Some(scratch / sizes::<T>(workload)?.into_iter().fold(1, usize::max) as f64);
+
+    let trial = Trial { device, stream: &device.stream()?, limits, case, workload, plan };
+    trial.run(noise, row)?;
+    if let (Workload::Circular { shape, batch }, true) = (&whole, options.wants(Extra::Cpu)) {
+        tile::time(device, plan, shape, *batch, noise, row)?;
+    }
+    Ok(())
+}
+
+/// Makes the plans that [`measure`] makes besides the case's own.
+pub fn plan_others<T: Real>(device: &Device, case: &Case, workload: &Workload) -> Result<()> {
+    if let Problem::Convolution(convolution) = workload.problem() {
+        Plan::<T>::new(device, Problem::FilterSpectrum(convolution))?;
+    }
+    if let Some(card) = device.card() {
+        let stream = device.stream()?;
+        for design in designs(device, case, workload, &card.limits) {
+            _ = Planned::new(device, &stream, &design).inspect_err(|error| leave_out(case, error));
+        }
+    }
+    Ok(())
+}
+
+/// The bytes of the input, and of the output.
+fn sizes<T>(workload: &Workload) -> Result<[usize; 2]> {
+    Ok(workload.problem().layouts()?.map(|side| {
+        let number = side.extent.format.map_or(size_of::<T>(), |format| format.bytes());
+        side.extent.len_of(workload.batch()) * side.extent.parts() * number
+    }))
+}
+
+/// The bytes that are read and written, and those of the copy that the time is held against.
+fn traffic<T>(workload: &Workload) -> Result<[usize; 2]> {
+    let [input, output] = sizes::<T>(workload)?;
+    let samples = input / size_of::<Complex<i8>>();
+    Ok(match workload {
+        Workload::Spectra { .. } => [input + output, 2 * samples * size_of::<Complex<T>>()],
+        _ => [input + output; 2],
+    })
+}
+
+/// A convolution's plan with its filter's spectrum ready, or any other as it is.
+fn with_filter<T: Real>(device: &Device, plan: Plan<T>, workload: &Workload) -> Result<Plan<T>> {
+    let Problem::Convolution(convolution) = workload.problem() else { return Ok(plan) };
+    let filter: Vec<T> = workload.filter().into_iter().map(T::narrow).collect();
+    let filter = match plan.input().complex {
+        true => Filter::new::<Complex<T>>(device, convolution, cast_slice(&filter)),
+        false => Filter::new(device, convolution, &filter),
+    };
+    Ok(Plan::clone(&*filter?))
+}
+
+/// The pipelines are in f32 only.
+fn designs(device: &Device, case: &Case, workload: &Workload, limits: &Limits) -> Vec<Design> {
+    if case.precision != Precision::F32 || device.card().is_some() && cufft::version().is_none() {
+        return Vec::new();
+    }
+    designs::of(workload, limits).inspect_err(|error| leave_out(case, error)).unwrap_or_default()
+}
+
+fn leave_out(case: &Case, error: &anyhow::Error) {
+    tell(format_args!("{case}: a pipeline of cuFFT is left out: {error:#}"));
+}
+
+struct Trial<'a, T> {
+    device: &'a Device,
+    stream: &'a Stream,
+    limits: Limits,
+    case: &'a Case,
+    workload: &'a Workload,
+    plan: &'a Plan<T>,
+}
+
+impl<T: Real> Trial<'_, T> {
+    fn run(&self, noise: &mut Noise<T>, row: &mut Row) -> Result<()> {
+        let (extent, device) = (self.plan.input(), self.device);
+        let len = extent.len_of(self.workload.batch());
+        if extent.format.is_some() {
+            let byte = |number: &T| (256.0 * number.widen()) as i8;
+            let bytes: Vec<i8> = noise.numbers(2 * len)?.par_iter().map(byte).collect();
+            let sums = self.sums(|at| bytes[at].into())?;
+            let input = device.upload::<Complex<i8>>(cast_slice(&bytes))?;
+            return match self.plan.output().complex {
+                true => self.run_on::<_, Complex<T>>(&input, &sums, noise, row),
+                false => self.run_on::<_, T>(&input, &sums, noise, row),
+            };
+        }
+        let numbers = noise.numbers(extent.parts() * len)?;
+        let sums = self.sums(|at| numbers[at].widen())?;
+        match extent.complex {
+            true => self.run_on::<Complex<T>, Complex<T>>(&noise.buffer(len)?, &sums, noise, row),
+            false => self.run_on::<T, T>(&noise.buffer(len)?, &sums, noise, row),
+        }
+    }
+
+    /// Those for our result, and for a pipeline's.
+    fn sums(&self, number: impl Fn(usize) -> f64 + Sync) -> Result<[Sums; 2]> {
+        let (ours, theirs) = (Sums::new(self.workload, &number)?, self.workload.for_cufft());
+        let is_same = theirs.batch() == self.workload.batch();
+        Ok([ours.clone(), if is_same { ours } else { Sums::new(&theirs, &number)? }])
+    }
+
+    fn run_on<I: Sample, O: Element<Real = T>>(
+        &self,
+        input: &Buffer<I>,
+        [sums, peer_sums]: &[Sums; 2],
+        noise: &mut Noise<T>,
+        row: &mut Row,
+    ) -> Result<()> {
+        let Self { device, stream, case, .. } = *self;
+        let mut ours = Contender::<O>::of(device, stream, self.plan, input)?;
+        let timed = device.card().is_some();
+        let source =
+            noise.buffer::<T>(if timed { row.copy_bytes / 2 / size_of::<T>() } else { 1 })?;
+        let mut copy =
+            Contender::new(device, source.len(), |target| Ok(stream.copy(&source, target)?))?;
+        if timed {
+            race(stream, &mut [&mut copy, &mut ours])?;
+        }
+
+        // One at a time, as each has several buffers as large as the batch.
+        for design in designs(device, case, self.workload, &self.limits) {
+            let mut attempt = || {
+                let planned = Planned::new(device, stream, &design)?;
+                let mut own_input = device.zeros(planned.input_len())?;
+                part::copy(device, input, &mut own_input)?;
+                let mut pipeline = planned.with_input(device, own_input)?;
+                pipeline.enqueue(stream)?;
+                if timed {
+                    race(stream, &mut [&mut copy, &mut ours, &mut pipeline])?;
+                }
+                let error = self.error::<f32, _>(peer_sums, pipeline.output())?;
+                ensure!(error < PEER_ERROR_LIMIT, "its error is {error:.1e}");
+                let name = design.name.clone();
+                let bill = copy.ms().map(|ms| pipeline.bill(ms / row.copy_bytes as f64));
+                Ok(Peer { name, error, bill })
+            };
+            match attempt() {
+                Ok(pipeline) => row.pipelines.push(pipeline),
+                Err(error) => leave_out(case, &error.context(design.name)),
+            }
+        }
+        (row.copy_ms, row.time_ms) = (copy.ms(), ours.ms());
+        (row.cufft_ms, row.cufft_error) =
+            row.fastest_pipeline().map(|(peer, bill)| (bill.charged_ms, peer.error)).unzip();
+        row.error = Some(self.error::<T, _>(sums, &ours.output)?);
+        Ok(())
+    }
+
+    fn error<R: Real, E: Sample>(&self, sums: &Sums, result: &Buffer<E>) -> Result<f64> {
+        sums.error::<R>(|start, numbers| part::download(self.device, result, start, numbers))
+    }
+}
