@@ -1,11 +1,12 @@
 //! Runs the command in a folder of its own, and reads what it wrote.
 
 use ptxfft::Complex;
-use serde_json::Value;
 use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
 use tempfile::TempDir;
+
+pub type Value = Complex<f64>;
 
 /// A folder in which the command runs.
 pub struct Folder(pub TempDir);
@@ -44,15 +45,24 @@ impl Folder {
         shape: &str,
         data: impl IntoIterator<Item = u8>,
     ) -> Self {
-        let header =
-            format!("{{'descr': {kind}, 'fortran_order': {fortran}, 'shape': {shape}, }}\n");
-        let mut bytes =
-            [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes()]
-                .concat();
-        bytes.extend(data);
         let folder = Self::new();
-        fs::write(folder.path("in.npy"), bytes).unwrap();
+        fs::write(folder.path("in.npy"), npy(kind, fortran, shape, data)).unwrap();
         folder
+    }
+
+    /// Writes values as a little-endian type, such as `<c8`.
+    pub fn save(&self, name: &str, kind: &str, shape: &[usize], values: &[Value]) {
+        let parts = if kind.contains('c') { 2 } else { 1 };
+        let numbers = values.iter().flat_map(|value| [value.re, value.im].into_iter().take(parts));
+        let bytes = |number: f64| match kind {
+            "<f4" | "<c8" => (number as f32).to_le_bytes().to_vec(),
+            "<f8" | "<c16" => number.to_le_bytes().to_vec(),
+            _ => (number as i64).to_le_bytes()[..kind[2..].parse().unwrap()].to_vec(),
+        };
+        let lengths: String = shape.iter().map(|length| format!("{length},")).collect();
+        let file =
+            npy(&format!("'{kind}'"), "False", &format!("({lengths})"), numbers.flat_map(bytes));
+        fs::write(self.path(name), file).unwrap();
     }
 
     pub fn with_doubles(shape: &str, values: &[f64]) -> Self {
@@ -128,9 +138,39 @@ impl Folder {
         Array { kind, shape, values }
     }
 
-    pub fn json(&self, name: &str) -> Value {
+    pub fn json(&self, name: &str) -> serde_json::Value {
         serde_json::from_slice(&fs::read(self.path(name)).unwrap()).unwrap()
     }
+}
+
+fn npy(kind: &str, fortran: &str, shape: &str, data: impl IntoIterator<Item = u8>) -> Vec<u8> {
+    let header = format!("{{'descr': {kind}, 'fortran_order': {fortran}, 'shape': {shape}, }}\n");
+    let length = (header.len() as u16).to_le_bytes();
+    let mut bytes = [b"\x93NUMPY\x01\x00", &length[..], header.as_bytes()].concat();
+    bytes.extend(data);
+    bytes
+}
+
+/// White noise of whole numbers, which every signed type holds exactly.
+pub fn noise(len: usize, complex: bool, seed: u64) -> Vec<Value> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut number = || f64::from(random.i8(-127..));
+    (0..len).map(|_| Value::new(number(), if complex { number() } else { 0.0 })).collect()
+}
+
+/// It has this type and shape, and is within the error limit of its precision.
+#[track_caller]
+pub fn assert_close(array: &Array, kind: &str, shape: &[usize], sums: &[impl Into<Value> + Copy]) {
+    assert_eq!(array.kind, format!("'{kind}'"));
+    assert_eq!(array.shape, Vec::from_iter(shape.iter().map(|&length| length as u64)));
+    assert_eq!(array.values.len(), sums.len());
+    let (mut off, mut whole) = (0.0, 0.0);
+    for (value, &sum) in array.values.iter().zip(sums) {
+        off += (value - sum.into()).norm_sqr();
+        whole += sum.into().norm_sqr();
+    }
+    let limit = if matches!(kind, "<f4" | "<c8") { 6e-7 } else { 3e-15 };
+    assert!((off / whole).sqrt() < limit, "the error is {:e}", (off / whole).sqrt());
 }
 
 fn values<Stored: npyz::Deserialize>(

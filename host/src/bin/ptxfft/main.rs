@@ -2,10 +2,13 @@
 
 mod bench;
 mod case;
+mod convolve;
 mod doctor;
 mod npy;
 mod output;
 mod ptx;
+mod radio;
+mod shape;
 mod transform;
 mod workload;
 
@@ -35,6 +38,16 @@ enum Command {
     Dct(transform::Trigonometric),
     /// Take the sine transform of a .npy file, with the defaults of scipy.fft.dst.
     Dst(transform::Trigonometric),
+    /// Convolve or correlate two .npy files, as scipy.signal.fftconvolve does.
+    Convolve(convolve::Options),
+    /// Estimate a signal's power spectral density by Welch's method.
+    Psd(radio::Psd),
+    /// Take the power spectral density of each segment of a signal.
+    Spectrogram(radio::Spectrogram),
+    /// Split a signal into channels of equal width, with a row for each.
+    Channelize(radio::Channelize),
+    /// Shift one band of a signal to 0, filter it and lower its rate.
+    Extract(radio::Extract),
     /// Check and time the kernels, beside cuFFT and rustfft.
     Bench(bench::Options),
     /// List the driver and the cards, try each, and say what to do about a failure.
@@ -52,6 +65,11 @@ fn run(arguments: Arguments) -> Result<()> {
         Command::Fft(options) => options.run(choice),
         Command::Dct(options) => options.run(Kind::Cosine, choice),
         Command::Dst(options) => options.run(Kind::Sine, choice),
+        Command::Convolve(options) => options.run(choice),
+        Command::Psd(options) => options.run(choice),
+        Command::Spectrogram(options) => options.run(choice),
+        Command::Channelize(options) => options.run(choice),
+        Command::Extract(options) => options.run(choice),
         Command::Bench(options) => bench::run(&options, choice),
         Command::Doctor => doctor::run(choice),
         Command::Ptx(options) => ptx::run(&options),

@@ -1,20 +1,22 @@
 //! Reads any numeric .npy file as real or complex values in C order, and writes those.
 
 use crate::case::Precision;
+use crate::output::extension;
 use anyhow::{Context, Result, bail, ensure};
 use gpu_std::Real as _;
 use ndarray::{ArrayD, IxDyn, ShapeBuilder};
 use npyz::{AutoSerialize, DType, Deserialize, NpyFile, Order, TypeChar, TypeStr, WriterBuilder};
-use ptxfft::{Complex, Element, cast};
+use ptxfft::{Complex, Element, Format, cast};
 use std::fs::File;
 use std::io::{BufReader, BufWriter, ErrorKind, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const RECORDS: &str = "it holds records with named fields; save one field as an array of its own";
 const CUT_SHORT: &str = "it is cut short, and holds less than its header says";
 
 /// A file whose header has been read.
 pub struct Reader {
+    path: PathBuf,
     file: NpyFile<BufReader<File>>,
     element: TypeStr,
     pub shape: Vec<usize>,
@@ -22,6 +24,10 @@ pub struct Reader {
 
 impl Reader {
     pub fn open(path: &Path) -> Result<Self> {
+        Self::parse(path).with_context(|| cannot_read(path))
+    }
+
+    fn parse(path: &Path) -> Result<Self> {
         let mut bytes = BufReader::new(File::open(path)?);
         let header = read_header(&mut bytes)?;
         let DType::Plain(element) = header.dtype() else {
@@ -38,7 +44,7 @@ impl Reader {
         let file = bytes.get_ref().metadata()?;
         ensure!(needed.is_some_and(|needed| needed <= file.len() || !file.is_file()), CUT_SHORT);
         let shape = shape.iter().map(|&length| length as usize).collect();
-        Ok(Self { file: NpyFile::with_header(header, bytes), element, shape })
+        Ok(Self { path: path.into(), file: NpyFile::with_header(header, bytes), element, shape })
     }
 
     /// NumPy's choice: single for floats that fit it, and double for everything else.
@@ -47,6 +53,30 @@ impl Reader {
             (TypeChar::Float, ..=4) | (TypeChar::Complex, 8) => Precision::F32,
             _ => Precision::F64,
         }
+    }
+
+    /// SciPy's choice for spectra: single for short integers too.
+    pub fn least_precision(&self) -> Precision {
+        if self.element.size_field() <= 2 { Precision::F32 } else { self.precision() }
+    }
+
+    /// Its type, if that is an integer that the kernels load.
+    pub fn integer_format(&self) -> Option<Format> {
+        match (self.element.type_char(), self.element.size_field()) {
+            (TypeChar::Uint, 1) => Some(Format::U8),
+            (TypeChar::Int, 1) => Some(Format::I8),
+            (TypeChar::Int, 2) => Some(Format::I16),
+            _ => None,
+        }
+    }
+
+    pub fn check_has_axis(&self) -> Result<()> {
+        ensure!(
+            !self.shape.is_empty(),
+            "{} holds one number and no axis; save it with the shape (1,)",
+            self.path.display()
+        );
+        Ok(())
     }
 
     pub fn is_complex(&self) -> bool {
@@ -77,22 +107,35 @@ impl Reader {
         }
     }
 
-    fn read_as<Stored: Deserialize, E: Element>(
+    /// The values in the file's own type.
+    pub fn read_stored<S: Deserialize + Copy>(self) -> Result<Vec<S>> {
+        self.read_as(|value: S| value)
+    }
+
+    fn read_as<Stored: Deserialize, E: Copy>(
         self,
         convert: impl Fn(Stored) -> E,
     ) -> Result<Vec<E>> {
-        let order = self.file.order();
-        let mut values = with_room_for(self.file.len() as usize)?;
-        for value in self.file.data::<Stored>()? {
-            values.push(convert(value.map_err(explain)?));
-        }
-        if order == Order::Fortran && !values.is_empty() {
-            let array = ArrayD::from_shape_vec(IxDyn(&self.shape).f(), values)?;
-            values = with_room_for(array.len())?;
-            values.extend(array.iter().copied());
-        }
-        Ok(values)
+        let Self { path, file, shape, .. } = self;
+        let read = || -> Result<Vec<E>> {
+            let order = file.order();
+            let mut values = with_room_for(file.len() as usize)?;
+            for value in file.data::<Stored>()? {
+                values.push(convert(value.map_err(explain)?));
+            }
+            if order == Order::Fortran && !values.is_empty() {
+                let array = ArrayD::from_shape_vec(IxDyn(&shape).f(), values)?;
+                values = with_room_for(array.len())?;
+                values.extend(array.iter().copied());
+            }
+            Ok(values)
+        };
+        read().with_context(|| cannot_read(&path))
     }
+}
+
+fn cannot_read(path: &Path) -> String {
+    format!("cannot read {}", path.display())
 }
 
 fn with_room_for<E>(len: usize) -> Result<Vec<E>> {
@@ -138,6 +181,12 @@ fn is_numeric(element: &TypeStr) -> bool {
         (TypeChar::Bool | TypeChar::Int | TypeChar::Uint | TypeChar::Float, ..=8)
             | (TypeChar::Complex, ..=16)
     )
+}
+
+/// Refuses the name of an output in another format.
+pub fn check_name(path: &Path) -> Result<()> {
+    ensure!(extension(path) == "npy", "cannot write {}: its name must end in .npy", path.display());
+    Ok(())
 }
 
 pub fn write<E: Element + AutoSerialize>(file: &File, shape: &[usize], values: &[E]) -> Result<()> {

@@ -2,15 +2,16 @@
 
 use crate::case::Precision;
 use crate::npy::{self, Reader};
-use crate::output::{Output, extension, tell};
-use anyhow::{Context, Result, anyhow, ensure};
+use crate::output::{Output, tell};
+use crate::shape::{self, zeros};
+use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use npyz::AutoSerialize;
 use ptxfft::{
     Algorithm, Complex, Device, DeviceChoice, Direction, Element, Fft, Kind, Norm, Plan, Problem,
     Real, Type, planner,
 };
-use std::num::{IntErrorKind, ParseIntError};
+use std::num::IntErrorKind;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -51,7 +52,7 @@ struct Options {
     inverse: bool,
 
     /// The axes to transform, such as 0,1. Negative ones count from the end.
-    #[arg(long, value_delimiter = ',', allow_hyphen_values = true, default_value = "-1", value_parser = axis)]
+    #[arg(long, value_delimiter = ',', allow_hyphen_values = true, default_value = "-1", value_parser = shape::axis)]
     axes: Vec<isize>,
 
     /// The length of the transform along each of the axes, such as 256,64. The input is padded with zeros or cut to fit.
@@ -74,10 +75,6 @@ fn types() -> impl TypedValueParser<Value = Type> {
         "3" => Type::III,
         _ => Type::IV,
     })
-}
-
-fn axis(text: &str) -> Result<isize, ParseIntError> {
-    text.trim().parse()
 }
 
 fn length(text: &str) -> Result<usize, &'static str> {
@@ -105,12 +102,8 @@ impl Trigonometric {
 
 impl Options {
     fn run(&self, kind: Kind, algorithm: Algorithm, choice: DeviceChoice) -> Result<()> {
-        ensure!(
-            extension(&self.output) == "npy",
-            "cannot write {}: its name must end in .npy",
-            self.output.display()
-        );
-        let reader = Reader::open(&self.input).with_context(|| self.cannot_read())?;
+        npy::check_name(&self.output)?;
+        let reader = Reader::open(&self.input)?;
         let (fft, output_shape) = self.problem(kind, &reader)?;
         let problem = Problem::from(fft.algorithm(algorithm));
         problem.layouts()?;
@@ -124,7 +117,7 @@ impl Options {
             ));
         }
         let precision = self.precision.unwrap_or(reader.precision());
-        let job = Job { options: self, problem, reader, output, output_shape };
+        let job = Job { problem, reader, output, output_shape };
         match precision {
             Precision::F32 => job.run::<f32>(&device),
             Precision::F64 => job.run::<f64>(&device),
@@ -134,7 +127,8 @@ impl Options {
     /// The transform of one item, and the shape of the whole result.
     fn problem(&self, kind: Kind, reader: &Reader) -> Result<(Fft, Vec<usize>)> {
         self.check_elements(kind, reader)?;
-        let axes = self.axes(&reader.shape)?;
+        reader.check_has_axis()?;
+        let axes = shape::axes(&self.axes, &reader.shape)?;
         let mut shape = self.transformed_shape(kind, &reader.shape, &axes)?;
         // The axes before the first transformed one are the batch. An item has them with length 1, so
         // that errors number the axes as the file does. No item may be empty, though the file may.
@@ -172,25 +166,6 @@ impl Options {
         Ok(())
     }
 
-    fn axes(&self, shape: &[usize]) -> Result<Vec<usize>> {
-        let rank = shape.len() as isize;
-        ensure!(
-            rank > 0,
-            "{} holds one number and no axis; save it with the shape (1,)",
-            self.input.display()
-        );
-        let index = |&axis: &isize| {
-            ensure!(
-                (-rank..rank).contains(&axis),
-                "there is no axis {axis} in the shape {shape:?}; use {} to {}",
-                -rank,
-                rank - 1
-            );
-            Ok(axis.rem_euclid(rank) as usize)
-        };
-        self.axes.iter().map(index).collect()
-    }
-
     /// The input's shape with the lengths of `-n`, or else NumPy's defaults, along the axes.
     fn transformed_shape(&self, kind: Kind, input: &[usize], axes: &[usize]) -> Result<Vec<usize>> {
         let mut shape = input.to_vec();
@@ -219,15 +194,10 @@ impl Options {
         }
         Ok(shape)
     }
-
-    fn cannot_read(&self) -> String {
-        format!("cannot read {}", self.input.display())
-    }
 }
 
 /// A transform that has been checked, between an open input and an output.
 struct Job<'a> {
-    options: &'a Options,
     problem: Problem,
     reader: Reader,
     output: Output<'a>,
@@ -252,29 +222,21 @@ impl Job<'_> {
         self,
         device: &Device,
     ) -> Result<()> {
-        let cannot_read = || self.options.cannot_read();
         // A plan's tables can take seconds, so it comes after the data is known to fit.
         let plan = || Plan::<T>::new(device, self.problem.clone());
         let result = if self.reader.shape.contains(&0) {
             // An empty input that `-n` pads is all zeros, and so is its transform.
             zeros(&self.output_shape)?
         } else if self.problem.runs_in_place() {
-            let mut data = self.reader.read::<O>().with_context(cannot_read)?;
+            let mut data = self.reader.read::<O>()?;
             plan()?.run_in_place(&mut data)?;
             data
         } else {
             let mut result = zeros(&self.output_shape)?;
-            let input = self.reader.read::<I>().with_context(cannot_read)?;
+            let input = self.reader.read::<I>()?;
             plan()?.run(&input, &mut result)?;
             result
         };
         self.output.write(|file| npy::write(file, &self.output_shape, &result))
     }
-}
-
-fn zeros<E: Element>(shape: &[usize]) -> Result<Vec<E>> {
-    let len = shape.iter().copied().fold(1, usize::saturating_mul);
-    bytemuck::try_zeroed_vec(len).map_err(|()| {
-        anyhow!("the result, of shape {shape:?}, does not fit in memory; use shorter lengths or a smaller file")
-    })
 }

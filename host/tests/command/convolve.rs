@@ -1,0 +1,120 @@
+//! `ptxfft convolve`, against direct sums.
+
+use crate::support::{Array, Folder, Value, assert_close, assert_reals, noise};
+
+/// The full convolution of two matrices.
+fn full(a: &[Value], [rows, columns]: [usize; 2], b: &[Value], width: usize) -> Vec<Vec<Value>> {
+    let mut sums = vec![vec![Value::ZERO; columns + width - 1]; rows + b.len() / width - 1];
+    for (i, a) in a.iter().enumerate() {
+        for (j, b) in b.iter().enumerate() {
+            sums[i / columns + j / width][i % columns + j % width] += a * b;
+        }
+    }
+    sums
+}
+
+fn line(a: &[Value], b: &[Value]) -> Vec<Value> {
+    full(a, [1, a.len()], b, b.len()).remove(0)
+}
+
+fn convolve(folder: &Folder, options: &str) -> Array {
+    folder.succeed(&format!("convolve a.npy b.npy -o out.npy {options}"));
+    folder.read("out.npy")
+}
+
+#[test]
+fn each_mode_keeps_its_part_of_a_convolution_or_a_correlation() {
+    let (folder, a, b) = (Folder::new(), noise(50, true, 1), noise(8, true, 2));
+    folder.save("a.npy", "<c16", &[50], &a);
+    folder.save("b.npy", "<c16", &[8], &b);
+    let reversed: Vec<_> = b.iter().rev().map(Value::conj).collect();
+    for (option, sums, lag) in [("", line(&a, &b), 0), ("--correlate", line(&a, &reversed), 7)] {
+        let mut circular = vec![Value::ZERO; 50];
+        sums.iter().enumerate().for_each(|(at, sum)| circular[(at + 50 - lag) % 50] += sum);
+        for (mode, expected) in [
+            ("", &sums[..]),
+            ("--mode same", &sums[3..53]),
+            ("--mode valid", &sums[7..50]),
+            ("--mode circular", &circular),
+        ] {
+            let result = convolve(&folder, &format!("{option} {mode}"));
+            assert_close(&result, "<c16", &[expected.len()], expected);
+        }
+    }
+}
+
+#[test]
+fn an_image_is_convolved_along_every_axis_and_the_types_decide_the_result() {
+    let folder = Folder::new();
+    for [a_kind, b_kind, kind] in [
+        ["<f4", "<f4", "<f4"],
+        ["<f4", "<c8", "<c8"],
+        ["<c8", "<f8", "<c16"],
+        ["|i1", "<f4", "<f8"],
+    ] {
+        let (a, b) =
+            (noise(20 * 30, a_kind.contains('c'), 3), noise(3 * 5, b_kind.contains('c'), 4));
+        folder.save("a.npy", a_kind, &[20, 30], &a);
+        folder.save("b.npy", b_kind, &[3, 5], &b);
+        assert_close(&convolve(&folder, ""), kind, &[22, 34], &full(&a, [20, 30], &b, 5).concat());
+    }
+    assert_eq!(convolve(&folder, "--precision f32").kind, "'<f4'");
+}
+
+#[test]
+fn other_axes_are_broadcast() {
+    let (folder, a, b) = (Folder::new(), noise(3 * 40, false, 5), noise(3 * 6, false, 6));
+    for (a_shape, b_shape, rows) in [
+        (&[3, 40][..], &[1, 6][..], [(0, 0), (1, 0), (2, 0)]),
+        (&[3, 40], &[6], [(0, 0), (1, 0), (2, 0)]),
+        (&[3, 40], &[3, 6], [(0, 0), (1, 1), (2, 2)]),
+        (&[40], &[3, 6], [(0, 0), (0, 1), (0, 2)]),
+    ] {
+        folder.save("a.npy", "<f8", a_shape, &a[..a_shape.iter().product()]);
+        folder.save("b.npy", "<f8", b_shape, &b[..b_shape.iter().product()]);
+        let sums = rows.map(|(i, j)| line(&a[40 * i..][..40], &b[6 * j..][..6])[2..42].to_vec());
+        assert_close(&convolve(&folder, "--axes -1 --mode same"), "<f8", &[3, 40], &sums.concat());
+    }
+    folder.save("a.npy", "<f8", &[40, 3], &a);
+    folder.save("b.npy", "<f8", &[6], &b[..6]);
+    let columns = full(&a, [40, 3], &b[..6], 1).concat();
+    assert_close(&convolve(&folder, "--axes 0"), "<f8", &[45, 3], &columns);
+}
+
+#[test]
+fn a_row_or_a_column_is_a_signal_unless_axes_are_named() {
+    let folder = Folder::new();
+    let (a, b) = ([0.125, 0.25, 0.375].map(Value::from), [1.0, -1.0].map(Value::from));
+    for (a_shape, b_shape, shape) in
+        [(&[3][..], &[2, 1][..], &[4][..]), (&[1, 3], &[2], &[1, 4]), (&[3, 1], &[1, 2], &[4, 1])]
+    {
+        folder.save("a.npy", "<f8", a_shape, &a);
+        folder.save("b.npy", "<f8", b_shape, &b);
+        let result = convolve(&folder, "");
+        assert_eq!(result.shape, shape);
+        assert_reals(&result, &[0.125, 0.125, 0.125, -0.375]);
+    }
+    assert_reals(&convolve(&folder, "--axes 0,1"), &[0.125, -0.125, 0.25, -0.25, 0.375, -0.375]);
+}
+
+#[test]
+fn shapes_that_do_not_fit_are_refused() {
+    let folder = Folder::new();
+    for (a_shape, b_shape, options, message) in [
+        (&[4, 9][..], &[3][..], "", "name with --axes"),
+        (&[4, 9], &[3], "--axes 0,1", "cannot lie along the axes [0, 1]"),
+        (&[4, 9], &[3, 3], "--axes 1", "equal or one must be 1"),
+        (&[4, 9], &[3, 3], "--axes 2", "there is no axis 2"),
+        (&[4, 9], &[5, 3], "--mode valid", "at least as long"),
+        (&[9], &[10], "--mode circular", "no longer than the signal"),
+        (&[9], &[0], "", "filter"),
+        (&[0], &[3], "", "at least 1"),
+        (&[9], &[], "", "b.npy holds one number"),
+    ] {
+        folder.save("a.npy", "<f8", a_shape, &noise(a_shape.iter().product(), false, 7));
+        folder.save("b.npy", "<f8", b_shape, &noise(b_shape.iter().product(), false, 8));
+        folder.refuse(&format!("convolve a.npy b.npy -o out.npy {options}"), message);
+    }
+    folder.refuse("convolve a.npy c.npy -o out.npy", "cannot read c.npy");
+    folder.refuse("convolve a.npy a.npy -o out.csv", "must end in .npy");
+}
