@@ -65,11 +65,12 @@ pub use problem::{
 };
 pub use signal::{
     Average, Band, Channelizer, Extractor, Filter, FilterBank, InverseStft, Scaling, Segments,
-    ShortTime, Spectrogram, Stft, Welch, Window,
+    ShortTime, Spectrogram, Stft, StreamingFilter, Welch, Window,
 };
 pub use stream::Stream;
 
 /// Runs the manual's example with the other tests.
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/usage.md")]
+#[doc = include_str!("../../docs/convolution.md")]
 struct Manual;

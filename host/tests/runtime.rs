@@ -5,7 +5,10 @@
 mod fake;
 
 use libloading::Library;
-use ptxfft::{Algorithm, BitReversal, Complex, Device, DeviceChoice, Error, Fft, Plan, Transpose};
+use ptxfft::{
+    Algorithm, BitReversal, Complex, Convolution, Device, DeviceChoice, Error, Fft, Filter, Mode,
+    Plan, Transpose,
+};
 use std::ffi::{CStr, c_char};
 use std::sync::LazyLock;
 
@@ -100,6 +103,26 @@ fn a_graph_holds_its_plan_until_it_is_destroyed() {
         // SAFETY: it returns nothing.
         assert_eq!(calls_of(|| unsafe { call("fakeDestroyGraph") }), [""; 0]);
         assert!(calls_of(|| device.set_cache_cap(0)).contains(&"cuModuleUnload"));
+    });
+}
+
+#[test]
+fn a_graph_holds_the_spectrum_of_its_filter() {
+    on_a_fake_card(|device| {
+        let problem = Convolution::new([64], [64]).mode(Mode::Circular);
+        let filter = Filter::new(device, problem, &ramp(64)).unwrap();
+        let (stream, input) = (device.stream().unwrap(), device.upload(&ramp(64)).unwrap());
+        let mut output = device.upload(&ramp(64)).unwrap();
+        // SAFETY: it returns nothing.
+        unsafe { call::<()>("fakeBeginCapture") };
+        filter.enqueue(&stream, &input, &mut output).unwrap();
+        let free = || device.free_memory().unwrap().unwrap();
+        let (before, spectrum) = (free(), filter.operand_len() * size_of::<Complex<f32>>());
+        assert_eq!(calls_of(|| drop(filter)), [""; 0]);
+        // SAFETY: it returns nothing.
+        unsafe { call::<()>("fakeDestroyGraph") };
+        device.set_cache_cap(usize::MAX);
+        assert_eq!(free(), before + spectrum);
     });
 }
 

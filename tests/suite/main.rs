@@ -9,6 +9,7 @@ mod contract;
 mod convolution;
 mod field_cases;
 mod graphs;
+mod inputs;
 mod large;
 mod layouts;
 mod lengths;

@@ -7,3 +7,4 @@ mod draw;
 mod filters;
 mod phase;
 mod shapes;
+mod streaming;
