@@ -73,4 +73,5 @@ pub use stream::Stream;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/usage.md")]
 #[doc = include_str!("../../docs/convolution.md")]
+#[doc = include_str!("../../docs/radio.md")]
 struct Manual;

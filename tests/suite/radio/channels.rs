@@ -112,7 +112,7 @@ fn a_frame_that_does_not_fit_a_block_is_refused() {
 }
 
 #[test]
-#[ignore = "too many plans for a GPU"]
+#[ignore = "CI runs it"]
 fn further_drawn_problems() {
     let case = |seed| match Case::capped(seed) {
         case if seed % 5 == 0 => Case { shared_cap: u32::MAX, ..case },

@@ -1,15 +1,23 @@
 //! The radio operations, against direct sums in `f64`.
 
+mod channelizer;
 mod channels;
+mod extractor;
+mod inverse;
+mod refusals;
+mod scipy;
+mod short_time;
 mod signal;
 mod spectra;
 mod sums;
+mod welch;
 
 use crate::support::{Precision, error_limit};
 use bytemuck::cast_slice;
 use ptxfft::{Complex, Element, Real};
 use rayon::prelude::*;
 use std::fmt::Debug;
+use std::ops::Range;
 
 /// What is wrong with a result, if anything is.
 type Verdict = Result<(), String>;
@@ -20,6 +28,9 @@ const CAPS: [u32; 4] = [1, 2, 4, 16];
 /// The limits hold for errors that are pooled over this many outputs.
 const POOL: usize = 1000;
 
+/// So many samples of `Complex<f64>` make the largest of [`chunks`] too large to be copied whole.
+const LONG: usize = 40_000;
+
 fn precision(seed: u64) -> Precision {
     if fastrand::Rng::with_seed(!seed).bool() { Precision::F32 } else { Precision::F64 }
 }
@@ -29,6 +40,21 @@ fn judge_all<C: Debug + Sync>(cases: &[C], judge: impl Fn(&C) -> Verdict + Sync)
     let failure = |case| judge(case).err().map(|fault| format!("{case:?}: {fault}"));
     let failures: Vec<String> = cases.par_iter().filter_map(failure).collect();
     assert!(failures.is_empty(), "{} of {}:\n{}", failures.len(), cases.len(), failures.join("\n"));
+}
+
+/// Cuts a stream into chunks: some empty, some of one sample, some about as long as an item, and half
+/// of the whole.
+fn chunks(len: usize, item: usize, seed: u64) -> Vec<Range<usize>> {
+    let (mut random, mut start) = (fastrand::Rng::with_seed(seed), 0);
+    let mut sizes = vec![0, 1, 1, 2, item - 1, item, item + 1, len / 2];
+    sizes.extend((0..8).map(|_| random.usize(..=item.min(len / 16))));
+    random.shuffle(&mut sizes);
+    let cut = |size: usize| {
+        let chunk = start..len.min(start + size);
+        start = chunk.end;
+        chunk
+    };
+    sizes.into_iter().chain([len]).map(cut).collect()
 }
 
 fn widen<T: Real>(parts: &[T], complex: bool) -> Vec<Complex<f64>> {

@@ -150,7 +150,7 @@ fn drawn_problems_in_small_blocks() {
 }
 
 #[test]
-#[ignore = "too many plans for a GPU"]
+#[ignore = "CI runs it"]
 fn further_drawn_problems() {
     let case = |seed| match Case::capped(seed, 3000) {
         case if seed % 5 == 0 => Case { shared_cap: u32::MAX, ..case },

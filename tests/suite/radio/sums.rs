@@ -93,3 +93,15 @@ pub fn frames(problem: &Channels, stream: &[Value]) -> Vec<Vec<Value>> {
 pub fn by_channel(frames: &[Vec<Value>]) -> Vec<Value> {
     (0..frames[0].len()).flat_map(|k| frames.iter().map(move |frame| frame[k])).collect()
 }
+
+/// In decibels, a filter's largest departure from 1 up to `pass` times the rate, and its largest gain
+/// from `stop` on.
+pub fn ripple_and_leakage(taps: &[f64], pass: f64, stop: f64) -> (f64, f64) {
+    let n = (32 * taps.len()).next_power_of_two().max(1 << 13);
+    let padded = (0..n).map(|j| taps.get(j).map_or(Value::ZERO, Value::from));
+    let levels: Vec<f64> =
+        transform(n)(padded.collect()).iter().map(|gain| 20.0 * gain.norm().log10()).collect();
+    let passband = levels[..=(pass * n as f64) as usize].iter().map(|level| level.abs());
+    let stopband = levels[..=n / 2].iter().copied().skip((stop * n as f64).ceil() as usize);
+    (passband.fold(0.0, f64::max), stopband.fold(f64::NEG_INFINITY, f64::max))
+}
