@@ -9,7 +9,10 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::Parser;
 use ptxfft::planner::{Limits, Route, Schedule, ranked};
 use ptxfft::recipe::Launch;
-use ptxfft::{Buffer, Device, DeviceChoice, Fft, Plan, Real, Stream};
+use ptxfft::{
+    Bins, Buffer, Channels, Complex, Convolution, Device, DeviceChoice, Fft, Format, Measure, Mode,
+    Plan, Problem, Real, Samples, Spectra, Stream,
+};
 use std::collections::BTreeSet;
 use std::time::Duration;
 
@@ -24,7 +27,8 @@ const RUNS: usize = 5;
 /// Times the launches of transforms on the first GPU.
 #[derive(Parser)]
 struct Options {
-    /// c2c, r2c or c2r, then f32 or f64, then the shape, as in r2c:f32:512x512.
+    /// An operation, then f32 or f64, then the shape, as in r2c:f32:512x512. The operations are c2c,
+    /// r2c, c2r, conv, taps257, blur31, spectrogram, welch and channels.
     #[arg(required = true)]
     cases: Vec<String>,
 
@@ -62,11 +66,10 @@ fn survey<T: Real>(device: &Device, options: &Options, precision: &str) -> Resul
     let bench = (!options.compile_only).then(|| Bench::<T>::new(device)).transpose()?;
     for name in &options.cases {
         let Some((operation, shape)) = name.split_once(precision) else { continue };
-        let fft = parse(operation, shape).with_context(|| name.clone())?;
+        let problem = parse(operation, shape).with_context(|| name.clone())?;
         let mut seen = BTreeSet::new();
         for number in 0..options.routes {
-            let route = Route::new::<T>(&fft.clone().into(), &limits, number)?
-                .context("it has no route")?;
+            let route = Route::new::<T>(&problem, &limits, number)?.context("it has no route")?;
             if !seen.insert(format!("{route:?}")) {
                 break;
             }
@@ -106,6 +109,7 @@ fn survey_route<T: Real>(
             // SAFETY: the launch is the planner's. Alone, it only computes from other numbers.
             let plan = unsafe { Plan::<T>::from_recipe(device, recipe) }?;
             let Some(bench) = bench else { continue };
+            let plan = bench.with_operand(plan)?;
 
             let (Launch { name, resident_blocks, shared_bytes, .. }, copies) =
                 (only, bench.copies(&plan)?);
@@ -120,18 +124,46 @@ fn survey_route<T: Real>(
     Ok(lines)
 }
 
-fn parse(operation: &str, shape: &str) -> Result<Fft> {
+fn parse(operation: &str, shape: &str) -> Result<Problem> {
     let shape: Vec<usize> = shape.split('x').map(str::parse).collect::<Result<_, _>>()?;
+    let (samples, n) = (Samples::full_scale(Format::I8, true), shape[0]);
+    let spectra = |hop, measure| {
+        let window = vec![0.5; n].into();
+        Spectra {
+            samples,
+            window,
+            length: n,
+            hop,
+            remove_mean: false,
+            bins: Bins::Centred,
+            measure,
+        }
+        .into()
+    };
     Ok(match operation {
-        "c2c" => Fft::new(shape),
-        "r2c" => Fft::real(shape),
-        "c2r" => Fft::real(shape).inverse(),
+        "c2c" => Fft::new(shape).into(),
+        "r2c" => Fft::real(shape).into(),
+        "c2r" => Fft::real(shape).inverse().into(),
+        "conv" => Problem::Convolution(Convolution::new(shape.clone(), shape).mode(Mode::Circular)),
+        "taps257" => Problem::Convolution(Convolution::new(shape, [257])),
+        "blur31" => Problem::Convolution(Convolution::real(shape, [31, 31]).mode(Mode::Same)),
+        "spectrogram" => spectra(n, Measure::Power),
+        "welch" => spectra(n / 2, Measure::Sum(32)),
+        "channels" => Channels {
+            samples,
+            channels: n,
+            oversampling: 2,
+            taps: vec![0.5; 12 * n].into(),
+            frames: 1024,
+        }
+        .into(),
         _ => bail!("not an operation"),
     })
 }
 
 /// Noise on the card: an input, an output and scratch.
 struct Bench<T: Real> {
+    device: Device,
     stream: Stream,
     buffers: [Buffer<T>; 3],
     /// The time to copy the input.
@@ -148,20 +180,31 @@ impl<T: Real> Bench<T> {
         let copy = median(stream.time(4 * RUNS, || stream.copy(&input, &mut output))?);
         let (output, scratch) =
             (device.upload(&noise.repeat(2))?, device.upload(&noise.repeat(SCRATCH_BATCHES))?);
-        Ok(Self { stream, buffers: [input, output, scratch], copy })
+        Ok(Self { device: device.clone(), stream, buffers: [input, output, scratch], copy })
+    }
+
+    fn with_operand(&self, plan: Plan<T>) -> Result<Plan<T>> {
+        match plan.operand_len() {
+            0 => Ok(plan),
+            len => Ok(plan.with_operand(
+                self.device.upload(&vec![Complex::new(T::one(), T::one()); len])?.into(),
+            )?),
+        }
     }
 
     /// The time of a plan, in copies of its input and output.
     fn copies(&self, plan: &Plan<T>) -> Result<f64> {
-        let [from, to] =
-            [plan.input(), plan.output()].map(|side| side.pitch * side.parts() * size_of::<T>());
-        let batch =
-            (BATCH_BYTES / from).min(SCRATCH_BATCHES * BATCH_BYTES / plan.scratch_bytes(1).max(1));
+        let [from, to] = [plan.input(), plan.output()].map(|side| {
+            side.pitch * side.parts() * side.format.map_or(size_of::<T>(), Format::bytes)
+        });
+        let batch = (BATCH_BYTES / from.max(to / 2)
+            - usize::from(plan.input().span > plan.input().pitch))
+        .min(SCRATCH_BATCHES * BATCH_BYTES / plan.scratch_bytes(1).max(1));
         ensure!(batch > 0, "an item is larger than the batch");
         let [input, output, scratch] =
             self.buffers.each_ref().map(|buffer| buffer.device_address().expect("on a GPU"));
         let stream = self.stream.cuda_handle().context("on a GPU")?;
-        // SAFETY: an output is at most twice its input, so each buffer holds the batch.
+        // SAFETY: each buffer holds the batch, with an item to spare if they overlap.
         let run = || unsafe { plan.enqueue_raw(stream, input, output, Some(scratch), batch) };
         let time = median(self.stream.time(WARM_UP + RUNS, run)?);
         Ok(time.div_duration_f64(self.copy) * (2 * BATCH_BYTES) as f64
