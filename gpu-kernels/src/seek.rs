@@ -46,6 +46,12 @@ pub fn seek_lap(distance: i64) {
     cursor::set_index(cursor::index() + i64::from(cursor::lap()) * distance);
 }
 
+/// Moves the index on, past the items of a stream that came before this batch.
+#[kernel]
+pub fn seek_start(start: u64, pitch: i64) {
+    cursor::set_index(cursor::index().wrapping_add((start as i64).wrapping_mul(pitch)));
+}
+
 /// Moves the index on.
 #[kernel]
 pub fn step_on(step: i64) {

@@ -152,7 +152,7 @@ fn buffers_of_real_values_go_there_and_back() {
 fn a_transpose_runs_on_slices() {
     let plan = Plan::<f32>::new(&DEVICE, Transpose { rows: 2, columns: 3 }).unwrap();
     let mut output = poison(6);
-    plan.run(&[0.0, 1.0, 2.0, 3.0, 4.0, 5.0].map(Complex::from), &mut output).unwrap();
+    plan.run(&[0.0f32, 1.0, 2.0, 3.0, 4.0, 5.0].map(Complex::from), &mut output).unwrap();
     assert_eq!(output, [0.0, 3.0, 1.0, 4.0, 2.0, 5.0].map(Complex::from));
 }
 

@@ -12,10 +12,10 @@ use crate::recipe::{Condition, Step};
 use gpu_kernels::divisor::Divisor;
 use gpu_kernels::layout::{SharedLayout, Spacing, Strands};
 use gpu_kernels::pointwise::{keep_real, multiply_element, zero};
-use gpu_kernels::seek::{jump, seek, seek_across, seek_lap, seek_shared, step_on};
+use gpu_kernels::seek::{jump, seek, seek_across, seek_lap, seek_shared, seek_start, step_on};
 use gpu_kernels::spectra::{add_tap, subtract_mean};
 use gpu_kernels::transfer::*;
-use gpu_std::stage::{Call, TableId};
+use gpu_std::stage::{Call, Start, TableId};
 
 #[derive(Clone, Copy)]
 pub enum Way<'a> {
@@ -232,6 +232,9 @@ impl Transfer<'_> {
                 vec![seek_shared::bind(round.deal, layout)]
             }
             Memory::Global { port, .. } => {
+                let lap = port.lap.map(|lap| seek_lap::bind(lap / unit));
+                let numbers = matches!(self.way, Way::Visit(Visit::Stages(_)));
+                let start = numbers.then(|| seek_start::bind(Start, port.pitch / unit));
                 let (digits, mut group) = (port.digits(), 1);
                 let jumps = digits.windows(2).map(|pair| {
                     group *= pair[0].count;
@@ -240,7 +243,8 @@ impl Transfer<'_> {
                 [seek::bind(digits[0].stride / unit, slope)]
                     .into_iter()
                     .chain(jumps)
-                    .chain(port.lap.map(|lap| seek_lap::bind(lap / unit)))
+                    .chain(lap)
+                    .chain(start)
                     .collect()
             }
         };
