@@ -150,6 +150,9 @@ fn assemble<T: Real>(pipeline: Pipeline) {
 #[test]
 #[ignore = "needs ptxas; CI runs it"]
 fn the_fused_kernels_assemble() {
-    [detection::<f32>(4096), detection::<f32>(1 << 16), namesakes::<f32>()].map(assemble::<f32>);
-    [detection::<f64>(1009), namesakes::<f64>()].map(assemble::<f64>);
+    assemble::<f32>(detection::<f32>(4096));
+    assemble::<f32>(detection::<f32>(1 << 16));
+    assemble::<f64>(detection::<f64>(1009));
+    assemble::<f32>(namesakes::<f32>());
+    assemble::<f64>(namesakes::<f64>());
 }
