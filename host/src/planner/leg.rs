@@ -67,7 +67,7 @@ pub enum Op {
     /// Goes to each value's element in another array.
     Visit {
         visit: Visit,
-        port: Port,
+        port: Box<Port>,
         end: End,
     },
     /// Ends a lap, in which a stage joins each value to its total. After the last the values are those.

@@ -65,7 +65,7 @@ pub fn sweep<T: Real>(design: &Design, capacity: u32) -> Option<Sweep> {
         trip.forward[0].counts[across.axis] = across.length.into();
     }
     let blocks: u64 = design.stretches.iter().map(|stretch| u64::from(stretch.count())).product();
-    trip.forward.iter_mut().for_each(|hop| hop.line.lines.blocks = blocks);
+    trip.forward.iter_mut().chain(&mut trip.back).for_each(|hop| hop.line.lines.blocks = blocks);
 
     let arrays: [&Array; 2] = [&trip.input, &trip.output];
     let whole = match across {

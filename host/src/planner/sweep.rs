@@ -66,7 +66,9 @@ impl Sweep {
     pub(super) fn with_scratch_pitch(mut self, pitch: i64) -> Self {
         let ops = self.legs.iter_mut().flat_map(|(leg, _)| &mut leg.ops);
         let visited =
-            ops.filter_map(|op| if let Op::Visit { port, .. } = op { Some(port) } else { None });
+            ops.filter_map(
+                |op| if let Op::Visit { port, .. } = op { Some(&mut **port) } else { None },
+            );
         let mut in_scratch = self
             .ports
             .iter_mut()

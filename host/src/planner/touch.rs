@@ -4,7 +4,7 @@ use super::array::Array;
 use super::leg::{End, Op};
 use super::line::{Core, Line};
 use super::piece::{Part, Piece};
-use super::port::Digit;
+use super::port::{Digit, Port};
 use crate::recipe::Formula;
 use gpu_kernels::layout::Strands;
 use gpu_std::stage::Call;
@@ -44,7 +44,7 @@ impl Line {
         let (count, pairs) = (strands.count.get() as u32, self.core == Core::FromPairs);
         let visit = |visit, array, end| Op::Visit {
             visit,
-            port: self.lines.port(array).cut([Digit::new(count, 0)]),
+            port: self.lines.port(array).cut([Digit::new(count, 0)]).into(),
             end,
         };
         match touch.clone() {
@@ -61,14 +61,14 @@ impl Line {
             }
             Touch::Product { spectrum, .. } => {
                 let (port, end) = self.by_strand(&spectrum, strands);
-                Op::Visit { visit: Visit::Multiply, port, end }
+                Op::Visit { visit: Visit::Multiply, port: port.into(), end }
             }
             Touch::Stages(stages, array) => visit(Visit::Stages(stages), &array, end.clone()),
         }
     }
 
     /// Where the line's spectrum lies in an array that holds each strand's values together.
-    pub fn by_strand(&self, spectrum: &Array, strands: Strands) -> (super::port::Port, End) {
+    pub fn by_strand(&self, spectrum: &Array, strands: Strands) -> (Port, End) {
         let (port, count) = (self.lines.port(spectrum), strands.count.get() as u32);
         let apart = port.stride * i64::from(self.strand_room(count));
         let end = End { by_strand: true, ..End::new(self.store.clone(), strands, true) };
