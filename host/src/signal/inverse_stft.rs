@@ -18,7 +18,8 @@ use gpu_kernels::roots::root;
 const LEAST_COVER: f64 = 1e-10;
 /// Near the ends, a sample is given up once dividing would make rounding more than about 1/64 of it.
 const LEAST_WINDOW_IN_EPSILONS: f64 = 64.0;
-/// The device holds about this many points at a time, and no more than an eighth of its free memory.
+/// A run has this many points, or more if over half of its rows would be the last run's. If it can, it
+/// keeps each buffer to an eighth of the free memory.
 const RUN_POINTS: usize = 1 << 22;
 
 /// Turns the rows of a [`Stft`](crate::Stft) back into samples: `scipy.signal.istft` with
@@ -53,8 +54,9 @@ impl<T: Real, O: Element<Real = T>> InverseStft<O> {
 
         let bins = inverse.input().pitch;
         let room = device.check_room("the rows of a run", 0)? / 8 / size_of::<Complex<T>>();
+        let rows = (RUN_POINTS / length).max(2 * depth).min(room / length);
         let mut backlog = Backlog::new::<T>(Extent { span: depth * bins, ..Extent::complex(bins) })
-            .in_runs_of((RUN_POINTS.min(room) / length + 1).saturating_sub(depth).max(depth));
+            .in_runs_of(rows.saturating_sub(depth - 1));
         backlog.push(&host_memory::zeros::<Complex<T>>((depth - 1) * bins)?, |_| Ok(()))?;
         let device = device.clone();
         Ok(Self { device, forward, cover, problems, inverse, overlap_add, backlog })

@@ -5,7 +5,8 @@ use super::{LONG, POOL, Verdict, chunks, compare, judge_all, precision, sums, va
 use crate::support::{DEVICE, Precision, draw, real_noise, same_bits};
 use fastrand::Rng;
 use gpu_kernels::roots::root;
-use ptxfft::{Band, Complex, Extraction, Extractor, Plan, Real, Samples};
+use ptxfft::planner::{Limits, plan};
+use ptxfft::{Band, Complex, Extraction, Extractor, Plan, Real, Samples, fuser};
 
 /// A power of two, so that a whole number of hertz has an exact phase at any index.
 const RATE: u64 = 1 << 21;
@@ -138,6 +139,15 @@ fn further_the_narrowest_band_has_the_largest_decimation() {
     let expected =
         expected(extractor.taps(), extractor.decimation(), &signal.values, |n| tone(n as usize));
     compare::<f32>(&values(&outputs), &expected).unwrap();
+}
+
+/// A compiler that copied the barrier into the arms of a branch would hang a GPU, unseen by the simulator.
+#[test]
+fn the_kernel_has_one_barrier() {
+    let problem = Band::new(0.1, 0.01).extraction(Samples::of::<Complex<u8>>()).unwrap().into();
+    for recipe in [plan::<f32>(&problem, &Limits::SM_90), plan::<f64>(&problem, &Limits::SM_90)] {
+        assert_eq!(fuser::fuse(&recipe.unwrap()).unwrap().ptx.matches("bar.sync").count(), 1);
+    }
 }
 
 #[test]
