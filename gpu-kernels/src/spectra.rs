@@ -20,6 +20,17 @@ pub fn window_pair<T: Real>(table: Table<Complex<T>>, step: i64) {
     value::set(Complex::new(x.re * w.re, x.im * w.im));
 }
 
+/// Sets the position to the branch of the filter that this thread's line sums.
+///
+/// Frames take turns, and each starts `hop` samples after the last. Line i always takes the samples
+/// whose number is i modulo the `branches`. So each channel's phase runs on, with no product to mend it.
+#[kernel]
+pub fn seek_branch(branches: Divisor, turns: Divisor, hop: u32) {
+    let (frame, line) = branches.div_rem_wide(cursor::line());
+    let late = turns.div_rem_wide(frame).1 as u32 * hop;
+    cursor::set_position(branches.div_rem(line as u32 + branches.get() as u32 - late).1);
+}
+
 /// Adds a sample times a tap to the value. The cursor's position is that of the first tap.
 ///
 /// A thread filters several frames, which share most of their samples and all of their taps. `ptxas`
@@ -110,7 +121,7 @@ pub fn segment_mean<T: Real, const PARTS: usize>(
     let (sums, mut sum) = (dynamic_shared_mem::<Complex<f64>>(), Complex::new(0.0, 0.0));
     let mut at = u64::from(thread);
     while at < group.length.get() {
-        sum = sum + sample::<f64, PARTS>(source, encoding, (segment * hop + at).into());
+        sum += sample::<f64, PARTS>(source, encoding, (segment * hop + at).into());
         at += u64::from(thread::block_dim_x());
     }
     let mut half = thread::block_dim_x() / 2;
@@ -120,7 +131,7 @@ pub fn segment_mean<T: Real, const PARTS: usize>(
         }
         thread::sync_threads();
         if thread < half {
-            sum = sum + sums.read(thread + half);
+            sum += sums.read(thread + half);
         }
         half /= 2;
     }

@@ -3,7 +3,10 @@
 use crate::support::draw::any_trial;
 use crate::support::{Trial, smooth_length};
 use ptxfft::planner::{Limits, plan};
-use ptxfft::{Algorithm, BitReversal, Fft, Problem, Real, Transpose, fuser};
+use ptxfft::{
+    Algorithm, Band, Bins, BitReversal, Channels, Complex, Convolution, Fft, Format, Measure,
+    Method, Mode, OverlapAdd, Problem, Real, Samples, Spectra, Transpose, fuser,
+};
 use std::process::Command;
 
 fn ptx<T: Real>(problem: &Problem, limits: &Limits) -> String {
@@ -30,6 +33,40 @@ fn a_fused_kernel_takes_only_what_changes_between_launches() {
     for absent in ["_param_", "call", "div.", ".local"] {
         assert!(!ptx.contains(absent), "it has `{absent}`");
     }
+}
+
+/// One of each kind of kernel for convolution and radio.
+fn signal_problems() -> Vec<Problem> {
+    let blur = Convolution::real([1080, 1920], [31, 31]).mode(Mode::Same);
+    let convolutions = [
+        blur.clone().method(Method::Blocks),
+        blur.method(Method::Whole),
+        Convolution::real([100_000], [60_000]),
+        Convolution::new([64, 32], [64, 32]).phase_correlate(),
+    ];
+    let both = |one: Convolution| [Problem::FilterSpectrum(one.clone()), Problem::Convolution(one)];
+    let mut problems: Vec<_> = convolutions.into_iter().flat_map(both).collect();
+    for (format, complex, length, measure) in [
+        (Format::U8, true, 1024, Measure::Decibels),
+        (Format::I8, false, 1000, Measure::Sum(32)),
+        (Format::I16, false, 1 << 17, Measure::Peak(4)),
+        (Format::F64, true, 101, Measure::Values),
+    ] {
+        let (samples, bins) = (
+            Samples::full_scale(format, complex),
+            if complex { Bins::Centred } else { Bins::OneSided },
+        );
+        let (window, taps) = (vec![1.0; length].into(), vec![1.0; 4 * 48].into());
+        problems.push(
+            Spectra { samples, window, length, hop: length / 2, remove_mean: true, bins, measure }
+                .into(),
+        );
+        problems.push(Channels { samples, channels: 48, oversampling: 2, taps, frames: 32 }.into());
+        let weights = vec![Complex::ONE; 64].into();
+        problems.push(OverlapAdd { weights, length: 64, hop: 24, complex }.into());
+        problems.push(Band::new(0.1, 0.01).extraction(samples).unwrap().into());
+    }
+    problems
 }
 
 /// What `ptxas -v` prints.
@@ -66,6 +103,7 @@ fn a_spread_of_kernels_assembles() {
     let mut problems: Vec<Problem> =
         shapes.iter().map(|shape| Trial::new(shape, 0).fft().into()).collect();
     problems.extend((0..40).map(|seed| any_trial(seed, 1 << 22).fft().into()));
+    problems.extend(signal_problems());
     problems.push(Fft::new([4, 2048]).algorithm(Algorithm::Radix2).into());
 
     // An sm_120 card has the limits of an sm_89 one.

@@ -62,7 +62,7 @@ fn sweep(problem: &Channels, frames: u32, padded: u32) -> Sweep {
 
     let table =
         Formula::Reals(problem.taps.iter().map(|tap| tap * problem.samples.scale).collect());
-    let taps = Taps { table, branches: n, each: problem.taps.len() as u32 / n };
+    let taps = Taps { table, branches: n, each: problem.taps.len() as u32 / n, turns };
     let filter = Leg {
         taps: Some(taps),
         ..Leg::new(frames, End::new([Piece::plain(part, 0..frames.into())], line, complex))
@@ -73,13 +73,7 @@ fn sweep(problem: &Channels, frames: u32, padded: u32) -> Sweep {
         complex: [complex, true],
         ..Line::forward(n.into(), false)
     };
-    let mut transform =
+    let transform =
         frame.leg(padded).store(End::new(Pieces::centred(Part::Whole, n.into()), line, true));
-    if turns > 1 {
-        // A frame that starts a part of a transform late is ahead in phase by that part of each bin's turns.
-        let phases = Formula::Products { rows: turns, columns: padded, factor: 1, n: turns.into() };
-        transform =
-            transform.multiply(&phases, Strands::consecutive(frames.into(), turns, padded), None);
-    }
     Sweep::new([source, target], vec![(filter, n), (transform, frames)])
 }

@@ -79,10 +79,13 @@ fn registers<T>(itinerary: &Itinerary) -> u32 {
     if itinerary.sweep.twists() || itinerary.passes.iter().any(|pass| pass.mirror.is_some()) {
         room += REGISTER_GRAIN;
     }
-    // Totals last from lap to lap, and a filter holds its taps.
+    // Totals last from lap to lap, and a filter holds its taps and the samples that are on their way.
     let first_leg = itinerary.sweep.legs().next().expect("a sweep has a leg").0;
     room += if first_leg.laps() > 1 { held * words / 2 + REGISTER_GRAIN } else { 0 };
-    room += first_leg.taps.as_ref().map_or(0, |taps| taps.each * words / 2);
+    room += first_leg.taps.as_ref().map_or(0, |taps| taps.each * words + first_leg.length);
+    // A second transform in a leg spilled up to 60 bytes without this, where a thread has 32 values.
+    let turns_back = itinerary.passes[1..].iter().any(|pass| pass.arrival == Arrival::Held);
+    room += if turns_back && held > 16 { REGISTER_GRAIN } else { 0 };
     // A prime's butterfly reads every input for each output. Beside a flat pass, and for the largest
     // primes in f64, `ptxas` keeps most of both in registers.
     let flat = itinerary.passes.iter().any(|pass| pass.course == Course::Flat);

@@ -35,12 +35,14 @@ pub struct End {
     pub kept: Option<u32>,
 }
 
-/// Value i is the sum over p below `each` of element i + p, times tap `line mod branches + p·branches`.
+/// Value i is the sum over p below `each` of element i + p, times tap `branch + p·branches`.
+/// The stage `seek_branch` says which branch a line is, when frames take `turns`.
 #[derive(Clone, Debug)]
 pub struct Taps {
     pub table: Formula,
     pub branches: u32,
     pub each: u32,
+    pub turns: u32,
 }
 
 /// One step of a leg. A `reach` leaves the values from that position on as they are.

@@ -1,7 +1,9 @@
 //! Writes the steps that load or store the pieces of a line, in device memory or in shared memory.
 
+mod filtered;
+
 use super::exchange::Side;
-use super::leg::{End, Taps};
+use super::leg::End;
 use super::pass::Course;
 use super::piece::{Part, Piece};
 use super::port::{Fence, Port};
@@ -13,9 +15,9 @@ use gpu_kernels::divisor::Divisor;
 use gpu_kernels::layout::{SharedLayout, Spacing, Strands};
 use gpu_kernels::pointwise::{keep_real, multiply_element, zero};
 use gpu_kernels::seek::{jump, seek, seek_across, seek_lap, seek_shared, seek_start, step_on};
-use gpu_kernels::spectra::{add_tap, subtract_mean};
+use gpu_kernels::spectra::subtract_mean;
 use gpu_kernels::transfer::*;
-use gpu_std::stage::{Call, Start, TableId};
+use gpu_std::stage::{Call, Start};
 
 #[derive(Clone, Copy)]
 pub enum Way<'a> {
@@ -72,36 +74,6 @@ impl Transfer<'_> {
             })
         });
         if matches!(self.way, Way::Load) { [self.zeros::<T>(), moves].concat() } else { moves }
-    }
-
-    /// Loads each value as a sum over taps, in the order of the samples.
-    pub fn filtered<T: Real>(self, end: &End, taps: &Taps, table: TableId) -> Vec<Step> {
-        let Memory::Global { port: &Port { buffer, stride, encoding: Some(encoding), .. }, .. } =
-            self.memory
-        else {
-            unreachable!("a filter reads samples");
-        };
-        let (parts, branch) =
-            (end.parts(), Strands { element_step: 0, ..Strands::interleaved(1, taps.branches) });
-        let sums = each_round(self.rounds, |round| {
-            let mut steps = [round.locate(branch), self.seek(round, 0, parts)].concat();
-            for sample in 0..round.pass.radix + taps.each - 1 {
-                for value in
-                    (sample + 1).saturating_sub(taps.each)..round.pass.radix.min(sample + 1)
-                {
-                    let (step, tap) = (
-                        i64::from(sample) * stride / parts,
-                        i64::from((sample - value) * taps.branches),
-                    );
-                    steps.push(round.call_on(
-                        value,
-                        add_tap::bind::<T>(parts as usize, buffer, encoding, step, table, tap),
-                    ));
-                }
-            }
-            self.guarded(round, steps)
-        });
-        [self.zeros::<T>(), sums].concat()
     }
 
     /// Keeps steps from the lines that are past the end of the batch, or beyond a fence.
