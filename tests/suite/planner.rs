@@ -6,8 +6,8 @@ use gpu_std::sim::Traffic;
 use ptxfft::planner::{Limits, Route, Schedule, plan, ranked};
 use ptxfft::recipe::{Recipe, Step};
 use ptxfft::{
-    Algorithm, BitReversal, Device, Error, Fft, Plan, Problem, Real, Transpose, Type, fuser,
-    simulate,
+    Algorithm, Bins, BitReversal, Channels, Convolution, Device, Error, Fft, Format, Measure, Mode,
+    Plan, Problem, Real, Samples, Spectra, Transpose, Type, fuser, simulate,
 };
 
 /// One or two axes, each of which fits a block.
@@ -122,6 +122,43 @@ fn each_length_takes_few_launches() {
         assert_eq!(every_way(length), [3; 4], "{length}");
     }
     assert_eq!(every_way((1 << 28) - 57), [5; 4]);
+}
+
+#[test]
+fn convolution_and_radio_take_one_launch_and_no_scratch() {
+    let samples = Samples::full_scale(Format::I8, true);
+    let spectra = |measure| {
+        let (window, bins) = (vec![1.0; 1024].into(), Bins::Centred);
+        Spectra { samples, window, length: 1024, hop: 512, remove_mean: false, bins, measure }
+            .into()
+    };
+    let problems: [Problem; 6] = [
+        spectra(Measure::Decibels),
+        spectra(Measure::Sum(32)),
+        Channels {
+            samples,
+            channels: 256,
+            oversampling: 2,
+            taps: vec![1.0; 3072].into(),
+            frames: 64,
+        }
+        .into(),
+        Problem::Convolution(Convolution::new([256, 64], [256, 64]).mode(Mode::Circular)),
+        Problem::Convolution(Convolution::new([1 << 26], [257])),
+        Problem::Convolution(Convolution::real([1080, 1920], [31, 31]).mode(Mode::Same)),
+    ];
+    for recipe in problems.map(hopper) {
+        let names: Vec<_> = recipe.launches.iter().map(|launch| &launch.name).collect();
+        assert_eq!((names.len(), recipe.scratch_len), (1, 0), "{names:?}");
+    }
+}
+
+#[test]
+fn a_product_too_large_for_a_block_takes_no_launch_of_its_own() {
+    for shape in [&[1 << 20][..], &[1024, 1024]] {
+        let problem = Convolution::new(shape, shape).mode(Mode::Circular);
+        assert_eq!(hopper(Problem::Convolution(problem)).launches.len(), 3, "{shape:?}");
+    }
 }
 
 #[test]

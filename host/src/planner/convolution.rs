@@ -143,7 +143,7 @@ impl Design<'_> {
             Array::of(Buffer::Input, signal).broadcast(&signal.shape),
             Array::of(Buffer::Output, result),
         ];
-        Trip { widens: true, ..Trip::new(forward, inverse, 1.0, arrays) }
+        Trip::new(forward, inverse, 1.0, arrays)
     }
 
     /// The forward transforms of an array, with the batch axes of another.
@@ -186,9 +186,6 @@ impl Design<'_> {
         } else {
             vec![line.length]
         };
-        if let [first, .., _] = &hops[..] {
-            counts[first.axis] = trip::widen(counts[first.axis]);
-        }
         if let [.., _, rows] = lengths[..] {
             counts[centre.axis] =
                 u64::from(line.length / rows * line.strand_room(line.length / rows));

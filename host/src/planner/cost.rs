@@ -35,6 +35,9 @@ const HALF_WRITTEN_SECTORS: f64 = 0.66;
 const HALF_WRITTEN_ELSEWHERE: f64 = 0.45;
 /// The tables of a twist, which are too large for the L1 cache.
 const TWIST_TABLES: f64 = 0.04;
+/// Columns that wait, halfway through, for a spectrum of more than so many bytes: far too large for L1.
+const DISTANT_SPECTRUM: f64 = 0.8;
+const NEAR_SPECTRUM_BYTES: i64 = 1 << 20;
 /// Stores that fill less of their sectors than this allows cost no more.
 const MOST_SECTOR_WASTE: f64 = 1.5;
 /// A lone block moves its data in this share of a copy's time, as the other multiprocessors compute.
@@ -105,7 +108,10 @@ pub fn cost<T>(itinerary: &Itinerary, footprint: &Footprint, limits: &Limits) ->
     let waiting = (LONE_TRANSFER * memory + LONE_WORK * work + delays / block_bytes) / resident;
 
     let crowded = limits.crowds_cache(footprint.resident_blocks, footprint.shared_bytes);
+    let distant =
+        sweep.has_columns() && sweep.spectrum_reals() * size_of::<T>() as i64 > NEAR_SPECTRUM_BYTES;
     soft_maximum([memory, work, waiting])
+        + DISTANT_SPECTRUM * f64::from(distant)
         + SPILL * held * f64::from(4 * footprint.spilled_registers) / thread_bytes
         + CROWDED_CACHE * f64::from(crowded)
         + RAGGED_PASS * ragged

@@ -85,7 +85,7 @@ fn registers<T>(itinerary: &Itinerary) -> u32 {
     room += first_leg.taps.as_ref().map_or(0, |taps| taps.each * words + first_leg.length);
     // A second transform in a leg spilled up to 60 bytes without this, where a thread has 32 values.
     let turns_back = itinerary.passes[1..].iter().any(|pass| pass.arrival == Arrival::Held);
-    room += if turns_back && held > 16 { REGISTER_GRAIN } else { 0 };
+    room += if turns_back && (17..=32).contains(&held) { REGISTER_GRAIN } else { 0 };
     // A prime's butterfly reads every input for each output. Beside a flat pass, and for the largest
     // primes in f64, `ptxas` keeps most of both in registers.
     let flat = itinerary.passes.iter().any(|pass| pass.course == Course::Flat);

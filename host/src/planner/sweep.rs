@@ -4,6 +4,7 @@ use super::access::Access;
 use super::leg::{Leg, Op};
 use super::pass::Course;
 use super::port::Port;
+use super::touch::Visit;
 use gpu_kernels::layout::Strands;
 use gpu_std::stage::Buffer;
 
@@ -114,6 +115,20 @@ impl Sweep {
     /// Whether a block takes neighbouring columns, and shares their rows with other blocks.
     pub(super) fn has_columns(&self) -> bool {
         self.legs.len() == 1 && self.access.iter().any(|access| access.course == Course::Down)
+    }
+
+    /// The real numbers of the spectrum that it multiplies by, if it does.
+    pub(super) fn spectrum_reals(&self) -> i64 {
+        let reals = |op: &Op| match op {
+            Op::Visit { visit: Visit::Multiply, port, end } => port
+                .inner
+                .iter()
+                .chain(&port.outer)
+                .map(|digit| digit.span())
+                .fold(port.stride * end.pieces.elements(), i64::max),
+            _ => 0,
+        };
+        self.legs().flat_map(|(leg, _)| &leg.ops).map(reals).sum()
     }
 
     pub(super) fn twists(&self) -> bool {

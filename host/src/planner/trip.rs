@@ -22,8 +22,6 @@ use gpu_std::stage::Buffer;
 /// the speed of a copy, and rows that transform twice are slow beyond 4096.
 const ROWS: u32 = 256;
 const ROW_LENGTHS: [u32; 2] = [256, 4096];
-/// Rows of at least the first number of values are widened to a multiple of the second.
-const WIDENING: [u64; 2] = [128, 16];
 /// More rows than this take two sweeps each way.
 const TALLEST: u32 = 2048;
 
@@ -34,8 +32,6 @@ pub struct Trip {
     pub back: Vec<Hop>,
     pub input: Array,
     pub output: Array,
-    /// Whether the first axis may have spare values after its spectrum, which are transformed in vain.
-    pub widens: bool,
 }
 
 impl Trip {
@@ -74,21 +70,13 @@ impl Trip {
             counts = hop.counts_after();
             back.push(hop);
         }
-        Self { forward, back, input, output, widens: false }
+        Self { forward, back, input, output }
     }
 
     /// One tile if it fits, and else a sweep or more for each axis.
     pub fn sweeps<T: Real>(&self, setting: Setting) -> Vec<Sweep> {
         let tile = self.tile::<T>(setting.capacity::<T>());
-        tile.map_or_else(|| self.clone().widened().by_axes::<T>(setting), |tile| vec![tile])
-    }
-
-    fn widened(mut self) -> Self {
-        if let (true, [first, .., centre]) = (self.widens, &mut self.forward[..]) {
-            centre.counts[first.axis] = widen(centre.counts[first.axis]);
-            self.back[0].counts[first.axis] = centre.counts[first.axis];
-        }
-        self
+        tile.map_or_else(|| self.by_axes::<T>(setting), |tile| vec![tile])
     }
 
     /// Two axes in three legs.
@@ -177,11 +165,6 @@ impl Trip {
         let drop = Op::Map { stage: zero::bind::<T>(), strands, positions };
         [vec![drop], back.open(back.length, strands).ops].concat()
     }
-}
-
-/// A row of n/2 + 1 values would leave every block of columns astride a sector.
-pub fn widen(values: u64) -> u64 {
-    if values >= WIDENING[0] { values.next_multiple_of(WIDENING[1]) } else { values }
 }
 
 /// The length of a smooth line if it fits a block, or else factors of it, of which the last is its rows.
