@@ -46,10 +46,11 @@ pub fn seek_lap(distance: i64) {
     cursor::set_index(cursor::index() + i64::from(cursor::lap()) * distance);
 }
 
-/// Moves the index on, past the items of a stream that came before this batch.
+/// Moves the index on, past the items of a stream that came before this batch. Their elements count
+/// modulo 2^62, so that the index stays positive whatever the start.
 #[kernel]
 pub fn seek_start(start: u64, pitch: i64) {
-    cursor::set_index(cursor::index().wrapping_add((start as i64).wrapping_mul(pitch)));
+    cursor::set_index(cursor::index() + (start.wrapping_mul(pitch as u64) % (1 << 62)) as i64);
 }
 
 /// Moves the index on.

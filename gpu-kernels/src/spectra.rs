@@ -1,6 +1,7 @@
 //! Stages for the spectra of a stream: windows and filters before a transform, and powers after it.
 
 use crate::divisor::Divisor;
+use crate::roots::narrow;
 use crate::sample::Encoding;
 use bytemuck::{Pod, Zeroable};
 use core::f64::consts::{FRAC_1_SQRT_2, LOG10_2, LOG10_E};
@@ -52,8 +53,11 @@ pub fn add_tap<T: Real, const PARTS: usize>(
 /// Subtracts the mean at the cursor: from both parts, if the value is a `PAIR` of real samples.
 #[kernel(T = [f32, f64], PAIR = [0, 1])]
 pub fn subtract_mean<T: Real, const PAIR: usize>(means: Global<Complex<T>>, step: i64) {
-    let mean = means.read(cursor::plus(step));
-    value::set(value::get::<T>() - Complex::new(mean.re, [mean.im, mean.re][PAIR]));
+    let part = |number| {
+        let part = means.read(cursor::plus(step + number));
+        Complex::new(part.re, [part.im, part.re][PAIR])
+    };
+    value::set(value::get::<T>() - part(0) - part(1));
 }
 
 /// Replaces the value by its squared magnitude.
@@ -109,6 +113,9 @@ pub struct Group {
 
 /// Finds the mean of each segment. A block takes one, and adds in `f64` and in a fixed order. Its
 /// threads are a power of two.
+///
+/// A mean is two values: itself rounded, and what that left. Else a signal that is small beside its
+/// offset would keep the rounding as a false line.
 #[kernel(T = [f32, f64], PARTS = [1, 2])]
 pub fn segment_mean<T: Real, const PARTS: usize>(
     source: Table<u8>,
@@ -121,7 +128,7 @@ pub fn segment_mean<T: Real, const PARTS: usize>(
     let (sums, mut sum) = (dynamic_shared_mem::<Complex<f64>>(), Complex::new(0.0, 0.0));
     let mut at = u64::from(thread);
     while at < group.length.get() {
-        sum += sample::<f64, PARTS>(source, encoding, (segment * hop + at).into());
+        sum += widen(sample::<T, PARTS>(source, encoding, (segment * hop + at).into()));
         at += u64::from(thread::block_dim_x());
     }
     let mut half = thread::block_dim_x() / 2;
@@ -136,10 +143,11 @@ pub fn segment_mean<T: Real, const PARTS: usize>(
         half /= 2;
     }
     if thread == 0 {
-        let (mean, (item, number)) =
-            (sum.unscale(group.length.get() as f64), group.segments.div_rem_wide(segment));
-        let at = item * group.pitch + group.origin + number;
-        means.write(at, Complex::new(T::narrow(mean.re), T::narrow(mean.im)));
+        let mean = sum.unscale(group.length.get() as f64);
+        let (item, number) = group.segments.div_rem_wide(segment);
+        let (at, rounded) = (item * group.pitch + group.origin + 2 * number, narrow::<T>(mean));
+        means.write(at, rounded);
+        means.write(at + 1, narrow(mean - widen(rounded)));
     }
 }
 
@@ -158,6 +166,11 @@ pub fn group_total<T: Real, const PEAK: usize>(
             .map(|segment| powers.read(first + segment * group.length.get()));
         totals.write(thread::index_1d(), each.fold(T::zero(), combine::<T, PEAK>));
     }
+}
+
+#[inline(always)]
+fn widen<T: Real>(value: Complex<T>) -> Complex<f64> {
+    Complex::new(value.re.widen(), value.im.widen())
 }
 
 /// A NaN counts as the greatest.

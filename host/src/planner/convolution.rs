@@ -9,7 +9,7 @@ use super::piece::{Part, Piece, Pieces};
 use super::radices::has_radices;
 use super::relay::Setting;
 use super::search::choose;
-use super::stretch::Stretch;
+use super::stretch::{Stretch, cheap_length};
 use super::touch::Touch;
 use super::trip::{self, Trip};
 use super::{Route, Sweep, overlap_save};
@@ -39,7 +39,7 @@ pub fn filter_route<T: Real>(problem: &Convolution, setting: Setting) -> Result<
     let layouts @ [_, filter, _] = &problem.layouts()?;
     let (design, _) = cheapest::<T>(problem, layouts, setting);
     let (spectrum, lengths) = design.spectrum(Buffer::Output, setting.capacity::<T>());
-    let mut hops = design.hops(filter, filter, Stretch::filter);
+    let mut hops = design.hops(filter, filter, Stretch::filter_pieces);
     if problem.operation != Operation::Convolve {
         hops[0].line.load = hops[0].line.load.map(Piece::conjugated);
     }
@@ -87,18 +87,20 @@ fn cheapest<'a, T: Real>(
         }
     }
     if ways.is_empty() || problem.method != Method::Blocks {
-        let mut seen = Vec::new();
-        for round in [false, true] {
-            let whole = |&axis: &usize| {
-                let halved = axis == axes[0] && !result.extent.complex;
-                Stretch::whole(problem, axis, result.shape[axis], halved, capacity, round)
+        let whole = |pad: fn(u32, u32) -> u32| -> Vec<Stretch> {
+            let stretch = |&axis: &usize| {
+                // A real axis is halved, and then takes one more value.
+                let unit = 1 + u32::from(axis == axes[0] && !result.extent.complex);
+                let pad = |least: u32| unit * pad(least.div_ceil(unit), capacity + 1 - unit);
+                Stretch::whole(problem, axis, result.shape[axis], pad)
             };
-            let whole = design(axes.iter().map(whole).collect());
-            let lengths: Vec<_> = whole.stretches.iter().map(|stretch| stretch.length).collect();
-            if std::mem::replace(&mut seen, lengths) != seen {
-                ways.extend(whole.ways::<T>(setting));
-            }
-        }
+            axes.iter().map(stretch).collect()
+        };
+        let mut paddings = vec![whole(cheap_length), whole(|least, _| least.next_power_of_two())];
+        paddings.dedup();
+        ways.extend(
+            paddings.into_iter().flat_map(|stretches| design(stretches).ways::<T>(setting)),
+        );
     }
     choose::<T, _>(ways, setting.limits, setting.choice)
 }
@@ -121,7 +123,7 @@ impl Design<'_> {
     pub fn trip<T: Real>(&self, capacity: u32) -> Trip {
         let [signal, _, result] = self.layouts;
         let within = |stretch: Stretch, part| {
-            stretch.signal(part).map(|piece| piece.at(0..stretch.length.into()))
+            stretch.signal_pieces(part).map(|piece| piece.at(0..stretch.length.into()))
         };
         let mut forward = self.hops(signal, result, within);
         let (spectrum, lengths) = self.spectrum(Buffer::Operand, capacity);
@@ -176,9 +178,12 @@ impl Design<'_> {
     }
 
     /// The array of the filter's spectrum, and the factors in whose order its last axis lies.
+    ///
+    /// It is dense, with its axes in the result's order. If the last axis to be transformed is too long
+    /// for a block, it lies strand by strand, as the rows of [`Trip`] want to read it.
     fn spectrum(&self, buffer: Buffer, capacity: u32) -> (Array, Vec<u32>) {
         let filter = &self.layouts[1];
-        let hops = self.hops(filter, filter, Stretch::filter);
+        let hops = self.hops(filter, filter, Stretch::filter_pieces);
         let centre = &hops[hops.len() - 1];
         let (line, mut counts) = (centre.line.halved(), centre.counts_after());
         let lengths = if has_radices(line.length as usize) {

@@ -79,15 +79,15 @@ pub fn sweep<T: Real>(design: &Design, capacity: u32) -> Option<Sweep> {
     let (first, last) =
         (trip.forward[0].line.halved(), trip.back[trip.back.len() - 1].line.halved());
     let ([mut source, mut target], mut legs) = whole.into_parts();
-    let signal = along.signal(if first.complex[0] { Part::Whole } else { Part::Re });
+    let signal = along.signal_pieces(if first.complex[0] { Part::Whole } else { Part::Re });
     let result =
-        [Piece::plain(if last.complex[1] { Part::Whole } else { Part::Re }, 0..along.sizes[2])];
+        [Piece::plain(if last.complex[1] { Part::Whole } else { Part::Re }, 0..along.result)];
     legs[0].0.load = end(&first, &source, along, signal, first.complex[0]);
     let store = end(&first, &target, along, result.into(), last.complex[1]);
     legs.last_mut()?.0.store = End { kept: Some(store.strands.strand_step), ..store };
     if let Some(across) = across {
-        fence(&mut source, [along, across], across.lead, across.sizes[0]);
-        fence(&mut target, [along, across], 0, across.sizes[2]);
+        fence(&mut source, [along, across], across.lead, across.signal);
+        fence(&mut target, [along, across], 0, across.result);
     }
     Some(Sweep::new([source, target], legs)).filter(|sweep| sweep.fits(capacity))
 }

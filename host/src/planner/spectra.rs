@@ -4,6 +4,7 @@
 //! store. A line adds up its group's powers in registers, lap by lap. Only the segments' means take a
 //! launch of their own, and the totals of segments that are too long for a block.
 
+use super::Route;
 use super::array::Array;
 use super::bluestein::leg_lengths;
 use super::hop::Hop;
@@ -11,9 +12,8 @@ use super::line::Line;
 use super::piece::{Part, Piece, Pieces};
 use super::relay::Setting;
 use super::touch::Touch;
-use super::{Route, Sweep};
 use crate::recipe::{Formula, Grid, Launch, MOST_THREADS, Recipe};
-use crate::{Bins, Measure, Real, Result, Spectra};
+use crate::{Bins, Extent, Measure, Real, Result, Spectra};
 use gpu_kernels::divisor::Divisor;
 use gpu_kernels::spectra::{Group, add_to_total, decibels, group_total, power, segment_mean};
 use gpu_std::stage::{Batch, Buffer};
@@ -25,71 +25,85 @@ const MEAN_SAMPLES: usize = 16;
 const MEAN_THREADS: u32 = 32;
 /// The size of its sum.
 const SUM_BYTES: u32 = 16;
+/// The real numbers of a segment's mean.
+const MEAN_REALS: i64 = 4;
+
+/// How an item's segments are dealt. Scratch starts with their means, and then has their powers.
+struct Segments {
+    count: i64,
+    /// How many of them one line takes: all, if they fit a block, and else one.
+    laps: i64,
+    bins: i64,
+    /// The real numbers of scratch that the means take, and that they and the powers take.
+    means: i64,
+    reserved: i64,
+}
 
 pub fn route<T: Real>(problem: &Spectra, setting: Setting) -> Result<Route> {
     let [input, output] = problem.extents()?;
-    let (segments, bins) = (problem.group() as i64, output.pitch as i64);
-    let (hop, parts) = (problem.hop as i64, input.parts() as i64);
     let peak = usize::from(matches!(problem.measure, Measure::Peak(_)));
     let mut line = line::<T>(problem);
-    let laps = if fits_a_block(&line.halved(), setting.capacity::<T>()) { segments } else { 1 };
-
-    // Axis 0 is the segments of a group, and axis 1 a segment's samples or bins.
-    let array = |buffer, origin, [apart, stride]: [i64; 2], pitch| {
-        Array::new(buffer, origin, &[apart, stride], pitch)
-    };
-    let lapping = |array: Array, lap| Array { lap: (laps > 1).then_some(lap), ..array };
-    let source =
-        lapping(array(Buffer::Input, 0, [hop * parts, parts], segments * hop * parts), hop * parts);
-    let source = Array { encoding: Some(problem.samples.encoding()), ..source };
-    let means = if problem.remove_mean { 2 * segments } else { 0 };
+    let segments =
+        Segments::new(problem, output, fits_a_block(&line.halved(), setting.capacity::<T>()));
     if problem.remove_mean {
-        line.opening
-            .insert(0, Touch::RemoveMean(lapping(array(Buffer::Scratch, 0, [2, 0], means), 2)));
+        line.opening.insert(0, Touch::RemoveMean(segments.array(Buffer::Scratch, MEAN_REALS, 0)));
     }
-    if laps > 1 {
-        line.closing.insert(1, Touch::Total(add_to_total::bind::<T>(peak), laps as u32));
+    if segments.laps > 1 {
+        line.closing.insert(1, Touch::Total(add_to_total::bind::<T>(peak), segments.laps as u32));
     }
-    let (width, apart) = (output.parts() as i64, segments > laps);
-    let reserved = means + if apart { 2 * ((segments * bins + 1) / 2) } else { 0 };
-    let target = match apart {
-        true => array(Buffer::Scratch, means, [bins, 1], reserved),
-        false => array(Buffer::Output, 0, [bins * width, width], bins * width),
-    };
 
-    let hop = Hop {
-        axis: 1,
-        line,
-        counts: vec![(segments / laps) as u64, problem.window.len() as u64, 1],
-    };
-    let sweeps: Vec<Sweep> =
-        Setting { reserved, ..setting }.relay::<T>(&[hop], [&source, &target, &target]);
-    let mut route = Route::of(Recipe { input, output, ..Recipe::default() }, sweeps, reserved);
-    let group = |length: usize, origin: i64, pitch: usize| Group {
-        segments: Divisor::new(segments as u64),
-        length: Divisor::new(length as u64),
-        origin: origin as u64,
-        pitch: pitch as u64,
-    };
+    let parts = input.parts() as i64;
+    let source = segments.array(Buffer::Input, problem.hop as i64 * parts, parts);
+    let (source, target) =
+        (Array { encoding: Some(problem.samples.encoding()), ..source }, segments.target(output));
+    let counts = vec![(segments.count / segments.laps) as u64, problem.window.len() as u64, 1];
+    let setting = Setting { reserved: segments.reserved, ..setting };
+    let sweeps = setting.relay::<T>(&[Hop { axis: 1, line, counts }], [&source, &target, &target]);
+
+    let mut route =
+        Route::of(Recipe { input, output, ..Recipe::default() }, sweeps, segments.reserved);
     let scratch_len = route.start.scratch_len;
     if problem.remove_mean {
-        route.start.launches.push(mean_launch::<T>(
-            problem,
-            group(problem.window.len(), 0, scratch_len),
-            setting,
-        ));
+        let group = segments.group(problem.window.len(), 0, scratch_len);
+        route.start.launches.push(mean_launch::<T>(problem, group, setting));
     }
-    route.last = apart.then(|| {
-        let group = group(output.pitch, means, 2 * scratch_len);
+    if target.buffer == Buffer::Scratch {
+        let group = segments.group(output.pitch, segments.means, 2 * scratch_len);
         let call = group_total::bind::<T>(peak, Buffer::Scratch, Buffer::Output, group, Batch);
-        Launch::of(
-            call,
-            Grid { per_item: bins as u64, per_block: TOTAL_THREADS.into() },
-            TOTAL_THREADS,
-            0,
-        )
-    });
+        let grid = Grid { per_item: output.pitch as u64, per_block: TOTAL_THREADS.into() };
+        route.last = Some(Launch::of(call, grid, TOTAL_THREADS, 0));
+    }
     Ok(route)
+}
+
+impl Segments {
+    fn new(problem: &Spectra, output: Extent, fit_a_block: bool) -> Self {
+        let (count, bins) = (problem.group() as i64, output.pitch as i64);
+        let laps = if fit_a_block { count } else { 1 };
+        let means = if problem.remove_mean { MEAN_REALS * count } else { 0 };
+        let powers = if laps < count { (count * bins + 1) / 2 * 2 } else { 0 };
+        Self { count, laps, bins, means, reserved: means + powers }
+    }
+
+    /// An array whose axis 0 is the segments, `apart` from each other, and whose axis 1 has a `stride`.
+    fn array(&self, buffer: Buffer, apart: i64, stride: i64) -> Array {
+        let array = Array::new(buffer, 0, &[apart, stride], self.count * apart);
+        Array { lap: (self.laps > 1).then_some(apart), ..array }
+    }
+
+    /// The output, unless the powers must wait in scratch to be added up.
+    fn target(&self, output: Extent) -> Array {
+        let (parts, row) = (output.parts() as i64, self.bins * output.parts() as i64);
+        match self.laps < self.count {
+            true => Array::new(Buffer::Scratch, self.means, &[row, parts], self.reserved),
+            false => Array::new(Buffer::Output, 0, &[row, parts], row),
+        }
+    }
+
+    fn group(&self, length: usize, origin: i64, pitch: usize) -> Group {
+        let [segments, length] = [self.count as u64, length as u64].map(Divisor::new);
+        Group { segments, length, origin: origin as u64, pitch: pitch as u64 }
+    }
 }
 
 fn line<T: Real>(problem: &Spectra) -> Line {

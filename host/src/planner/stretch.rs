@@ -12,13 +12,15 @@ use crate::{Convolution, Mode, Operation};
 /// A line too long for a block is padded to a multiple of this, so that it splits well.
 const LONG_GRAIN: u32 = 256;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Stretch {
     pub axis: usize,
     /// The length of the transform.
     pub length: u32,
     /// The lengths of the signal, the filter and the result.
-    pub sizes: [i64; 3],
+    pub signal: i64,
+    filter: i64,
+    pub result: i64,
     /// The position of the signal's first element.
     pub lead: i64,
     /// The results that one transform gives. With overlap-save, the next block starts so much later.
@@ -31,36 +33,22 @@ pub struct Stretch {
 }
 
 impl Stretch {
-    /// The whole signal in one transform, of a length that looks cheap or else of a power of two.
-    /// It is even if the axis is `halved`.
+    /// The whole signal in one transform. `pad` makes the shortest length that would do into a fast one.
     pub fn whole(
         problem: &Convolution,
         axis: usize,
         result: usize,
-        halved: bool,
-        capacity: u32,
-        round: bool,
+        pad: impl Fn(u32) -> u32,
     ) -> Self {
-        let exact = Self::exact(problem, axis, result);
-        let [n, m, result] = exact.sizes;
+        let exact @ Self { signal: n, filter: m, result, offset, .. } =
+            Self::exact(problem, axis, result);
+        let as_it_is = problem.operation == Operation::PhaseCorrelate || has_radices(n as usize);
         let (lead, least) = match problem.mode {
-            _ if problem.operation == Operation::PhaseCorrelate => {
-                return Self { wraps: false, ..exact };
-            }
-            Mode::Circular if has_radices(n as usize) => return Self { wraps: false, ..exact },
-            Mode::Circular => (m - 1 - exact.offset, n + m - 1),
-            _ => (0, (n + m - 1 - exact.offset).max(exact.offset + result).max(n).max(m)),
+            Mode::Circular if as_it_is => return Self { wraps: false, ..exact },
+            Mode::Circular => (m - 1 - offset, n + m - 1),
+            _ => (0, (n + m - 1 - offset).max(offset + result).max(n).max(m)),
         };
-        let unit = 1 + u32::from(halved);
-        let least = (least as u32).div_ceil(unit);
-        let fitting =
-            padded_lengths(least).into_iter().filter(|&length| length + unit - 1 <= capacity);
-        let length = match fitting.min_by_key(|&length| work_estimate(length)) {
-            _ if round => least.next_power_of_two(),
-            Some(length) => length,
-            None => LONG_GRAIN * padded_lengths(least.div_ceil(LONG_GRAIN))[0],
-        };
-        Self { length: unit * length, lead, ..exact }
+        Self { length: pad(least as u32), lead, ..exact }
     }
 
     /// Overlap-save in blocks of `length`, a power of two, if the filter leaves room in one. Blocks
@@ -68,7 +56,7 @@ impl Stretch {
     pub fn blocks(problem: &Convolution, axis: usize, result: usize, length: u32) -> Option<Self> {
         let exact = Self::exact(problem, axis, result);
         let grain = (length / 64).clamp(2, 16);
-        let lead = ((exact.sizes[1] - 1 - exact.offset) as u32).next_multiple_of(grain);
+        let lead = ((exact.filter - 1 - exact.offset) as u32).next_multiple_of(grain);
         let kept = length.checked_sub(lead + exact.offset as u32)? / grain * grain;
         (kept > 0).then_some(Self { length, lead: lead.into(), kept, ..exact })
     }
@@ -77,7 +65,9 @@ impl Stretch {
         Self {
             axis,
             length: problem.signal[axis] as u32,
-            sizes: [problem.signal[axis], problem.filter[axis], result].map(|size| size as i64),
+            signal: problem.signal[axis] as i64,
+            filter: problem.filter[axis] as i64,
+            result: result as i64,
             lead: 0,
             kept: result as u32,
             offset: problem.offset(axis) as i64,
@@ -88,12 +78,12 @@ impl Stretch {
 
     /// How many transforms the result takes.
     pub fn count(self) -> u32 {
-        (self.sizes[2] as u32).div_ceil(self.kept)
+        (self.result as u32).div_ceil(self.kept)
     }
 
     /// The signal's pieces. Their positions run on through all the blocks.
-    pub fn signal(self, part: Part) -> Pieces {
-        let [n, m, result] = self.sizes;
+    pub fn signal_pieces(self, part: Part) -> Pieces {
+        let Self { signal: n, filter: m, result, .. } = self;
         let blocks = i64::from(self.count() - 1) * i64::from(self.kept) + i64::from(self.length);
         let needed =
             if self.wraps { blocks.min(self.lead + result + self.offset).max(m) } else { blocks };
@@ -101,10 +91,17 @@ impl Stretch {
         if self.wraps { [1, 0, -1].map(copy).into() } else { [copy(0)].into() }
     }
 
-    pub fn filter(self, part: Part) -> Pieces {
-        let (m, length, shift) = (self.sizes[1], i64::from(self.length), self.offset + self.lead);
+    pub fn filter_pieces(self, part: Part) -> Pieces {
+        let (m, length, shift) = (self.filter, i64::from(self.length), self.offset + self.lead);
         let placed = |start| Piece::new(part, 0..length, start, 1).on(0..m);
         let pieces = Pieces::from([shift, shift - length].map(placed));
         if self.correlates { pieces.map(|piece| piece.reversed(m)) } else { pieces }
     }
+}
+
+/// The length of at least `least` that looks cheapest, in a block of this `capacity` if any fits one.
+pub fn cheap_length(least: u32, capacity: u32) -> u32 {
+    let fitting = padded_lengths(least).into_iter().filter(|&length| length <= capacity);
+    let long = || LONG_GRAIN * padded_lengths(least.div_ceil(LONG_GRAIN))[0];
+    fitting.min_by_key(|&length| work_estimate(length)).unwrap_or_else(long)
 }

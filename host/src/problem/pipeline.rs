@@ -10,8 +10,9 @@ use gpu_std::stage::{Argument, Call, TableId, Variable};
 ///
 /// A stage reads and replaces the element with `value::get` and `value::set`. A real element has an
 /// imaginary part of 0 there, and only its real part is kept. `cursor::index()` is the element's number
-/// in the whole batch, as if its array were in C order with no gaps. Stages of one place run in the order
-/// in which they were added.
+/// in the whole batch, as if its array were in C order with no gaps. It counts on from the items that
+/// [`starting_at`](crate::Plan::starting_at) says came before, modulo 2^62 of their elements, and is never
+/// negative. Stages of one place run in the order in which they were added.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pipeline {
     pub(crate) fft: Fft,
@@ -37,7 +38,7 @@ impl Pipeline {
     /// Runs a stage on each element of the input. It does not see the zeros of any padding.
     ///
     /// # Safety
-    /// A GPU checks no access. So for every batch and all data, the pipeline must run in the simulator
+    /// A GPU checks no access. So for every batch, start and data, the pipeline must run in the simulator
     /// without a fault, in the precision of its plan. The stage must leave the cursor, shared memory and
     /// other values alone, and hold no barrier.
     pub unsafe fn before(mut self, stage: Call) -> Self {

@@ -125,6 +125,18 @@ fn the_index_runs_on_through_the_pieces_of_a_large_batch() {
 }
 
 #[test]
+fn the_index_is_not_negative_at_the_last_start() {
+    let mut pipeline = Pipeline::new(Fft::new([1]));
+    let entries: Vec<_> = (0..7u8).map(|entry| Complex::from(f32::from(entry))).collect();
+    let stage = weigh::bind::<f32>(pipeline.add_table(&entries), Divisor::new(7u32));
+    // SAFETY: the table has an entry for each remainder.
+    let plan = Plan::<f32>::new(&DEVICE, unsafe { pipeline.before(stage) }).unwrap();
+    let mut data = [Complex::<f32>::ONE];
+    plan.starting_at(u64::MAX).run_in_place(&mut data).unwrap();
+    assert_eq!(data, [entries[((1 << 62) - 1) % 7]]);
+}
+
+#[test]
 fn stages_of_one_place_run_in_order() {
     // The transform of one value is that value.
     let results = EVERYWHERE.map(|place| {

@@ -159,6 +159,18 @@ fn further_drawn_problems() {
     judge_all(&(1000..1240).map(case).collect::<Vec<_>>(), Case::judge);
 }
 
+#[test]
+fn a_mean_far_above_the_signal_leaves_no_line() {
+    for samples in [Samples::of::<i16>(), Samples::of::<Complex<i16>>()] {
+        let case = Case { remove_mean: true, ..Case::plain(samples, 1000, Measure::Values, 0) };
+        let mut random = Rng::with_seed(1);
+        let signal = Signal::of(samples, 3000, |_| 0.6 + 2e-4 * random.f64());
+        let plan = Plan::<f32>::new(&DEVICE, case.problem()).unwrap();
+        let result = widen(&signal.run(&DEVICE, &plan, 0..3000).unwrap(), true);
+        compare::<f32>(&result, &sums::spectra(&case.problem(), &signal.values)).unwrap();
+    }
+}
+
 /// The output for segments of 64 that do not overlap.
 fn rows_of<T: Real>(measure: Measure, signal: &Signal) -> Vec<T> {
     let problem = Case { hop: 64, ..Case::plain(signal.samples, 64, measure, 0) }.problem();
