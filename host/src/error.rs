@@ -56,6 +56,12 @@ pub enum Error {
     #[error("the signal's shape {signal:?} and the filter's {filter:?} do not match: {reason}")]
     ShapeMismatch { signal: Vec<usize>, filter: Vec<usize>, reason: &'static str },
 
+    #[error(
+        "a convolved axis has length {length}, and the limit is {limit}; convolve it in parts, \
+         as a `StreamingFilter` does for one signal"
+    )]
+    ConvolutionTooLong { length: usize, limit: usize },
+
     #[error("a phase correlation has only the mode `circular`; pad the signal for a linear one")]
     PhaseNotCircular,
 
@@ -86,10 +92,13 @@ pub enum Error {
     WindowLength { given: usize, segment: usize },
 
     #[error(
-        "`{0}` is not a window; use boxcar, triang, bartlett, hann, hamming, blackman, blackmanharris, nuttall, flattop, \
-         cosine, bohman, parzen, barthann, lanczos, tukey[:TAPER], kaiser:BETA, gaussian:DEVIATION or exponential:DECAY"
+        "`{0}` is not one of the windows; use boxcar, triang, bartlett, hann, hamming, blackman, blackmanharris, nuttall, flattop, \
+         cosine, bohman, parzen, barthann, lanczos, taylor, tukey[:TAPER], kaiser:BETA, gaussian:DEVIATION or exponential[:DECAY]"
     )]
     UnknownWindow(String),
+
+    #[error("this window needs a number after a colon, which is {what}, as in `{example}`")]
+    NoWindowParameter { what: &'static str, example: &'static str },
 
     #[error(
         "an overlap of {overlap} cannot be inverted, as every window is zero at sample {place} of each hop; \

@@ -59,9 +59,11 @@ pub enum Method {
     /// Whichever of the others looks cheaper.
     #[default]
     Cheapest,
-    /// All at once.
+    /// All at once, padded to a fast length. A circular length is padded only if it has a prime
+    /// factor above 31, and that of a phase correlation never.
     Whole,
-    /// In blocks, by overlap-save, if there are one or two axes and a block is longer than the filter.
+    /// In blocks, by overlap-save, along one axis, or along two unless the mode is circular. It is
+    /// `Whole` for anything else, for a phase correlation, and if no block is longer than the filter.
     Blocks,
 }
 
@@ -164,8 +166,8 @@ impl Convolution {
             return Err(Error::PhaseNotCircular);
         }
         let pairs = || self.axes.iter().map(|&axis| (self.signal[axis], self.filter[axis]));
-        for (n, m) in pairs() {
-            Error::check_range("the length of a convolved axis", n.max(m), 1..=LONGEST)?;
+        if let Some(length) = pairs().map(|(n, m)| n.max(m)).find(|&length| length > LONGEST) {
+            return Err(Error::ConvolutionTooLong { length, limit: LONGEST });
         }
         if self.mode == Mode::Circular && pairs().any(|(n, m)| m > n) {
             return Err(mismatch(

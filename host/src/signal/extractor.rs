@@ -82,6 +82,8 @@ pub struct Extractor<T: Real> {
     extraction: Extraction,
     plan: Plan<T>,
     backlog: Backlog,
+    /// The samples that have been pushed.
+    len: usize,
 }
 
 impl<T: Real> Extractor<T> {
@@ -90,28 +92,32 @@ impl<T: Real> Extractor<T> {
         let extraction = band.extraction(samples)?;
         let plan = Plan::new(device, extraction.clone())?;
         let backlog = Backlog::new::<T>(plan.input()).starting_at(band.first_sample);
-        Ok(Self { band: *band, extraction, plan, backlog })
+        Ok(Self { band: *band, extraction, plan, backlog, len: 0 })
     }
 
     /// The outputs that the chunk completes.
     pub fn push<S: Sample>(&mut self, chunk: &[S]) -> Result<Vec<Complex<T>>> {
-        self.backlog.push_through(&self.plan, chunk)
+        let outputs = self.backlog.push_through(&self.plan, chunk)?;
+        self.len = self.len.saturating_add(chunk.len());
+        Ok(outputs)
     }
 
     /// Ends the stream, which is an error if it was too short for any output.
     pub fn finish(self) -> Result<()> {
-        let (len, needed) = (self.backlog.held(), self.taps().len());
-        match self.backlog.next_item() == self.first_output() {
-            true => Err(Error::SignalTooShort { len, needed, unit: "the filter" }),
+        let (len, needed) = (self.len, self.skipped() + self.taps().len());
+        let unit = match self.skipped() {
+            0 => "the filter",
+            _ => "the filter with its start aligned to a multiple of the decimation",
+        };
+        match len < needed {
+            true => Err(Error::SignalTooShort { len, needed, unit }),
             false => Ok(()),
         }
     }
 
     /// The outputs that a stream of `len` samples gives.
     pub fn outputs_in(&self, len: usize) -> usize {
-        let start = self.first_output().wrapping_mul(self.decimation() as u64);
-        let skipped = start.wrapping_sub(self.band.first_sample) as usize;
-        whole_items(self.decimation(), self.taps().len(), len.saturating_sub(skipped))
+        whole_items(self.decimation(), self.taps().len(), len.saturating_sub(self.skipped()))
     }
 
     /// The samples of the input for each output.
@@ -130,7 +136,7 @@ impl<T: Real> Extractor<T> {
         (start + (self.taps().len() / 2) as f64) / self.band.rate
     }
 
-    /// The low-pass filter.
+    /// The low-pass filter. A band wider than 0.8 of the rate is only shifted, and has one tap of 1.
     pub fn taps(&self) -> &[f64] {
         &self.extraction.taps
     }
@@ -138,6 +144,12 @@ impl<T: Real> Extractor<T> {
     /// What it runs, for data that is on the device already. An item is an output.
     pub fn problem(&self) -> Problem {
         self.extraction.clone().into()
+    }
+
+    /// The samples before the first whose index is a multiple of the decimation.
+    fn skipped(&self) -> usize {
+        let start = self.first_output().wrapping_mul(self.decimation() as u64);
+        start.wrapping_sub(self.band.first_sample) as usize
     }
 
     fn first_output(&self) -> u64 {

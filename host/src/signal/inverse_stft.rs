@@ -21,6 +21,10 @@ const LEAST_WINDOW_IN_EPSILONS: f64 = 64.0;
 /// A run has this many points, or more if over half of its rows would be the last run's. If it can, it
 /// keeps each buffer to an eighth of the free memory.
 const RUN_POINTS: usize = 1 << 22;
+/// The rows that cover one sample are held, and transformed again by each push. Together they may have
+/// this many points, or be [`ROWS_ALWAYS_HELD`] of any length.
+const MOST_HELD_POINTS: usize = 1 << 26;
+const ROWS_ALWAYS_HELD: usize = 8;
 
 /// Turns the rows of a [`Stft`](crate::Stft) back into samples: `scipy.signal.istft` with
 /// `boundary=False`. `O` is real for one-sided rows, and otherwise complex.
@@ -38,12 +42,15 @@ pub struct InverseStft<O: Element> {
 
 impl<T: Real, O: Element<Real = T>> InverseStft<O> {
     /// Plans the inverse of the transform with these settings. A mean that was removed stays so.
+    ///
+    /// It holds `len / hop` rows, rounded up. More than 8 may have at most 2^26 points together.
     pub fn new(device: &Device, segments: &Segments) -> Result<Self> {
         let forward =
             segments.spectra(Samples::unscaled(O::FORMAT, O::COMPLEX), Measure::Values)?;
         if forward.bins != Bins::OneSided && !O::COMPLEX {
             return Err(Error::TwoSidedReal);
         }
+        check_hop(&forward)?;
         let cover = full_cover(&forward)?;
         let synthesis = synthesis(&forward, &cover, O::COMPLEX);
         let (length, depth) = (forward.length, synthesis.depth());
@@ -131,6 +138,12 @@ impl<T: Real, O: Element<Real = T>> InverseStft<O> {
             }
         }
     }
+}
+
+fn check_hop(Spectra { window, length, hop, .. }: &Spectra) -> Result<()> {
+    let most_rows = (MOST_HELD_POINTS / length).max(ROWS_ALWAYS_HELD);
+    let what = "the hop of an inverse transform, which is the segment less the overlap,";
+    Error::check_range(what, *hop, window.len().div_ceil(most_rows)..=window.len())
 }
 
 fn full_cover(Spectra { window, hop, .. }: &Spectra) -> Result<Vec<f64>> {

@@ -1,4 +1,4 @@
-//! SciPy's windows.
+//! Windows, with SciPy's names and values.
 
 use crate::{Error, Result, host_memory};
 use std::f64::consts::PI;
@@ -7,6 +7,9 @@ use std::sync::Arc;
 
 /// Beyond this, Bessel's function overflows.
 const LARGEST_BETA: f64 = 700.0;
+/// The weights of the cosines in Taylor's window for `nbar=4` and `sll=30`, scaled to a peak of 1.
+const TAYLOR: [f64; 4] =
+    [0.6418046110576148, 0.37565595464907653, -0.020260167882422978, 0.002799602175731652];
 
 /// A window, as `scipy.signal.get_window` gives it: periodic. It parses from its name in lower case,
 /// with any parameter after a colon, as in `kaiser:8.6`.
@@ -29,13 +32,15 @@ pub enum Window {
     Parzen,
     BartHann,
     Lanczos,
+    /// With SciPy's defaults: `nbar=4` and `sll=30`.
+    Taylor,
     /// With the share of it that is tapered, from 0 to 1. As text, that is 0.5 if left out.
     Tukey(f64),
     /// With β, from 0 to 700.
     Kaiser(f64),
     /// With the standard deviation, in samples.
     Gaussian(f64),
-    /// With the distance over which it falls by a factor of e, in samples.
+    /// With the distance over which it falls by a factor of e, in samples. As text, that is 1 if left out.
     Exponential(f64),
     /// Your own, as long as a segment.
     Values(Arc<[f64]>),
@@ -74,9 +79,10 @@ impl Window {
         let (half, from_middle) = (len as f64 / 2.0, (index as f64 - len as f64 / 2.0).abs());
         // From 0 in the middle to 1 at the ends.
         let x = from_middle / half;
-        let cosines = |weights: &[f64]| -> f64 {
+        let cosines_at = |x: f64, weights: &[f64]| -> f64 {
             weights.iter().zip(0..).map(|(weight, k)| weight * (PI * x * f64::from(k)).cos()).sum()
         };
+        let cosines = |weights: &[f64]| cosines_at(x, weights);
         match *self {
             Self::Values(ref values) => values[index],
             _ if len == 1 => 1.0,
@@ -99,6 +105,7 @@ impl Window {
             },
             Self::BartHann => cosines(&[0.62, 0.38]) - 0.24 * x,
             Self::Lanczos => sinc(x),
+            Self::Taylor => cosines_at(from_middle / (half + 0.5), &TAYLOR),
             Self::Tukey(taper) if x <= 1.0 - taper => 1.0,
             Self::Tukey(taper) => 0.5 - 0.5 * (PI * (1.0 - x) / taper).cos(),
             Self::Kaiser(beta) => kaiser(beta, x),
@@ -112,10 +119,13 @@ impl FromStr for Window {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let unknown = || Error::UnknownWindow(text.to_owned());
         let (name, parameter) = match text.split_once(':') {
-            Some((name, number)) => (name, Some(number.trim().parse().map_err(|_| unknown())?)),
+            Some((name, number)) => (name, Some(number.trim())),
             None => (text, None),
+        };
+        let number = |default: Option<f64>, what, example| {
+            let number = parameter.map_or(default, |number| number.parse().ok());
+            number.ok_or(Error::NoWindowParameter { what, example })
         };
         let window = match (name.trim().to_ascii_lowercase().as_str(), parameter) {
             ("boxcar" | "rect" | "rectangular", None) => Self::Boxcar,
@@ -132,11 +142,14 @@ impl FromStr for Window {
             ("parzen", None) => Self::Parzen,
             ("barthann", None) => Self::BartHann,
             ("lanczos", None) => Self::Lanczos,
-            ("tukey", taper) => Self::Tukey(taper.unwrap_or(0.5)),
-            ("kaiser", Some(beta)) => Self::Kaiser(beta),
-            ("gaussian", Some(deviation)) => Self::Gaussian(deviation),
-            ("exponential", Some(decay)) => Self::Exponential(decay),
-            _ => return Err(unknown()),
+            ("taylor", None) => Self::Taylor,
+            ("tukey", _) => Self::Tukey(number(Some(0.5), "its taper", "tukey:0.25")?),
+            ("kaiser", _) => Self::Kaiser(number(None, "its beta", "kaiser:8.6")?),
+            ("gaussian", _) => Self::Gaussian(number(None, "its deviation", "gaussian:128")?),
+            ("exponential", _) => {
+                Self::Exponential(number(Some(1.0), "its decay", "exponential:128")?)
+            }
+            _ => return Err(Error::UnknownWindow(text.to_owned())),
         };
         window.check(1).map(|()| window)
     }

@@ -44,6 +44,40 @@ fn each_mode_keeps_its_part_of_a_convolution_or_a_correlation() {
 }
 
 #[test]
+fn a_signal_that_is_long_enough_to_stream_keeps_the_same_parts() {
+    const N: usize = (1 << 18) + 1;
+    let folder = Folder::new();
+    for ([a_kind, b_kind, kind], options, kept) in [
+        (["<f4", "<f4", "<f4"], "", 0..N + 7),
+        (["<f8", "<c16", "<c16"], "--mode same --correlate", 3..N + 3),
+        (["<c8", "<f4", "<c8"], "--mode valid --correlate", 7..N),
+    ] {
+        let (a, mut b) = (noise(N, a_kind.contains('c'), 9), noise(8, b_kind.contains('c'), 10));
+        folder.save("a.npy", a_kind, &[N, 1], &a);
+        folder.save("b.npy", b_kind, &[8], &b);
+        if options.contains("correlate") {
+            b = b.iter().rev().map(Value::conj).collect();
+        }
+        assert_close(&convolve(&folder, options), kind, &[kept.len(), 1], &line(&a, &b)[kept]);
+    }
+}
+
+#[test]
+fn an_empty_batch_has_an_empty_result() {
+    let folder = Folder::new();
+    for (a_shape, b_shape, options, shape) in [
+        (&[0, 10][..], &[3][..], "--axes 1", [0, 12]),
+        (&[0, 10], &[0, 3], "--axes 1 --mode valid", [0, 8]),
+        (&[10], &[3, 0], "--axes 0 --mode same", [10, 0]),
+    ] {
+        folder.save("a.npy", "<f4", a_shape, &noise(a_shape.iter().product(), false, 7));
+        folder.save("b.npy", "<c8", b_shape, &noise(b_shape.iter().product(), true, 8));
+        let Array { kind, shape: written, values } = convolve(&folder, options);
+        assert_eq!((&kind[..], &written[..], values.len()), ("'<c8'", &shape[..], 0));
+    }
+}
+
+#[test]
 fn an_image_is_convolved_along_every_axis_and_the_types_decide_the_result() {
     let folder = Folder::new();
     for [a_kind, b_kind, kind] in [
@@ -109,6 +143,7 @@ fn shapes_that_do_not_fit_are_refused() {
         (&[9], &[10], "--mode circular", "no longer than the signal"),
         (&[9], &[0], "", "filter"),
         (&[0], &[3], "", "at least 1"),
+        (&[0, 9], &[10], "--axes 1 --mode circular", "no longer than the signal"),
         (&[9], &[], "", "b.npy holds one number"),
     ] {
         folder.save("a.npy", "<f8", a_shape, &noise(a_shape.iter().product(), false, 7));

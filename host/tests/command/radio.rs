@@ -137,6 +137,7 @@ fn bad_settings_and_shapes_are_refused() {
         ("psd --nfft 0", "length of a segment"),
         ("psd --nfft 64 --overlap 64", "overlap"),
         ("psd --nfft 64 --window square", "square"),
+        ("psd --nfft 64 --window kaiser", "as in `kaiser:8.6`"),
         ("psd --nfft 64 --rate -1", "sample rate"),
         ("psd --nfft 64 --detrend linear", "none, constant"),
         ("channelize --channels 1", "number of channels"),

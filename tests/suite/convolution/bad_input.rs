@@ -18,7 +18,9 @@ fn problems_that_are_wrong() {
     for hop in [0, 9] {
         assert!(matches!(refusal(line().hop(hop)), Error::OutOfRange { least: 1, most: 8, .. }));
     }
-    assert!(matches!(refusal(Convolution::real([1 << 29], [1])), Error::OutOfRange { .. }));
+    let too_long = Error::ConvolutionTooLong { length: (1 << 28) + 1, limit: 1 << 28 };
+    assert_eq!(refusal(Convolution::real([(1 << 28) + 1], [1])), too_long);
+    assert!(Convolution::real([1 << 28], [1]).layouts().is_ok());
     assert!(matches!(refusal(Convolution::real([usize::MAX], [2])), Error::ShapeTooLarge { .. }));
 }
 

@@ -176,6 +176,13 @@ fn the_filter_has_the_stated_ripple_and_leakage() {
 }
 
 #[test]
+fn only_a_band_wider_than_four_fifths_of_the_rate_has_no_filter() {
+    let taps = |width| Band::new(0.0, width).extraction(Samples::of::<f32>()).unwrap().taps;
+    assert_eq!(taps(0.8).len(), 31);
+    assert_eq!(*taps(0.801), [1.0]);
+}
+
+#[test]
 fn the_rate_and_times_follow_the_decimation() {
     let band = Band::new(0.0, 200.0).rate(1000.0).starting_at(9);
     let extractor = Extractor::<f32>::new(&DEVICE, Samples::of::<f32>(), &band).unwrap();

@@ -42,9 +42,14 @@ fn settings_of_segments() {
 
 #[test]
 fn windows_as_text() {
-    for text in ["", "han", "kaiser", "kaiser:", "kaiser:x", "hann:2", "gaussian"] {
+    for text in ["", "han", "hann:2", "chebwin:80", "dpss:3"] {
         assert_eq!(text.parse::<Window>(), Err(Error::UnknownWindow(text.into())));
     }
+    for text in ["kaiser", "kaiser:", "kaiser:x"] {
+        assert_says(text.parse::<Window>(), "needs a number after a colon, which is its beta");
+    }
+    assert_says(" Gaussian".parse::<Window>(), "its deviation");
+    assert_says("tukey:x".parse::<Window>(), "its taper");
     for text in
         ["kaiser:-1", "kaiser:nan", "kaiser:1e9", "tukey:2", "gaussian:0", "exponential:inf"]
     {
@@ -101,6 +106,22 @@ fn streams_that_are_too_short_or_of_another_type() {
 }
 
 #[test]
+fn a_short_stream_counts_the_samples_before_the_filter_can_start() {
+    let band = Band::new(0.0, 0.01).starting_at(1);
+    let extractor = Extractor::<f32>::new(&DEVICE, Samples::of::<f32>(), &band).unwrap();
+    let finish_after = |len| {
+        let mut extractor = extractor.clone();
+        let outputs = extractor.push(&vec![1.0f32; len]).unwrap();
+        extractor.finish().map(|()| outputs.len())
+    };
+    for len in [0, 5, 2401, 2479] {
+        assert_says(finish_after(len), &format!("has {len} samples"));
+        assert_says(finish_after(len), "a multiple of the decimation, which takes 2480");
+    }
+    assert_eq!(finish_after(2480), Ok(1));
+}
+
+#[test]
 fn transforms_that_cannot_be_inverted() {
     let inverse = |segments: Segments| InverseStft::<f32>::new(&DEVICE, &segments);
     let eight = || Segments::new(8);
@@ -109,6 +130,9 @@ fn transforms_that_cannot_be_inverted() {
         Error::NotInvertible { overlap: 0, place: 0 }
     );
     assert_eq!(inverse(eight().bins(Bins::Centred)).unwrap_err(), Error::TwoSidedReal);
+    assert_says(inverse(Segments::new(16384).overlap(16383)), "is 1, and must be from 4 to 16384");
+    let padded = Segments::new(64).nfft(1 << 26);
+    assert_says(inverse(padded.overlap(57)), "is 7, and must be from 8 to 64");
     let mut inverse = inverse(eight()).unwrap();
     assert_says(inverse.clone().finish(), "shorter than one row");
     inverse.push(&[Complex::ZERO; 7]).unwrap();

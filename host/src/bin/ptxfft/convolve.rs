@@ -1,6 +1,7 @@
 //! `ptxfft convolve`: convolves or correlates two .npy files.
 
 use crate::case::Precision;
+use crate::long_signal::LongSignal;
 use crate::npy::{self, Reader};
 use crate::output::{Output, tell};
 use crate::shape::{self, is_vector, zeros};
@@ -43,37 +44,67 @@ pub struct Options {
 /// The shapes of the signal and the filter, with equal ranks, and the axes to convolve along.
 type Arrangement = ([Vec<usize>; 2], Vec<usize>);
 
+/// How the result is made.
+enum Work {
+    /// The batch is empty.
+    Nothing,
+    Streamed(LongSignal),
+    /// That of one item of the batch.
+    Planned(Convolution),
+}
+
 impl Options {
     pub fn run(&self, choice: DeviceChoice) -> Result<()> {
         npy::check_name(&self.output)?;
         let [signal, filter] = [Reader::open(&self.signal)?, Reader::open(&self.filter)?];
         signal.check_has_axis()?;
         filter.check_has_axis()?;
-        let ([mut signal_shape, filter_shape], axes) =
-            self.arrange(&signal.shape, &filter.shape)?;
-        let problem = |signal_shape: &[usize]| {
-            let convolution = Convolution::new(signal_shape, filter_shape.clone())
-                .complex(signal.is_complex(), filter.is_complex())
-                .axes(axes.clone())
-                .mode(self.mode);
-            if self.correlate { convolution.correlate() } else { convolution }
-        };
-        let [_, _, result] = problem(&signal_shape).layouts()?;
-        // Leading axes whose signals share the filter are the batch, so that only one has to fit the card.
-        let is_shared = |axis: &usize| filter_shape[*axis] == 1 && !axes.contains(axis);
-        (0..filter_shape.len()).take_while(is_shared).for_each(|axis| signal_shape[axis] = 1);
-        let convolution = problem(&signal_shape);
+        let arrangement = self.arrange(&signal.shape, &filter.shape)?;
+        let (work, shape) = self.work(arrangement, [signal.is_complex(), filter.is_complex()])?;
         let output = Output::check(&self.output)?;
 
         let device = Device::open(choice)?;
         tell(format_args!("device: {device}"));
         let is_single = [&signal, &filter].iter().all(|file| file.precision() == Precision::F32);
         let usual = if is_single { Precision::F32 } else { Precision::F64 };
-        let job = Job { device, convolution, signal, filter, output, shape: result.shape };
+        let job = Job { device, work, signal, filter, output, shape };
         match self.precision.unwrap_or(usual) {
             Precision::F32 => job.run::<f32>(),
             Precision::F64 => job.run::<f64>(),
         }
+    }
+
+    /// The work, and the shape of the whole result.
+    fn work(&self, arrangement: Arrangement, complex: [bool; 2]) -> Result<(Work, Vec<usize>)> {
+        let ([mut signal, mut filter], axes) = arrangement;
+        if let [axis] = axes[..]
+            && let Some(long) = LongSignal::new(&signal, &filter, axis, self.mode, self.correlate)
+        {
+            signal[axis] = long.result_len();
+            return Ok((Work::Streamed(long), signal));
+        }
+        // No problem may be empty, so an empty batch is checked as a batch of one.
+        let is_empty = |&axis: &usize| {
+            !axes.contains(&axis) && matches!((signal[axis], filter[axis]), (0, 0 | 1) | (1, 0))
+        };
+        let empty_axes: Vec<_> = (0..signal.len()).filter(is_empty).collect();
+        empty_axes.iter().for_each(|&axis| (signal[axis], filter[axis]) = (1, 1));
+        let problem = |signal: &[usize]| {
+            let convolution = Convolution::new(signal, filter.clone())
+                .complex(complex[0], complex[1])
+                .axes(axes.clone())
+                .mode(self.mode);
+            if self.correlate { convolution.correlate() } else { convolution }
+        };
+        let [_, _, mut result] = problem(&signal).layouts()?;
+        if !empty_axes.is_empty() {
+            empty_axes.iter().for_each(|&axis| result.shape[axis] = 0);
+            return Ok((Work::Nothing, result.shape));
+        }
+        // Leading axes whose signals share the filter are the batch, so that only one has to fit the card.
+        let is_shared = |axis: &usize| filter[*axis] == 1 && !axes.contains(axis);
+        (0..filter.len()).take_while(is_shared).for_each(|axis| signal[axis] = 1);
+        Ok((Work::Planned(problem(&signal)), result.shape))
     }
 
     fn arrange(&self, signal: &[usize], filter: &[usize]) -> Result<Arrangement> {
@@ -121,7 +152,7 @@ fn along(shape: &[usize], axes: &[usize], rank: usize) -> Result<Vec<usize>> {
 /// A convolution that has been checked, between open inputs and an output.
 struct Job<'a> {
     device: Device,
-    convolution: Convolution,
+    work: Work,
     signal: Reader,
     filter: Reader,
     output: Output<'a>,
@@ -142,12 +173,22 @@ impl Job<'_> {
         }
     }
 
-    fn run_on<S: Element, F: Element, O: Element<Real = F::Real> + AutoSerialize>(
-        self,
-    ) -> Result<()> {
-        let mut result = zeros::<O>(&self.shape)?;
-        let (signal, filter) = (self.signal.read::<S>()?, self.filter.read::<F>()?);
-        Filter::new(&self.device, self.convolution, &filter)?.run(&signal, &mut result)?;
+    fn run_on<S, F, O>(self) -> Result<()>
+    where
+        S: Element<Real = O::Real>,
+        F: Element<Real = O::Real>,
+        O: Element + AutoSerialize,
+    {
+        let result = match self.work {
+            Work::Nothing => Vec::new(),
+            Work::Streamed(long) => long.run::<S, F, O>(&self.device, self.signal, self.filter)?,
+            Work::Planned(convolution) => {
+                let mut result = zeros::<O>(&self.shape)?;
+                let (signal, filter) = (self.signal.read::<S>()?, self.filter.read::<F>()?);
+                Filter::new(&self.device, convolution, &filter)?.run(&signal, &mut result)?;
+                result
+            }
+        };
         self.output.write(|file| npy::write(file, &self.shape, &result))
     }
 }

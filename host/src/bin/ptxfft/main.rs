@@ -4,6 +4,7 @@ mod bench;
 mod case;
 mod convolve;
 mod doctor;
+mod long_signal;
 mod npy;
 mod output;
 mod ptx;

@@ -36,7 +36,9 @@ struct Options {
     #[arg(long, allow_negative_numbers = true)]
     overlap: Option<usize>,
 
-    /// One of SciPy's windows, such as boxcar, hamming, blackmanharris, flattop or kaiser:8.6.
+    /// One of boxcar, triang, bartlett, hann, hamming, blackman, blackmanharris, nuttall, flattop, cosine, bohman,
+    /// parzen, barthann, lanczos, taylor, tukey, tukey:TAPER, kaiser:BETA, gaussian:DEVIATION, exponential and
+    /// exponential:DECAY.
     #[arg(long, default_value = "hann")]
     window: Window,
 
