@@ -65,7 +65,8 @@ sweep() {
 
 sanitize() {
     local tool=$1 log
-    local sanitizer=(compute-sanitizer --tool "$tool" --error-exitcode 1 --require-cuda-init no)
+    # It loses track of launches that come from several threads at once.
+    local sanitizer=(env RAYON_NUM_THREADS=1 compute-sanitizer --tool "$tool" --error-exitcode 1 --require-cuda-init no)
     log=$("${sanitizer[@]}" "$here/test-suite" --ignored "for_the_sanitizer::$tool" 2>&1) || true
     if ! grep -m 1 -E 'Invalid __global__ read|Race reported' <<< "$log"; then
         printf '%s\n%s missed a planted fault\n' "$log" "$tool"
