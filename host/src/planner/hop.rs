@@ -1,8 +1,10 @@
 //! The order of an array's axes, and the lines that it has along each.
 
 use super::array::Array;
+use super::leg::Leg;
 use super::line::Line;
 use super::port::{Digit, Port};
+use super::radices::has_radices;
 use crate::{Direction, Fft, Kind, Layout};
 
 /// How a sweep numbers its lines, in any array. Each digit is an axis and its count.
@@ -80,6 +82,19 @@ impl Hop {
         let lines = self.counts[axis];
         (axis != self.axis && (2..=2 * u64::from(capacity)).contains(&lines))
             .then_some(lines as u32)
+    }
+
+    /// Its leg in a tile with another axis, with that leg's lines and its ports, if it needs no padding.
+    pub fn tile_leg(
+        &self,
+        partner: usize,
+        arrays: [&Array; 2],
+        capacity: u32,
+    ) -> Option<((Leg, u32), [Port; 2])> {
+        let lines = self.lines_beside(partner, capacity)?;
+        let (line, ports) = self.placed(arrays, Some(partner));
+        let line = line.halved();
+        has_radices(line.length as usize).then(|| ((line.leg(line.length), lines), ports))
     }
 
     /// Its line, and its ports in two arrays. Lines are numbered from the axis of the smallest stride,

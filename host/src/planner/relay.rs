@@ -3,7 +3,6 @@
 use super::array::Array;
 use super::hop::Hop;
 use super::port::Port;
-use super::radices::has_radices;
 use super::search::choose;
 use super::ways::Axis;
 use super::{Limits, Sweep};
@@ -53,12 +52,7 @@ impl Setting<'_> {
 
     /// Two axes in one sweep, if they fit a block and hold the array's neighbouring elements.
     fn tile<T>(self, [first, second]: [&Hop; 2], arrays: [&Array; 2]) -> Option<Sweep> {
-        let leg = |hop: &Hop, other: &Hop| {
-            let lines = hop.lines_beside(other.axis, self.capacity::<T>())?;
-            let (line, ports) = hop.placed(arrays, Some(other.axis));
-            let line = line.halved();
-            has_radices(line.length as usize).then(|| ((line.leg(line.length), lines), ports))
-        };
+        let leg = |hop: &Hop, other: &Hop| hop.tile_leg(other.axis, arrays, self.capacity::<T>());
         let ((down, [source, _]), (across, [_, target])) =
             (leg(first, second)?, leg(second, first)?);
         let is_innermost = |port: &Port| {

@@ -83,12 +83,7 @@ impl Trip {
     pub fn tile<T: Real>(&self, capacity: u32) -> Option<Sweep> {
         let ([first, centre], [_, last]) = (&self.forward[..], &self.back[..]) else { return None };
         let arrays = [&self.input, &self.output];
-        let outer = |hop: &Hop| {
-            let lines = hop.lines_beside(centre.axis, capacity)?;
-            let (line, ports) = hop.placed(arrays, Some(centre.axis));
-            let line = line.halved();
-            has_radices(line.length as usize).then(|| ((line.leg(line.length), lines), ports))
-        };
+        let outer = |hop: &Hop| hop.tile_leg(centre.axis, arrays, capacity);
         let ((first_leg, [source, _]), (last_leg, [_, target])) = (outer(first)?, outer(last)?);
         let lines = centre.lines_beside(first.axis, capacity)?;
         let pair = self.centre(arrays, Some(first.axis))?;
