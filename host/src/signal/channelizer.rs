@@ -158,10 +158,6 @@ impl<T: Real> Channelizer<T> {
     }
 
     fn rows_with_room(&self, frames: usize) -> Result<Vec<Vec<Complex<T>>>> {
-        let row = |_| {
-            let mut row = Vec::new();
-            row.try_reserve_exact(frames).map(|()| row).map_err(|_| host_memory::no_room(frames))
-        };
-        (0..self.bank.channels).map(row).collect()
+        (0..self.bank.channels).map(|_| host_memory::with_room(frames)).collect()
     }
 }
