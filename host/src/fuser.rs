@@ -1,13 +1,13 @@
 //! Strings a recipe's stages together into PTX, with one kernel for each launch.
 //!
 //! Each stage's body is pasted in, because `ptxas` does not inline calls. Its constant arguments
-//! become immediates, which `ptxas` folds. The result is what a kernel written for that one size
-//! would compile to.
+//! become numbers, and what follows from them is worked out. The result is what a kernel written for
+//! that one size would compile to.
 
 use crate::Result;
 use crate::recipe::{Condition, Launch, Recipe, Step};
-use gpu_std::stage::{Argument, Call, Stage, Variable};
-use stage_ptx::{Binding, Module, Slots, Template};
+use gpu_std::stage::{Argument, Buffer, Call, Stage, Variable};
+use stage_ptx::{Binding, Body, Carried, Guard, Module, Operand, Register, Template};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::sync::{Mutex, PoisonError};
@@ -42,12 +42,10 @@ pub fn fuse(recipe: &Recipe) -> Result<Fused> {
     let (mut entries, mut kernels) = (String::new(), Vec::new());
     let mut modules = BTreeMap::new();
     for (number, launch) in recipe.launches.iter().enumerate() {
-        let mut body = Body::default();
-        body.add(&launch.steps)?;
-        let name = format!("{}_{number}", launch.name);
-        body.write_entry(&mut entries, &name, launch);
-        modules.append(&mut body.modules);
-        kernels.push(Kernel { name, parameters: body.parameters });
+        let mut draft = Draft::new();
+        draft.add(&launch.steps)?;
+        modules.append(&mut draft.modules);
+        kernels.push(draft.write_entry(&mut entries, format!("{}_{number}", launch.name), launch));
     }
 
     let has_clusters = recipe.launches.iter().any(|launch| launch.cluster > 1);
@@ -65,108 +63,116 @@ pub fn fuse(recipe: &Recipe) -> Result<Fused> {
 }
 
 /// A kernel's instructions, and what they need declared.
-#[derive(Default)]
-struct Body {
-    text: String,
+struct Draft {
+    body: Body<'static>,
+    thread: Register,
     parameters: Vec<Variable>,
     /// How many of those it had at the last barrier.
     parameters_at_barrier: usize,
-    slots: Slots,
-    branches: u32,
     /// The crates whose stages it uses, by the address of their PTX.
     modules: BTreeMap<usize, &'static Module<'static>>,
 }
 
-impl Body {
+impl Draft {
+    fn new() -> Self {
+        let mut body = Body::default();
+        let (shared, thread) = (body.carried(Carried::SHARED), body.register(32));
+        // Taken once: on sm_90 this address is several instructions, which ptxas would repeat for each use.
+        body.compute("mov.u32", shared, &[Operand::Name("shared_memory")]);
+        body.compute("mov.u32", thread, &[Operand::Name("%tid.x")]);
+        let (parameters, modules) = Default::default();
+        Self { body, thread, parameters, parameters_at_barrier: 0, modules }
+    }
+
     fn add(&mut self, steps: &[Step]) -> Result<()> {
         for step in steps {
             match step {
                 Step::Call { call, slot } => self.add_call(call, *slot)?,
                 Step::If { condition, steps } => {
-                    self.branches += 1;
-                    let label = format!("$skip{}", self.branches);
-                    self.add_test(*condition);
-                    _ = writeln!(self.text, "@!%holds bra {label};");
+                    let holds = self.test(*condition);
+                    let end = self.body.skip(Guard(holds, false));
                     self.add(steps)?;
-                    _ = writeln!(self.text, "{label}:");
+                    self.body.place(end);
                 }
                 Step::Repeat { laps, steps } => {
-                    self.branches += 1;
-                    let label = format!("$again{}", self.branches);
-                    _ = writeln!(self.text, "mov.u32 %lap, 0;\n{label}:\n.pragma \"nounroll\";");
+                    let lap = self.body.carried(Carried::LAP);
+                    self.body.compute("mov.u32", lap, &[Operand::Number(0)]);
+                    let start = self.body.start_loop();
                     self.add(steps)?;
-                    _ = writeln!(
-                        self.text,
-                        "add.u32 %lap, %lap, 1;\nsetp.lt.u32 %holds, %lap, {laps};"
+                    self.body.compute(
+                        "add.u32",
+                        lap,
+                        &[Operand::Register(lap), Operand::Number(1)],
                     );
-                    _ = writeln!(self.text, "@%holds bra.uni {label};");
+                    let again = self.apply("setp.lt.u32", lap, *laps);
+                    self.body.end_loop(start, Guard(again, true));
                 }
             }
         }
         Ok(())
     }
 
-    /// Sets `%holds`.
-    fn add_test(&mut self, condition: Condition) {
-        let mut low_bits = |comparison, buffer, bytes: u32| {
-            let address = self.parameter(Variable::Buffer(buffer));
-            let low = format!(
-                "ld.param.u32 %tested, [{address}];\nand.b32 %tested, %tested, {};",
-                bytes - 1
-            );
-            format!("{low}\nsetp.{comparison}.u32 %holds, %tested, 0;")
-        };
-        let test = match condition {
-            Condition::ThreadBelow(count) => format!("setp.lt.u32 %holds, %thread, {count};"),
-            Condition::RoomOver(lines) => format!("setp.gt.u32 %holds, %room, {lines};"),
+    /// The predicate that says whether a condition holds.
+    fn test(&mut self, condition: Condition) -> Register {
+        let (comparison, tested, limit) = match condition {
+            Condition::ThreadBelow(count) => ("setp.lt.u32", self.thread, count),
+            Condition::RoomOver(lines) => ("setp.gt.u32", self.body.carried(Carried::ROOM), lines),
             Condition::PositionIn(from, to) => {
-                let width = to.saturating_sub(from);
-                format!(
-                    "sub.u32 %tested, %position, {from};\nsetp.lt.u32 %holds, %tested, {width};"
-                )
+                let position = self.body.carried(Carried::POSITION);
+                ("setp.lt.u32", self.apply("sub.u32", position, from), to.saturating_sub(from))
             }
-            Condition::Aligned(buffer, bytes) => low_bits("eq", buffer, bytes),
-            Condition::Misaligned(buffer, bytes) => low_bits("ne", buffer, bytes),
+            Condition::Aligned(buffer, bytes) => ("setp.eq.u32", self.excess(buffer, bytes), 0),
+            Condition::Misaligned(buffer, bytes) => ("setp.ne.u32", self.excess(buffer, bytes), 0),
         };
-        _ = writeln!(self.text, "{test}");
+        self.apply(comparison, tested, limit)
     }
 
-    /// The name of a variable, which the kernel now takes.
+    /// How far a buffer's address is past a multiple of so many bytes.
+    fn excess(&mut self, buffer: Buffer, bytes: u32) -> Register {
+        let (number, address) = (self.parameter(Variable::Buffer(buffer)), self.body.register(32));
+        let parameter = Operand::Parameter { number, offset: 0, kind: "u32" };
+        self.body.compute("mov.u32", address, &[parameter]);
+        self.apply("and.b32", address, bytes - 1)
+    }
+
+    /// A new register with the result of an operation on 32 bits.
+    fn apply(&mut self, operation: &'static str, register: Register, number: u32) -> Register {
+        let result = self.body.register(if operation.starts_with("setp") { 1 } else { 32 });
+        let operands = [Operand::Register(register), Operand::Number(number.into())];
+        self.body.compute(operation, result, &operands);
+        result
+    }
+
+    /// The number of a variable, which the kernel now takes.
     ///
     /// After a barrier a table is passed anew. Else `ptxas` would see that an entry was read before,
     /// hold it in a register all the while, and spill: up to 660 bytes a thread in Bluestein's kernels.
-    fn parameter(&mut self, variable: Variable) -> String {
+    fn parameter(&mut self, variable: Variable) -> usize {
         let first = if let Variable::Table(_) = variable { self.parameters_at_barrier } else { 0 };
         if !self.parameters[first..].contains(&variable) {
             self.parameters.push(variable);
         }
-        let number = self.parameters.iter().rposition(|known| *known == variable);
-        parameter_name((number.expect("it is there now"), &variable))
+        self.parameters.iter().rposition(|known| *known == variable).expect("it is there now")
     }
 
     fn add_call(&mut self, call: &Call, slot: u32) -> Result<()> {
         let (module, template) = compiled(call.stage)?;
         self.modules.insert(call.stage.module.as_ptr().addr(), module);
-        let reach = |so_far: u32, used| if used == 0 { so_far } else { so_far.max(slot + used) };
-        self.slots.single = reach(self.slots.single, template.slots.single);
-        self.slots.double = reach(self.slots.double, template.slots.double);
-
         let bindings = call.arguments.iter().map(|argument| match argument {
             Argument::Constant(bytes) => Binding::Constant(bytes),
             Argument::Variable(variable) => Binding::Parameter(self.parameter(*variable)),
         });
         let bindings: Vec<_> = bindings.collect();
-        let start = self.text.len();
-        template.paste(&mut self.text, slot, &bindings)?;
-        if ["bar.sync", "barrier.cluster"].iter().any(|wait| self.text[start..].contains(wait)) {
+        self.body.paste(template, slot, &bindings)?;
+        if template.has_barrier {
             self.parameters_at_barrier = self.parameters.len();
         }
         Ok(())
     }
 
-    fn write_entry(&self, ptx: &mut String, name: &str, launch: &Launch) {
-        let declare = |variable| format!(".param .u64 {}", parameter_name(variable));
-        let parameters: Vec<_> = self.parameters.iter().enumerate().map(declare).collect();
+    fn write_entry(self, ptx: &mut String, name: String, launch: &Launch) -> Kernel {
+        let names: Vec<_> = self.parameters.iter().enumerate().map(parameter_name).collect();
+        let parameters: Vec<_> = names.iter().map(|name| format!(".param .u64 {name}")).collect();
         _ = writeln!(ptx, "\n.visible .entry {name}({})", parameters.join(", "));
         _ = writeln!(ptx, ".maxntid {}, 1, 1", launch.threads);
         if launch.cluster > 1 {
@@ -175,19 +181,10 @@ impl Body {
         if let Some(blocks) = launch.resident_blocks {
             _ = writeln!(ptx, ".minnctapersm {blocks}");
         }
-        *ptx += "{\n.reg .b32 %thread, %shared, %room, %position, %lap, %tested;\n";
-        *ptx += ".reg .b64 %line, %index;\n.reg .pred %holds;\n";
-        for (bits, count) in [(32, self.slots.single), (64, self.slots.double)] {
-            if count > 0 {
-                _ = writeln!(
-                    ptx,
-                    ".reg .b{bits} %re{bits}_slot<{count}>, %im{bits}_slot<{count}>, %total{bits}_slot<{count}>;"
-                );
-            }
-        }
-        // Taken once: on sm_90 this address is several instructions, which ptxas would repeat for each use.
-        *ptx += "mov.u32 %shared, shared_memory;\n";
-        _ = writeln!(ptx, "mov.u32 %thread, %tid.x;\n{}ret;\n}}", self.text);
+        *ptx += "{\n";
+        self.body.write(ptx, &names);
+        *ptx += "\tret;\n}\n";
+        Kernel { name, parameters: self.parameters }
     }
 }
 

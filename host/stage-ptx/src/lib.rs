@@ -1,13 +1,24 @@
-//! Reads the PTX of compiled stages, and pastes a stage's body with its parameters bound.
+//! Reads the PTX of compiled stages, and pastes them into one kernel with their parameters bound.
 //!
 //! The builder reads every stage through this crate, so a form that the fuser could not handle fails
 //! the build and never a plan.
 
+mod body;
+mod integer;
 mod module;
+mod names;
+mod print;
+mod reader;
+mod simplify;
+mod statement;
+mod syntax;
 mod template;
 
+pub use body::{Binding, Body};
 pub use module::{Entry, Module, Static};
-pub use template::{Binding, Slots, Template};
+pub use names::Carried;
+pub use statement::{Guard, Label, Operand, Register};
+pub use template::Template;
 
 /// PTX that cannot be fused.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
