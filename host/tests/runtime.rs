@@ -16,16 +16,20 @@ use std::sync::LazyLock;
 const MEMORY: usize = 1 << 20;
 
 fn on_a_fake_card(test: impl FnOnce(&Device)) {
-    with_the_fake_driver(|| test(&Device::open(DeviceChoice::Gpu(0)).unwrap()));
+    on_a_fake_card_with(&[], test);
+}
+
+fn on_a_fake_card_with(settings: &[(&str, &str)], test: impl FnOnce(&Device)) {
+    with_the_fake_driver(settings, || test(&Device::open(DeviceChoice::Gpu(0)).unwrap()));
 }
 
 /// Runs the current test again, in a process that loads the stand-in.
-fn with_the_fake_driver(test: impl FnOnce()) {
+fn with_the_fake_driver(settings: &[(&str, &str)], test: impl FnOnce()) {
     if std::env::var_os("OPENS").is_some() {
         return test();
     }
     let arguments = format!("--exact {}", std::thread::current().name().unwrap());
-    let machine = [("OPENS", "1"), ("MEBIBYTES", "1"), ("CARDS", "2")];
+    let machine = [&[("OPENS", "1"), ("MEBIBYTES", "1"), ("CARDS", "2")], settings].concat();
     let (succeeded, text) = fake::run(std::env::current_exe().unwrap(), &machine, &arguments);
     assert!(succeeded && text.contains("1 passed"), "{text}");
 }
@@ -62,6 +66,36 @@ fn textbook(device: &Device) -> Plan<f32> {
 
 fn ramp(len: usize) -> Vec<Complex<f32>> {
     (0..len).map(|at| Complex::from(at as f32)).collect()
+}
+
+/// The threads that the driver is given for a plan of one launch, of two, and of many.
+fn compiling_threads(device: &Device) -> [usize; 3] {
+    let problems =
+        [Fft::new([64]), Fft::new([512, 512]), Fft::new([64]).algorithm(Algorithm::Radix2)];
+    problems.map(|problem| {
+        Plan::<f32>::new(device, problem).unwrap();
+        // SAFETY: it returns a count.
+        unsafe { call("fakeCompilers") }
+    })
+}
+
+#[test]
+fn the_launches_of_a_plan_are_compiled_side_by_side() {
+    on_a_fake_card(|device| assert_eq!(compiling_threads(device), [1, 2, 4]));
+}
+
+#[test]
+fn an_older_driver_gets_no_option_that_it_would_refuse() {
+    let older = [("VERSION", "12080")];
+    on_a_fake_card_with(&older, |device| assert_eq!(compiling_threads(device), [1, 1, 1]));
+}
+
+#[test]
+fn refused_ptx_is_an_error_with_the_log_of_the_compiler() {
+    on_a_fake_card_with(&[("COMPILES", "0")], |device| {
+        let error = Plan::<f32>::new(device, Fft::new([64])).unwrap_err().to_string();
+        assert!(error.ends_with("(CUDA error 218)\nptxas does not like line 7"), "{error}");
+    });
 }
 
 #[test]
@@ -238,7 +272,7 @@ fn nothing_is_freed_after_a_wait_that_failed() {
 
 #[test]
 fn what_a_graph_gave_back_goes_with_the_last_device_of_its_card() {
-    with_the_fake_driver(|| {
+    with_the_fake_driver(&[], || {
         let device = Device::open(DeviceChoice::Gpu(0)).unwrap();
         let (plan, stream) = (textbook(&device), device.stream().unwrap());
         let mut data = device.upload(&ramp(2048)).unwrap();
@@ -258,7 +292,7 @@ fn what_a_graph_gave_back_goes_with_the_last_device_of_its_card() {
 
 #[test]
 fn two_cards_each_filter_a_share_through_pinned_memory_that_is_kept() {
-    with_the_fake_driver(|| {
+    with_the_fake_driver(&[], || {
         let device = Device::open("gpu:0,gpu:1".parse().unwrap()).unwrap();
         assert_eq!(device.to_string(), "gpu:0 (Fake card) and gpu:1 (Fake card)");
         let mut filter = StreamingFilter::<f32>::new(&device, &[1.0f32; 17]).unwrap();

@@ -5,11 +5,17 @@ use std::collections::BTreeMap;
 use std::ffi::{CStr, CString, c_char};
 use std::sync::{Mutex, MutexGuard};
 
+const INVALID_VALUE: i32 = 1;
 const OUT_OF_MEMORY: i32 = 2;
 const NO_CONTEXT: i32 = 201;
+const INVALID_PTX: i32 = 218;
 const NOT_WHILE_CAPTURING: i32 = 900;
 /// Stands for any module, stream, event or graph. A function is this plus the number of its parameters.
 const HANDLE: usize = 0x1000;
+
+/// Options of the compiler.
+const ERROR_LOG: u32 = 5;
+const SPLIT_COMPILE: u32 = 34;
 
 type Destructor = extern "C" fn(usize);
 
@@ -27,6 +33,8 @@ struct Card {
     memory: BTreeMap<usize, Vec<u8>>,
     /// That of the last module.
     ptx: String,
+    /// How many threads were to compile it.
+    compilers: usize,
     /// The values of the last launch's parameters.
     parameters: Vec<u64>,
     /// That of the last launch.
@@ -43,6 +51,7 @@ fn card() -> MutexGuard<'static, Card> {
         calls: Vec::new(),
         memory: BTreeMap::new(),
         ptx: String::new(),
+        compilers: 0,
         parameters: Vec::new(),
         stream: 0,
         capturing: false,
@@ -116,8 +125,18 @@ driver! {
     cuEventRecord() {}
     cuEventElapsedTime(ms: &mut f32) { *ms = 1.0 }
     cuEventDestroy_v2() {}
-    cuModuleLoadDataEx(module: &mut usize, ptx: *const c_char) {
+    cuModuleLoadDataEx(module: &mut usize, ptx: *const c_char, count: u32, names: *const u32, values: *const *mut u8) {
+        // SAFETY: the caller has that many of each.
+        let options: BTreeMap<_, _> = (0..count as usize).map(|at| unsafe { (*names.add(at), *values.add(at)) }).collect();
+        if options.contains_key(&SPLIT_COMPILE) && super::version() < 13000 { return INVALID_VALUE }
         if card.free() == 0 { return OUT_OF_MEMORY }
+        if super::setting("COMPILES", 1) == 0 {
+            let log = c"ptxas does not like line 7".to_bytes_with_nul();
+            // SAFETY: the caller's log is far longer.
+            unsafe { options[&ERROR_LOG].copy_from(log.as_ptr(), log.len()) };
+            return INVALID_PTX;
+        }
+        card.compilers = options.get(&SPLIT_COMPILE).map_or(1, |threads| threads.addr());
         // SAFETY: the caller gives a C string.
         card.ptx = unsafe { CStr::from_ptr(ptx) }.to_str().unwrap().into();
         *module = HANDLE
@@ -183,6 +202,12 @@ extern "C" fn fakeDestroyGraph() {
     for (object, count) in std::mem::take(&mut card.retained) {
         card.release(object, count);
     }
+}
+
+/// How many threads were to compile the last module.
+#[unsafe(no_mangle)]
+extern "C" fn fakeCompilers() -> usize {
+    card().compilers
 }
 
 /// The stream of the last launch.

@@ -15,6 +15,10 @@ fn memory() -> usize {
     (setting("MEBIBYTES", 8 << 10) as usize) << 20
 }
 
+fn version() -> i32 {
+    setting("VERSION", 13000)
+}
+
 fn answer(target: &mut i32, value: i32) -> i32 {
     *target = value;
     0
@@ -26,8 +30,8 @@ extern "C" fn cuInit(_flags: u32) -> i32 {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cuDriverGetVersion(version: &mut i32) -> i32 {
-    answer(version, setting("VERSION", 13000))
+extern "C" fn cuDriverGetVersion(target: &mut i32) -> i32 {
+    answer(target, version())
 }
 
 #[unsafe(no_mangle)]

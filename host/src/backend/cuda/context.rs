@@ -19,6 +19,7 @@ pub const DEFAULT_STREAM: sys::CUstream = null_mut();
 /// A card that is open.
 #[derive(Debug)]
 pub struct Gpu {
+    pub driver: Driver,
     pub card: Card,
     context: Context,
 }
@@ -26,7 +27,8 @@ pub struct Gpu {
 impl Gpu {
     pub fn open(index: u32) -> Result<Arc<Self>, GpuError> {
         const ACTION: &str = "be opened";
-        let card = Driver::start()?.card(index)?;
+        let driver = Driver::start()?;
+        let card = driver.card(index)?;
         card.check_age()?;
         let device = cust::device::Device::get_device(index).attempting(ACTION)?;
         let mut callers = null_mut();
@@ -35,7 +37,7 @@ impl Gpu {
         let context = Context::new(device).attempting(ACTION)?;
         // SAFETY: puts back the context, or the lack of one, that `Context::new` replaced.
         unsafe { sys::cuCtxSetCurrent(callers) }.attempting(ACTION)?;
-        Ok(Arc::new(Self { card, context }))
+        Ok(Arc::new(Self { driver, card, context }))
     }
 
     /// Runs `calls` with this card's context current.

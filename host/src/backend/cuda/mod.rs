@@ -6,6 +6,7 @@ mod discovery;
 mod error;
 mod loader;
 mod memory;
+mod module;
 mod pinned;
 mod program;
 mod queue;

@@ -1,18 +1,18 @@
 //! A recipe that the driver has compiled, and its launches.
 
 use super::context::{DEFAULT_STREAM, Owned};
-use super::error::{Attempt, last_failure};
+use super::error::Attempt;
 use super::memory::Scratch;
-use super::{Allocation, Gpu, GpuError, Queue, capture};
+use super::module::Module;
+use super::{Allocation, Gpu, Queue, capture};
 use crate::bindings::Bindings;
 use crate::fuser::{self, Kernel};
 use crate::item::Item;
 use crate::recipe::{Grid, Recipe, Table};
 use crate::{Error, Real, Result};
-use cust::module::Module;
-use cust::sys::{self, CUfunction, CUjit_option, CUstream};
+use cust::sys::{self, CUfunction, CUstream};
 use gpu_std::stage::{Buffer, Variable};
-use std::ffi::{CStr, c_void};
+use std::ffi::c_void;
 use std::mem::MaybeUninit;
 use std::ptr::null_mut;
 use std::sync::Arc;
@@ -61,7 +61,7 @@ impl Program {
         let mut tables: Vec<_> = recipe.tables.iter().map(allocate).collect::<Result<_>>()?;
         let fused = fuser::fuse(recipe)?;
         let code_bytes = fused.ptx.len();
-        let module = Owned::new(gpu, || compile(fused.ptx))?;
+        let module = Owned::new(gpu, || Module::compile(&gpu.driver, &fused))?;
         let launches = gpu.enter(|| {
             let pairs = fused.kernels.into_iter().zip(&recipe.launches);
             pairs
@@ -170,7 +170,7 @@ impl Launch {
             let reason = "a kernel has at most 512 parameters";
             return Err(Error::ImpossibleLaunch { name: launch.name.clone(), reason });
         }
-        let function = module.get_function(&kernel.name).attempting("load a kernel")?.to_raw();
+        let function = module.function(&kernel.name)?;
         // SAFETY: the function is in a loaded module. Without this, a block gets at most 48 KiB.
         unsafe { sys::cuFuncSetAttribute(function, MOST_SHARED, shared_bytes as i32) }
             .attempting("give a kernel its shared memory")?;
@@ -209,34 +209,4 @@ impl Launch {
         };
         Ok(outcome.attempting("launch a kernel")?)
     }
-}
-
-fn compile(ptx: String) -> Result<Module, GpuError> {
-    Module::from_ptx(&ptx, &[]).map_err(|_| {
-        let (code, message) = last_failure();
-        GpuError::Compile { code, message, log: compiler_log(ptx) }
-    })
-}
-
-/// `cust` has no way to ask for the log, so PTX that failed is compiled once more.
-fn compiler_log(ptx: String) -> String {
-    let (ptx, mut log, mut module) = (ptx + "\0", vec![0u8; 4096], null_mut());
-    let mut options =
-        [CUjit_option::CU_JIT_ERROR_LOG_BUFFER, CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
-    let mut values: [*mut c_void; 2] =
-        [log.as_mut_ptr().cast(), std::ptr::without_provenance_mut(log.len())];
-    // SAFETY: the text ends in a NUL, and the log has the stated size.
-    unsafe {
-        sys::cuModuleLoadDataEx(
-            &mut module,
-            ptx.as_ptr().cast(),
-            2,
-            options.as_mut_ptr(),
-            values.as_mut_ptr(),
-        );
-        if !module.is_null() {
-            sys::cuModuleUnload(module);
-        }
-    }
-    CStr::from_bytes_until_nul(&log).map(|log| log.to_string_lossy().into()).unwrap_or_default()
 }
