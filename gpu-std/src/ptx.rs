@@ -1,7 +1,7 @@
 //! The body of gpu-std for the GPU. All of the project's PTX instructions are here.
 //!
-//! The fuser declares the names that these use: `%shared`, the cursor's `%line`, `%room`, `%position`, `%lap`
-//! and `%index`, and the registers `%re32_slot0`, `%im64_slot5` and so on, which it renumbers for each call.
+//! The fuser gives a register to each name that these use: `%shared`, the cursor's `%line`, `%room`, `%position`,
+//! `%lap` and `%index`, and the values `%re32_slot0`, `%im64_slot5` and so on, which it renumbers for each call.
 
 use crate::{Complex, Index, Real};
 use bytemuck::{Pod, cast};

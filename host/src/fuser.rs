@@ -7,7 +7,7 @@
 use crate::Result;
 use crate::recipe::{Condition, Launch, Recipe, Step};
 use gpu_std::stage::{Argument, Buffer, Call, Stage, Variable};
-use stage_ptx::{Binding, Body, Carried, Guard, Module, Operand, Register, Template};
+use stage_ptx::{Binding, Body, Carried, Guard, Module, Operand, Register, Steady, Template};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::sync::{Mutex, PoisonError};
@@ -52,7 +52,7 @@ pub fn fuse(recipe: &Recipe) -> Result<Fused> {
     let (version, least) = if has_clusters { WITH_CLUSTERS } else { (VERSION, OLDEST_TARGET) };
     let target = modules.values().map(|module| module.target).fold(least, u32::max);
     let mut ptx = format!(".version {version}\n.target sm_{target}\n.address_size 64\n");
-    ptx += ".extern .shared .align 16 .b8 shared_memory[];\n";
+    _ = writeln!(ptx, ".extern .shared .align 16 .b8 {}[];", Steady::SharedMemory.name());
     // Ordered by name and not by address, so that the driver's cache knows the text next time.
     let statics: BTreeSet<Vec<&str>> = modules
         .values()
@@ -78,8 +78,8 @@ impl Draft {
         let mut body = Body::default();
         let (shared, thread) = (body.carried(Carried::SHARED), body.register(32));
         // Taken once: on sm_90 this address is several instructions, which ptxas would repeat for each use.
-        body.compute("mov.u32", shared, &[Operand::Name("shared_memory")]);
-        body.compute("mov.u32", thread, &[Operand::Name("%tid.x")]);
+        body.compute("mov.u32", shared, &[Operand::Steady(Steady::SharedMemory)]);
+        body.compute("mov.u32", thread, &[Operand::Steady(Steady::Thread)]);
         let (parameters, modules) = Default::default();
         Self { body, thread, parameters, parameters_at_barrier: 0, modules }
     }
@@ -130,7 +130,7 @@ impl Draft {
     /// How far a buffer's address is past a multiple of so many bytes.
     fn excess(&mut self, buffer: Buffer, bytes: u32) -> Register {
         let (number, address) = (self.parameter(Variable::Buffer(buffer)), self.body.register(32));
-        let parameter = Operand::Parameter { number, offset: 0, kind: "u32" };
+        let parameter = Operand::Parameter { number, offset: 0, size: 4, signed: false };
         self.body.compute("mov.u32", address, &[parameter]);
         self.apply("and.b32", address, bytes - 1)
     }

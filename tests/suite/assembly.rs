@@ -35,6 +35,16 @@ fn a_fused_kernel_takes_only_what_changes_between_launches() {
     }
 }
 
+/// The time of a new plan goes by what the driver has to read.
+#[test]
+fn a_fused_transform_is_mostly_its_arithmetic() {
+    for shape in [&[1000][..], &[4096], &[509], &[1024, 1024]] {
+        let ptx = ptx::<f32>(&Fft::new(shape).into(), &Limits::SM_90);
+        let (all, arithmetic) = (ptx.matches(';').count(), ptx.matches(".f32 ").count());
+        assert!(all < 2 * arithmetic, "{shape:?}: {arithmetic} of {all} statements");
+    }
+}
+
 /// One of each kind of kernel for convolution and radio.
 fn signal_problems() -> Vec<Problem> {
     let blur = Convolution::real([1080, 1920], [31, 31]).mode(Mode::Same);

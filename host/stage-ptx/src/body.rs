@@ -5,7 +5,7 @@ use crate::names::{Carried, Owner};
 use crate::statement::{Guard, Label, Operand, Register, Statement};
 use crate::template::{Part, Template};
 use crate::{Error, print, simplify};
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 /// What takes the place of a stage's parameter.
 #[derive(Clone, Debug)]
@@ -23,7 +23,7 @@ pub struct Body<'a> {
     /// The width of each register.
     pub(crate) bits: Vec<u32>,
     pub(crate) labels: usize,
-    carried: HashMap<Carried, Register>,
+    carried: FxHashMap<Carried, Register>,
 }
 
 impl<'a> Body<'a> {
@@ -57,15 +57,16 @@ impl<'a> Body<'a> {
                     }
                     statement
                 }
-                Part::Load { register, kind, parameter, ref bytes } => {
+                Part::Load { register, signed, parameter, ref bytes } => {
                     let register = registers[register.0];
                     let bits = self.bits[register.0];
                     let value = match bindings[parameter] {
                         Binding::Parameter(number) => {
-                            Operand::Parameter { number, offset: bytes.start, kind }
+                            let (offset, size) = (bytes.start as u8, bytes.len() as u8);
+                            Operand::Parameter { number, offset, size, signed }
                         }
                         Binding::Constant(constant) => {
-                            Operand::Number(low_bits(widen(&constant[bytes.clone()], kind), bits))
+                            Operand::Number(low_bits(widen(&constant[bytes.clone()], signed), bits))
                         }
                     };
                     Statement::compute(Operation::copy(bits), register, &[value])
@@ -95,7 +96,7 @@ impl<'a> Body<'a> {
     ///
     /// # Panics
     /// If it is not a move or an integer operation that the simplifier knows.
-    pub fn compute(&mut self, operation: &'a str, result: Register, operands: &[Operand<'a>]) {
+    pub fn compute(&mut self, operation: &'a str, result: Register, operands: &[Operand]) {
         let operation = Operation::parse(operation).expect("the simplifier knows the operation");
         self.statements.push(Statement::compute(operation, result, operands));
     }
@@ -146,9 +147,9 @@ impl Binding<'_> {
     }
 }
 
-/// What a load of a type such as `s8` makes of these bytes.
-fn widen(bytes: &[u8], kind: &str) -> u64 {
-    let negative = kind.starts_with('s') && bytes.last().is_some_and(|&top| top >= 0x80);
+/// What a load makes of these bytes.
+fn widen(bytes: &[u8], signed: bool) -> u64 {
+    let negative = signed && bytes.last().is_some_and(|&top| top >= 0x80);
     let mut wide = [if negative { 0xff } else { 0 }; 8];
     wide[..bytes.len()].copy_from_slice(bytes);
     u64::from_le_bytes(wide)

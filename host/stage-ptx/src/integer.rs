@@ -8,7 +8,7 @@ pub struct Operation<'a> {
     pub name: &'a str,
     pub action: Action,
     /// The width of its operands.
-    bits: u32,
+    bits: u8,
     signed: bool,
 }
 
@@ -18,7 +18,7 @@ pub enum Action {
     /// The second half of a move to a pair of registers.
     UpperHalf,
     /// A conversion to an unsigned type of so many bits.
-    Convert(u32),
+    Convert(u8),
     Add,
     Subtract,
     Multiply,
@@ -67,7 +67,7 @@ impl<'a> Operation<'a> {
             _ => return None,
         };
         let bits = bits(kind).filter(|&bits| bits != 8 && !kind.starts_with('f'))?;
-        Some(Self { name, action, bits, signed: kind.starts_with('s') })
+        Some(Self { name, action, bits: bits as u8, signed: kind.starts_with('s') })
     }
 
     /// The move to a register of so many bits. A predicate has one.
@@ -78,7 +78,7 @@ impl<'a> Operation<'a> {
             32 => "mov.b32",
             _ => "mov.b64",
         };
-        Self { name, action: Action::Move, bits, signed: false }
+        Self { name, action: Action::Move, bits: bits as u8, signed: false }
     }
 
     /// The two operations that `mov.b64 {low, high}, whole` stands for.
@@ -98,14 +98,14 @@ impl<'a> Operation<'a> {
 
     /// The result, as the PTX manual defines it.
     pub fn evaluate(self, operands: [u64; 3]) -> u64 {
-        let Self { bits, signed, .. } = self;
-        let [a, b, c] = operands.map(|operand| match signed {
+        let bits = u32::from(self.bits);
+        let [a, b, c] = operands.map(|operand| match self.signed {
             true => i128::from((operand << (64 - bits)) as i64 >> (64 - bits)),
             false => i128::from(low_bits(operand, bits)),
         });
         let shift = (operands[1] as u32).min(bits);
         let result = match self.action {
-            Action::Convert(bits) => return low_bits(a as u64, bits),
+            Action::Convert(bits) => return low_bits(a as u64, bits.into()),
             Action::MultiplyWide => return low_bits(a.wrapping_mul(b) as u64, 2 * bits),
             Action::Move => a,
             Action::UpperHalf => a >> (bits / 2),

@@ -17,7 +17,7 @@ mod template;
 pub use body::{Binding, Body};
 pub use module::{Entry, Module, Static};
 pub use names::Carried;
-pub use statement::{Guard, Label, Operand, Register};
+pub use statement::{Guard, Label, Operand, Register, Steady};
 pub use template::Template;
 
 /// PTX that cannot be fused.

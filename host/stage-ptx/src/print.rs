@@ -36,7 +36,10 @@ impl Printer<'_> {
         match *statement {
             Statement::Compute { operation, result, operands } => {
                 match operands[0] {
-                    Operand::Parameter { kind, .. } => self.text.extend(["\tld.param.", kind, " "]),
+                    Operand::Parameter { size, signed, .. } => {
+                        let kind = if signed { 's' } else { 'b' };
+                        _ = write!(self.text, "\tld.param.{kind}{} ", 8 * size);
+                    }
                     _ => self.text.extend(["\t", operation.name, " "]),
                 }
                 let is_half = operation.action == Action::UpperHalf;
@@ -74,7 +77,7 @@ impl Printer<'_> {
         match operand {
             Operand::Register(register) => self.register(register),
             Operand::Number(number) => _ = write!(self.text, "{number:#x}"),
-            Operand::Name(name) => self.text += name,
+            Operand::Steady(steady) => self.text += steady.name(),
             Operand::Parameter { number, offset, .. } => {
                 _ = write!(self.text, "[{}+{offset}]", self.parameters[number]);
             }
@@ -87,6 +90,6 @@ impl Printer<'_> {
             self.counts[class] += 1;
             self.counts[class] - 1
         });
-        _ = write!(self.text, "{}{number}", CLASSES[class].1);
+        self.text.extend([CLASSES[class].1, itoa::Buffer::new().format(number)]);
     }
 }

@@ -2,13 +2,11 @@
 
 use crate::integer::{Action, Operation, bits, literal};
 use crate::names::Names;
-use crate::statement::{Guard, Operand, Piece, Statement};
+use crate::statement::{Guard, Operand, Piece, Statement, Steady};
 use crate::syntax::{split, words};
 use crate::template::{Parameter, Part};
 use std::collections::HashSet;
 
-/// The special registers that never change. Others, such as `%clock`, must be read each time.
-const STEADY: [&str; 3] = ["%tid.x", "%ntid.x", "%ctaid.x"];
 /// The label at a stage's end. No name in PTX is empty.
 const RETURN: &str = "";
 
@@ -116,7 +114,7 @@ impl<'a> Reader<'a, '_> {
     /// `ld.param.b32 %r1, [name]` or `ld.param.v2.b32 {%r1, %r2}, [name+8]`.
     fn loads(&mut self, operation: &'a str, operands: &'a str) -> Option<()> {
         let kind = operation.rsplit('.').next()?;
-        let size = bits(kind)? as usize / 8;
+        let (size, signed) = (bits(kind)? as usize / 8, kind.starts_with('s'));
         let (registers, address) = operands.strip_suffix(']')?.split_once('[')?;
         let (name, offset) = address.split_once('+').unwrap_or((address, "0"));
         let parameter = self.parameters.iter().position(|parameter| parameter.name == name)?;
@@ -124,7 +122,7 @@ impl<'a> Reader<'a, '_> {
         for name in words(registers) {
             let (register, bytes) = (self.names.register(name)?, start..start + size);
             start = bytes.end;
-            self.parts.push(Part::Load { register, kind, parameter, bytes });
+            self.parts.push(Part::Load { register, signed, parameter, bytes });
         }
         (start <= self.parameters[parameter].size).then_some(())
     }
@@ -143,11 +141,10 @@ impl<'a> Reader<'a, '_> {
         let mut names = operands.split(',').map(str::trim);
         let result = self.names.register(names.next()?)?;
         let operands = names.map(|name| {
-            let is_steady = operation.action == Action::Move && STEADY.contains(&name);
+            let steady = Steady::SPECIAL.into_iter().find(|steady| steady.name() == name);
+            let steady = steady.filter(|_| operation.action == Action::Move);
             let register = self.names.register(name).map(Operand::Register);
-            register
-                .or(literal(name).map(Operand::Number))
-                .or(is_steady.then_some(Operand::Name(name)))
+            register.or(literal(name).map(Operand::Number)).or(steady.map(Operand::Steady))
         });
         let operands: Vec<_> = operands.collect::<Option<_>>()?;
         (operands.len() == operation.operands())

@@ -7,7 +7,7 @@
 use crate::Body;
 use crate::integer::{Action, Operation};
 use crate::statement::{Guard, Operand, Operands, Piece, Register, Statement};
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 pub fn simplify(body: &mut Body) {
     propagate(body);
@@ -19,14 +19,16 @@ pub fn simplify(body: &mut Body) {
 fn propagate(body: &mut Body) {
     let mut arrivals = branches_back(body);
     let mut known = Knowledge::new(&body.bits);
-    let (mut kept, mut reachable) = (Vec::new(), true);
-    for mut statement in std::mem::take(&mut body.statements) {
-        match &mut statement {
+    // Those that stay are gathered at the front.
+    let (statements, mut kept, mut reachable) = (&mut body.statements, 0, true);
+    for at in 0..statements.len() {
+        match &mut statements[at] {
             Statement::Verbatim(_) | Statement::Comment(_) => {}
-            Statement::Label(label) => {
+            &mut Statement::Label(label) => {
                 // A branch to the very next statement is none.
-                while matches!(kept.last(), Some(Statement::Branch { to, .. }) if to == label) {
-                    kept.pop();
+                while matches!(statements[..kept], [.., Statement::Branch { to, .. }] if to == label)
+                {
+                    kept -= 1;
                     arrivals[label.0] -= 1;
                     reachable = true;
                 }
@@ -54,9 +56,10 @@ fn propagate(body: &mut Body) {
             }
             Statement::Opaque(pieces) => known.pass(pieces),
         }
-        kept.push(statement);
+        statements.swap(kept, at);
+        kept += 1;
     }
-    body.statements = kept;
+    statements.truncate(kept);
 }
 
 /// For each label, how many later branches name it.
@@ -83,22 +86,22 @@ struct Knowledge<'a, 'body> {
     forgotten: usize,
     written: Vec<usize>,
     /// The register or number that each register's last write copied.
-    copied: Vec<Option<Operand<'a>>>,
+    copied: Vec<Option<Operand>>,
     /// Where each computation last put its result, and when.
-    results: HashMap<(Operation<'a>, Operands<'a>), (Register, usize)>,
+    results: FxHashMap<(Operation<'a>, Operands), (Register, usize)>,
 }
 
 impl<'a, 'body> Knowledge<'a, 'body> {
     fn new(bits: &'body [u32]) -> Self {
         let (written, copied) = (vec![0; bits.len()], vec![None; bits.len()]);
-        Self { bits, now: 0, forgotten: 0, written, copied, results: HashMap::new() }
+        Self { bits, now: 0, forgotten: 0, written, copied, results: FxHashMap::default() }
     }
 
     fn forget(&mut self) {
         self.forgotten = self.now;
     }
 
-    fn write(&mut self, register: Register, copied: Option<Operand<'a>>) {
+    fn write(&mut self, register: Register, copied: Option<Operand>) {
         self.now += 1;
         (self.written[register.0], self.copied[register.0]) = (self.now, copied);
     }
@@ -110,7 +113,7 @@ impl<'a, 'body> Knowledge<'a, 'body> {
     }
 
     /// The number that a register holds, or else the earliest register that holds the same.
-    fn value(&self, register: Register) -> Operand<'a> {
+    fn value(&self, register: Register) -> Operand {
         let source = self.copied[register.0];
         let source = source.filter(|&source| self.unchanged(&[source], self.written[register.0]));
         source.unwrap_or(Operand::Register(register))
@@ -121,7 +124,7 @@ impl<'a, 'body> Knowledge<'a, 'body> {
         &mut self,
         operation: &mut Operation<'a>,
         result: Register,
-        operands: &mut Operands<'a>,
+        operands: &mut Operands,
     ) {
         for operand in operands.iter_mut() {
             if let Operand::Register(register) = *operand {
@@ -149,7 +152,7 @@ impl<'a, 'body> Knowledge<'a, 'body> {
         &mut self,
         operation: Operation<'a>,
         result: Register,
-        operands: Operands<'a>,
+        operands: Operands,
     ) -> Option<Register> {
         match self.results.get(&(operation, operands)) {
             Some(&(earlier, time))

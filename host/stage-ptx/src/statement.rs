@@ -10,19 +10,43 @@ pub struct Register(pub(crate) usize);
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Label(pub(crate) usize);
 
-/// What an integer operation reads.
+/// What an integer operation reads. It takes 16 bytes, as the fuser's time goes on moving these about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Operand<'a> {
+pub enum Operand {
     /// Whatever it holds at that point.
     Register(Register),
     /// These bits.
     Number(u64),
-    /// What has one value for all of a thread's life: `%tid.x`, or the address of a variable. Only a
-    /// move can read this, or a parameter.
-    Name(&'a str),
-    /// A value of a type such as `b32`, at an offset in one of the kernel's parameters.
+    /// Only a move can read this, or a parameter.
+    Steady(Steady),
+    /// Some bytes of the kernel's parameter of this number, widened with or without their sign.
     #[allow(missing_docs)]
-    Parameter { number: usize, offset: usize, kind: &'a str },
+    Parameter { number: usize, offset: u8, size: u8, signed: bool },
+}
+
+/// What has one value for all of a thread's life. Others, such as `%clock`, must be read each time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub enum Steady {
+    Thread,
+    Threads,
+    Block,
+    SharedMemory,
+}
+
+impl Steady {
+    /// The special registers among them.
+    pub(crate) const SPECIAL: [Self; 3] = [Self::Thread, Self::Threads, Self::Block];
+
+    /// What PTX calls it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Thread => "%tid.x",
+            Self::Threads => "%ntid.x",
+            Self::Block => "%ctaid.x",
+            Self::SharedMemory => "shared_memory",
+        }
+    }
 }
 
 /// A branch is taken if its predicate has this value.
@@ -35,7 +59,7 @@ pub enum Statement<'a> {
     Compute {
         operation: Operation<'a>,
         result: Register,
-        operands: Operands<'a>,
+        operands: Operands,
     },
     /// Any other instruction. It is never removed from code that can be reached.
     Opaque(Vec<Piece<'a>>),
@@ -53,7 +77,7 @@ pub enum Statement<'a> {
 }
 
 /// An operation with fewer than three has zeros for the rest.
-pub type Operands<'a> = [Operand<'a>; 3];
+pub type Operands = [Operand; 3];
 
 #[derive(Clone, Copy, Debug)]
 pub enum Piece<'a> {
@@ -64,7 +88,7 @@ pub enum Piece<'a> {
 }
 
 impl<'a> Statement<'a> {
-    pub fn compute(operation: Operation<'a>, result: Register, given: &[Operand<'a>]) -> Self {
+    pub fn compute(operation: Operation<'a>, result: Register, given: &[Operand]) -> Self {
         let mut operands = [Operand::Number(0); 3];
         operands[..given.len()].copy_from_slice(given);
         Self::Compute { operation, result, operands }

@@ -28,11 +28,10 @@ pub struct Parameter<'a> {
 #[derive(Debug)]
 pub enum Part<'a> {
     Statement(Statement<'a>),
-    /// One register's share of an `ld.param`, of a `kind` such as `b32` or `s8`. LLVM merges and splits
-    /// fields, so this is any range of bytes.
+    /// One register's share of an `ld.param`. LLVM merges and splits fields, so this is any range of bytes.
     Load {
         register: Register,
-        kind: &'a str,
+        signed: bool,
         parameter: usize,
         bytes: Range<usize>,
     },
