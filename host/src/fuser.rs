@@ -5,8 +5,10 @@
 //! that one size would compile to.
 
 use crate::Result;
+use crate::fork::in_parallel;
 use crate::recipe::{Condition, Launch, Recipe, Step};
 use gpu_std::stage::{Argument, Buffer, Call, Stage, Variable};
+use rayon::prelude::*;
 use stage_ptx::{Binding, Body, Carried, Guard, Module, Operand, Register, Steady, Template};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
@@ -39,27 +41,36 @@ pub struct Kernel {
 
 /// Fuses every launch of a recipe.
 pub fn fuse(recipe: &Recipe) -> Result<Fused> {
-    let (mut entries, mut kernels) = (String::new(), Vec::new());
-    let mut modules = BTreeMap::new();
-    for (number, launch) in recipe.launches.iter().enumerate() {
+    let entry = |(number, launch): (usize, &Launch)| {
         let mut draft = Draft::new();
         draft.add(&launch.steps)?;
-        modules.append(&mut draft.modules);
-        kernels.push(draft.write_entry(&mut entries, format!("{}_{number}", launch.name), launch));
-    }
+        Ok(draft.finish(format!("{}_{number}", launch.name), launch))
+    };
+    let entries: Vec<Entry> =
+        in_parallel(|| recipe.launches.par_iter().enumerate().map(entry).collect::<Result<_>>())?;
+    let modules = || entries.iter().flat_map(|entry| entry.modules.values());
 
     let has_clusters = recipe.launches.iter().any(|launch| launch.cluster > 1);
     let (version, least) = if has_clusters { WITH_CLUSTERS } else { (VERSION, OLDEST_TARGET) };
-    let target = modules.values().map(|module| module.target).fold(least, u32::max);
+    let target = modules().map(|module| module.target).fold(least, u32::max);
     let mut ptx = format!(".version {version}\n.target sm_{target}\n.address_size 64\n");
     _ = writeln!(ptx, ".extern .shared .align 16 .b8 {}[];", Steady::SharedMemory.name());
     // Ordered by name and not by address, so that the driver's cache knows the text next time.
-    let statics: BTreeSet<Vec<&str>> = modules
-        .values()
-        .map(|module| module.statics.iter().map(|s| s.declaration).collect())
-        .collect();
+    let statics: BTreeSet<Vec<&str>> =
+        modules().map(|module| module.statics.iter().map(|s| s.declaration).collect()).collect();
     statics.iter().flatten().for_each(|declaration| _ = writeln!(ptx, "{declaration}"));
-    Ok(Fused { ptx: ptx + &entries, kernels })
+    ptx.extend(entries.iter().map(|entry| entry.ptx.as_str()));
+    Ok(Fused { ptx, kernels: entries.into_iter().map(|entry| entry.kernel).collect() })
+}
+
+/// The crates whose stages a kernel uses, by the address of their PTX.
+type Modules = BTreeMap<usize, &'static Module<'static>>;
+
+/// A finished kernel.
+struct Entry {
+    ptx: String,
+    kernel: Kernel,
+    modules: Modules,
 }
 
 /// A kernel's instructions, and what they need declared.
@@ -69,8 +80,7 @@ struct Draft {
     parameters: Vec<Variable>,
     /// How many of those it had at the last barrier.
     parameters_at_barrier: usize,
-    /// The crates whose stages it uses, by the address of their PTX.
-    modules: BTreeMap<usize, &'static Module<'static>>,
+    modules: Modules,
 }
 
 impl Draft {
@@ -170,10 +180,10 @@ impl Draft {
         Ok(())
     }
 
-    fn write_entry(self, ptx: &mut String, name: String, launch: &Launch) -> Kernel {
+    fn finish(self, name: String, launch: &Launch) -> Entry {
         let names: Vec<_> = self.parameters.iter().enumerate().map(parameter_name).collect();
         let parameters: Vec<_> = names.iter().map(|name| format!(".param .u64 {name}")).collect();
-        _ = writeln!(ptx, "\n.visible .entry {name}({})", parameters.join(", "));
+        let mut ptx = format!("\n.visible .entry {name}({})\n", parameters.join(", "));
         _ = writeln!(ptx, ".maxntid {}, 1, 1", launch.threads);
         if launch.cluster > 1 {
             _ = writeln!(ptx, ".reqnctapercluster {}, 1, 1", launch.cluster);
@@ -181,10 +191,10 @@ impl Draft {
         if let Some(blocks) = launch.resident_blocks {
             _ = writeln!(ptx, ".minnctapersm {blocks}");
         }
-        *ptx += "{\n";
-        self.body.write(ptx, &names);
-        *ptx += "\tret;\n}\n";
-        Kernel { name, parameters: self.parameters }
+        ptx += "{\n";
+        self.body.write(&mut ptx, &names);
+        ptx += "\tret;\n}\n";
+        Entry { ptx, kernel: Kernel { name, parameters: self.parameters }, modules: self.modules }
     }
 }
 

@@ -62,9 +62,11 @@ pub use schedule::Schedule;
 pub use search::ranked;
 pub use sweep::Sweep;
 
+use crate::fork::in_parallel;
 use crate::recipe::Recipe;
 use crate::{Algorithm, BitReversal, Problem, Real, Result, Transpose};
 use gpu_std::stage::Buffer::{Input, Output};
+use rayon::prelude::*;
 
 /// The recipe for a problem in precision `T`, on a card with these limits.
 pub fn plan<T: Real>(problem: &Problem, limits: &Limits) -> Result<Recipe> {
@@ -74,9 +76,8 @@ pub fn plan<T: Real>(problem: &Problem, limits: &Limits) -> Result<Recipe> {
 pub(crate) fn cheapest_recipe<T: Real>(problem: &Problem, limits: &Limits) -> Result<Recipe> {
     if let Some(route) = Route::new::<T>(problem, limits, 0)? {
         let cheapest = |sweep| search::cheapest::<T>(sweep, limits);
-        return Ok(
-            route.recipe::<T>(&route.sweeps().iter().map(cheapest).collect::<Vec<_>>(), limits)
-        );
+        let schedules: Vec<_> = in_parallel(|| route.sweeps().par_iter().map(cheapest).collect());
+        return Ok(route.recipe::<T>(&schedules, limits));
     }
     let mut recipe = Recipe::between(&problem.layouts()?);
     match *problem {

@@ -13,6 +13,8 @@ use rayon::prelude::*;
 
 /// How many of the schedules that look cheapest are laid out and costed in full.
 const SHORTLIST: usize = 24;
+/// Fewer orders of radices than this are not worth waking a thread for.
+const CHOICES_PER_TASK: usize = 8;
 /// A block takes as many rows or tiles as give it about one of these numbers of threads.
 const BLOCK_SIZES: [u32; 6] = [64, 96, 128, 192, 256, 384];
 /// A flat pass is tried where a warp would otherwise move runs shorter than this.
@@ -78,21 +80,27 @@ fn full_cost<T>(sweep: &Sweep, schedule: &Schedule, limits: &Limits) -> f64 {
 
 /// The schedules that look cheapest before padding and bank conflicts are counted.
 fn shortlist<T>(sweep: &Sweep, limits: &Limits, count: usize) -> Vec<(f64, Schedule)> {
-    let (model, mut best) = (Model::<T>::new(sweep, limits), Vec::<(f64, Schedule)>::new());
-    let mut visit = |schedule: &Schedule, passes: &[Pass]| {
-        let itinerary = Itinerary::new(sweep, schedule, passes);
-        let estimate = model.cost(&itinerary, &Footprint::unpadded::<T>(&itinerary, limits));
-        let rank = best.partition_point(|(known, _)| *known <= estimate);
-        if rank < count {
-            best.truncate(count - 1);
-            best.insert(rank, (estimate, schedule.clone()));
-        }
-    };
+    let model = Model::<T>::new(sweep, limits);
     let most_units = limits.block_capacity::<T>() as u32 / sweep.room();
-    for radices in radix_choices(sweep) {
+    let try_radices = |mut best: Vec<(f64, Schedule)>, radices| {
         let one = Schedule { radices, units: 1, ..Schedule::default() };
-        for_each_block(sweep, one, most_units, &mut visit);
-    }
+        for_each_block(sweep, one, most_units, &mut |schedule, passes| {
+            let itinerary = Itinerary::new(sweep, schedule, passes);
+            let estimate = model.cost(&itinerary, &Footprint::unpadded::<T>(&itinerary, limits));
+            let rank = best.partition_point(|(known, _)| *known <= estimate);
+            if rank < count {
+                best.truncate(count - 1);
+                best.insert(rank, (estimate, schedule.clone()));
+            }
+        });
+        best
+    };
+    let choices = radix_choices(sweep).into_par_iter().with_min_len(CHOICES_PER_TASK);
+    let lists: Vec<_> = in_parallel(|| choices.fold(Vec::new, try_radices).collect());
+    // The sort is stable, so the result does not depend on how the work was shared out.
+    let mut best: Vec<_> = lists.into_iter().flatten().collect();
+    best.sort_by(|a, b| a.0.total_cmp(&b.0));
+    best.truncate(count);
     best
 }
 
