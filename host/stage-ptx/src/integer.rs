@@ -37,7 +37,8 @@ pub enum Action {
 }
 
 impl<'a> Operation<'a> {
-    /// `None` for any instruction that is not listed here.
+    /// `None` for any instruction that is not listed here. A type of 8 bits, or a conversion to a signed
+    /// one, is left out because the result would depend on the width of its register.
     pub fn parse(name: &'a str) -> Option<Self> {
         let (stem, kind) = name.rsplit_once('.')?;
         let action = match stem {

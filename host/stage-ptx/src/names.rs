@@ -78,7 +78,8 @@ pub struct Names<'a> {
 #[derive(Debug)]
 struct Declaration<'a> {
     name: &'a str,
-    is_run: bool,
+    /// The length of a run.
+    count: Option<u32>,
     bits: u32,
     depth: usize,
     number: usize,
@@ -99,9 +100,12 @@ impl<'a> Names<'a> {
         let (kind, names) = text.split_once(char::is_whitespace)?;
         let bits = bits(kind.strip_prefix('.')?).filter(|&bits| bits != 8)?;
         for name in names.split(',').map(str::trim) {
-            let (name, is_run) = name.split_once('<').map_or((name, false), |run| (run.0, true));
+            let (name, count) = match name.split_once('<') {
+                Some((stem, count)) => (stem, Some(count.strip_suffix('>')?.parse().ok()?)),
+                None => (name, None),
+            };
             let (depth, number) = (self.depth, self.declared);
-            self.visible.push(Declaration { name, is_run, bits, depth, number });
+            self.visible.push(Declaration { name, count, bits, depth, number });
             self.declared += 1;
         }
         Some(())
@@ -109,9 +113,9 @@ impl<'a> Names<'a> {
 
     pub fn register(&mut self, name: &'a str) -> Option<Register> {
         let (stem, number) = numbered(name);
-        let declaration = self.visible.iter().rfind(|declaration| match declaration.is_run {
-            true => declaration.name == stem && number.is_some(),
-            false => declaration.name == name,
+        let declaration = self.visible.iter().rfind(|declaration| match declaration.count {
+            Some(count) => declaration.name == stem && number.is_some_and(|number| number < count),
+            None => declaration.name == name,
         });
         let owner = match declaration {
             Some(declaration) => Owner::Stage(declaration.bits),

@@ -151,6 +151,8 @@ impl<'a> Reader<'a, '_> {
             .then(|| self.push(Statement::compute(operation, result, &operands)))
     }
 
+    /// PTX has all results in the first operand, unless that is an address. A vector there has commas
+    /// of its own, so it is taken to reach the address that it is loaded from, or else the end.
     fn opaque(&mut self, text: &'a str) {
         let (guard, _, operands) = split(text);
         let offset = |part: &str| part.as_ptr().addr() - text.as_ptr().addr();

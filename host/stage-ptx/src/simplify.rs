@@ -15,7 +15,7 @@ pub fn simplify(body: &mut Body) {
 }
 
 /// Goes forward, and rewrites each statement with what is known by then. A branch on a constant is
-/// decided, and the arm that cannot run is dropped.
+/// decided, and the arm that cannot run is dropped, up to any loop in it.
 fn propagate(body: &mut Body) {
     let mut arrivals = branches_back(body);
     let mut known = Knowledge::new(&body.bits);
@@ -130,6 +130,12 @@ impl<'a, 'body> Knowledge<'a, 'body> {
             if let Operand::Register(register) = *operand {
                 *operand = self.value(register);
             }
+        }
+        // `ptxas` 13.0 cuts a number to the width of its shift, though not an amount in a register.
+        if let (Action::ShiftLeft | Action::ShiftRight, [_, Operand::Number(amount), _]) =
+            (operation.action, &mut *operands)
+        {
+            *amount = (*amount as u32).min(64).into();
         }
         let bits = self.bits[result.0];
         let source = match (operation.action, *operands) {

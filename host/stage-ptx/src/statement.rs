@@ -17,9 +17,10 @@ pub enum Operand {
     Register(Register),
     /// These bits.
     Number(u64),
-    /// Only a move can read this, or a parameter.
+    /// Only a move can read it.
     Steady(Steady),
-    /// Some bytes of the kernel's parameter of this number, widened with or without their sign.
+    /// Some bytes of the kernel's parameter of this number, widened with or without their sign. Only a
+    /// move can read them.
     #[allow(missing_docs)]
     Parameter { number: usize, offset: u8, size: u8, signed: bool },
 }

@@ -16,7 +16,7 @@ const RUSTFLAGS: &[&str] = &[
     // A panic becomes a trap, not a call.
     "-Zunstable-options",
     "-Cpanic=immediate-abort",
-    // A `match` stays code, not a table in memory.
+    // A `match` stays code, not a table in memory. The fuser would refuse a table of branches.
     "-Cjump-tables=n",
     "--check-cfg=cfg(ptx_entry_points)",
 ];

@@ -1,4 +1,5 @@
 mod arithmetic;
+mod assembly;
 mod behaviour;
 mod pasting;
 mod simplifying;

@@ -90,3 +90,9 @@ fn an_argument_of_another_size_means_stale_ptx() {
     let outcome = Body::default().paste(&template(&ptx).unwrap(), 0, &bindings);
     assert_eq!(outcome, Err(Error::Stale("gate".into())));
 }
+
+#[test]
+fn an_inner_run_of_registers_hides_only_as_many_as_it_has() {
+    let stage = "ld %r1, [a]; ld %r5, [b]; { .reg .b32 %r<2>; st [c], {%r1, %r5}; }";
+    assert_eq!(alone(stage), "ld %r0, [a]; ld %r1, [b]; st [c], {%r2, %r1};");
+}

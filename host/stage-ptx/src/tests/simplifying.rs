@@ -52,3 +52,9 @@ fn a_loop_does_not_keep_its_first_value() {
                  setp.lt.u32 %p0, %r0, 0x4; @%p0 bra.uni $L0;";
     assert_eq!(alone(stage), stage);
 }
+
+#[test]
+fn a_shift_by_a_great_constant_still_empties_16_bits() {
+    let stage = "mov.b32 %r0, 65536; shr.u16 %rs0, %rs1, %r0; st [a], %rs0;";
+    assert_eq!(alone(stage), "shr.u16 %rs0, %rs1, 0x40; st [a], %rs0;");
+}
