@@ -14,7 +14,7 @@
 #   bench      runs the quick benchmark
 #   full       runs the full benchmark, without the CPU, the transfers and the textbook kernels
 #   random     runs the random suite in the same way
-#   plans      times the plans of the full benchmark: new, and once the driver has seen them
+#   plans      times the plans of the full benchmark: new, and once the driver has seen them, in that process and the next
 #   signal     runs the full benchmark's convolution and radio cases, with rustfft on one core
 #
 # With no part it runs doctor, test, example and bench. Reports go to $PTXFFT_REPORTS, or else to this folder.
@@ -95,12 +95,14 @@ full_benchmark() {
     "${bench[@]}" --skip "$skip" --json "$reports/$name.json" --plot "$reports/$name.svg"
 }
 
-# One process, with a cache of the driver's that starts empty.
+# The driver's cache starts empty, and the second process finds there what the first compiled.
 time_plans() (
     CUDA_CACHE_PATH=$(mktemp -d)
     trap 'rm -rf "$CUDA_CACHE_PATH"' EXIT
     export CUDA_CACHE_PATH CUDA_CACHE_DISABLE=0
-    "$here/ptxfft" bench --suite full --plan-only --json "$reports/plans.json"
+    for name in plans plans-again; do
+        "$here/ptxfft" bench --suite full --plan-only --json "$reports/$name.json"
+    done
 )
 
 [ $# -gt 0 ] || set -- doctor test example bench

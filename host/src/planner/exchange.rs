@@ -106,21 +106,21 @@ impl Exchange {
     ) -> Self {
         let real_bytes = size_of::<T>() as u32;
         let amounts = |useful| 0..if useful { BANK_ROW_BYTES / 2 / real_bytes } else { 1 };
-        let counted = |([put, take], reals): ([Side; 2], u32)| Self {
-            put,
-            take,
-            bytes: reals * real_bytes,
-            conflict_share: put.conflict_share(real_bytes) + take.conflict_share(real_bytes),
+        // Most paddings are worse than the best so far, and their count stops once that is clear.
+        let counted = |([put, take], reals): ([Side; 2], u32), too_many: f64| {
+            let of_put = put.conflict_share(real_bytes, |share| share >= too_many);
+            let of_take = take.conflict_share(real_bytes, |share| of_put + share >= too_many);
+            Self { put, take, bytes: reals * real_bytes, conflict_share: of_put + of_take }
         };
 
-        let mut best = counted(padded([0, 0]));
+        let mut best = counted(padded([0, 0]), f64::INFINITY);
         for group_pad in amounts(useful[0]) {
             for row_pad in amounts(useful[1]) {
                 let (sides, reals) = padded([group_pad, row_pad]);
                 if best.conflict_share == 0.0 || reals * real_bytes > budget {
                     break;
                 }
-                let exchange = counted((sides, reals));
+                let exchange = counted((sides, reals), best.conflict_share);
                 if exchange.conflict_share < best.conflict_share {
                     best = exchange;
                 }
@@ -164,8 +164,8 @@ impl Side {
         Self { pass, layout, step: pass.butterflies_per_line() * element, width, stride }
     }
 
-    /// The cycles lost for each that is needed.
-    fn conflict_share(&self, real_bytes: u32) -> f64 {
+    /// The cycles lost for each that is needed, or the first part of them that is `enough`.
+    fn conflict_share(&self, real_bytes: u32, enough: impl Fn(f64) -> bool) -> f64 {
         // So many neighbouring threads are served at once.
         let banks = BANK_ROW_BYTES / (self.width * real_bytes);
         let (deal, sampled) = (self.pass.deal(0), self.pass.butterflies().min(SAMPLED_BUTTERFLIES));
@@ -176,8 +176,14 @@ impl Side {
             }
             u32::from(hits.into_iter().fold(1, u8::max)) - 1
         };
-        let lost: u32 = (0..sampled).step_by(banks as usize).map(lost).sum();
-        f64::from(lost) / f64::from(sampled.div_ceil(banks))
+        let (needed, mut total) = (f64::from(sampled.div_ceil(banks)), 0.0);
+        for first in (0..sampled).step_by(banks as usize) {
+            if enough(total / needed) {
+                break;
+            }
+            total += f64::from(lost(first));
+        }
+        total / needed
     }
 }
 

@@ -1,7 +1,7 @@
 //! Takes out of a kernel what the driver's compiler would spend its time taking out.
 //!
 //! Most of a pasted kernel is arithmetic on the plan's constants, moves between stages, and addresses
-//! that the stage before has just worked out. Without them it has under a third of its instructions.
+//! that the stage before has just worked out. Without them it has under half of its instructions.
 //! The order of what is left does not change, and floating-point arithmetic and memory are left alone.
 
 use crate::Body;
