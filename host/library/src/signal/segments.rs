@@ -27,7 +27,7 @@ pub struct Segments {
 
 /// What a power means. A transform's values are scaled by the square root of the same factor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 pub enum Scaling {
     /// Power per hertz, in which the level of noise does not depend on the window.
     Density,

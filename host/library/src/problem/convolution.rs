@@ -31,7 +31,7 @@ pub struct Convolution {
 
 /// Which part of the result is kept, for a signal of n values and a filter of m.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 pub enum Mode {
     /// All n + m − 1 values.
     #[default]

@@ -37,7 +37,7 @@ pub enum Direction {
 /// Which direction is scaled, as in SciPy. N is the product of the transformed lengths. For a cosine
 /// or sine transform each counts as 2n, but as 2(n − 1) for DCT-I and 2(n + 1) for DST-I.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 pub enum Norm {
     /// The inverse is divided by N.
     #[default]
@@ -50,7 +50,7 @@ pub enum Norm {
 
 /// Which kernels do the work. The CPU back end has none, and always uses rustfft.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 pub enum Algorithm {
     /// Mixed radix, in one launch for whatever fits a block.
     #[default]
