@@ -20,7 +20,6 @@
 //! | [`extract`] | One channel out of a stream |
 //! | [`overlap_add`] | Joining the segments of an inverse short-time transform |
 //! | [`weight`] | A product with a table, for a user's pipeline |
-//! | [`peer`] | What the benchmark runs between the calls of cuFFT |
 //!
 //! After a change, `cargo xtask build-ptx` brings `kernels.ptx` up to date.
 
@@ -36,7 +35,6 @@ pub mod extract;
 pub mod layout;
 pub mod mirror;
 pub mod overlap_add;
-pub mod peer;
 pub mod phase;
 pub mod pointwise;
 pub mod radix2;

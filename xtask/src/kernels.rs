@@ -4,43 +4,56 @@ use crate::{EXAMPLE, workspace};
 use anyhow::{Result, ensure};
 use ptx_builder::Builder;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-const STALE: &str = "gpu-kernels/kernels.ptx is out of date: run `cargo xtask build-ptx`";
+/// Each crate whose PTX is committed, and the sources that it takes from the other.
+const CRATES: [(&str, &[&str]); 2] =
+    [("gpu-kernels", &[]), ("host/bench/kernels", &["gpu-kernels/src/divisor.rs"])];
 
-fn ptx_file() -> PathBuf {
-    workspace().join("gpu-kernels/kernels.ptx")
+/// The builder of each crate, and the file of its PTX.
+fn committed() -> [(Builder, PathBuf); 2] {
+    let at = |path: &str| workspace().join(path);
+    CRATES.map(|(folder, borrowed)| {
+        let builder = Builder::new(at(folder))
+            .source(at("gpu-std/src"))
+            .ignore(at("gpu-std/src/sim"))
+            .source(at("gpu-std/macros/src"))
+            .source(at("xtask/ptx-builder/src"))
+            .source(at("rust-toolchain.toml"));
+        let builder = borrowed.iter().copied().map(at).fold(builder, Builder::source);
+        (builder, at(folder).join("kernels.ptx"))
+    })
 }
 
-fn builder() -> Builder {
-    let at = |path| workspace().join(path);
-    Builder::new(at("gpu-kernels"))
-        .source(at("gpu-std/src"))
-        .ignore(at("gpu-std/src/sim"))
-        .source(at("gpu-std/macros/src"))
-        .source(at("xtask/ptx-builder/src"))
-        .source(at("rust-toolchain.toml"))
+fn stale(file: &Path) -> String {
+    format!("{} is out of date: run `cargo xtask build-ptx`", file.display())
 }
 
 pub fn build() -> Result<()> {
-    builder().write(ptx_file())?;
-    println!("wrote {}", ptx_file().display());
+    for (builder, file) in committed() {
+        builder.write(&file)?;
+        println!("wrote {}", file.display());
+    }
     Ok(())
 }
 
 pub fn check() -> Result<()> {
-    ensure!(builder().build()? == fs::read_to_string(ptx_file())?, STALE);
-    println!("{} is what the sources compile to", ptx_file().display());
+    for (builder, file) in committed() {
+        ensure!(builder.build()? == fs::read_to_string(&file)?, stale(&file));
+        println!("{} is what the sources compile to", file.display());
+    }
     Ok(())
 }
 
 pub fn clippy() -> Result<()> {
-    builder().clippy()?;
+    committed().iter().try_for_each(|(builder, _)| builder.clippy())?;
     Builder::new(workspace().join(EXAMPLE)).clippy()
 }
 
 #[test]
 fn the_committed_ptx_matches_the_kernel_sources() {
-    let ptx = fs::read_to_string(ptx_file()).unwrap();
-    assert!(builder().is_current(&ptx).unwrap(), "{STALE}");
+    for (builder, file) in committed() {
+        let ptx = fs::read_to_string(&file).unwrap();
+        assert!(builder.is_current(&ptx).unwrap(), "{}", stale(&file));
+    }
 }

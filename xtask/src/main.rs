@@ -17,9 +17,9 @@ const EXAMPLE: &str = "examples/dedisperse";
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Chore {
-    /// Compile gpu-kernels to gpu-kernels/kernels.ptx. Needs rust-src.
+    /// Compile gpu-kernels, and the kernels of the benchmark's peers, each to its kernels.ptx. Needs rust-src.
     BuildPtx {
-        /// Write nothing, and fail unless the file is exactly what would be written.
+        /// Write nothing, and fail unless each file is exactly what would be written.
         #[arg(long)]
         check: bool,
     },

@@ -1,8 +1,8 @@
 //! `ptxfft doctor`: says what this machine can run, and what to do about what it cannot.
 
-use crate::bench::{self, cufft};
 use anyhow::{Result, ensure};
 use ptxfft::{Device, DeviceChoice, Driver};
+use ptxfft_bench::{cufft_version, error_on};
 use std::io::{Write, stdout};
 
 /// Mixed radices, twiddles, shared memory and both ways of dealing butterflies, in one kernel.
@@ -26,7 +26,7 @@ pub fn run(choice: DeviceChoice) -> Result<()> {
                 )?;
                 healthy &= trial(DeviceChoice::Gpu(index))?;
             }
-            match cufft::version() {
+            match cufft_version() {
                 Some(version) => {
                     writeln!(stdout(), "cuFFT: {version}, which only the benchmark uses")?
                 }
@@ -54,7 +54,7 @@ pub fn run(choice: DeviceChoice) -> Result<()> {
 fn trial(choice: DeviceChoice) -> Result<bool> {
     let attempt = || {
         let case = TRIAL.parse()?;
-        let error = bench::error_on(&Device::open(choice.clone())?, &case)?;
+        let error = error_on(&Device::open(choice.clone())?, &case)?;
         ensure!(
             error <= case.error_limit(),
             "{TRIAL} came out wrong, with an error of {error:.1e}; use another device, and report this"

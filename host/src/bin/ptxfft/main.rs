@@ -1,8 +1,6 @@
 //! The `ptxfft` command.
 
 mod axes;
-mod bench;
-mod case;
 mod convolve;
 mod destination;
 mod doctor;
@@ -13,7 +11,6 @@ mod radio;
 mod shape;
 mod terminal;
 mod transform;
-mod workload;
 
 use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser, Subcommand};
@@ -98,7 +95,7 @@ enum Command {
 
     /// Check and time the kernels, beside cuFFT and rustfft.
     #[command(after_help = examples!("ptxfft bench 4096 r2c:f64:1000 --json figures.json"))]
-    Bench(bench::Options),
+    Bench(ptxfft_bench::Options),
 
     /// List the driver and the cards, try each, and say what to do about a failure.
     #[command(after_help = examples!("ptxfft doctor"))]
@@ -115,6 +112,13 @@ enum Command {
     Completions { shell: Shell },
 }
 
+/// The precision of the arithmetic.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Precision {
+    F32,
+    F64,
+}
+
 /// `f32` or `f64`, which both the library and the files take.
 trait Float: ptxfft::Real + signal_files::Float {}
 impl Float for f32 {}
@@ -124,6 +128,13 @@ fn open_device(choice: DeviceChoice) -> Result<Device> {
     let device = Device::open(choice)?;
     tell(format_args!("device: {device}"));
     Ok(device)
+}
+
+fn bench(options: &ptxfft_bench::Options, choice: DeviceChoice) -> Result<()> {
+    if let Some((report, picture)) = options.drawing() {
+        destination::keep_safe(&[report], picture)?;
+    }
+    ptxfft_bench::run(options, choice)
 }
 
 fn print_completions(shell: Shell) -> Result<()> {
@@ -155,7 +166,7 @@ fn run(arguments: Arguments) -> Result<()> {
         Command::Spectrogram(options) => options.run(choice),
         Command::Channelize(options) => options.run(choice),
         Command::Extract(options) => options.run(choice),
-        Command::Bench(options) => bench::run(&options, choice),
+        Command::Bench(options) => bench(&options, choice),
         Command::Doctor => doctor::run(choice),
         Command::Ptx(options) => ptx::run(&options),
         Command::Completions { shell } => print_completions(shell),

@@ -1,9 +1,9 @@
 //! `ptxfft ptx`: prints the kernels that a case is fused into.
 
-use crate::case::Case;
 use anyhow::Result;
 use ptxfft::planner::Limits;
 use ptxfft::{Algorithm, fuser};
+use ptxfft_bench::Case;
 use std::io::Write;
 
 #[derive(clap::Args)]

@@ -5,8 +5,8 @@ mod filter_reading;
 mod long_signal;
 mod slabs;
 
+use crate::Precision;
 use crate::axes::Scales;
-use crate::case::Precision;
 use crate::destination::{Content, Data};
 use crate::input::{Array, Opened};
 use crate::shape::{self, TAKE_LESS, check_room, zeros};

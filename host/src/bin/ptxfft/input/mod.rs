@@ -7,7 +7,7 @@ mod stream;
 pub use array::Array;
 pub use stream::{Part, Stream};
 
-use crate::case::Precision;
+use crate::Precision;
 use crate::destination::keep_safe;
 use crate::terminal::tell;
 use anyhow::Result;

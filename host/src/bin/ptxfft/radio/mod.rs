@@ -16,7 +16,7 @@ pub use channelize::Channelize;
 pub use extract::Extract;
 pub use spectra::{Psd, Spectrogram};
 
-use crate::case::Precision;
+use crate::Precision;
 use crate::input::{Opened, Stream};
 use crate::{Float, open_device};
 use anyhow::Result;

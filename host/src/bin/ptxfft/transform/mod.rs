@@ -2,7 +2,7 @@
 
 mod job;
 
-use crate::case::Precision;
+use crate::Precision;
 use crate::destination::{Content, Data, Destination, refuse_style};
 use crate::input::Opened;
 use crate::shape::{self, TAKE_LESS};

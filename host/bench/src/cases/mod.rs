@@ -1,0 +1,13 @@
+//! What there is to time, and which of it the user asked for.
+
+mod case;
+mod operation;
+mod random;
+mod selection;
+mod suites;
+mod workload;
+
+pub use case::{Case, LATENCY, SMALL};
+pub use operation::{Operation, Precision};
+pub use selection::Selection;
+pub use workload::{BLUR_SIDE, Workload};

@@ -1,0 +1,8 @@
+//! The right answers, which each result is held against before its time counts.
+
+mod direct;
+mod reference;
+mod sums;
+
+pub use reference::Reference;
+pub use sums::Sums;

@@ -1,0 +1,222 @@
+//! Times the routes and schedules that the planner chooses among, one launch at a time, and prints
+//! them as CSV. The constants of the planner's cost model are fitted to this. It checks no results.
+//!
+//! ```text
+//! cargo run -p host --example survey -- c2c:f32:1000 r2c:f64:64x64 c2r:f32:1048576
+//! ```
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::Parser;
+use ptxfft::planner::{Limits, Route, Schedule, ranked};
+use ptxfft::recipe::Launch;
+use ptxfft::{
+    Bins, Buffer, Channels, Complex, Convolution, Device, DeviceChoice, Fft, Format, Measure, Mode,
+    Plan, Problem, Real, Samples, Spectra, Stream,
+};
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+const BATCH_BYTES: usize = 512 << 20;
+/// Bluestein's padding takes up to this many times the data.
+const SCRATCH_BATCHES: usize = 8;
+/// How far down the planner's ranking schedules are drawn from.
+const RANKED: usize = 300;
+const WARM_UP: usize = 2;
+const RUNS: usize = 5;
+
+/// Times the launches of transforms on the first GPU.
+#[derive(Parser)]
+#[command(name = "survey")]
+struct Options {
+    /// An operation, then f32 or f64, then the shape, as in r2c:f32:512x512. The operations are c2c,
+    /// r2c, c2r, conv, taps257, blur31, spectrogram, welch and channels.
+    #[arg(required = true)]
+    cases: Vec<String>,
+
+    /// How many of each case's cheapest routes to time.
+    #[arg(long, default_value_t = 4)]
+    routes: usize,
+
+    /// How many of the cheapest schedules to time, for each sweep of the first route.
+    #[arg(long, default_value_t = 5)]
+    best: usize,
+
+    /// How many more to draw from the rest, with a bias to the cheap ones.
+    #[arg(long, default_value_t = 5)]
+    others: usize,
+
+    /// Only fill the driver's cache, which several processes can do at once.
+    #[arg(long)]
+    compile_only: bool,
+}
+
+/// Surveys the cases on the process's command line.
+pub fn survey() -> Result<()> {
+    let options = Options::parse();
+    let device = Device::open(DeviceChoice::Gpu(0))?;
+    println!(
+        "case,route,launch,name,rank,radices,flat_load,flat_store,units,threads,resident,shared_bytes,predicted,copies"
+    );
+    let has_precision = |name: &String| name.contains(":f32:") || name.contains(":f64:");
+    ensure!(options.cases.iter().all(has_precision), "each case has :f32: or :f64: in it");
+    survey_in::<f32>(&device, &options, ":f32:")?;
+    survey_in::<f64>(&device, &options, ":f64:")
+}
+
+fn survey_in<T: Real>(device: &Device, options: &Options, precision: &str) -> Result<()> {
+    let limits = device.limits().context("a GPU has limits")?;
+    let bench = (!options.compile_only).then(|| Bench::<T>::new(device)).transpose()?;
+    for name in &options.cases {
+        let Some((operation, shape)) = name.split_once(precision) else { continue };
+        let problem = parse(operation, shape).with_context(|| name.clone())?;
+        let mut seen = BTreeSet::new();
+        for number in 0..options.routes {
+            let route = Route::new::<T>(&problem, &limits, number)?.context("it has no route")?;
+            if !seen.insert(format!("{route:?}")) {
+                break;
+            }
+            let wanted = if number == 0 { [options.best, options.others] } else { [2, 0] };
+            for line in survey_route(device, &limits, bench.as_ref(), &route, wanted)? {
+                println!("{name},{number},{line}");
+            }
+        }
+    }
+    Ok(())
+}
+
+/// A line of CSV for each launch and each of its sampled schedules.
+fn survey_route<T: Real>(
+    device: &Device,
+    limits: &Limits,
+    bench: Option<&Bench<T>>,
+    route: &Route,
+    [best, others]: [usize; 2],
+) -> Result<Vec<String>> {
+    let depth = if others > 0 { RANKED } else { 4 * best };
+    let lists: Vec<_> =
+        route.sweeps().iter().map(|sweep| ranked::<T>(sweep, limits, depth)).collect();
+    let mut schedules: Vec<Schedule> = lists.iter().map(|list| list[0].1.clone()).collect();
+    let mut lines = Vec::new();
+    for (launch, list) in lists.iter().enumerate() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let other =
+            |_| (best as f64 * (list.len() as f64 / best as f64).powf(random.f64())) as usize;
+        let ranks: BTreeSet<usize> = (0..best).chain((0..others).map(other)).collect();
+        for &rank in ranks.range(..list.len()) {
+            let (predicted, schedule) = &list[rank];
+            schedules[launch] = schedule.clone();
+            let mut recipe = route.recipe::<T>(&schedules, limits);
+            let only = recipe.launches.swap_remove(launch);
+            recipe.launches = vec![only.clone()];
+            // SAFETY: the launch is the planner's. Alone, it only computes from other numbers.
+            let plan = unsafe { Plan::<T>::from_recipe(device, recipe) }?;
+            let Some(bench) = bench else { continue };
+            let plan = bench.with_operand(plan)?;
+
+            let (Launch { name, resident_blocks, shared_bytes, .. }, copies) =
+                (only, bench.copies(&plan)?);
+            let Schedule { radices, flat_load, flat_store, units, threads } = schedule;
+            let (radices, resident) =
+                (format!("{radices:?}").replace(',', ""), resident_blocks.unwrap_or(1));
+            lines.push(format!(
+                "{launch},{name},{rank},{radices},{flat_load},{flat_store},{units},{threads},{resident},{shared_bytes},{predicted:.3},{copies:.3}"
+            ));
+        }
+    }
+    Ok(lines)
+}
+
+fn parse(operation: &str, shape: &str) -> Result<Problem> {
+    let shape: Vec<usize> = shape.split('x').map(str::parse).collect::<Result<_, _>>()?;
+    let (samples, n) = (Samples::full_scale(Format::I8, true), shape[0]);
+    let spectra = |hop, measure| {
+        let window = vec![0.5; n].into();
+        Spectra {
+            samples,
+            window,
+            length: n,
+            hop,
+            remove_mean: false,
+            bins: Bins::Centred,
+            measure,
+        }
+        .into()
+    };
+    Ok(match operation {
+        "c2c" => Fft::new(shape).into(),
+        "r2c" => Fft::real(shape).into(),
+        "c2r" => Fft::real(shape).inverse().into(),
+        "conv" => Problem::Convolution(Convolution::new(shape.clone(), shape).mode(Mode::Circular)),
+        "taps257" => Problem::Convolution(Convolution::new(shape, [257])),
+        "blur31" => Problem::Convolution(Convolution::real(shape, [31, 31]).mode(Mode::Same)),
+        "spectrogram" => spectra(n, Measure::Power),
+        "welch" => spectra(n / 2, Measure::Sum(32)),
+        "channels" => Channels {
+            samples,
+            channels: n,
+            oversampling: 2,
+            taps: vec![0.5; 12 * n].into(),
+            frames: 1024,
+        }
+        .into(),
+        _ => bail!("not an operation"),
+    })
+}
+
+/// Noise on the card: an input, an output and scratch.
+struct Bench<T: Real> {
+    device: Device,
+    stream: Stream,
+    buffers: [Buffer<T>; 3],
+    /// The time to copy the input.
+    copy: Duration,
+}
+
+impl<T: Real> Bench<T> {
+    fn new(device: &Device) -> Result<Self> {
+        let mut random = fastrand::Rng::with_seed(1);
+        let noise: Vec<T> =
+            (0..BATCH_BYTES / size_of::<T>()).map(|_| T::narrow(random.f64() - 0.5)).collect();
+        let (input, mut output) = (device.upload(&noise)?, device.zeros(noise.len())?);
+        let stream = device.stream()?;
+        let copy = median(stream.time(4 * RUNS, || stream.copy(&input, &mut output))?);
+        let (output, scratch) =
+            (device.upload(&noise.repeat(2))?, device.upload(&noise.repeat(SCRATCH_BATCHES))?);
+        Ok(Self { device: device.clone(), stream, buffers: [input, output, scratch], copy })
+    }
+
+    fn with_operand(&self, plan: Plan<T>) -> Result<Plan<T>> {
+        match plan.operand_len() {
+            0 => Ok(plan),
+            len => Ok(plan.with_operand(
+                self.device.upload(&vec![Complex::new(T::one(), T::one()); len])?.into(),
+            )?),
+        }
+    }
+
+    /// The time of a plan, in copies of its input and output.
+    fn copies(&self, plan: &Plan<T>) -> Result<f64> {
+        let [from, to] = [plan.input(), plan.output()].map(|side| {
+            side.pitch * side.parts() * side.format.map_or(size_of::<T>(), Format::bytes)
+        });
+        let batch = (BATCH_BYTES / from.max(to / 2)
+            - usize::from(plan.input().span > plan.input().pitch))
+        .min(SCRATCH_BATCHES * BATCH_BYTES / plan.scratch_bytes(1).max(1));
+        ensure!(batch > 0, "an item is larger than the batch");
+        let [input, output, scratch] =
+            self.buffers.each_ref().map(|buffer| buffer.device_address().expect("on a GPU"));
+        let stream = self.stream.cuda_handle().context("on a GPU")?;
+        // SAFETY: each buffer holds the batch, with an item to spare if they overlap.
+        let run = || unsafe { plan.enqueue_raw(stream, input, output, Some(scratch), batch) };
+        let time = median(self.stream.time(WARM_UP + RUNS, run)?);
+        Ok(time.div_duration_f64(self.copy) * (2 * BATCH_BYTES) as f64
+            / (batch * (from + to)) as f64)
+    }
+}
+
+/// Of the last runs.
+fn median(mut times: Vec<Duration>) -> Duration {
+    let mut last = times.split_off(times.len() - RUNS);
+    last.sort();
+    last[RUNS / 2]
+}

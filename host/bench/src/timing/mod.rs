@@ -1,0 +1,6 @@
+//! Takes times: by events on the card, call by call, and on the host.
+
+pub mod contender;
+pub mod host;
+pub mod latency;
+pub mod median;
