@@ -14,6 +14,8 @@
 //! | [`cluster`] | Passing values among the blocks of a cluster |
 //! | [`mirror`] | The step between a real transform and a complex one of half its length |
 //! | [`spectra`] | Windows, polyphase filters, powers and their totals |
+//! | [`maps`] | The element-wise functions of a program |
+//! | [`sample`] | Storing a value in another format |
 //! | [`pointwise`] | Arithmetic on one value |
 //! | [`direct`] | Convolution by direct sums |
 //! | [`phase`] | Phase correlation, and telling a bin from rounding |
@@ -23,7 +25,7 @@
 //!
 //! After a change, `cargo xtask build-ptx` brings `kernels.ptx` up to date.
 
-#![no_std]
+#![cfg_attr(target_os = "cuda", no_std)]
 #![allow(clippy::needless_range_loop, reason = "a kernel's loops index as its formula does")]
 
 pub mod bit_reversal;
@@ -33,7 +35,9 @@ pub mod direct;
 pub mod divisor;
 pub mod extract;
 pub mod layout;
+pub mod maps;
 pub mod mirror;
+pub mod number;
 pub mod overlap_add;
 pub mod phase;
 pub mod pointwise;

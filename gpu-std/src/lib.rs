@@ -17,6 +17,7 @@
 
 pub mod cluster;
 pub mod cursor;
+pub mod half;
 mod memory;
 mod real;
 pub mod shared;

@@ -1,7 +1,6 @@
 //! Arrays in device memory.
 //!
-//! An element moves in one instruction, so it has 4, 8 or 16 bytes and is aligned to its size. One
-//! that is only read may also have 1 or 2.
+//! An element moves in one instruction, so it has 1, 2, 4, 8 or 16 bytes and is aligned to its size.
 
 use crate::body;
 use bytemuck::{Pod, Zeroable};

@@ -1,7 +1,7 @@
 //! The body of gpu-std for the GPU. All of the project's PTX instructions are here.
 //!
 //! The fuser gives a register to each name that these use: `%shared`, the cursor's `%line`, `%room`, `%position`,
-//! `%lap` and `%index`, and the values `%re32_slot0`, `%im64_slot5` and so on, which it renumbers for each call.
+//! `%lap` and `%index`, and the slots `%re32_slot0`, `%integer_slot5` and so on, which it renumbers for each call.
 
 use crate::{Complex, Index, Real};
 use bytemuck::{Pod, cast};
@@ -29,6 +29,26 @@ pub fn negate_f64(mut value: f64) -> f64 {
     // SAFETY: arithmetic on a register.
     unsafe { asm!("neg.f64 {0}, {0};", inout(reg64) value, options(pure, nomem, nostack)) };
     value
+}
+
+#[inline(always)]
+pub fn f16_to_f32(bits: u16) -> f32 {
+    let value;
+    // SAFETY: arithmetic on registers.
+    unsafe {
+        asm!("cvt.f32.f16 {}, {};", out(reg32) value, in(reg16) bits, options(pure, nomem, nostack))
+    };
+    value
+}
+
+#[inline(always)]
+pub fn f32_to_f16(value: f32) -> u16 {
+    let bits;
+    // SAFETY: arithmetic on registers.
+    unsafe {
+        asm!("cvt.rn.f16.f32 {}, {};", out(reg16) bits, in(reg32) value, options(pure, nomem, nostack))
+    };
+    bits
 }
 
 #[inline(always)]
@@ -78,7 +98,7 @@ macro_rules! access {
 
 macro_rules! load {
     ($op:literal, $($at:tt)*) => {
-        match const { element_size::<E>(1) } {
+        match const { element_size::<E>() } {
             1 => {
                 let a: u16;
                 access!($($at)*, concat!($op, ".u8 {}, [at]"), out(reg16) a);
@@ -110,7 +130,15 @@ macro_rules! load {
 
 macro_rules! store {
     ($op:literal, $element:expr, $($at:tt)*) => {
-        match const { element_size::<E>(4) } {
+        match const { element_size::<E>() } {
+            1 => {
+                let a = u16::from(cast::<E, u8>($element));
+                access!($($at)*, concat!($op, ".u8 [at], {}"), in(reg16) a);
+            }
+            2 => {
+                let a: u16 = cast($element);
+                access!($($at)*, concat!($op, ".b16 [at], {}"), in(reg16) a);
+            }
             4 => {
                 let a: u32 = cast($element);
                 access!($($at)*, concat!($op, ".b32 [at], {}"), in(reg32) a);
@@ -127,12 +155,9 @@ macro_rules! store {
     };
 }
 
-const fn element_size<E>(least: usize) -> usize {
+const fn element_size<E>() -> usize {
     let size = size_of::<E>();
-    assert!(
-        size.is_power_of_two() && least <= size && size <= 16,
-        "no instruction moves this size"
-    );
+    assert!(size.is_power_of_two() && size <= 16, "no instruction moves this size");
     size
 }
 
@@ -265,6 +290,28 @@ pub fn set_value<T: Real>(slot: usize, value: Complex<T>) {
                     in(reg64) re, in(reg64) im, n = const $slot
                 );
             }
+        };
+    }
+    with_literal!(slot, set)
+}
+
+#[inline(always)]
+pub fn get_integer(slot: usize) -> i64 {
+    let integer: i64;
+    macro_rules! get {
+        ($slot:literal) => {
+            carry!("mov.b64 {}, %integer_slot{n};", out(reg64) integer, n = const $slot)
+        };
+    }
+    with_literal!(slot, get);
+    integer
+}
+
+#[inline(always)]
+pub fn set_integer(slot: usize, integer: i64) {
+    macro_rules! set {
+        ($slot:literal) => {
+            carry!("mov.b64 %integer_slot{n}, {};", in(reg64) integer, n = const $slot)
         };
     }
     with_literal!(slot, set)

@@ -1,7 +1,7 @@
 //! The values that a thread carries from stage to stage, in registers.
 //!
-//! A thread has a row of numbered slots, each with one complex value. A recipe calls a stage on a
-//! slot. The stage sees that slot, or as many as it asks for from that one on.
+//! A thread has a row of numbered slots, each with one complex value and one integer. A recipe
+//! calls a stage on the slots from some number on, or on a list of them. The stage counts them from 0.
 
 use crate::{Complex, Real, body};
 
@@ -18,6 +18,30 @@ pub fn get<T: Real>() -> Complex<T> {
 #[inline(always)]
 pub fn set<T: Real>(value: Complex<T>) {
     body::set_value(0, value);
+}
+
+/// The value in one of this stage's slots. `slot` must be a constant below [`MOST`].
+#[inline(always)]
+pub fn get_at<T: Real>(slot: usize) -> Complex<T> {
+    body::get_value(slot)
+}
+
+/// Replaces the value in one of this stage's slots. `slot` must be a constant below [`MOST`].
+#[inline(always)]
+pub fn set_at<T: Real>(slot: usize, value: Complex<T>) {
+    body::set_value(slot, value);
+}
+
+/// The integer in one of this stage's slots. `slot` must be a constant below [`MOST`].
+#[inline(always)]
+pub fn integer(slot: usize) -> i64 {
+    body::get_integer(slot)
+}
+
+/// Replaces the integer in one of this stage's slots. `slot` must be a constant below [`MOST`].
+#[inline(always)]
+pub fn set_integer(slot: usize, integer: i64) {
+    body::set_integer(slot, integer);
 }
 
 /// The `N` values from the one that this stage was called on.

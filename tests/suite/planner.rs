@@ -20,7 +20,7 @@ fn seeded_shape<T>(seed: u64, limits: &Limits, most_points: usize) -> Vec<usize>
 
 fn has_barrier(steps: &[Step]) -> bool {
     steps.iter().any(|step| match step {
-        Step::Call { call, .. } => {
+        Step::Call { call, .. } | Step::Apply { call, .. } => {
             ["barrier", "cluster_barrier", "cluster_rendezvous"].contains(&call.stage.name)
         }
         Step::If { steps, .. } | Step::Repeat { steps, .. } => has_barrier(steps),

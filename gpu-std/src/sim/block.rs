@@ -1,9 +1,9 @@
 //! The state of the block that is running, and of any others in its cluster.
 
 use super::shared_memory::SharedMemory;
+use super::slots::{Places, Slot, Slots, grown_to};
 use super::traffic::{Access, Space};
 use super::{Cause, Launch, Memory};
-use crate::{Complex, Real};
 use std::cell::RefCell;
 
 thread_local! {
@@ -17,6 +17,7 @@ pub struct Block {
     pub threads: Vec<Thread>,
     pub shared: Vec<SharedMemory>,
     pub memory: Memory,
+    places: Places,
     /// Kept only when traffic is counted.
     pub log: Option<Vec<Access>>,
 }
@@ -26,11 +27,11 @@ pub struct Thread {
     pub stage: &'static str,
     /// Which of the kernel's calls the thread is in.
     pub site: u32,
-    first_slot: usize,
+    /// The slots of this call.
+    shown: Slots,
     /// The accesses that it has made in this call.
     accesses: u32,
     slots: Vec<Slot>,
-    totals: Vec<Option<f64>>,
     pub cursor: Cursor,
 }
 
@@ -41,13 +42,6 @@ pub struct Cursor {
     pub position: Option<u32>,
     pub index: Option<i64>,
     pub lap: Option<u32>,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-struct Slot {
-    bytes: [u8; 16],
-    /// Zero until the slot is written.
-    size: u8,
 }
 
 impl Block {
@@ -70,7 +64,6 @@ impl Block {
         self.shared.iter_mut().for_each(SharedMemory::forget);
         for thread in &mut self.threads {
             thread.slots.fill(Slot::default());
-            thread.totals.clear();
             thread.cursor = Cursor::default();
         }
     }
@@ -78,6 +71,14 @@ impl Block {
     #[inline]
     pub fn thread(&mut self) -> &mut Thread {
         &mut self.threads[self.memory.clock.thread as usize]
+    }
+
+    /// A slot of the stage that the current thread is in, and the thread's number for it.
+    #[inline]
+    pub fn slot(&mut self, slot: usize) -> Result<(usize, &mut Slot), Cause> {
+        let thread = &mut self.threads[self.memory.clock.thread as usize];
+        let number = thread.shown.number(slot)?;
+        Ok((number, grown_to(&mut thread.slots, self.places.of(number))))
     }
 
     #[inline]
@@ -100,39 +101,7 @@ impl Block {
 
 impl Thread {
     #[inline]
-    pub fn enter(&mut self, site: u32, stage: &'static str, slot: u32) {
-        (self.site, self.stage, self.first_slot, self.accesses) = (site, stage, slot as usize, 0);
-    }
-
-    #[inline]
-    pub fn value<T: Real>(&self, slot: usize) -> Result<Complex<T>, Cause> {
-        let (slot, size) = (self.first_slot + slot, size_of::<Complex<T>>());
-        match self.slots.get(slot) {
-            Some(held) if usize::from(held.size) == size => {
-                Ok(bytemuck::pod_read_unaligned(&held.bytes[..size]))
-            }
-            _ => Err(Cause::UnwrittenValue { slot }),
-        }
-    }
-
-    #[inline]
-    pub fn set_value<T: Real>(&mut self, slot: usize, value: Complex<T>) {
-        let (slot, bytes) = (self.first_slot + slot, bytemuck::bytes_of(&value));
-        if slot >= self.slots.len() {
-            self.slots.resize(slot + 1, Slot::default());
-        }
-        let held = &mut self.slots[slot];
-        held.bytes[..bytes.len()].copy_from_slice(bytes);
-        held.size = bytes.len() as u8;
-    }
-
-    pub fn total(&self) -> Result<f64, Cause> {
-        let slot = self.first_slot;
-        self.totals.get(slot).copied().flatten().ok_or(Cause::UnwrittenValue { slot })
-    }
-
-    pub fn set_total(&mut self, total: f64) {
-        self.totals.resize(self.totals.len().max(self.first_slot + 1), None);
-        self.totals[self.first_slot] = Some(total);
+    pub fn enter(&mut self, site: u32, stage: &'static str, slots: &Slots) {
+        (self.site, self.stage, self.shown, self.accesses) = (site, stage, slots.clone(), 0);
     }
 }

@@ -44,6 +44,16 @@ pub fn sqrt_f64(value: f64) -> f64 {
     value.sqrt()
 }
 
+#[inline]
+pub fn f16_to_f32(bits: u16) -> f32 {
+    half::f16::from_bits(bits).to_f32()
+}
+
+#[inline]
+pub fn f32_to_f16(value: f32) -> u16 {
+    half::f16::from_f32(value).to_bits()
+}
+
 pub fn thread_idx_x() -> u32 {
     BLOCK.with_borrow(|block| block.memory.clock.place().1)
 }
@@ -132,19 +142,36 @@ pub fn prefetch(address: u64) {
 }
 
 pub fn get_value<T: Real>(slot: usize) -> Complex<T> {
-    checked(|block| block.thread().value(slot))
+    checked(|block| {
+        let (slot, held) = block.slot(slot)?;
+        held.value().ok_or(Cause::UnwrittenValue { slot })
+    })
 }
 
 pub fn set_value<T: Real>(slot: usize, value: Complex<T>) {
-    BLOCK.with_borrow_mut(|block| block.thread().set_value(slot, value));
+    checked(|block| block.slot(slot).map(|(_, held)| held.set_value(value)));
+}
+
+pub fn get_integer(slot: usize) -> i64 {
+    checked(|block| {
+        let (slot, held) = block.slot(slot)?;
+        held.integer.ok_or(Cause::UnwrittenInteger { slot })
+    })
+}
+
+pub fn set_integer(slot: usize, integer: i64) {
+    checked(|block| block.slot(slot).map(|(_, held)| held.integer = Some(integer)));
 }
 
 pub fn get_total<T: Real>() -> T {
-    checked(|block| block.thread().total().map(T::narrow))
+    checked(|block| {
+        let (slot, held) = block.slot(0)?;
+        held.total.map(T::narrow).ok_or(Cause::UnwrittenValue { slot })
+    })
 }
 
 pub fn set_total<T: Real>(total: T) {
-    BLOCK.with_borrow_mut(|block| block.thread().set_total(total.widen()));
+    checked(|block| block.slot(0).map(|(_, held)| held.total = Some(total.widen())));
 }
 
 /// A part of the current thread's cursor, which a stage must have set.

@@ -42,6 +42,12 @@ pub enum Cause {
     #[error("read the value in slot {slot}, which was never written in this precision")]
     UnwrittenValue { slot: usize },
 
+    #[error("read the integer in slot {slot}, which was never written")]
+    UnwrittenInteger { slot: usize },
+
+    #[error("used its slot {slot}, which is beyond those that the call lists")]
+    UnlistedSlot { slot: usize },
+
     #[error("read a part of the cursor that was never set")]
     UnsetCursor,
 
@@ -69,6 +75,11 @@ pub enum Cause {
 
     #[error("the host has no room for the {bytes} bytes of this thread's stack")]
     NoStack { bytes: usize },
+
+    #[error(
+        "the host has no room for the {bytes} bytes that it takes to find races among narrow accesses"
+    )]
+    NoHistory { bytes: usize },
 }
 
 /// The other party to a race.

@@ -11,11 +11,13 @@ mod fault;
 mod races;
 mod scheduler;
 mod shared_memory;
+mod slots;
 mod stacks;
 mod traffic;
 
 pub use device_memory::Memory;
 pub use fault::{Cause, Fault, Rival};
+pub use slots::Slots;
 pub use traffic::Traffic;
 
 use crate::stage::{Packed, Stage};
@@ -65,9 +67,9 @@ pub fn launch(
     outcome
 }
 
-/// Runs a stage on a slot of the current thread. `site` tells this call from the kernel's others.
-pub fn call(site: u32, stage: &Stage, slot: u32, arguments: &[u8]) {
-    BLOCK.with_borrow_mut(|block| block.thread().enter(site, stage.name, slot));
+/// Runs a stage on slots of the current thread. `site` tells this call from the kernel's others.
+pub fn call(site: u32, stage: &Stage, slots: &Slots, arguments: &[u8]) {
+    BLOCK.with_borrow_mut(|block| block.thread().enter(site, stage.name, slots));
     (stage.simulate)(Packed(arguments));
 }
 

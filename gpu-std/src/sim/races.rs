@@ -6,6 +6,7 @@
 use super::{Cause, Rival};
 use std::ops::Range;
 
+/// The size of a word, until the first narrower access to its memory.
 const WORD: usize = 4;
 
 /// Stands for readers in several blocks of a cluster.
@@ -105,11 +106,13 @@ struct Word {
 pub struct History {
     memory: &'static str,
     words: Vec<Word>,
+    /// How often each word has been split in two.
+    splits: u32,
 }
 
 impl History {
     pub fn new(memory: &'static str, bytes: usize) -> Self {
-        Self { memory, words: vec![Word::default(); bytes.div_ceil(WORD)] }
+        Self { memory, words: vec![Word::default(); bytes.div_ceil(WORD)], splits: 0 }
     }
 
     /// For a memory of any size. There is none if the host has no room for it.
@@ -117,7 +120,7 @@ impl History {
         let (len, mut words) = (bytes.div_ceil(WORD), Vec::new());
         words.try_reserve_exact(len).ok()?;
         words.resize(len, Word::default());
-        Some(Self { memory, words })
+        Some(Self { memory, words, splits: 0 })
     }
 
     pub fn forget(&mut self) {
@@ -125,14 +128,14 @@ impl History {
     }
 
     #[inline]
-    pub fn was_written(&mut self, bytes: Range<usize>) -> bool {
-        self.words(bytes).iter().all(|word| word.write.time > 0)
+    pub fn was_written(&mut self, bytes: Range<usize>) -> Result<bool, Cause> {
+        Ok(self.words(bytes)?.iter().all(|word| word.write.time > 0))
     }
 
     #[inline]
     pub fn read(&mut self, clock: &Clock, bytes: Range<usize>) -> Result<(), Cause> {
         let (memory, offset) = (self.memory, bytes.start);
-        for word in self.words(bytes) {
+        for word in self.words(bytes)? {
             if let Some(rival) = clock.rival(word.write) {
                 return Err(Cause::Race {
                     memory,
@@ -154,7 +157,7 @@ impl History {
     #[inline]
     pub fn write(&mut self, clock: &Clock, bytes: Range<usize>) -> Result<(), Cause> {
         let (memory, offset) = (self.memory, bytes.start);
-        for word in self.words(bytes) {
+        for word in self.words(bytes)? {
             for (earlier, rival_action) in [(word.write, "wrote"), (word.read, "read")] {
                 if let Some(rival) = clock.rival(earlier) {
                     return Err(Cause::Race {
@@ -171,8 +174,23 @@ impl History {
         Ok(())
     }
 
+    /// The words of an aligned access, which cover it exactly.
     #[inline]
-    fn words(&mut self, bytes: Range<usize>) -> &mut [Word] {
-        &mut self.words[bytes.start / WORD..bytes.end.div_ceil(WORD)]
+    fn words(&mut self, bytes: Range<usize>) -> Result<&mut [Word], Cause> {
+        while bytes.len() << self.splits < WORD {
+            self.split()?;
+        }
+        let word_at = |offset: usize| (offset << self.splits) / WORD;
+        Ok(&mut self.words[word_at(bytes.start)..word_at(bytes.end)])
+    }
+
+    /// Halves the size of a word. Each half has the past of the whole.
+    #[cold]
+    fn split(&mut self) -> Result<(), Cause> {
+        let (mut halves, bytes) = (Vec::new(), 2 * size_of_val(&self.words[..]));
+        halves.try_reserve_exact(2 * self.words.len()).map_err(|_| Cause::NoHistory { bytes })?;
+        halves.extend(self.words.iter().flat_map(|&word| [word; 2]));
+        (self.words, self.splits) = (halves, self.splits + 1);
+        Ok(())
     }
 }

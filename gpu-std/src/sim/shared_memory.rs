@@ -23,7 +23,7 @@ impl SharedMemory {
     #[inline]
     pub fn read(&mut self, clock: &Clock, offset: i64, size: usize) -> Result<&[u8], Cause> {
         let range = check_access(NAME, self.bytes.len(), offset, size)?;
-        if !self.history.was_written(range.clone()) {
+        if !self.history.was_written(range.clone())? {
             return Err(Cause::UnwrittenShared { offset: range.start });
         }
         self.history.read(clock, range.clone())?;

@@ -3,6 +3,8 @@
 use crate::instances::Instance;
 use crate::{Complex, Format};
 use bytemuck::Pod;
+use gpu_kernels::number::Bool;
+use half::{bf16, f16};
 use std::fmt::Debug;
 
 /// What an input or a buffer holds: a [`Number`], or a `Complex` of two.
@@ -13,7 +15,7 @@ pub trait Sample: Pod + Debug + Send + Sync + sealed::Sealed {
     const COMPLEX: bool;
 }
 
-/// `u8`, `i8`, `i16`, `f32` or `f64`.
+/// An integer of 8, 16 or 32 bits, a [`Bool`], [`f16`](struct@f16), [`bf16`], `f32` or `f64`.
 pub trait Number: Sample {}
 
 /// What a result holds: a real or a complex value, in either precision.
@@ -54,7 +56,10 @@ macro_rules! numbers {
         }
     };
 }
-numbers!(u8: U8, i8: I8, i16: I16, f32: F32, f64: F64);
+numbers!(
+    u8: U8, i8: I8, u16: U16, i16: I16, u32: U32, i32: I32,
+    Bool: BOOL, f16: F16, bf16: BF16, f32: F32, f64: F64
+);
 
 impl<N: Number> sealed::Sealed for Complex<N> {}
 

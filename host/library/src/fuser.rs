@@ -9,7 +9,9 @@ use crate::fork::in_parallel;
 use crate::recipe::{Condition, Launch, Recipe, Step};
 use gpu_std::stage::{Argument, Buffer, Call, Stage, Variable};
 use rayon::prelude::*;
-use stage_ptx::{Binding, Body, Carried, Guard, Module, Operand, Register, Steady, Template};
+use stage_ptx::{
+    Binding, Body, Carried, Guard, Module, Operand, Register, Slots, Steady, Template,
+};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::sync::{Mutex, PoisonError};
@@ -97,7 +99,8 @@ impl Draft {
     fn add(&mut self, steps: &[Step]) -> Result<()> {
         for step in steps {
             match step {
-                Step::Call { call, slot } => self.add_call(call, *slot)?,
+                Step::Call { call, slot } => self.add_call(call, Slots::From(*slot))?,
+                Step::Apply { call, slots } => self.add_call(call, Slots::Listed(slots))?,
                 Step::If { condition, steps } => {
                     let holds = self.test(*condition);
                     let end = self.body.skip(Guard(holds, false));
@@ -165,7 +168,7 @@ impl Draft {
         self.parameters.iter().rposition(|known| *known == variable).expect("it is there now")
     }
 
-    fn add_call(&mut self, call: &Call, slot: u32) -> Result<()> {
+    fn add_call(&mut self, call: &Call, slots: Slots) -> Result<()> {
         let (module, template) = compiled(call.stage)?;
         self.modules.insert(call.stage.module.as_ptr().addr(), module);
         let bindings = call.arguments.iter().map(|argument| match argument {
@@ -173,7 +176,7 @@ impl Draft {
             Argument::Variable(variable) => Binding::Parameter(self.parameter(*variable)),
         });
         let bindings: Vec<_> = bindings.collect();
-        self.body.paste(template, slot, &bindings)?;
+        self.body.paste(template, slots, &bindings)?;
         if template.has_barrier {
             self.parameters_at_barrier = self.parameters.len();
         }

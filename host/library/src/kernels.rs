@@ -65,6 +65,7 @@ impl Kernels {
 fn bytes_of(steps: &[Step]) -> usize {
     let owned = |step: &Step| match step {
         Step::Call { call, .. } => size_of_val(&call.arguments[..]),
+        Step::Apply { call, slots } => size_of_val(&call.arguments[..]) + size_of_val(&slots[..]),
         Step::If { steps, .. } | Step::Repeat { steps, .. } => bytes_of(steps),
     };
     size_of_val(steps) + steps.iter().map(owned).sum::<usize>()

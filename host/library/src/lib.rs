@@ -37,7 +37,9 @@ pub use buffer::Buffer;
 pub use device::{Device, DeviceChoice};
 pub use element::{Element, Number, Real, Sample, cast};
 pub use error::{Error, Result};
+pub use gpu_kernels::number::Bool;
 pub use gpu_std::stage;
+pub use half::{bf16, f16};
 pub use num_complex::Complex;
 pub use plan::Plan;
 pub use problem::{

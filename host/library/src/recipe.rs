@@ -66,6 +66,8 @@ pub struct Grid {
 pub enum Step {
     /// Runs a stage on the values from `slot` on.
     Call { call: Call, slot: u32 },
+    /// Runs a stage whose slot `k` is the thread's slot `slots[k]`. A slot may come twice.
+    Apply { call: Call, slots: Vec<u32> },
     /// Runs steps in some threads only. They must not include a barrier.
     If { condition: Condition, steps: Vec<Step> },
     /// Runs steps so many times, at least once. `cursor::lap` counts them from 0.

@@ -1,7 +1,7 @@
 //! A kernel's statements, put together from stages.
 
 use crate::integer::{Operation, low_bits};
-use crate::names::{Carried, Owner};
+use crate::names::{Carried, Owner, Slots};
 use crate::statement::{Guard, Label, Operand, Register, Statement};
 use crate::template::{Part, Template};
 use crate::{Error, print, simplify};
@@ -27,21 +27,22 @@ pub struct Body<'a> {
 }
 
 impl<'a> Body<'a> {
-    /// Adds a stage, with registers and labels of its own, that works on the values from `slot` on.
+    /// Adds a stage, with registers and labels of its own, that works on the values in `slots`.
     pub fn paste(
         &mut self,
         stage: &Template<'a>,
-        slot: u32,
+        slots: Slots,
         bindings: &[Binding],
     ) -> Result<(), Error> {
         if !bindings.iter().map(Binding::size).eq(stage.parameters.iter().map(|p| p.size)) {
             return Err(Error::Stale(stage.name.to_owned()));
         }
         let registers = stage.registers.iter().map(|owner| match *owner {
-            Owner::Stage(bits) => self.register(bits),
-            Owner::Kernel(carried) => self.carried(carried.shifted(slot)),
+            Owner::Stage(bits) => Some(self.register(bits)),
+            Owner::Kernel(carried) => Some(self.carried(carried.among(slots)?)),
         });
-        let registers: Vec<_> = registers.collect();
+        let registers: Option<Vec<_>> = registers.collect();
+        let registers = registers.ok_or_else(|| Error::UnlistedSlot(stage.name.to_owned()))?;
         self.statements.push(Statement::Comment(stage.name));
         for part in &stage.parts {
             let statement = match *part {

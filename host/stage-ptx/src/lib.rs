@@ -16,7 +16,7 @@ mod template;
 
 pub use body::{Binding, Body};
 pub use module::{Entry, Module, Static};
-pub use names::Carried;
+pub use names::{Carried, Slots};
 pub use statement::{Guard, Label, Operand, Register, Steady};
 pub use template::Template;
 
@@ -31,6 +31,10 @@ pub enum Error {
     #[error("stage `{stage}` {reason}: `{line}`")]
     #[allow(missing_docs)]
     Line { stage: String, reason: &'static str, line: String },
+
+    /// A stage uses more slots than its call lists.
+    #[error("stage `{0}` uses a slot beyond those that its call lists")]
+    UnlistedSlot(String),
 
     /// The stage is not in the PTX, or is there with other parameters.
     #[error("the PTX does not match the source of stage `{0}`; run `cargo xtask build-ptx`")]

@@ -23,13 +23,14 @@ impl Carried {
     /// How often a loop has run.
     pub const LAP: Self = Self::new("%lap", 32, None);
 
-    const ALL: [Self; 12] = [
+    const ALL: [Self; 13] = [
         Self::SHARED,
         Self::ROOM,
         Self::POSITION,
         Self::LAP,
         Self::new("%line", 64, None),
         Self::new("%index", 64, None),
+        Self::new("%integer_slot", 64, Some(0)),
         Self::new("%re32_slot", 32, Some(0)),
         Self::new("%im32_slot", 32, Some(0)),
         Self::new("%total32_slot", 32, Some(0)),
@@ -48,10 +49,24 @@ impl Carried {
         (known.slot.is_some() == slot.is_some()).then_some(Self { slot, ..known })
     }
 
-    /// What it is in a stage that is called on the values from `first` on.
-    pub(crate) fn shifted(self, first: u32) -> Self {
-        Self { slot: self.slot.map(|slot| first + slot), ..self }
+    /// What it is in a stage that is called on these slots, unless there are too few.
+    pub(crate) fn among(self, slots: Slots) -> Option<Self> {
+        let slot = match (self.slot, slots) {
+            (None, _) => None,
+            (Some(slot), Slots::From(first)) => Some(first.checked_add(slot)?),
+            (Some(slot), Slots::Listed(list)) => Some(*list.get(slot as usize)?),
+        };
+        Some(Self { slot, ..self })
     }
+}
+
+/// Which of the thread's slots a stage sees as its own 0, 1, 2 and so on.
+#[derive(Clone, Copy, Debug)]
+pub enum Slots<'a> {
+    /// Those from this one on.
+    From(u32),
+    /// These. One may come twice.
+    Listed(&'a [u32]),
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -6,8 +6,8 @@ use crate::item::Item;
 use crate::recipe::{Condition, Recipe, Step, Table};
 use crate::{Element, Error, Extent, Real, Result, Sample, host_memory};
 use bytemuck::{cast_slice, cast_slice_mut};
-use gpu_std::sim::{self, Cause, Fault, Memory, Traffic};
-use gpu_std::stage::{Argument, Buffer, Stage, Variable};
+use gpu_std::sim::{self, Cause, Fault, Memory, Slots, Traffic};
+use gpu_std::stage::{Argument, Buffer, Call, Stage, Variable};
 use gpu_std::{cursor, thread};
 use std::panic::resume_unwind;
 
@@ -98,7 +98,9 @@ pub fn run_bytes<T: Real>(
         bindings.stop().check()?;
         outcome.and_then(|()| check_lead(&launch.name, memory.contents(output_at), lead)).map_err(
             |fault| match fault.cause {
-                Cause::NoStack { bytes } => host_memory::no_room(bytes),
+                Cause::NoStack { bytes } | Cause::NoHistory { bytes } => {
+                    host_memory::no_room(bytes)
+                }
                 _ => Error::Fault(Box::new(fault)),
             },
         )?;
@@ -147,7 +149,7 @@ fn check_lead(kernel: &str, output: &[u8], lead: usize) -> Result<(), Fault> {
 
 /// A step, with its variables filled in.
 enum Operation {
-    Call { site: u32, stage: &'static Stage, slot: u32, arguments: Vec<u8> },
+    Call { site: u32, stage: &'static Stage, slots: Slots, arguments: Vec<u8> },
     If(Box<dyn Fn() -> bool>, Vec<Operation>),
     Repeat(u32, Vec<Operation>),
 }
@@ -159,17 +161,27 @@ fn resolve(steps: &[Step], value_of: &dyn Fn(Variable) -> u64, sites: &mut u32) 
             Operation::If(test(*condition, address), resolve(steps, value_of, sites))
         }
         Step::Repeat { laps, steps } => Operation::Repeat(*laps, resolve(steps, value_of, sites)),
-        Step::Call { call, slot } => {
-            let bytes = |argument: &Argument| match argument {
-                Argument::Constant(bytes) => bytes.to_vec(),
-                Argument::Variable(variable) => value_of(*variable).to_ne_bytes().to_vec(),
-            };
-            *sites += 1;
-            let arguments = call.arguments.iter().flat_map(bytes).collect();
-            Operation::Call { site: *sites, stage: call.stage, slot: *slot, arguments }
+        Step::Call { call, slot } => resolve_call(call, Slots::From(*slot), value_of, sites),
+        Step::Apply { call, slots } => {
+            resolve_call(call, Slots::Listed(slots[..].into()), value_of, sites)
         }
     };
     steps.iter().map(operation).collect()
+}
+
+fn resolve_call(
+    call: &Call,
+    slots: Slots,
+    value_of: &dyn Fn(Variable) -> u64,
+    sites: &mut u32,
+) -> Operation {
+    let bytes = |argument: &Argument| match argument {
+        Argument::Constant(bytes) => bytes.to_vec(),
+        Argument::Variable(variable) => value_of(*variable).to_ne_bytes().to_vec(),
+    };
+    *sites += 1;
+    let arguments = call.arguments.iter().flat_map(bytes).collect();
+    Operation::Call { site: *sites, stage: call.stage, slots, arguments }
 }
 
 fn test(condition: Condition, address: impl Fn(Buffer) -> u64) -> Box<dyn Fn() -> bool> {
@@ -189,8 +201,8 @@ fn test(condition: Condition, address: impl Fn(Buffer) -> u64) -> Box<dyn Fn() -
 fn perform(operations: &[Operation]) {
     for operation in operations {
         match operation {
-            Operation::Call { site, stage, slot, arguments } => {
-                sim::call(*site, stage, *slot, arguments)
+            Operation::Call { site, stage, slots, arguments } => {
+                sim::call(*site, stage, slots, arguments)
             }
             Operation::If(holds, operations) if holds() => perform(operations),
             Operation::If(..) => {}

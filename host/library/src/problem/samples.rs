@@ -24,12 +24,15 @@ impl Samples {
         Self::full_scale(S::FORMAT, S::COMPLEX)
     }
 
-    /// Integers whose range stands for −1 to 1, or floats as they are.
+    /// Integers whose range stands for −1 to 1, or floats and truth values as they are.
     pub fn full_scale(format: Format, complex: bool) -> Self {
         let (zero, steps) = match format {
             Format::U8 => (127.5, 128.0),
             Format::I8 => (0.0, 128.0),
+            Format::U16 => (32767.5, 32768.0),
             Format::I16 => (0.0, 32768.0),
+            Format::U32 => (2147483648.0, 2147483648.0),
+            Format::I32 => (0.0, 2147483648.0),
             _ => (0.0, 1.0),
         };
         Self { format, complex, zero, scale: 1.0 / steps }

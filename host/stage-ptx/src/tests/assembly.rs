@@ -1,10 +1,10 @@
 //! `ptxas` must make the same of an instruction whether it folds the constants or we do.
 
 use super::{BINDINGS, module, template};
-use crate::Body;
 use crate::integer::low_bits;
 use crate::print::print;
 use crate::simplify::simplify;
+use crate::{Body, Slots};
 use std::fmt::Write;
 use std::process::Command;
 
@@ -61,7 +61,7 @@ fn cubin(stages: &[String], is_simplified: bool) -> Vec<u8> {
     let mut ptx = ".version 7.8\n.target sm_75\n.address_size 64\n".to_owned();
     for (number, stage) in stages.iter().enumerate() {
         let (module, mut body) = (module(stage), Body::default());
-        body.paste(&template(&module).unwrap(), 0, &BINDINGS).unwrap();
+        body.paste(&template(&module).unwrap(), Slots::From(0), &BINDINGS).unwrap();
         if is_simplified {
             simplify(&mut body);
         }

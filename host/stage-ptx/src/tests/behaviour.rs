@@ -5,7 +5,7 @@ use super::{BINDINGS, module, template};
 use crate::integer::low_bits;
 use crate::simplify::simplify;
 use crate::statement::{Guard, Operand, Piece, Statement};
-use crate::{Binding, Body, Module, Template};
+use crate::{Binding, Body, Module, Slots, Template};
 use fastrand::Rng;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -109,7 +109,7 @@ fn random_stages_do_the_same() {
         let modules = [(); 2].map(|()| module(&any_stage(&mut random)));
         let mut body = Body::default();
         for module in &modules {
-            body.paste(&template(module).unwrap(), 0, &BINDINGS).unwrap();
+            body.paste(&template(module).unwrap(), Slots::From(0), &BINDINGS).unwrap();
         }
         check(body, &modules.concat());
     }
@@ -133,7 +133,7 @@ fn our_own_stages_do_the_same_in_any_order_and_with_any_constants() {
                 });
                 let constants: Vec<Vec<u8>> = constants.collect();
                 let bindings: Vec<_> = constants.iter().map(|it| Binding::Constant(it)).collect();
-                body.paste(stage, random.u32(..2), &bindings).unwrap();
+                body.paste(stage, Slots::From(random.u32(..2)), &bindings).unwrap();
             }
             let names: Vec<_> = some.iter().map(|stage| stage.name).collect();
             let [had, has] = check(body, &names.join(" "));

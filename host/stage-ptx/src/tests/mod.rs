@@ -4,7 +4,7 @@ mod behaviour;
 mod pasting;
 mod simplifying;
 
-use crate::{Binding, Body, Error, Module, Template};
+use crate::{Binding, Body, Error, Module, Slots, Template};
 
 /// The constant that a stage gets for its first parameter.
 const BYTES: [u8; 12] = [1, 0, 0, 0, 2, 0, 0, 0, 0xfe, 3, 0, 0];
@@ -29,7 +29,7 @@ fn fused(stages: &[(&str, u32)]) -> Result<String, Error> {
     let modules: Vec<_> = stages.iter().map(|(body, _)| module(body)).collect();
     let (mut body, mut ptx) = (Body::default(), String::new());
     for (module, &(_, slot)) in modules.iter().zip(stages) {
-        body.paste(&template(module)?, slot, &BINDINGS)?;
+        body.paste(&template(module)?, Slots::From(slot), &BINDINGS)?;
     }
     body.write(&mut ptx, &["batch".into()]);
     let lines = ptx.lines().map(str::trim);

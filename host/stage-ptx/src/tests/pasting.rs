@@ -36,6 +36,17 @@ fn a_slot_counts_from_that_of_the_call() {
 }
 
 #[test]
+fn listed_slots_may_repeat_but_not_run_out() {
+    let ptx = module("st [a], {%integer_slot0, %integer_slot1, %integer_slot2};");
+    let (stage, mut body, mut text) = (template(&ptx).unwrap(), Body::default(), String::new());
+    body.paste(&stage, Slots::Listed(&[4000, 7, 4000]), &BINDINGS).unwrap();
+    let short = body.clone().paste(&stage, Slots::Listed(&[1, 2]), &BINDINGS);
+    assert_eq!(short, Err(Error::UnlistedSlot("gate".into())));
+    body.write(&mut text, &[]);
+    assert!(text.contains("st [a], {%rd0, %rd1, %rd0};"), "{text}");
+}
+
+#[test]
 fn a_return_leaves_only_its_own_call() {
     let stage = "@!%p1 ret; trap; ret;";
     let both = fused(&[(stage, 0), (stage, 0)]).unwrap();
@@ -87,7 +98,7 @@ fn what_cannot_be_fused_is_refused_by_name() {
 #[test]
 fn an_argument_of_another_size_means_stale_ptx() {
     let (ptx, bindings) = (module("ret;"), [Binding::Constant(&[0; 16]), Binding::Parameter(0)]);
-    let outcome = Body::default().paste(&template(&ptx).unwrap(), 0, &bindings);
+    let outcome = Body::default().paste(&template(&ptx).unwrap(), Slots::From(0), &bindings);
     assert_eq!(outcome, Err(Error::Stale("gate".into())));
 }
 

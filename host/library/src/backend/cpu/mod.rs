@@ -3,6 +3,8 @@
 mod arrays;
 mod channels;
 mod convolution;
+#[allow(dead_code, reason = "for the interpreter of programs")]
+mod formats;
 mod gather;
 mod permutation;
 mod samples;

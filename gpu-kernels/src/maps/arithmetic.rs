@@ -1,0 +1,51 @@
+//! Quotients and magnitudes of complex values, with no overflow or underflow on the way.
+
+use super::float::{Float, number};
+use gpu_std::{Complex, Real};
+
+#[inline(always)]
+pub fn truth<T: Real>(holds: bool) -> T {
+    if holds { T::one() } else { T::zero() }
+}
+
+#[inline(always)]
+pub fn squared_abs<T: Real>(z: Complex<T>) -> T {
+    z.re.fma(z.re, z.im * z.im)
+}
+
+/// The magnitude of the larger part, or of the one that is not NaN.
+#[inline(always)]
+pub fn larger_part<T: Real>(z: Complex<T>) -> T {
+    z.re.abs().max(z.im.abs())
+}
+
+/// The magnitude. It is infinite if a part is, even if the other is NaN.
+#[inline(always)]
+pub fn hypot<T: Real>(z: Complex<T>) -> T {
+    let larger = larger_part(z);
+    // Near the larger part's exponent, and such that both powers of two are normal numbers.
+    let exponent = (larger.biased_exponent() & !3) + 1 - T::MAX_EXPONENT;
+    let root = squared_abs(z.scale(T::power_of_two(-exponent))).square_root();
+    if larger == T::infinity() { larger } else { root * T::power_of_two(exponent) }
+}
+
+/// Smith's method, which divides through by the larger part of the divisor.
+#[inline(always)]
+pub fn divide<T: Real>(a: Complex<T>, b: Complex<T>) -> Complex<T> {
+    // A common factor keeps the sums from overflowing, or else makes subnormal parts normal.
+    let lift = T::DIGITS + 2;
+    let is_huge = larger_part(a).max(larger_part(b)) > T::power_of_two(T::MAX_EXPONENT - lift - 3);
+    let factor = if is_huge { number(0.125) } else { T::power_of_two(lift) };
+    let (a, b) = (a.scale(factor), b.scale(factor));
+
+    let is_flat = b.re.abs() >= b.im.abs();
+    let (large, small) = if is_flat { (b.re, b.im) } else { (b.im, b.re) };
+    let ratio = small / large;
+    let (re_weight, im_weight) = if is_flat { (T::one(), ratio) } else { (ratio, T::one()) };
+    let product = Complex::new(
+        a.re.fma(re_weight, a.im * im_weight),
+        a.im.fma(re_weight, -(a.re * im_weight)),
+    );
+    let quotient = product.scale(T::one() / small.fma(ratio, large));
+    if is_flat && large.is_zero() { a.scale(T::infinity()) } else { quotient }
+}

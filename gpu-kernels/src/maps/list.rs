@@ -1,0 +1,229 @@
+//! The list of maps.
+//!
+//! A map's first form that takes the operands is used, and a real operand may stand for a complex one.
+//! The number that ends a form is its cost: about how many instructions it takes in `f32`.
+
+use super::arithmetic::*;
+use super::float::Float;
+#[cfg(not(target_os = "cuda"))]
+use super::form::{Form, Instance};
+use super::table::{Value, maps};
+#[cfg(not(target_os = "cuda"))]
+use gpu_std::stage::Call;
+use gpu_std::{Complex, Real, Times, kernel, value};
+
+type C<T> = Complex<T>;
+
+maps! {
+    /// The value itself.
+    Copy "copy" {
+        real_copy(x: T) -> T = x, 0;
+        complex_copy(z: C<T>) -> C<T> = z, 0;
+    }
+    /// `-x`.
+    Negative "negative" {
+        real_negative(x: T) -> T = x.negated(), 1;
+        complex_negative(z: C<T>) -> C<T> = C::new(z.re.negated(), z.im.negated()), 2;
+    }
+    /// `a + b`.
+    Add "add" {
+        real_add(a: T, b: T) -> T = a + b, 1;
+        complex_add(a: C<T>, b: C<T>) -> C<T> = a + b, 2;
+    }
+    /// `a - b`.
+    Subtract "subtract" {
+        real_subtract(a: T, b: T) -> T = a - b, 1;
+        complex_subtract(a: C<T>, b: C<T>) -> C<T> = a - b, 2;
+    }
+    /// `a * b`. If one is complex, both are taken to be.
+    Multiply "multiply" {
+        real_multiply(a: T, b: T) -> T = a * b, 1;
+        complex_multiply(a: C<T>, b: C<T>) -> C<T> = a.times(b), 4;
+    }
+    /// `a / b`. If one is complex, both are taken to be.
+    Divide "divide" {
+        real_divide(a: T, b: T) -> T = a / b, 10;
+        complex_divide(a: C<T>, b: C<T>) -> C<T> = divide(a, b), 45;
+    }
+    /// `a * b` for a real `b`, part by part, so that an infinity makes no NaN.
+    Scale "scale" {
+        real_scale(a: T, b: T) -> T = a * b, 1;
+        complex_scale(a: C<T>, b: T) -> C<T> = a.scale(b), 2;
+    }
+    /// `a / b` for a real `b`, part by part.
+    Unscale "unscale" {
+        real_unscale(a: T, b: T) -> T = a / b, 10;
+        complex_unscale(a: C<T>, b: T) -> C<T> = a.unscale(b), 20;
+    }
+    /// `a * b + c`, fused. A real `b` acts part by part.
+    MultiplyAdd "multiply_add" {
+        real_multiply_add(a: T, b: T, c: T) -> T = a.fma(b, c), 1;
+        real_product_add(a: T, b: T, c: C<T>) -> C<T> = C::new(a.fma(b, c.re), c.im), 1;
+        complex_scale_add(a: C<T>, b: T, c: C<T>) -> C<T> = C::new(a.re.fma(b, c.re), a.im.fma(b, c.im)), 2;
+        complex_multiply_add(a: C<T>, b: C<T>, c: C<T>) -> C<T> = a.times_plus(b, c), 4;
+    }
+
+    /// `a < b`, of real values.
+    Less "less" {
+        real_less(a: T, b: T) -> T = truth(a < b), 1;
+    }
+    /// `a <= b`, of real values.
+    LessEqual "less_equal" {
+        real_less_equal(a: T, b: T) -> T = truth(a <= b), 1;
+    }
+    /// `a == b`.
+    Equal "equal" {
+        real_equal(a: T, b: T) -> T = truth(a == b), 1;
+        complex_equal(a: C<T>, b: C<T>) -> T = truth(a == b), 2;
+    }
+    /// `a != b`.
+    NotEqual "not_equal" {
+        real_not_equal(a: T, b: T) -> T = truth(a != b), 1;
+        complex_not_equal(a: C<T>, b: C<T>) -> T = truth(a != b), 2;
+    }
+    /// The second operand where the first, which is real, is not zero. Elsewhere the third.
+    Where "where" {
+        real_where(condition: T, a: T, b: T) -> T = if condition.is_zero() { b } else { a }, 2;
+        complex_where(condition: T, a: C<T>, b: C<T>) -> C<T> = if condition.is_zero() { b } else { a }, 3;
+    }
+    /// The smaller of two real values, or NaN if either is.
+    Minimum "minimum" {
+        real_minimum(a: T, b: T) -> T = if a < b || a.is_nan() { a } else { b }, 3;
+    }
+    /// The larger of two real values, or NaN if either is.
+    Maximum "maximum" {
+        real_maximum(a: T, b: T) -> T = if a > b || a.is_nan() { a } else { b }, 3;
+    }
+
+    /// The real part.
+    Real "real" {
+        real_real(x: T) -> T = x, 0;
+        complex_real(z: C<T>) -> T = z.re, 0;
+    }
+    /// The imaginary part.
+    Imag "imag" {
+        real_imag(_x: T) -> T = T::zero(), 0;
+        complex_imag(z: C<T>) -> T = z.im, 0;
+    }
+    /// The complex value with these two real parts.
+    Complex "complex" {
+        real_complex(re: T, im: T) -> C<T> = C::new(re, im), 0;
+    }
+    /// The complex conjugate.
+    Conjugate "conjugate" {
+        real_conjugate(x: T) -> T = x, 0;
+        complex_conjugate(z: C<T>) -> C<T> = C::new(z.re, z.im.negated()), 1;
+    }
+    /// The magnitude.
+    Abs "abs" {
+        real_abs(x: T) -> T = x.abs(), 1;
+        complex_abs(z: C<T>) -> T = hypot(z), 20;
+    }
+    /// The square of the magnitude.
+    SquaredAbs "squared_abs" {
+        real_squared_abs(x: T) -> T = x * x, 1;
+        complex_squared_abs(z: C<T>) -> T = squared_abs(z), 2;
+    }
+    /// The angle from the positive real axis, from −π to π.
+    Angle "angle" {}
+
+    /// The square root. That of a negative real value is NaN.
+    Sqrt "sqrt" {
+        real_sqrt(x: T) -> T = x.square_root(), 8;
+    }
+    /// `a` to the power of `b`.
+    Power "power" {}
+    /// The exponential.
+    Exp "exp" {}
+    /// The natural logarithm. That of a negative real value is NaN.
+    Log "log" {}
+    /// The logarithm to base 10.
+    Log10 "log10" {}
+
+    /// The sine.
+    Sin "sin" {}
+    /// The cosine.
+    Cos "cos" {}
+    /// The tangent.
+    Tan "tan" {}
+    /// The inverse sine of a real value.
+    Arcsin "arcsin" {}
+    /// The inverse cosine of a real value.
+    Arccos "arccos" {}
+    /// The inverse tangent of a real value.
+    Arctan "arctan" {}
+    /// The angle of the point whose `y` is the first real operand, and whose `x` is the second.
+    Arctan2 "arctan2" {}
+    /// The hyperbolic sine.
+    Sinh "sinh" {}
+    /// The hyperbolic cosine.
+    Cosh "cosh" {}
+    /// The hyperbolic tangent.
+    Tanh "tanh" {}
+    /// `exp(i·x)` of a real `x`.
+    Cis "cis" {}
+}
+
+#[cfg(not(target_os = "cuda"))]
+impl Map {
+    /// Every map.
+    pub const ALL: &[Self] = MAPS;
+
+    /// NumPy's name for it, if it has one.
+    pub fn name(self) -> &'static str {
+        FORMS[self as usize].0
+    }
+
+    /// The number of its operands.
+    pub fn arity(self) -> usize {
+        let unlisted = 1 + usize::from(matches!(self, Self::Power | Self::Arctan2));
+        self.forms().first().map_or(unlisted, |form| form.operands_are_complex.len())
+    }
+
+    /// `None` if the map is not defined for such operands, or for so many.
+    pub fn result_is_complex(self, operands_are_complex: &[bool]) -> Option<bool> {
+        self.find_form(operands_are_complex).map(|form| form.result_is_complex)
+    }
+
+    /// The stage, whose slots are the result's and then the operands'. The result may share one with them.
+    ///
+    /// # Panics
+    /// If the map is [not defined](Self::result_is_complex) for such operands.
+    pub fn stage<T: Real>(self, operands_are_complex: &[bool]) -> Call {
+        (self.form(operands_are_complex).instance::<T>().stage)()
+    }
+
+    /// Fills `result` on the CPU. A real array has one number for each element, and a complex one two.
+    ///
+    /// # Panics
+    /// If the map is [not defined](Self::result_is_complex) for such operands, or one has fewer
+    /// elements than the result.
+    pub fn over_slices<T: Real>(
+        self,
+        operands_are_complex: &[bool],
+        result: &mut [T],
+        operands: &[&[T]],
+    ) {
+        self.form(operands_are_complex).over_slices(operands_are_complex, result, operands);
+    }
+
+    /// About how many instructions its stage takes in `f32`.
+    ///
+    /// # Panics
+    /// If the map is [not defined](Self::result_is_complex) for such operands.
+    pub fn cost(self, operands_are_complex: &[bool]) -> u32 {
+        self.form(operands_are_complex).cost
+    }
+
+    fn forms(self) -> &'static [Form] {
+        FORMS[self as usize].1
+    }
+
+    fn find_form(self, operands_are_complex: &[bool]) -> Option<&'static Form> {
+        self.forms().iter().find(|form| form.takes(operands_are_complex))
+    }
+
+    fn form(self, operands_are_complex: &[bool]) -> &'static Form {
+        self.find_form(operands_are_complex).expect("the map is defined for these operands")
+    }
+}

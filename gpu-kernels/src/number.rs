@@ -1,0 +1,126 @@
+//! The types that memory holds, and their conversions to and from the precision of the arithmetic.
+
+use bytemuck::{Pod, Zeroable, cast};
+use gpu_std::{Real, half};
+
+/// A real number in memory.
+pub trait Stored: Pod {
+    /// Whether it is an integer without a sign.
+    const UNSIGNED: bool = false;
+
+    /// The nearest value.
+    fn to_real<T: Real>(self) -> T;
+
+    /// A float rounds to nearest, with ties to even. An integer converts as `as` does: towards zero,
+    /// up to the ends of its range, and with 0 for NaN.
+    fn from_real<T: Real>(value: T) -> Self;
+
+    /// The value, where `zero` is the unsigned number that stands for 0. Other types ignore it.
+    #[inline(always)]
+    fn less_zero<T: Real>(self, zero: f32) -> T {
+        // The fuser decides a test of integers, so a `zero` of 0 costs no subtraction. The negations are
+        // free, and keep LLVM from subtracting 0 in that case.
+        let (value, is_offset) = (self.to_real::<T>(), Self::UNSIGNED && zero.to_bits() != 0);
+        if is_offset { zero.to_real::<T>().negated() - value.negated() } else { value }
+    }
+}
+
+macro_rules! primitives {
+    ($($type:ty),*) => {$(
+        impl Stored for $type {
+            const UNSIGNED: bool = <$type>::MIN == 0 as $type;
+
+            #[inline(always)]
+            fn to_real<T: Real>(self) -> T {
+                if size_of::<T>() == 4 { cast(self as f32) } else { cast(self as f64) }
+            }
+
+            #[inline(always)]
+            fn from_real<T: Real>(value: T) -> Self {
+                if size_of::<T>() == 4 { cast::<T, f32>(value) as Self } else { value.widen() as Self }
+            }
+        }
+    )*};
+}
+primitives!(u8, i8, u16, i16, u32, i32, f32, f64);
+
+/// A truth value in a byte, as NumPy and C store one. Any byte but 0 is true, and true is written as 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Bool(pub u8);
+
+impl From<bool> for Bool {
+    #[inline(always)]
+    fn from(truth: bool) -> Self {
+        Self(truth.into())
+    }
+}
+
+impl From<Bool> for bool {
+    #[inline(always)]
+    fn from(truth: Bool) -> Self {
+        truth.0 != 0
+    }
+}
+
+impl Stored for Bool {
+    #[inline(always)]
+    fn to_real<T: Real>(self) -> T {
+        if self.into() { T::one() } else { T::zero() }
+    }
+
+    #[inline(always)]
+    fn from_real<T: Real>(value: T) -> Self {
+        (value != T::zero()).into()
+    }
+}
+
+/// The bits of a number in IEEE half precision.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct F16(u16);
+
+impl Stored for F16 {
+    #[inline(always)]
+    fn to_real<T: Real>(self) -> T {
+        half::to_f32(self.0).to_real()
+    }
+
+    #[inline(always)]
+    fn from_real<T: Real>(value: T) -> Self {
+        Self(half::from_f32(round_to_odd(value)))
+    }
+}
+
+/// The bits of a bfloat16, which are the upper half of an `f32`.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Bf16(u16);
+
+impl Stored for Bf16 {
+    #[inline(always)]
+    fn to_real<T: Real>(self) -> T {
+        f32::from_bits(u32::from(self.0) << 16).to_real()
+    }
+
+    #[inline(always)]
+    fn from_real<T: Real>(value: T) -> Self {
+        const NAN: u16 = 0x7fc0;
+        let single = round_to_odd(value);
+        let bits = single.to_bits();
+        let rounded = bits.wrapping_add(0x7fff + (bits >> 16 & 1)) >> 16;
+        Self(if single.is_nan() { NAN } else { rounded as u16 })
+    }
+}
+
+/// The value if an `f32` holds it, and else the odd one of its two neighbours. That is never a tie of a
+/// narrower format, so rounding it again gives what rounding once would.
+#[inline(always)]
+fn round_to_odd<T: Real>(value: T) -> f32 {
+    let nearest = f32::from_real(value);
+    if nearest.to_real::<T>() == value || size_of::<T>() == 4 {
+        return nearest;
+    }
+    let went_outwards = f64::from(nearest).abs() > value.widen().abs();
+    f32::from_bits((nearest.to_bits() - u32::from(went_outwards)) | 1)
+}
