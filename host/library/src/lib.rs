@@ -48,7 +48,7 @@ pub use problem::{
     Samples, Spectra, Transpose, Type,
 };
 pub use signal::{
-    Average, Band, Channelizer, Extractor, Filter, FilterBank, InverseStft, Raster, Scaling,
+    Average, Band, Channelizer, Extractor, Filter, FilterBank, Grid, InverseStft, Raster, Scaling,
     Segments, ShortTime, Spectrogram, Stft, StreamingFilter, Waterfall, Welch, Window,
 };
 pub use source::Source;

@@ -2,6 +2,7 @@
 
 use super::{Extent, LONGEST, Layout};
 use crate::{Error, Result};
+use std::ops::Range;
 
 /// Direct sums of so many taps take a core about as long as overlap-save does on complex data, and half on real.
 const MOST_SHORT_TAPS: usize = 32;
@@ -42,6 +43,20 @@ pub enum Mode {
     Valid,
     /// The signal repeats, and n values come out. The filter is no longer than the signal.
     Circular,
+}
+
+impl Mode {
+    /// The part of the full convolution that is kept, for a signal of `n` values and a filter of `m`.
+    /// What lies beyond a circular one's is added to its start.
+    pub fn kept(self, n: usize, m: usize) -> Range<usize> {
+        let overlap = m.saturating_sub(1);
+        match self {
+            Self::Full => 0..n.saturating_add(overlap),
+            Self::Same => overlap / 2..n.saturating_add(overlap / 2),
+            Self::Valid => n.saturating_sub(1).min(overlap)..n.max(m),
+            Self::Circular => 0..n,
+        }
+    }
 }
 
 /// What is done with the two spectra.
@@ -154,14 +169,21 @@ impl Convolution {
         Ok([signal, filter, result])
     }
 
+    /// The number of leading axes along which all signals share the filter. Left to a run's batch, they
+    /// need no plan of their own, and only one signal has to fit the device.
+    pub fn batch_axes(&self) -> usize {
+        let axes = self.axes.iter().copied();
+        let end = if self.operation == Operation::PhaseCorrelate { axes.min() } else { axes.max() };
+        self.filter.iter().take(end.unwrap_or(0)).take_while(|&&length| length == 1).count()
+    }
+
     /// Where the result starts in the full convolution along an axis. A correlation is a convolution
     /// with the filter reversed and conjugated.
     pub(crate) fn offset(&self, axis: usize) -> usize {
         let (n, m) = (self.signal[axis], self.filter[axis]);
         match (self.mode, self.operation) {
-            (Mode::Full, _) | (Mode::Circular, Operation::Convolve) => 0,
-            (Mode::Same, _) => (m - 1) / 2,
-            (Mode::Valid | Mode::Circular, _) => n.min(m) - 1,
+            (Mode::Circular, Operation::Correlate | Operation::PhaseCorrelate) => m - 1,
+            (mode, _) => mode.kept(n, m).start,
         }
     }
 
@@ -216,11 +238,7 @@ impl Convolution {
             ));
         }
         let length = |axis: usize| match (self.signal[axis], self.filter[axis]) {
-            (n, m) if self.axes.contains(&axis) => Ok(match self.mode {
-                Mode::Full => n + m - 1,
-                Mode::Valid => n.abs_diff(m) + 1,
-                Mode::Same | Mode::Circular => n,
-            }),
+            (n, m) if self.axes.contains(&axis) => Ok(self.mode.kept(n, m).len()),
             (n, m) if n == m || n == 1 || m == 1 => Ok(n.max(m)),
             _ => Err(mismatch(
                 "along an axis that is not convolved, their lengths must be equal or one must be 1",

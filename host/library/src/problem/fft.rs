@@ -169,9 +169,9 @@ impl Fft {
     }
 
     /// What the result is multiplied by.
-    pub(crate) fn scale(&self) -> f64 {
-        let gain = |&axis: &usize| self.kind.round_trip_gain(self.shape[axis]) as f64;
-        let gain: f64 = self.axes.iter().map(gain).product();
+    pub fn scale(&self) -> f64 {
+        let lengths = self.axes.iter().filter_map(|&axis| self.shape.get(axis));
+        let gain: f64 = lengths.map(|&length| self.kind.round_trip_gain(length as f64)).product();
         match (self.norm, self.direction) {
             (Norm::Ortho, _) => gain.sqrt().recip(),
             (Norm::Backward, Direction::Inverse) | (Norm::Forward, Direction::Forward) => {

@@ -42,12 +42,12 @@ impl Type {
 
 impl Kind {
     /// What an unscaled transform and its inverse multiply a line of this length by.
-    pub(crate) fn round_trip_gain(self, length: usize) -> usize {
+    pub(crate) fn round_trip_gain(self, length: f64) -> f64 {
         match self {
             Self::Complex | Self::Real => length,
-            Self::Cosine(Type::I) => 2 * (length - 1),
-            Self::Sine(Type::I) => 2 * (length + 1),
-            Self::Cosine(_) | Self::Sine(_) => 2 * length,
+            Self::Cosine(Type::I) => 2.0 * (length - 1.0),
+            Self::Sine(Type::I) => 2.0 * (length + 1.0),
+            Self::Cosine(_) | Self::Sine(_) => 2.0 * length,
         }
     }
 }

@@ -144,5 +144,5 @@ fn collect<O: Element>(conveyor: &mut Conveyor<O::Real>, batch: Batch) -> Result
 
 /// The items of `span` samples, `pitch` apart, that lie wholly within `len`.
 pub fn whole_items(pitch: usize, span: usize, len: usize) -> usize {
-    len.checked_sub(span).map_or(0, |beyond| beyond / pitch + 1)
+    len.checked_sub(span).map_or(0, |beyond| beyond / pitch.max(1) + 1)
 }

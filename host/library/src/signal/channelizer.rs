@@ -1,10 +1,11 @@
 //! The polyphase channeliser: one wide stream into many narrow ones.
 
-use super::backlog::{Backlog, whole_items};
+use super::Grid;
+use super::backlog::Backlog;
 use super::low_pass::{TAPS_BY_TRANSITION, low_pass};
 use crate::conveyor::Conveyor;
 use crate::{
-    Channels, Complex, Device, Error, Plan, Problem, Real, Result, Sample, Samples, Source,
+    Bins, Channels, Complex, Device, Error, Plan, Problem, Real, Result, Sample, Samples, Source,
     host_memory,
 };
 use std::io;
@@ -56,13 +57,29 @@ impl FilterBank {
         Self { rate, ..self }
     }
 
+    /// The times and frequencies, or what is wrong with the counts or the rate.
+    pub fn grid(&self) -> Result<Grid> {
+        let Self { channels, oversampling, rate, .. } = *self;
+        Channels::check_counts(channels, oversampling)?;
+        Error::check_positive("the sample rate", rate)?;
+        let span = self.taps.as_ref().map_or(TAPS_PER_CHANNEL * channels, |taps| taps.len());
+        Ok(Grid {
+            span,
+            hop: channels / oversampling,
+            middle: (span as f64 - 1.0) / 2.0,
+            rate,
+            length: channels,
+            bins: Bins::Centred,
+            span_name: "the filter",
+        })
+    }
+
     /// The problem for these samples, or what is wrong with the settings.
     pub fn channels(&self, samples: Samples) -> Result<Channels> {
         let Self { channels, oversampling, .. } = *self;
-        Channels::check_counts(channels, oversampling)?;
-        Error::check_positive("the sample rate", self.rate)?;
+        let span = self.grid()?.span;
         samples.check()?;
-        let taps = self.taps.clone().map_or_else(|| self.prototype().map(Into::into), Ok)?;
+        let taps = self.taps.clone().map_or_else(|| self.prototype(span).map(Into::into), Ok)?;
         Error::check_finite("the filter", &taps)?;
         let least = (ITEM_VALUES / channels).max(ITEM_FRAMES);
         let frames = least.next_multiple_of(Channels::FRAME_GRAIN * oversampling);
@@ -71,9 +88,9 @@ impl FilterBank {
     }
 
     /// Flat to the channel's edge, if there is room beyond it. Otherwise neighbours cross at −6 dB.
-    fn prototype(&self) -> Result<Vec<f64>> {
+    fn prototype(&self, len: usize) -> Result<Vec<f64>> {
         let cutoff = if self.oversampling > 1 { 0.5 + TRANSITION / 2.0 } else { 0.5 };
-        low_pass(TAPS_PER_CHANNEL * self.channels, cutoff / self.channels as f64)
+        low_pass(len, cutoff / self.channels as f64)
     }
 }
 
@@ -83,7 +100,7 @@ impl FilterBank {
 #[derive(Clone, Debug)]
 pub struct Channelizer<T: Real> {
     bank: Channels,
-    rate: f64,
+    grid: Grid,
     conveyor: Conveyor<T>,
     backlog: Backlog,
 }
@@ -94,7 +111,7 @@ impl<T: Real> Channelizer<T> {
         let bank = settings.channels(samples)?;
         let plan = Plan::new(device, bank.clone())?;
         let backlog = Backlog::new::<T>(plan.input());
-        Ok(Self { bank, rate: settings.rate, conveyor: Conveyor::new(plan), backlog })
+        Ok(Self { bank, grid: settings.grid()?, conveyor: Conveyor::new(plan), backlog })
     }
 
     /// The next values of each channel. Frames come in blocks, and [`finish`](Self::finish) has the last.
@@ -127,11 +144,10 @@ impl<T: Real> Channelizer<T> {
 
     /// The last values of each channel. It is an error if the stream was shorter than the filter.
     pub fn finish(mut self) -> Result<Vec<Vec<Complex<T>>>> {
-        let (len, needed) = (self.backlog.held(), self.bank.taps.len());
-        match self.frames_in(len) {
-            0 if self.backlog.next_item() == 0 => {
-                Err(Error::SignalTooShort { len, needed, unit: "the filter" })
-            }
+        if self.backlog.next_item() == 0 {
+            self.grid.check_signal(self.backlog.held())?;
+        }
+        match self.frames_in(self.backlog.held()) {
             0 => self.rows_with_room(0),
             frames => {
                 let item = self.backlog.run_tail::<Complex<T>>(&mut self.conveyor, 1)?;
@@ -144,23 +160,22 @@ impl<T: Real> Channelizer<T> {
 
     /// The frames that a stream of `len` samples gives.
     pub fn frames_in(&self, len: usize) -> usize {
-        whole_items(self.bank.hop(), self.bank.taps.len(), len)
+        self.grid.frames_in(len)
     }
 
     /// The middle of each channel, in hertz.
     pub fn frequencies(&self) -> Vec<f64> {
-        let n = self.bank.channels as i64;
-        (-(n / 2)..n - n / 2).map(|k| k as f64 * self.rate / n as f64).collect()
+        self.grid.frequencies()
     }
 
     /// The frames in a second.
     pub fn output_rate(&self) -> f64 {
-        self.rate / self.bank.hop() as f64
+        self.grid.rate / self.grid.hop as f64
     }
 
     /// The time of the middle of a frame's filter, in seconds from the start of the stream.
     pub fn time(&self, frame: u64) -> f64 {
-        (frame as f64 * self.bank.hop() as f64 + (self.taps().len() - 1) as f64 / 2.0) / self.rate
+        self.grid.time(frame)
     }
 
     /// The prototype filter.

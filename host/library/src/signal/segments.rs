@@ -1,7 +1,7 @@
 //! How a stream is cut into segments, and how their spectra are scaled.
 
-use super::Window;
 use super::total::sum;
+use super::{Grid, Window};
 use crate::problem::LONGEST;
 use crate::{Bins, Error, Measure, Result, Samples, Spectra, host_memory};
 
@@ -93,25 +93,33 @@ impl Segments {
         Self { bins: Some(bins), ..self }
     }
 
-    /// The problem for these samples, or what is wrong with the settings.
-    pub fn spectra(&self, samples: Samples, measure: Measure) -> Result<Spectra> {
-        let Self { len, overlap, nfft, remove_mean, .. } = *self;
+    /// The times and frequencies for real or complex samples, or what is wrong with the lengths or the rate.
+    pub fn grid(&self, complex: bool) -> Result<Grid> {
+        let Self { len, overlap, nfft, rate, .. } = *self;
         Error::check_range("the length of a segment", len, 1..=LONGEST)?;
         Error::check_range("the length of the transform", nfft, len..=LONGEST)?;
         if overlap >= len {
             return Err(Error::OverlapTooLong { overlap, segment: len });
         }
-        Error::check_positive("the sample rate", self.rate)?;
-        samples.check()?;
-        let spectra = Spectra {
-            samples,
-            window: host_memory::share(self.scaled_window(measure)?)?,
-            length: nfft,
+        Error::check_positive("the sample rate", rate)?;
+        Ok(Grid {
+            span: len,
             hop: len - overlap,
-            remove_mean,
-            bins: self.bins.unwrap_or(if samples.complex { Bins::Centred } else { Bins::OneSided }),
-            measure,
-        };
+            middle: len as f64 / 2.0,
+            rate,
+            length: nfft,
+            bins: self.bins.unwrap_or(if complex { Bins::Centred } else { Bins::OneSided }),
+            span_name: "one segment",
+        })
+    }
+
+    /// The problem for these samples, or what is wrong with the settings.
+    pub fn spectra(&self, samples: Samples, measure: Measure) -> Result<Spectra> {
+        let (Grid { hop, length, bins, .. }, remove_mean) =
+            (self.grid(samples.complex)?, self.remove_mean);
+        samples.check()?;
+        let window = host_memory::share(self.scaled_window(measure)?)?;
+        let spectra = Spectra { samples, window, length, hop, remove_mean, bins, measure };
         spectra.extents().map(|_| spectra)
     }
 
@@ -126,40 +134,5 @@ impl Segments {
         Error::check_positive("the window's gain, by which the scaling divides,", gain)?;
         window.iter_mut().for_each(|value| *value /= gain);
         Ok(window)
-    }
-
-    pub(super) fn transform_length(&self) -> usize {
-        self.nfft
-    }
-
-    /// The frequency of each bin, in hertz.
-    pub(super) fn frequencies(&self, bins: Bins) -> Vec<f64> {
-        let n = self.nfft as i64;
-        let numbers = match bins {
-            Bins::OneSided => [0..n / 2 + 1, 0..0],
-            Bins::Centred => [-(n / 2)..0, 0..n - n / 2],
-            Bins::Wrapped => [0..n - n / 2, -(n / 2)..0],
-        };
-        numbers.into_iter().flatten().map(|k| k as f64 * self.rate / n as f64).collect()
-    }
-
-    /// The frequency of the first bin, in hertz.
-    pub(super) fn lowest_frequency(&self, bins: Bins) -> f64 {
-        if bins == Bins::Centred { -((self.nfft / 2) as f64) * self.bin_width() } else { 0.0 }
-    }
-
-    /// From one bin to the next, in hertz.
-    pub(super) fn bin_width(&self) -> f64 {
-        self.rate / self.nfft as f64
-    }
-
-    /// From one segment to the next, in seconds.
-    pub(super) fn time_step(&self) -> f64 {
-        (self.len - self.overlap) as f64 / self.rate
-    }
-
-    /// The time of a segment's middle, in seconds.
-    pub(super) fn time(&self, segment: u64) -> f64 {
-        (segment as f64 * (self.len - self.overlap) as f64 + self.len as f64 / 2.0) / self.rate
     }
 }

@@ -1,10 +1,10 @@
 //! A spectrum for each segment of a stream: the short-time transform, and its powers.
 
-use super::Segments;
-use super::backlog::{Backlog, whole_items};
+use super::backlog::Backlog;
+use super::{Grid, Segments};
 use crate::conveyor::Conveyor;
 use crate::{
-    Complex, Device, Element, Error, Measure, Plan, Problem, Real, Result, Sample, Samples, Source,
+    Complex, Device, Element, Measure, Plan, Problem, Real, Result, Sample, Samples, Source,
     Spectra,
 };
 use std::io;
@@ -12,7 +12,7 @@ use std::io;
 /// Turns a stream into rows of `O`, one for each whole segment. See [`Stft`] and [`Spectrogram`].
 #[derive(Clone, Debug)]
 pub struct ShortTime<O: Element> {
-    segments: Segments,
+    grid: Grid,
     spectra: Spectra,
     conveyor: Conveyor<O::Real>,
     backlog: Backlog,
@@ -50,10 +50,11 @@ impl<O: Element> ShortTime<O> {
         segments: &Segments,
         measure: Measure,
     ) -> Result<Self> {
-        let spectra = segments.spectra(samples, measure)?;
+        let (grid, spectra) =
+            (segments.grid(samples.complex)?, segments.spectra(samples, measure)?);
         let plan = Plan::new(device, spectra.clone())?;
         let backlog = Backlog::new::<O::Real>(plan.input());
-        Ok(Self { segments: segments.clone(), spectra, conveyor: Conveyor::new(plan), backlog })
+        Ok(Self { grid, spectra, conveyor: Conveyor::new(plan), backlog })
     }
 
     /// A row of [`bins`](Self::bins) values for each segment that the chunk completes.
@@ -73,9 +74,8 @@ impl<O: Element> ShortTime<O> {
 
     /// Ends the stream, which is an error if it was shorter than one segment.
     pub fn finish(self) -> Result<()> {
-        let (len, needed) = (self.backlog.held(), self.spectra.window.len());
         match self.backlog.next_item() {
-            0 => Err(Error::SignalTooShort { len, needed, unit: "one segment" }),
+            0 => self.grid.check_signal(self.backlog.held()),
             _ => Ok(()),
         }
     }
@@ -87,17 +87,17 @@ impl<O: Element> ShortTime<O> {
 
     /// The rows that a stream of `len` samples gives.
     pub fn rows_in(&self, len: usize) -> usize {
-        whole_items(self.spectra.hop, self.spectra.window.len(), len)
+        self.grid.frames_in(len)
     }
 
     /// The frequency of each bin, in hertz.
     pub fn frequencies(&self) -> Vec<f64> {
-        self.segments.frequencies(self.spectra.bins)
+        self.grid.frequencies()
     }
 
     /// The time of the middle of a row's segment, in seconds from the start of the stream.
     pub fn time(&self, row: u64) -> f64 {
-        self.segments.time(row)
+        self.grid.time(row)
     }
 
     /// What it runs, for data that is on the device already. An item is a segment.

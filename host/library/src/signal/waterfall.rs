@@ -3,8 +3,8 @@
 //! The device pools up to thousands of segments and bins into each cell, and the host keeps the
 //! greatest of the few such tiles that share a row. When the rows run out, each pair becomes one.
 
-use super::backlog::{Backlog, whole_items};
-use super::{Segments, hold_peak};
+use super::backlog::Backlog;
+use super::{Grid, Segments, hold_peak};
 use crate::conveyor::Conveyor;
 use crate::source::Part;
 use crate::{
@@ -34,7 +34,7 @@ const LAPS: usize = 32;
 #[derive(Clone, Debug)]
 pub struct Waterfall<T: Real> {
     device: Device,
-    segments: Segments,
+    grid: Grid,
     spectra: Spectra,
     conveyor: Conveyor<T>,
     backlog: Backlog,
@@ -83,10 +83,11 @@ impl<T: Real> Waterfall<T> {
     ) -> Result<Self> {
         Error::check_range("the number of a waterfall's rows", most_rows, 2..=1 << 20)?;
         Error::check_range("the number of a waterfall's columns", most_columns, 1..=1 << 28)?;
+        let grid = segments.grid(samples.complex)?;
         let singles = segments.spectra(samples, Measure::Power)?;
         let bins_per_column = singles.bin_count().div_ceil(most_columns);
         let expected_len = expected_len.map_or(0, |len| len.min(1 << 60) as usize);
-        let expected = whole_items(singles.hop, singles.window.len(), expected_len);
+        let expected = grid.frames_in(expected_len);
         let (group, items) = split_row(expected.div_ceil(most_rows).max(1), &singles);
         let measure = Measure::Pool { segments: group, bins: bins_per_column };
         let spectra = Spectra { measure, ..singles };
@@ -105,7 +106,7 @@ impl<T: Real> Waterfall<T> {
         };
         Ok(Self {
             device: device.clone(),
-            segments: segments.clone(),
+            grid,
             spectra,
             backlog: Backlog::new::<T>(plan.input()),
             conveyor: Conveyor::new(plan),
@@ -144,22 +145,22 @@ impl<T: Real> Waterfall<T> {
 
     /// Ends the stream, which is an error if it was shorter than one segment.
     pub fn finish(mut self) -> Result<Raster<T>> {
-        let (len, needed) = (self.backlog.held(), self.spectra.window.len());
-        let ungrouped = whole_items(self.spectra.hop, needed, len);
+        let (grid, held) = (self.grid, self.backlog.held());
+        let ungrouped = grid.frames_in(held);
         if ungrouped > 0 {
             let powers = self.backlog.run_tail(&mut self.in_groups_of(1)?.1, ungrouped)?;
             self.raster.hold(&powers, 1, self.most_rows);
         }
         let Raster { segments, segments_per_row, bins_per_column, .. } = self.raster;
         if segments == 0 {
-            return Err(Error::SignalTooShort { len, needed, unit: "one segment" });
+            grid.check_signal(held)?;
         }
-        let times = [0, segments_per_row - 1].map(|segment| self.segments.time(segment));
-        let bin_width = self.segments.bin_width();
-        let lowest = self.segments.lowest_frequency(self.spectra.bins);
+        let times = [0, segments_per_row - 1].map(|segment| grid.time(segment));
+        let bin_width = grid.bin_width();
+        let lowest = grid.harmonics()[0].start as f64 * bin_width;
         Ok(Raster {
             first_time: times[0].midpoint(times[1]),
-            time_step: segments_per_row as f64 * self.segments.time_step(),
+            time_step: segments_per_row as f64 * (grid.hop as f64 / grid.rate),
             first_frequency: lowest + bin_width * (bins_per_column - 1) as f64 / 2.0,
             frequency_step: bin_width * bins_per_column as f64,
             ..self.raster

@@ -1,18 +1,14 @@
 //! Welch's power spectrum. The chip reduces each group of segments, and the host the groups.
 
-use super::Segments;
-use super::backlog::{Backlog, whole_items};
-use super::total::{Total, hold_peak};
+use super::backlog::Backlog;
+use super::{Grid, Segments, hold_peak};
 use crate::conveyor::Conveyor;
 use crate::{
-    Device, Error, Format, Measure, Plan, Problem, Real, Result, Sample, Samples, Source, Spectra,
+    Device, Format, Measure, Plan, Problem, Real, Result, Sample, Samples, Source, Spectra,
     host_memory,
 };
-
-/// The segments of a group.
-const GROUP: usize = 32;
-/// Long transforms come in smaller groups, of at most this many points, which bounds an item's memory.
-const GROUP_POINTS: usize = GROUP << 17;
+use gpu_kernels::summation::Total;
+use std::iter::repeat_n;
 
 /// How the powers of the segments become one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -28,7 +24,7 @@ pub enum Average {
 #[derive(Clone, Debug)]
 pub struct Welch<T: Real> {
     device: Device,
-    segments: Segments,
+    grid: Grid,
     groups: Spectra,
     conveyor: Conveyor<T>,
     backlog: Backlog,
@@ -41,7 +37,7 @@ enum Tally {
     /// Of `f32` powers, which `f64` adds well enough. It is the slowest step of a stream, so that matters.
     Sums(Vec<f64>),
     /// Of `f64` powers.
-    Totals(Vec<Total>),
+    Totals(Vec<Total<f64>>),
     Peaks(Vec<f64>),
 }
 
@@ -53,10 +49,10 @@ impl<T: Real> Welch<T> {
         segments: &Segments,
         average: Average,
     ) -> Result<Self> {
-        let group = (GROUP_POINTS / segments.transform_length().max(1)).clamp(1, GROUP);
+        let grid = segments.grid(samples.complex)?;
         let measure = match average {
-            Average::Mean => Measure::Sum(group),
-            Average::Peak => Measure::Peak(group),
+            Average::Mean => Measure::Sum(grid.group()),
+            Average::Peak => Measure::Peak(grid.group()),
         };
         let groups = segments.spectra(samples, measure)?;
         let plan = Plan::new(device, groups.clone())?;
@@ -64,11 +60,11 @@ impl<T: Real> Welch<T> {
         let backlog = Backlog::new::<T>(plan.input());
         let tally = match average {
             Average::Mean if T::FORMAT == Format::F32 => Tally::Sums(host_memory::zeros(bins)?),
-            Average::Mean => Tally::Totals(host_memory::zeros(bins)?),
+            Average::Mean => Tally::Totals(host_memory::collect(repeat_n(Total::zero(), bins))?),
             Average::Peak => Tally::Peaks(host_memory::zeros(bins)?),
         };
-        let (device, segments) = (device.clone(), segments.clone());
-        Ok(Self { device, segments, groups, conveyor: Conveyor::new(plan), backlog, tally })
+        let (device, conveyor) = (device.clone(), Conveyor::new(plan));
+        Ok(Self { device, grid, groups, conveyor, backlog, tally })
     }
 
     /// Takes in a chunk. After an error, none of it counts.
@@ -95,8 +91,7 @@ impl<T: Real> Welch<T> {
     pub fn result(&self) -> Result<Vec<T>> {
         let (count, ungrouped) = (self.count(), self.ungrouped());
         if count == 0 {
-            let (len, needed) = (self.backlog.held(), self.groups.window.len());
-            return Err(Error::SignalTooShort { len, needed, unit: "one segment" });
+            self.grid.check_signal(self.backlog.held())?;
         }
         let mut tally = self.tally.copy()?;
         if ungrouped > 0 {
@@ -121,7 +116,7 @@ impl<T: Real> Welch<T> {
 
     /// The frequency of each bin, in hertz.
     pub fn frequencies(&self) -> Vec<f64> {
-        self.segments.frequencies(self.groups.bins)
+        self.grid.frequencies()
     }
 
     /// What it runs, for data that is on the device already. An item is a group of segments.
@@ -131,7 +126,7 @@ impl<T: Real> Welch<T> {
 
     /// The whole segments after the last whole group.
     fn ungrouped(&self) -> usize {
-        whole_items(self.groups.hop, self.groups.window.len(), self.backlog.held())
+        self.grid.frames_in(self.backlog.held())
     }
 }
 

@@ -68,9 +68,8 @@ impl Arrangement {
             empty_axes.iter().for_each(|&axis| result.shape[axis] = 0);
             return Ok((None, result.shape));
         }
-        // Leading axes whose signals share the filter are the batch, so that only one has to fit the card.
-        let is_shared = |axis: &usize| filter[*axis] == 1 && !axes.contains(axis);
-        (0..filter.len()).take_while(is_shared).for_each(|axis| signal[axis] = 1);
+        let batch_axes = problem(&signal).batch_axes();
+        signal[..batch_axes].fill(1);
         Ok((Some(problem(&signal)), result.shape))
     }
 }

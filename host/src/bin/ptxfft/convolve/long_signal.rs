@@ -50,16 +50,12 @@ impl LongSignal {
             true => shape.len() == 2 && n > STREAMED_ABOVE,
             false => n.saturating_mul(width) > STREAMED_ABOVE,
         };
-        if !is_long || !(1..=n / LEAST_SIGNAL_OVER_FILTER).contains(&m) {
+        if !is_long || mode == Mode::Circular || !(1..=n / LEAST_SIGNAL_OVER_FILTER).contains(&m) {
             return None;
         }
-        let dropped = match mode {
-            Mode::Full => [0, 0],
-            Mode::Same => [(m - 1) / 2, m / 2],
-            Mode::Valid => [m - 1, m - 1],
-            Mode::Circular => return None,
-        };
-        shape[axis] = n.checked_add(m - 1)? - dropped[0] - dropped[1];
+        let kept = mode.kept(n, m);
+        let dropped = [kept.start, n.checked_add(m - 1)? - kept.end];
+        shape[axis] = kept.len();
         let frame = |shape: &[usize]| [&shape[..axis], &shape[axis + 1..]].concat();
         let (signal, filter) = ((n, frame(signal)), (m, frame(filter)));
         Some(Self { shape, is_transposed, signal, filter, width, dropped, correlate })

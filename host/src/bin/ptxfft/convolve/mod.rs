@@ -93,8 +93,7 @@ impl Options {
     fn delay(&self, signal: usize, filter: usize) -> f64 {
         let lead = if self.correlate { filter as f64 - 1.0 } else { 0.0 };
         match self.mode {
-            Mode::Full => 0.0 - lead,
-            Mode::Valid => signal.min(filter) as f64 - 1.0 - lead,
+            Mode::Full | Mode::Valid => self.mode.kept(signal, filter).start as f64 - lead,
             Mode::Same | Mode::Circular => 0.0,
         }
     }
