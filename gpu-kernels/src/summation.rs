@@ -81,6 +81,7 @@ impl<T: Real> Total<T> {
     /// The sum so far.
     #[inline(always)]
     pub fn get(self) -> T {
-        if self.lost.partial_cmp(&self.lost).is_some() { self.sum + self.lost } else { self.sum }
+        let total = self.sum + self.lost;
+        if total.partial_cmp(&total).is_some() { total } else { self.sum }
     }
 }
