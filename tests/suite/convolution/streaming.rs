@@ -57,6 +57,27 @@ fn any_chunks_give_the_full_convolution_bit_for_bit() {
 }
 
 #[test]
+fn each_channel_meets_each_filter_of_a_bank() {
+    for taps in [5, 40] {
+        let case = Case::new(&[2100], &[taps], Mode::Full);
+        let case = Case { complex: [false; 2], precision: Precision::F32, ..case };
+        let [channels, filters] = [0, 1].map(|side| {
+            let line = &case.data::<f32>(1)[side];
+            [line.clone(), line.iter().rev().copied().collect()]
+        });
+        let frames = Vec::from_iter((0..2 * 2100).map(|at| channels[at % 2][at / 2]));
+        let bank = StreamingFilter::<f32>::with_channels;
+        let mut bank = bank(&DEVICE, &[2, 1], &[1, 2, taps], &filters.concat()).unwrap();
+        let mut all = Vec::from_iter(frames.chunks(777).flat_map(|part| bank.push(part).unwrap()));
+        all.extend(bank.finish().unwrap());
+        for place in 0..4 {
+            let line = Vec::from_iter(all.iter().skip(place).step_by(4).copied());
+            case.compare(&channels[place / 2], &filters[place % 2], &line);
+        }
+    }
+}
+
+#[test]
 fn a_short_stream_comes_out_at_its_end() {
     let mut filter = StreamingFilter::<f32>::new(&DEVICE, &[1.0f32, 2.0, 3.0]).unwrap();
     assert_eq!(filter.push(&[]), Ok(vec![]));

@@ -113,11 +113,16 @@ impl Backlog {
         conveyor: &mut Conveyor<O::Real>,
         items: usize,
     ) -> Result<Vec<O>> {
+        self.with_tail(items, |batch| collect(conveyor, batch))
+    }
+
+    /// Calls `run` with so many items, of the tail followed by numbers that are 0.
+    pub fn with_tail<R>(&self, items: usize, run: impl FnOnce(Batch) -> R) -> R {
         let read = |first: usize, bytes: &mut [u8]| {
             self.copy_tail(first, bytes).fill(0);
             Ok(())
         };
-        collect(conveyor, Batch { start: self.next_item, items, read: &read })
+        run(Batch { start: self.next_item, items, read: &read })
     }
 
     /// Copies as much as there is of the tail from sample `first` on, and returns the other bytes.

@@ -69,7 +69,7 @@ impl<T> Deref for Filter<T> {
     }
 }
 
-fn check_values<E: Element>(shape: &[usize], complex: bool, given: usize) -> Result<()> {
+pub(super) fn check_values<E: Element>(shape: &[usize], complex: bool, given: usize) -> Result<()> {
     if E::COMPLEX != complex {
         Err(Error::WrongElement { side: "filter", complex })
     } else if given != shape.iter().product() {

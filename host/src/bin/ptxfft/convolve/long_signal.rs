@@ -1,10 +1,10 @@
 //! Convolves a long signal of any number of channels as a stream, so that it need not fit in memory.
 
 use super::arrangement::Arrangement;
-use super::slabs::{self, Slabs};
 use crate::Float;
 use crate::destination::Sink;
 use crate::input::{Opened, Stream};
+use crate::shape::check_room;
 use anyhow::{Result, ensure};
 use bytemuck::{cast_slice, cast_slice_mut};
 use gpu_std::Real as _;
@@ -21,9 +21,10 @@ pub struct LongSignal {
     pub shape: Vec<usize>,
     /// Whether each of several rows is a channel, so that the result comes column by column.
     pub is_transposed: bool,
-    /// The lengths in time of the signal and the filter, and the shapes of their frames.
-    signal: (usize, Vec<usize>),
-    filter: (usize, Vec<usize>),
+    /// The shape of a frame of the signal.
+    channels: Vec<usize>,
+    /// That of the filter's, and then its length in time.
+    filters: Vec<usize>,
     /// The values in a frame of the result.
     width: usize,
     /// The frames that the mode drops from the start of the full result, and from its end.
@@ -48,7 +49,10 @@ impl LongSignal {
         // Many short rows are a batch, whose result keeps the order of C.
         let is_long = match is_transposed {
             true => shape.len() == 2 && n > STREAMED_ABOVE,
-            false => n.saturating_mul(width) > STREAMED_ABOVE,
+            false => {
+                n >= StreamingFilter::<f32>::FEWEST_FRAMES
+                    && n.saturating_mul(width) > STREAMED_ABOVE
+            }
         };
         if !is_long || mode == Mode::Circular || !(1..=n / LEAST_SIGNAL_OVER_FILTER).contains(&m) {
             return None;
@@ -57,13 +61,13 @@ impl LongSignal {
         let dropped = [kept.start, n.checked_add(m - 1)? - kept.end];
         shape[axis] = kept.len();
         let frame = |shape: &[usize]| [&shape[..axis], &shape[axis + 1..]].concat();
-        let (signal, filter) = ((n, frame(signal)), (m, frame(filter)));
-        Some(Self { shape, is_transposed, signal, filter, width, dropped, correlate })
+        let (channels, filters) = (frame(signal), [frame(filter), vec![m]].concat());
+        Some(Self { shape, is_transposed, channels, filters, width, dropped, correlate })
     }
 
     /// A pipe is read from now on.
     pub fn stream<T: Float>(&self, mut signal: Opened) -> Result<Stream> {
-        if self.signal.1.iter().all(|&len| len == 1) {
+        if self.channels.iter().all(|&len| len == 1) {
             return signal.into_stream(T::FORMAT);
         }
         if self.is_transposed {
@@ -87,22 +91,18 @@ impl LongSignal {
     {
         let taps = self.in_rows(cast_slice::<T, F>(&taps));
         let (m, [mut unwanted, dropped_last]) =
-            (self.filter.0, self.dropped.map(|frames| frames * self.width));
+            (self.taps(), self.dropped.map(|frames| frames * self.width));
         let mut append = |values: &[O]| {
             let skipped = unwanted.min(values.len());
             unwanted -= skipped;
             sink.append(&values[skipped..])
         };
-        let (pace, last) = if self.width == 1 {
-            let mut filter = StreamingFilter::<S, O>::new(device, &taps)?;
-            (signal.feed(&mut |part| filter.feed(part, &mut append))?, filter.finish()?)
-        } else {
-            let frames = slabs::frames_for(m, self.width).min(self.signal.0 + 2 * m);
-            let shapes =
-                [[&self.signal.1[..], &[frames]].concat(), [&self.filter.1[..], &[m]].concat()];
-            let mut filter = Slabs::<S, O>::new(device, [&shapes[0], &shapes[1]], &taps)?;
-            (signal.feed(&mut |part| filter.feed(part, &mut append))?, filter.finish()?)
-        };
+        // A block is held as frames and as rows, before and after the filter.
+        check_room::<T>(&[(&[LEAST_SIGNAL_OVER_FILTER * m, self.width][..], O::COMPLEX); 4])?;
+        let mut filter =
+            StreamingFilter::<S, O>::with_channels(device, &self.channels, &self.filters, &taps)?;
+        let (pace, last) =
+            (signal.feed(&mut |part| filter.feed(part, &mut append))?, filter.finish()?);
         // Only a pipe can be this short.
         let least = if self.dropped == [m - 1; 2] { m } else { 1 };
         ensure!(
@@ -115,9 +115,13 @@ impl LongSignal {
         sink.finish()
     }
 
+    fn taps(&self) -> usize {
+        self.filters[self.channels.len()]
+    }
+
     /// The taps of a convolution, one filter after another.
     fn in_rows<F: Element>(&self, given: &[F]) -> Vec<F> {
-        let (m, mut taps) = (self.filter.0, given.to_vec());
+        let (m, mut taps) = (self.taps(), given.to_vec());
         if !self.is_transposed {
             transpose::transpose(given, &mut taps, given.len() / m, m);
         }

@@ -3,7 +3,6 @@
 mod arrangement;
 mod filter_reading;
 mod long_signal;
-mod slabs;
 
 use crate::Precision;
 use crate::axes::Scales;

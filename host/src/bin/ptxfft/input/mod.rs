@@ -5,7 +5,7 @@ mod pipe;
 mod stream;
 
 pub use array::Array;
-pub use stream::{Part, Stream};
+pub use stream::Stream;
 
 use crate::Precision;
 use crate::destination::keep_safe;

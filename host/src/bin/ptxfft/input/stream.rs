@@ -26,11 +26,11 @@ enum Body {
     Pipe(ReadAhead),
 }
 
-/// What the library is fed at one time. It is a source of the stream's own type of sample only. Its
-/// length and its positions count frames.
+/// What the library is fed at one time. It is a source of the stream's own type of sample only, and is
+/// read in whole frames.
 pub enum Part<'a> {
-    WholeFile(&'a Stored),
-    Gathered { bytes: &'a [u8], frame_bytes: usize },
+    WholeFile { file: &'a Stored, frame_bytes: usize },
+    Gathered(&'a [u8]),
 }
 
 /// How many samples a stream had, and when the first was taken.
@@ -79,11 +79,13 @@ impl Stream {
         terminal::count_samples(self.len());
         let mut pace = Pace { samples: self.len().unwrap_or(0), began: Instant::now() };
         match self.body {
-            Body::File(file) => take(&Part::WholeFile(&file))?,
+            Body::File(file) => {
+                take(&Part::WholeFile { file: &file, frame_bytes: self.frame_bytes })?
+            }
             Body::Pipe(pipe) => pipe.drain(|bytes| {
                 pace.samples += (bytes.len() / self.frame_bytes) as u64;
                 terminal::reach(pace.samples);
-                Ok(take(&Part::Gathered { bytes, frame_bytes: self.frame_bytes })?)
+                Ok(take(&Part::Gathered(bytes))?)
             })?,
         }
         Ok(pace)
@@ -93,21 +95,22 @@ impl Stream {
 impl<S: Sample> Source<S> for Part<'_> {
     fn len(&self) -> usize {
         match self {
-            Self::WholeFile(file) => file.len() as usize,
-            Self::Gathered { bytes, frame_bytes } => bytes.len() / frame_bytes,
+            Self::WholeFile { file, frame_bytes } => {
+                file.len() as usize * frame_bytes / size_of::<S>()
+            }
+            Self::Gathered(bytes) => bytes.len() / size_of::<S>(),
         }
     }
 
     fn read(&self, first: usize, samples: &mut [S]) -> io::Result<()> {
-        let bytes = cast_slice_mut::<S, u8>(samples);
+        let (first, bytes) = (first * size_of::<S>(), cast_slice_mut::<S, u8>(samples));
         match self {
-            Self::WholeFile(file) => {
-                terminal::reach(first as u64);
-                file.read_as(S::FORMAT, first as u64, bytes)
+            Self::WholeFile { file, frame_bytes } => {
+                let frame = (first / frame_bytes) as u64;
+                terminal::reach(frame);
+                file.read_as(S::FORMAT, frame, bytes)
             }
-            Self::Gathered { bytes: gathered, frame_bytes } => {
-                Source::read(*gathered, first * frame_bytes, bytes)
-            }
+            Self::Gathered(gathered) => Source::read(*gathered, first, bytes),
         }
     }
 }
