@@ -4,7 +4,7 @@
 //! every index and every root is a constant in the compiled code.
 
 use crate::divisor::Divisor;
-use crate::layout::Deal;
+use crate::layout::ThreadMapping;
 use crate::roots;
 use gpu_std::{Complex, Index, Real, Table, Times, kernel, thread, value};
 
@@ -26,8 +26,12 @@ where
 /// Row b of the table holds `w^(2^b)` for each `j mod span`. The other powers are products of those,
 /// which is cheaper than loading them, and adds a rounding for each further bit of r.
 #[kernel(T = [f32, f64], R = [3, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15, 17, 19, 20, 23, 25, 27, 29, 31])]
-pub fn twiddle<T: Real, const R: usize>(deal: Deal, span: Divisor, table: Table<Complex<T>>) {
-    let (_, column) = span.div_rem(deal.place(thread::thread_idx_x()).butterfly);
+pub fn twiddle<T: Real, const R: usize>(
+    mapping: ThreadMapping,
+    span: Divisor,
+    table: Table<Complex<T>>,
+) {
+    let (_, column) = span.div_rem(mapping.place(thread::thread_idx_x()).butterfly);
     let mut x = value::get_all::<T, R>();
     let mut w = [Complex::new(T::one(), T::zero()); R];
     for r in 1..R {
@@ -46,11 +50,11 @@ pub fn twiddle<T: Real, const R: usize>(deal: Deal, span: Divisor, table: Table<
 /// Each level's roots take their share of the twiddle, so the values need no product of their own.
 #[kernel(T = [f32, f64], R = [2, 4, 8, 16, 32])]
 pub fn twiddled_butterfly<T: Real, const R: usize>(
-    deal: Deal,
+    mapping: ThreadMapping,
     span: Divisor,
     table: Table<Complex<T>>,
 ) {
-    let (_, column) = span.div_rem(deal.place(thread::thread_idx_x()).butterfly);
+    let (_, column) = span.div_rem(mapping.place(thread::thread_idx_x()).butterfly);
     let mut x = value::get_all::<T, R>();
     for row in (0..R.ilog2()).rev() {
         let w = table.read(Index { base: column.into(), step: i64::from(row) * span.get() as i64 });

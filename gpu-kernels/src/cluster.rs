@@ -4,7 +4,7 @@
 //! transpose: value q of unit u is sent to the block that gets unit q, as its value u.
 
 use crate::divisor::Divisor;
-use crate::layout::Deal;
+use crate::layout::ThreadMapping;
 use bytemuck::{Pod, Zeroable};
 use gpu_std::{Real, cluster, cursor, kernel, thread, value};
 
@@ -22,14 +22,14 @@ pub struct Senders {
     pub position_step: u32,
 }
 
-/// How the receivers' units are dealt to the blocks.
+/// How the receivers' units are assigned to the blocks.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Receivers {
-    /// The units of a block, or its pairs of twins.
+    /// The units of a block, or its pairs of partners.
     pub share: Divisor,
-    /// The number of units, if they are strands that [come in twins](crate::mirror). Else 0.
-    pub twins: u32,
+    /// The number of units, if they are sub-transforms that [have partners](crate::real). Else 0.
+    pub partners: u32,
     /// From one unit to the next in shared memory.
     pub unit_stride: u32,
 }
@@ -37,9 +37,9 @@ pub struct Receivers {
 /// Finds this thread's line, when each of a cluster's `blocks` takes a `share` of its `lines`. The last
 /// may run out of them.
 #[kernel]
-pub fn seek_cluster_line(deal: Deal, blocks: Divisor, share: u32, lines: u32) {
+pub fn seek_cluster_line(mapping: ThreadMapping, blocks: Divisor, share: u32, lines: u32) {
     let (cluster, block) = blocks.div_rem(thread::block_idx_x());
-    let line = block * share + deal.place(thread::thread_idx_x()).line;
+    let line = block * share + mapping.place(thread::thread_idx_x()).line;
     let first = u64::from(cluster) * u64::from(lines);
     cursor::set_line(first + u64::from(line), lines.saturating_sub(line));
 }
@@ -57,12 +57,12 @@ pub fn seek_receiver(senders: Senders, value_stride: u32) {
 /// Writes the value into the unit `step` past the cursor's, in whichever block has that.
 #[kernel(T = [f32, f64])]
 pub fn send<T: Real>(receivers: Receivers, step: u32) {
-    let Receivers { share, twins, unit_stride } = receivers;
+    let Receivers { share, partners, unit_stride } = receivers;
     let unit = cursor::line() as u32 + step;
-    let (first, further) = match twins / 2 {
+    let (first, further) = match partners / 2 {
         half if half == 0 || unit < half => (unit, 0),
         half if unit == half => (0, share.get() as u32),
-        _ => (twins - unit, share.get() as u32),
+        _ => (partners - unit, share.get() as u32),
     };
     let (block, place) = share.div_rem(first);
     let at = cursor::index() as u32 + (place + further) * unit_stride;

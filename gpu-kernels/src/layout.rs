@@ -7,19 +7,19 @@
 use crate::divisor::Divisor;
 use bytemuck::{Pod, Zeroable};
 
-/// How one round of butterflies is dealt to the threads of a block.
+/// Which thread of a block takes which butterfly, in one round.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub struct Deal {
+pub struct ThreadMapping {
     /// The range of whichever changes from one thread to the next: the butterfly, or the line.
     pub run: Divisor,
-    /// The whole runs that earlier rounds have dealt.
-    pub runs_dealt: u32,
-    /// The butterflies that they have dealt of the next. When that is none, `ptxas` sees that the
+    /// The whole runs that earlier rounds have done.
+    pub runs_done: u32,
+    /// The butterflies that they have done of the next. When that is none, `ptxas` sees that the
     /// rounds can share their arithmetic.
-    pub dealt: u32,
+    pub done: u32,
     /// 1 if neighbouring threads take neighbouring lines, 0 if neighbouring butterflies.
-    pub across: u64,
+    pub lines_fastest: u64,
 }
 
 /// One butterfly of a block.
@@ -31,13 +31,13 @@ pub struct Place {
     pub butterfly: u32,
 }
 
-impl Deal {
+impl ThreadMapping {
     /// The butterfly that a thread gets.
     #[inline(always)]
     pub fn place(self, thread: u32) -> Place {
-        let (slow, fast) = self.run.div_rem(self.dealt + thread);
-        let slow = slow + self.runs_dealt;
-        match self.across {
+        let (slow, fast) = self.run.div_rem(self.done + thread);
+        let slow = slow + self.runs_done;
+        match self.lines_fastest {
             0 => Place { line: slow, butterfly: fast },
             _ => Place { line: fast, butterfly: slow },
         }
@@ -82,10 +82,10 @@ impl SharedLayout {
     }
 }
 
-/// How the lines of a batch are dealt to blocks.
+/// How the lines of a batch are shared among blocks.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub struct Lines {
+pub struct LineCounts {
     /// How many an item of the batch has.
     pub per_item: u64,
     /// How many a block takes.
@@ -94,39 +94,40 @@ pub struct Lines {
 
 /// Where the elements of a block's lines belong in a transform.
 ///
-/// A transform that is too long for a block is cut into **strands**, and each is one line. Element e
-/// of strand s has the position `s·strand_step + e·element_step`. A short transform is one strand.
+/// A transform that is too long for a block is cut into **sub-transforms**, and each is one line.
+/// Element e of sub-transform s has the position `s·subtransform_step + e·element_step`. A short
+/// transform is one sub-transform.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
-pub struct Strands {
-    /// How many lines, of other transforms, go by from one strand to the next.
+pub struct Subtransforms {
+    /// How many lines, of other transforms, go by from one sub-transform to the next.
     pub apart: Divisor,
-    /// How many strands a transform has.
+    /// How many sub-transforms a transform has.
     pub count: Divisor,
-    /// From one strand to the next.
-    pub strand_step: u32,
-    /// From one element of a strand to the next.
+    /// From one sub-transform to the next.
+    pub subtransform_step: u32,
+    /// From one element of a sub-transform to the next.
     pub element_step: u32,
 }
 
-impl Strands {
+impl Subtransforms {
     /// Each line is a whole transform.
     pub fn single() -> Self {
         Self::interleaved(1, 1)
     }
 
-    /// Strand s has the positions s, s + count, s + 2·count and so on.
+    /// Sub-transform s has the positions s, s + count, s + 2·count and so on.
     pub fn interleaved(apart: u64, count: u32) -> Self {
         let (apart, element_step) = (Divisor::new(apart), count);
-        Self { apart, count: Divisor::new(count), strand_step: 1, element_step }
+        Self { apart, count: Divisor::new(count), subtransform_step: 1, element_step }
     }
 
-    /// Each strand has the next `length` positions.
+    /// Each sub-transform has the next `length` positions.
     pub fn consecutive(apart: u64, count: u32, length: u32) -> Self {
-        Self { strand_step: length, element_step: 1, ..Self::interleaved(apart, count) }
+        Self { subtransform_step: length, element_step: 1, ..Self::interleaved(apart, count) }
     }
 
-    /// Which strand a line is.
+    /// Which sub-transform a line is.
     #[inline(always)]
     pub fn of(self, line: u64) -> u32 {
         self.count.div_rem_wide(self.apart.div_rem_wide(line).0).1 as u32

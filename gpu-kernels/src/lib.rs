@@ -12,7 +12,7 @@
 //! | [`seek`] | Finding a thread's place in the data |
 //! | [`transfer`] | Loads and stores, for device memory and shared memory |
 //! | [`cluster`] | Passing values among the blocks of a cluster |
-//! | [`mirror`] | The step between a real transform and a complex one of half its length |
+//! | [`real`] | The post-processing that makes a real transform out of a complex one of half its length |
 //! | [`spectra`] | Windows, polyphase filters, powers and their totals |
 //! | [`maps`] | The element-wise functions of a program |
 //! | [`sample`] | Storing a value in another format |
@@ -36,12 +36,12 @@ pub mod divisor;
 pub mod extract;
 pub mod layout;
 pub mod maps;
-pub mod mirror;
 pub mod number;
 pub mod overlap_add;
 pub mod phase;
 pub mod pointwise;
 pub mod radix2;
+pub mod real;
 pub mod record;
 pub mod roots;
 pub mod sample;

@@ -42,8 +42,8 @@ pub fn multiply_element<T: Real>(array: Table<Complex<T>>, step: i64) {
 }
 
 /// Multiplies the value by a root whose angle grows evenly with its position. The table has the root
-/// for the cursor's position, and `further` is the turn from there to this value.
+/// for the cursor's position, and `further` is the root from there to this value.
 #[kernel(T = [f32, f64])]
-pub fn turn<T: Real>(table: Table<Complex<T>>, further: Complex<T>) {
+pub fn phase_twiddle<T: Real>(table: Table<Complex<T>>, further: Complex<T>) {
     value::set(value::get().times(table.read(cursor::position()).times(further)));
 }

@@ -4,13 +4,13 @@
 //! to an index in memory.
 
 use crate::divisor::Divisor;
-use crate::layout::{Deal, Lines, SharedLayout, Strands};
+use crate::layout::{LineCounts, SharedLayout, Subtransforms, ThreadMapping};
 use gpu_std::{cursor, kernel, thread};
 
 /// Finds this thread's line.
 #[kernel]
-pub fn seek_line(deal: Deal, lines: Lines, batch: u64) {
-    let line = deal.place(thread::thread_idx_x()).line;
+pub fn seek_line(mapping: ThreadMapping, lines: LineCounts, batch: u64) {
+    let line = mapping.place(thread::thread_idx_x()).line;
     let first = u64::from(thread::block_idx_x()) * lines.per_block;
     let left = (batch * lines.per_item - first).min(u32::MAX.into()) as u32;
     cursor::set_line(first + u64::from(line), left.saturating_sub(line));
@@ -18,10 +18,10 @@ pub fn seek_line(deal: Deal, lines: Lines, batch: u64) {
 
 /// Finds the position of this thread's butterfly in its transform.
 #[kernel]
-pub fn seek_position(deal: Deal, strands: Strands) {
-    let butterfly = deal.place(thread::thread_idx_x()).butterfly;
-    let start = strands.of(cursor::line()) * strands.strand_step;
-    cursor::set_position(start + butterfly * strands.element_step);
+pub fn seek_position(mapping: ThreadMapping, subtransforms: Subtransforms) {
+    let butterfly = mapping.place(thread::thread_idx_x()).butterfly;
+    let start = subtransforms.of(cursor::line()) * subtransforms.subtransform_step;
+    cursor::set_position(start + butterfly * subtransforms.element_step);
 }
 
 /// Finds an index in device memory, for lines that are evenly spaced.
@@ -61,14 +61,14 @@ pub fn step_on(step: i64) {
 
 /// Sets the position to that of this thread's line across an image: within its block, and of that block.
 #[kernel]
-pub fn seek_across(within: Strands, blocks: Strands) {
+pub fn seek_across(within: Subtransforms, blocks: Subtransforms) {
     cursor::set_position(
-        within.of(cursor::line()) + blocks.of(cursor::line()) * blocks.strand_step,
+        within.of(cursor::line()) + blocks.of(cursor::line()) * blocks.subtransform_step,
     );
 }
 
 /// Finds an index in shared memory.
 #[kernel]
-pub fn seek_shared(deal: Deal, layout: SharedLayout) {
-    cursor::set_index(layout.index(deal.place(thread::thread_idx_x())).into());
+pub fn seek_shared(mapping: ThreadMapping, layout: SharedLayout) {
+    cursor::set_index(layout.index(mapping.place(thread::thread_idx_x())).into());
 }

@@ -2,7 +2,7 @@
 
 use crate::support::{DEVICE, assert_close, noise, run_guarded};
 use gpu_kernels::butterfly::{butterfly, twiddle, twiddled_butterfly};
-use ptxfft::planner::{Route, Schedule};
+use ptxfft::planner::{Candidate, Schedule};
 use ptxfft::{Complex, Fft, Plan, Real, cast};
 use std::f64::consts::TAU;
 
@@ -18,8 +18,8 @@ fn check<T: Real>(radices: &[u32]) {
     let schedule =
         Schedule { radices: vec![radices.to_vec()], units: 2, threads: 32, ..Schedule::default() };
     let limits = crate::support::limits();
-    let route = Route::new::<T>(&Fft::new([length]).into(), &limits, 0).unwrap().unwrap();
-    let recipe = route.recipe::<T>(&[schedule], &limits);
+    let candidate = Candidate::new::<T>(&Fft::new([length]).into(), &limits, 0).unwrap().unwrap();
+    let recipe = candidate.recipe::<T>(&[schedule], &limits);
     // SAFETY: the planner wrote the recipe, and this test runs it in the simulator by default.
     let plan = unsafe { Plan::<T>::from_recipe(&DEVICE, recipe) }.unwrap();
     let input = noise::<T>(501 * length, 2);

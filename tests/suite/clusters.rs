@@ -1,9 +1,9 @@
-//! Sweeps that a cluster of blocks joins into one launch.
+//! Kernels that a cluster of blocks joins into one launch.
 
 use crate::support::draw::{any_trial, with_any_layout};
 use crate::support::{DEVICE, Precision, Trial, check_all, in_parts, limits, skip};
 use fastrand::Rng;
-use ptxfft::planner::{Limits, Route, plan, ranked};
+use ptxfft::planner::{Candidate, Limits, plan, ranked};
 use ptxfft::recipe::Recipe;
 use ptxfft::{Convolution, Device, Fft, Mode, Plan, Problem, Real};
 
@@ -43,15 +43,17 @@ in_parts!(the_planners_own_choices_are_right, 0..8, |part| {
     check_all(&DEVICE, trials.flat_map(Trial::in_both_precisions));
 });
 
-/// Checks a trial on the first of its routes that has a cluster, with any schedule. There may be none.
+/// Checks a trial on the first of its candidates that has a cluster, with any schedule. There may be none.
 fn check_in_a_cluster<T: Real>(trial: &Trial, device: &Device) -> bool {
     let (limits, mut random) = (device.limits().unwrap(), Rng::with_seed(trial.seed));
     let recipe = |choice| {
-        let route = Route::new::<T>(&trial.fft().into(), &limits, choice).unwrap().unwrap();
-        let is_cluster = route.sweeps().iter().any(|sweep| sweep.name().starts_with("cluster"));
-        let any = |sweep| random.choice(ranked::<T>(sweep, &limits, 20)).unwrap().1;
-        is_cluster
-            .then(|| route.recipe::<T>(&Vec::from_iter(route.sweeps().iter().map(any)), &limits))
+        let candidate = Candidate::new::<T>(&trial.fft().into(), &limits, choice).unwrap().unwrap();
+        let is_cluster =
+            candidate.kernels().iter().any(|kernel| kernel.name().starts_with("cluster"));
+        let any = |kernel| random.choice(ranked::<T>(kernel, &limits, 20)).unwrap().1;
+        is_cluster.then(|| {
+            candidate.recipe::<T>(&Vec::from_iter(candidate.kernels().iter().map(any)), &limits)
+        })
     };
     let first = trial.seed as usize % 4;
     let Some(recipe) = (0..4).map(|turn| (first + turn) % 4).find_map(recipe) else { return false };

@@ -3,7 +3,7 @@
 use crate::support::draw::any_trial;
 use crate::support::{CARDS, Trial, noise, smooth_length};
 use gpu_std::sim::Traffic;
-use ptxfft::planner::{Limits, Route, Schedule, plan, ranked};
+use ptxfft::planner::{Candidate, Limits, Schedule, plan, ranked};
 use ptxfft::recipe::{Recipe, Step};
 use ptxfft::{
     Algorithm, Bins, BitReversal, Channels, Convolution, Device, Error, Fft, Format, Measure, Mode,
@@ -34,7 +34,7 @@ fn check_fits<T: Real>(seed: u64, limits: &Limits) {
     let what = format!("{shape:?} for {limits:?}");
     assert!(recipe == plan::<T>(&problem, limits).unwrap(), "{what}: two plans differ");
     let capacity = limits.block_capacity::<T>();
-    // Columns take two sweeps if that is faster than one that has room for less than a sector of each row.
+    // Columns take two kernels if that is faster than one that has room for less than a sector of each row.
     let cramped = shape.len() == 2 && shape[0] * 32 > limits.shared_per_block as usize;
     let expected = match recipe.launches.len() {
         _ if recipe.input.pitch <= capacity => (1, 0),
@@ -112,11 +112,12 @@ fn any_route_and_schedule_is_right() {
         let shared_per_block = random.choice([2 << 10, 8 << 10, 99 << 10]).unwrap();
         let limits = Limits { shared_per_block, ..Limits::SM_89 };
         let trial = any_trial(seed, 5000);
-        let route =
-            Route::new::<T>(&trial.fft().into(), &limits, random.usize(..12)).unwrap().unwrap();
-        let any = |sweep| random.choice(ranked::<T>(sweep, &limits, 300)).unwrap().1;
-        let schedules: Vec<_> = route.sweeps().iter().map(any).collect();
-        let (device, recipe) = (Device::simulator(limits), route.recipe::<T>(&schedules, &limits));
+        let candidate =
+            Candidate::new::<T>(&trial.fft().into(), &limits, random.usize(..12)).unwrap().unwrap();
+        let any = |kernel| random.choice(ranked::<T>(kernel, &limits, 300)).unwrap().1;
+        let schedules: Vec<_> = candidate.kernels().iter().map(any).collect();
+        let (device, recipe) =
+            (Device::simulator(limits), candidate.recipe::<T>(&schedules, &limits));
         println!("{trial:?}, {limits:?}, {schedules:?}");
         // SAFETY: it runs in the simulator.
         trial.check_plan(&device, &unsafe { Plan::<T>::from_recipe(&device, recipe) }.unwrap());
@@ -256,16 +257,17 @@ fn padding_removes_every_bank_conflict_where_it_can() {
         [(&[8, 8][..], 16), (&[16, 16], 8), (&[16, 16, 16], 1), (&[32, 32, 16], 1)]
     {
         let length: u32 = along.iter().product();
-        let route = Route::new::<f32>(&Fft::new([length as usize]).into(), &Limits::SM_90, 0)
-            .unwrap()
-            .unwrap();
+        let candidate =
+            Candidate::new::<f32>(&Fft::new([length as usize]).into(), &Limits::SM_90, 0)
+                .unwrap()
+                .unwrap();
         let schedule = Schedule {
             radices: vec![along.to_vec()],
             units,
             threads: units * length / along[0],
             ..Schedule::default()
         };
-        let recipe = route.recipe::<f32>(std::slice::from_ref(&schedule), &Limits::SM_90);
+        let recipe = candidate.recipe::<f32>(std::slice::from_ref(&schedule), &Limits::SM_90);
         assert_eq!(traffic(recipe).conflict_cycles, 0, "{schedule:?}");
     }
 }

@@ -1,4 +1,4 @@
-//! Times the routes and schedules that the planner chooses among, one launch at a time, and prints
+//! Times the candidates and schedules that the planner chooses among, one launch at a time, and prints
 //! them as CSV. The constants of the planner's cost model are fitted to this. It checks no results.
 //!
 //! ```text
@@ -7,7 +7,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Parser;
-use ptxfft::planner::{Limits, Route, Schedule, ranked};
+use ptxfft::planner::{Candidate, Limits, Schedule, ranked};
 use ptxfft::recipe::Launch;
 use ptxfft::{
     Bins, Buffer, Channels, Complex, Convolution, Device, DeviceChoice, Fft, Format, Measure, Mode,
@@ -33,11 +33,11 @@ struct Options {
     #[arg(required = true)]
     cases: Vec<String>,
 
-    /// How many of each case's cheapest routes to time.
+    /// How many of each case's cheapest candidates to time.
     #[arg(long, default_value_t = 4)]
-    routes: usize,
+    candidates: usize,
 
-    /// How many of the cheapest schedules to time, for each sweep of the first route.
+    /// How many of the cheapest schedules to time, for each kernel of the first candidate.
     #[arg(long, default_value_t = 5)]
     best: usize,
 
@@ -55,7 +55,7 @@ pub fn survey() -> Result<()> {
     let options = Options::parse();
     let device = Device::open(DeviceChoice::Gpu(0))?;
     println!(
-        "case,route,launch,name,rank,radices,flat_load,flat_store,units,threads,resident,shared_bytes,predicted,copies"
+        "case,candidate,launch,name,rank,radices,flat_load,flat_store,units,threads,resident,shared_bytes,predicted,copies"
     );
     let has_precision = |name: &String| name.contains(":f32:") || name.contains(":f64:");
     ensure!(options.cases.iter().all(has_precision), "each case has :f32: or :f64: in it");
@@ -70,13 +70,14 @@ fn survey_in<T: Real>(device: &Device, options: &Options, precision: &str) -> Re
         let Some((operation, shape)) = name.split_once(precision) else { continue };
         let problem = parse(operation, shape).with_context(|| name.clone())?;
         let mut seen = BTreeSet::new();
-        for number in 0..options.routes {
-            let route = Route::new::<T>(&problem, &limits, number)?.context("it has no route")?;
-            if !seen.insert(format!("{route:?}")) {
+        for number in 0..options.candidates {
+            let candidate =
+                Candidate::new::<T>(&problem, &limits, number)?.context("it has no candidate")?;
+            if !seen.insert(format!("{candidate:?}")) {
                 break;
             }
             let wanted = if number == 0 { [options.best, options.others] } else { [2, 0] };
-            for line in survey_route(device, &limits, bench.as_ref(), &route, wanted)? {
+            for line in survey_candidate(device, &limits, bench.as_ref(), &candidate, wanted)? {
                 println!("{name},{number},{line}");
             }
         }
@@ -85,16 +86,16 @@ fn survey_in<T: Real>(device: &Device, options: &Options, precision: &str) -> Re
 }
 
 /// A line of CSV for each launch and each of its sampled schedules.
-fn survey_route<T: Real>(
+fn survey_candidate<T: Real>(
     device: &Device,
     limits: &Limits,
     bench: Option<&Bench<T>>,
-    route: &Route,
+    candidate: &Candidate,
     [best, others]: [usize; 2],
 ) -> Result<Vec<String>> {
     let depth = if others > 0 { RANKED } else { 4 * best };
     let lists: Vec<_> =
-        route.sweeps().iter().map(|sweep| ranked::<T>(sweep, limits, depth)).collect();
+        candidate.kernels().iter().map(|kernel| ranked::<T>(kernel, limits, depth)).collect();
     let mut schedules: Vec<Schedule> = lists.iter().map(|list| list[0].1.clone()).collect();
     let mut lines = Vec::new();
     for (launch, list) in lists.iter().enumerate() {
@@ -105,7 +106,7 @@ fn survey_route<T: Real>(
         for &rank in ranks.range(..list.len()) {
             let (predicted, schedule) = &list[rank];
             schedules[launch] = schedule.clone();
-            let mut recipe = route.recipe::<T>(&schedules, limits);
+            let mut recipe = candidate.recipe::<T>(&schedules, limits);
             let only = recipe.launches.swap_remove(launch);
             recipe.launches = vec![only.clone()];
             // SAFETY: the launch is the planner's. Alone, it only computes from other numbers.

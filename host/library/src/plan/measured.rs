@@ -1,7 +1,7 @@
 //! Plans by timing the planner's runners-up on the card.
 //!
-//! A few routes are timed, each with its cheapest schedules. The sweeps of the fastest then try other
-//! schedules, one sweep at a time. The winner meets the planner's own recipe in a last timing, since
+//! A few candidates are timed, each with its cheapest schedules. The kernels of the fastest then try other
+//! schedules, one kernel at a time. The winner meets the planner's own recipe in a last timing, since
 //! the least of many times is also the luckiest.
 
 #[cfg(test)]
@@ -10,13 +10,13 @@ mod tests;
 use super::{Plan, Program};
 use crate::bindings::Bindings;
 use crate::kernels::Kernels;
-use crate::planner::{self, Limits, Route, Schedule, Sweep};
+use crate::planner::{self, Candidate, Kernel, Limits, Schedule};
 use crate::recipe::Recipe;
 use crate::{Buffer, Device, Error, Problem, Real, Result, Stream};
 use std::time::Duration;
 
-/// How many routes are timed, and how many schedules for each sweep of the fastest.
-const ROUTES: usize = 4;
+/// How many candidates are timed, and how many schedules for each kernel of the fastest.
+const CANDIDATES: usize = 4;
 const SCHEDULES: usize = 6;
 /// Those schedules are the cheapest of this many, whose rough costs may be in another order.
 const RANKED: usize = 4 * SCHEDULES;
@@ -79,7 +79,7 @@ fn winner<T: Real>(
     limits: &Limits,
     mut time: impl FnMut(&Recipe) -> Result<Duration>,
 ) -> Result<Option<Recipe>> {
-    // A convolution and its filter's spectrum agree on where that lies only on the same route.
+    // A convolution and its filter's spectrum agree on where that lies only on the same candidate.
     let is_paired = matches!(problem, Problem::Convolution(_) | Problem::FilterSpectrum(_));
     let mut tried: Vec<Recipe> = Vec::new();
     let mut best = (Duration::MAX, Recipe::default());
@@ -100,25 +100,25 @@ fn winner<T: Real>(
         Ok(leads)
     };
 
-    let cheapest = |sweep: &Sweep| -> Vec<Schedule> {
-        let ranked = planner::ranked::<T>(sweep, limits, RANKED).into_iter();
+    let cheapest = |kernel: &Kernel| -> Vec<Schedule> {
+        let ranked = planner::ranked::<T>(kernel, limits, RANKED).into_iter();
         ranked.take(SCHEDULES).map(|(_, schedule)| schedule).collect()
     };
     let mut leader = None;
-    for choice in 0..if is_paired { 1 } else { ROUTES } {
-        let Some(route) = Route::new::<T>(problem, limits, choice)? else { break };
-        let lists: Vec<_> = route.sweeps().iter().map(cheapest).collect();
+    for choice in 0..if is_paired { 1 } else { CANDIDATES } {
+        let Some(candidate) = Candidate::new::<T>(problem, limits, choice)? else { break };
+        let lists: Vec<_> = candidate.kernels().iter().map(cheapest).collect();
         let schedules: Vec<_> = lists.iter().map(|list| list[0].clone()).collect();
-        if takes_the_lead(route.recipe::<T>(&schedules, limits))? {
-            leader = Some((route, lists, schedules));
+        if takes_the_lead(candidate.recipe::<T>(&schedules, limits))? {
+            leader = Some((candidate, lists, schedules));
         }
     }
-    let Some((route, lists, mut schedules)) = leader else { return Ok(None) };
-    for (sweep, list) in lists.into_iter().enumerate() {
+    let Some((candidate, lists, mut schedules)) = leader else { return Ok(None) };
+    for (kernel, list) in lists.into_iter().enumerate() {
         for schedule in list {
             let mut changed = schedules.clone();
-            changed[sweep] = schedule;
-            if takes_the_lead(route.recipe::<T>(&changed, limits))? {
+            changed[kernel] = schedule;
+            if takes_the_lead(candidate.recipe::<T>(&changed, limits))? {
                 schedules = changed;
             }
         }

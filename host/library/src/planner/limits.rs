@@ -12,11 +12,16 @@ pub(super) const REGISTERS: u32 = 1 << 16;
 /// Shared memory is given to a block in multiples of at most this.
 const SHARED_GRAIN: u32 = 256;
 
-/// Room for two lines of the largest prime radix, and their mirror step, in `f64`.
+/// Room for two lines of the largest prime radix, and their post-processing, in `f64`.
 const LEAST_SHARED_BYTES: u32 = 1 << 10;
 
 /// Shared memory and the L1 cache are one store, and the line between them moves in steps of this.
 const CACHE_STEP: u32 = 32 << 10;
+
+/// The bytes of a complex value.
+pub(crate) const fn element_bytes<T>() -> u32 {
+    2 * size_of::<T>() as u32
+}
 
 /// The resources of a card that differ from one generation to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,7 +99,7 @@ impl Limits {
 
     /// The complex values in precision `T` that fit a block: the longest line, or the largest tile.
     pub fn block_capacity<T>(&self) -> usize {
-        (self.shared_per_block / super::element_bytes::<T>()) as usize
+        (self.shared_per_block / element_bytes::<T>()) as usize
     }
 
     /// How many blocks with this much shared memory a multiprocessor holds.

@@ -3,72 +3,32 @@
 //! This is a pure function of the problem and the card's [`Limits`], so it runs without a GPU, for
 //! any card. It never sees the batch, so an item's result does not depend on the batch either.
 //!
-//! A problem takes a [`Route`] of [`Sweep`]s, each one trip through device memory. Each sweep gets
-//! the [`Schedule`] that the cost model likes best, and that becomes a launch.
+//! A problem has [`Candidate`]s, which are lists of [`Kernel`]s: passes through device memory. Each
+//! kernel of the cheapest gets the [`Schedule`] that the cost model likes best, and becomes a
+//! launch.
 
-// What each line goes through.
-mod bluestein;
-mod cosine;
-mod leg;
-mod line;
-mod piece;
-mod touch;
-
-// Trips through device memory.
-mod access;
-mod array;
-mod cluster;
-mod factors;
-mod hop;
-mod long;
-mod port;
-mod relay;
-mod route;
-mod sweep;
-mod trip;
-mod ways;
-
-// The route of each problem.
-mod channels;
-mod convolution;
-mod overlap_save;
-pub(crate) mod phase;
-mod spectra;
-mod stretch;
-mod transform;
-
-// How a block carries out a trip.
-mod cost;
-mod exchange;
-mod footprint;
+mod emit;
+mod kernel;
 mod limits;
-mod pass;
-mod radices;
+pub(crate) mod lower;
 mod schedule;
-mod search;
+pub(crate) mod solvers;
 
-// Writing launches.
-mod block;
-pub(crate) mod direct;
-mod gather;
-mod permutation;
-mod prefetch;
-mod round;
-mod textbook;
-mod transfer;
-
+pub use kernel::Kernel;
 pub use limits::Limits;
-pub use radices::has_radices;
-pub use route::Route;
-pub use schedule::Schedule;
-pub use search::ranked;
-pub use sweep::Sweep;
+pub use lower::candidate::Candidate;
+pub use schedule::block_schedule::Schedule;
+pub use schedule::radices::has_radices;
+pub use schedule::search::ranked;
 
 use crate::fork::in_parallel;
 use crate::recipe::Recipe;
 use crate::{Algorithm, BitReversal, Problem, Real, Result, Transpose};
 use gpu_std::stage::Buffer::{Input, Output};
+use lower::gather;
 use rayon::prelude::*;
+use schedule::search;
+use solvers::{direct, permutation, textbook};
 
 /// The recipe for a problem in precision `T`, on a card with these limits.
 pub fn plan<T: Real>(problem: &Problem, limits: &Limits) -> Result<Recipe> {
@@ -76,10 +36,11 @@ pub fn plan<T: Real>(problem: &Problem, limits: &Limits) -> Result<Recipe> {
 }
 
 pub(crate) fn cheapest_recipe<T: Real>(problem: &Problem, limits: &Limits) -> Result<Recipe> {
-    if let Some(route) = Route::new::<T>(problem, limits, 0)? {
-        let cheapest = |sweep| search::cheapest::<T>(sweep, limits);
-        let schedules: Vec<_> = in_parallel(|| route.sweeps().par_iter().map(cheapest).collect());
-        return Ok(route.recipe::<T>(&schedules, limits));
+    if let Some(candidate) = Candidate::new::<T>(problem, limits, 0)? {
+        let cheapest = |kernel| search::cheapest::<T>(kernel, limits);
+        let schedules: Vec<_> =
+            in_parallel(|| candidate.kernels().par_iter().map(cheapest).collect());
+        return Ok(candidate.recipe::<T>(&schedules, limits));
     }
     let mut recipe = Recipe::between(&problem.layouts()?);
     match *problem {
@@ -96,21 +57,16 @@ pub(crate) fn cheapest_recipe<T: Real>(problem: &Problem, limits: &Limits) -> Re
         Problem::OverlapAdd(ref problem) => gather::add_overlap_add::<T>(&mut recipe, problem)?,
         Problem::Convolution(ref problem) => return direct::recipe::<T>(problem),
         Problem::FilterSpectrum(ref problem) => return direct::filter_recipe::<T>(problem),
-        _ => unreachable!("it has a route"),
+        _ => unreachable!("it has a candidate"),
     }
     Ok(recipe)
 }
 
-/// Whether [`plan`] would succeed, without the work of choosing a route and its schedules.
+/// Whether [`plan`] would succeed, without the work of choosing a candidate and its schedules.
 pub fn check<T: Real>(problem: &Problem, limits: &Limits) -> Result<()> {
     problem.layouts()?;
     match problem {
         Problem::Fft(fft) if fft.algorithm == Algorithm::Radix2 => textbook::check(fft),
         _ => limits.check(),
     }
-}
-
-/// The bytes of a complex value.
-const fn element_bytes<T>() -> u32 {
-    2 * size_of::<T>() as u32
 }

@@ -4,7 +4,7 @@ use super::*;
 use crate::kernels::Code;
 use crate::{Complex, Convolution, Fft, Filter, Mode, Transpose};
 
-/// Its blocks hold 256 values, so that small problems have several routes and sweeps.
+/// Its blocks hold 256 values, so that small problems have several candidates and kernels.
 fn simulator(names: &str) -> Device {
     Device::open(names.parse().unwrap()).unwrap().with_shared_cap(2048)
 }
@@ -56,7 +56,7 @@ fn cpu() -> Device {
 fn any_recipe_that_wins_runs_on_each_device_and_is_not_cached() {
     let (device, problem) = (simulator("sim,sim"), Fft::new([1200]).into());
     let (default, tried) = fastest(&device, &problem, |_| 100);
-    assert!((SCHEDULES + 1..=ROUTES + 3 * SCHEDULES).contains(&tried.len()), "{}", tried.len());
+    assert!((SCHEDULES + 1..=CANDIDATES + 3 * SCHEDULES).contains(&tried.len()), "{}", tried.len());
     let reference = Plan::new(&cpu(), problem.clone()).unwrap();
     for winner in 0..tried.len() {
         let (plan, seen) =

@@ -3,7 +3,7 @@
 use super::Planned;
 use crate::backend::cpu::{Program, Run};
 use crate::item::Item;
-use crate::planner::direct::Terms;
+use crate::planner::solvers::direct::Terms;
 use crate::{Convolution, Error, Extent, Operation, Real, Result};
 use bytemuck::cast_slice;
 use gpu_kernels::direct::{RUN, Row};

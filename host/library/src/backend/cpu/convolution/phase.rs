@@ -1,7 +1,7 @@
 //! What a phase correlation does before and after each transform, by the rules of [`gpu_kernels::phase`].
 
 use super::region::Region;
-use crate::planner::phase::Surveyed;
+use crate::planner::lower::phase::Surveyed;
 use crate::{Complex, Real, Result, cast, host_memory};
 use gpu_kernels::phase::{Rule, Survey, phase};
 use std::ops::Range;

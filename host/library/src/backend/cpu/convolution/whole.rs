@@ -5,7 +5,7 @@ use super::region::Region;
 use super::{Planned, scaled};
 use crate::backend::cpu::{Program, Run, fourier};
 use crate::item::Item;
-use crate::planner::phase::Surveyed;
+use crate::planner::lower::phase::Surveyed;
 use crate::{
     Complex, Convolution, Error, Extent, Layout, Mode, Operation, Real, Result, host_memory,
 };

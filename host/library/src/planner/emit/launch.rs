@@ -1,0 +1,67 @@
+//! Writes the launch of a kernel, in which a block holds whole lines from load to store.
+
+use super::block::Block;
+use super::cluster::hand_over;
+use super::ops::apply;
+use super::prefetch;
+use crate::Real;
+use crate::planner::kernel::{End, Kernel};
+use crate::planner::limits::Limits;
+use crate::planner::schedule::block_schedule::{Schedule, ScheduledKernel};
+use crate::planner::schedule::footprint::Footprint;
+use crate::recipe::{Grid, Launch, Recipe};
+use std::marker::PhantomData;
+
+/// Adds a kernel's launch to a recipe.
+pub fn add<T: Real>(recipe: &mut Recipe, kernel: &Kernel, schedule: &Schedule, limits: &Limits) {
+    let passes = schedule.passes(kernel);
+    let footprint =
+        Footprint::padded::<T>(&ScheduledKernel::new(kernel, schedule, &passes), limits);
+    let launch = Launch {
+        name: kernel.name(),
+        grid: Grid { per_item: kernel.units_per_item(), per_block: schedule.units.into() },
+        cluster: kernel.cluster.as_ref().map_or(1, |cluster| cluster.blocks),
+        threads: schedule.threads,
+        shared_bytes: footprint.shared_bytes,
+        resident_blocks: Some(footprint.resident_blocks),
+        steps: Vec::new(),
+    };
+    let subkernels = kernel.cluster.as_ref().map_or(&[][..], |cluster| &cluster.subkernels);
+    let mut block = Block::<T> {
+        recipe,
+        launch,
+        kernel: kernel.at_end(End::Source),
+        subkernel: subkernels.first(),
+        passes: &passes,
+        budget: footprint.budget,
+        shared_in_use: kernel.iterations() > 1,
+        precision: PhantomData,
+    };
+
+    let staged = schedule.flat_load.then(|| block.load_flat());
+    block.load(staged, kernel.program_at(End::Source).0);
+    run_programs(&mut block);
+    for (subkernel, transposition) in
+        subkernels.iter().filter_map(|subkernel| Some((subkernel, subkernel.transposition?)))
+    {
+        hand_over(&mut block, subkernel, transposition);
+        run_programs(&mut block);
+    }
+    if let Some(view) = block.store(&kernel.program_at(End::Target).0.store) {
+        block.store_flat(view);
+    }
+    prefetch::add::<T>(&mut block.launch, block.recipe, kernel, limits);
+    block.recipe.launches.push(block.launch);
+}
+
+/// All that lies between the first program's load and the last one's store.
+fn run_programs<T: Real>(block: &mut Block<T>) {
+    let mut programs = block.kernel.programs().map(|(program, _)| program).peekable();
+    while let Some(program) = programs.next() {
+        program.ops.iter().for_each(|op| apply(block, op));
+        if let Some(next) = programs.peek() {
+            let staged = block.store(&program.store);
+            block.load(staged, next);
+        }
+    }
+}

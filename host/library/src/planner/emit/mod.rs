@@ -1,0 +1,10 @@
+//! Writes a scheduled kernel as the steps of a launch.
+
+mod block;
+mod cluster;
+mod filtered_load;
+pub mod launch;
+mod ops;
+mod prefetch;
+mod round;
+mod transfer;

@@ -1,0 +1,201 @@
+//! What a block does to each of its lines, from a load to a store, before any radix is chosen.
+
+use super::index_range::IndexRanges;
+use super::lines::Lines;
+use crate::recipe::Formula;
+use gpu_kernels::layout::Subtransforms;
+use gpu_std::stage::Call;
+use std::ops::Range;
+
+/// Its methods chain: `BlockProgram::new(length, load).multiply(..).fft().store(..)`.
+#[derive(Clone, Debug)]
+pub struct BlockProgram {
+    /// The values of a line, with any padding. It is a product of radices.
+    pub length: u32,
+    pub load: Indexing,
+    /// Makes the load a filter along the line.
+    pub taps: Option<Taps>,
+    pub ops: Vec<Op>,
+    pub store: Indexing,
+}
+
+/// Which element in memory each value of a load or a store is.
+#[derive(Clone, Debug)]
+pub struct Indexing {
+    pub ranges: IndexRanges,
+    /// What the ranges' positions mean.
+    pub subtransforms: Subtransforms,
+    /// Whether the elements in memory are complex.
+    pub complex: bool,
+    /// Whether memory has each sub-transform's values together, so that an element is a place in one.
+    pub by_subtransform: bool,
+    /// Leaves out the values of each sub-transform from this one on.
+    pub kept: Option<u32>,
+}
+
+/// Value i is the sum over p below `each` of element i + p, times tap `branch + p·branches`.
+/// The stage `seek_branch` says which branch a line is, given the `oversampling`.
+#[derive(Clone, Debug)]
+pub struct Taps {
+    pub table: Formula,
+    pub branches: u32,
+    pub each: u32,
+    pub oversampling: u32,
+}
+
+/// One step of a program. A `bound` leaves the values from that position on as they are.
+#[derive(Clone, Debug)]
+pub enum Op {
+    /// The forward transform. A second one takes the radices backwards, and so needs no exchange
+    /// to start from the first one's values.
+    Fft,
+    Conjugate,
+    /// By the weights of the ranges.
+    Weigh(Indexing),
+    /// By real entries: two to a value, if the values are `pairs` of samples.
+    Window {
+        table: Formula,
+        subtransforms: Subtransforms,
+        bound: u32,
+        pairs: bool,
+    },
+    Map {
+        stage: Call,
+        subtransforms: Subtransforms,
+        positions: Range<u32>,
+    },
+    /// Goes to each value's element in another array.
+    Visit {
+        visit: Visit,
+        lines: Box<Lines>,
+        indexing: Indexing,
+    },
+    /// Ends an iteration, in which a stage joins each value to its total. After the last the values
+    /// are those.
+    Total {
+        stage: Call,
+        bound: u32,
+        iterations: u32,
+    },
+    /// By the entry at each value's position.
+    Multiply {
+        table: Formula,
+        subtransforms: Subtransforms,
+        bound: Option<u32>,
+    },
+    /// The twiddle of a cosine transform, whose angle grows evenly with the position.
+    PhaseTwiddle {
+        phase: Phase,
+        subtransforms: Subtransforms,
+        bound: u32,
+    },
+    /// The twiddle between two launches. It multiplies element e of sub-transform s by `exp(-2πi·s·e/N)`,
+    /// where N is the count of sub-transforms times their `length`.
+    FourStepTwiddle {
+        subtransforms: Subtransforms,
+        length: u32,
+    },
+    /// The real transform's post-processing, on sub-transforms of `length`. An inverse runs the same step
+    /// `first`, as its pre-processing.
+    RealPostProcess {
+        subtransforms: Subtransforms,
+        length: u32,
+        first: bool,
+    },
+}
+
+/// Multiplies value i by `exp(-2πi·(step·i + offset)/n)`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Phase {
+    pub step: u64,
+    pub offset: u64,
+    pub n: u64,
+}
+
+/// What a visit does at each element's place.
+#[derive(Clone, Debug)]
+pub enum Visit {
+    SubtractMean { pairs: bool },
+    Whiten,
+    Multiply,
+    Stages(Vec<Call>),
+}
+
+impl BlockProgram {
+    /// A program that so far stores what it loads.
+    pub fn new(length: u32, load: Indexing) -> Self {
+        Self { length, store: load.clone(), load, taps: None, ops: Vec::new() }
+    }
+
+    pub fn then(mut self, ops: impl IntoIterator<Item = Op>) -> Self {
+        self.ops.extend(ops);
+        self
+    }
+
+    pub fn fft(self) -> Self {
+        self.then(Some(Op::Fft))
+    }
+
+    pub fn conjugate(self) -> Self {
+        self.then(Some(Op::Conjugate))
+    }
+
+    pub fn multiply(
+        self,
+        table: &Formula,
+        subtransforms: Subtransforms,
+        bound: Option<u32>,
+    ) -> Self {
+        self.then(Some(Op::Multiply { table: table.clone(), subtransforms, bound }))
+    }
+
+    /// A single sub-transform needs none.
+    pub fn four_step_twiddle(self, subtransforms: Subtransforms, length: u32) -> Self {
+        self.then(
+            (subtransforms.count.get() > 1)
+                .then_some(Op::FourStepTwiddle { subtransforms, length }),
+        )
+    }
+
+    pub fn store(self, store: Indexing) -> Self {
+        Self { store, ..self }
+    }
+
+    /// How many times it goes from its load to its total.
+    pub fn iterations(&self) -> u32 {
+        self.ops
+            .iter()
+            .find_map(
+                |op| if let Op::Total { iterations, .. } = *op { Some(iterations) } else { None },
+            )
+            .unwrap_or(1)
+    }
+
+    /// The sub-transforms and the length of its post-processing.
+    pub fn post_processing(&self) -> Option<(Subtransforms, u32)> {
+        self.ops.iter().find_map(|op| match *op {
+            Op::RealPostProcess { subtransforms, length, .. } => Some((subtransforms, length)),
+            _ => None,
+        })
+    }
+
+    /// The complex values that a line takes in shared memory. Post-processing needs one more.
+    pub fn room(&self) -> u32 {
+        self.post_processing().map_or(self.length, |(_, length)| self.length.max(length + 1))
+    }
+}
+
+impl Indexing {
+    pub fn new(
+        ranges: impl Into<IndexRanges>,
+        subtransforms: Subtransforms,
+        complex: bool,
+    ) -> Self {
+        Self { ranges: ranges.into(), subtransforms, complex, by_subtransform: false, kept: None }
+    }
+
+    /// The real numbers in an element.
+    pub fn parts(&self) -> i64 {
+        1 + i64::from(self.complex)
+    }
+}

@@ -1,0 +1,258 @@
+//! A kernel: one pass through device memory, by single blocks or by clusters of them.
+
+use super::access::Access;
+use super::block_program::{BlockProgram, Op};
+use super::ends::{End, Ends};
+use super::lines::Lines;
+use super::matrices::{Matrices, Orientation};
+use crate::planner::limits::element_bytes;
+use gpu_kernels::cluster::{Receivers, Senders};
+use gpu_kernels::divisor::Divisor;
+use gpu_kernels::layout::Subtransforms;
+use gpu_std::stage::Buffer;
+
+/// What one launch does, before its radices and its size of block are chosen.
+///
+/// A block takes some **units** of work. A unit is one line, or a tile of lines along two axes.
+/// The block reads all of its units before it writes any, so a kernel can run in place.
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    /// The source of the first program, and the target of the last.
+    pub(crate) lines: Ends<Lines>,
+    pub(crate) access: Ends<Access>,
+    /// Each with its lines in a unit. A tile has two or, there and back, three. They meet in shared
+    /// memory.
+    programs: Vec<(BlockProgram, u32)>,
+    /// So many neighbouring units store into the same sectors, and a block takes them together.
+    interleaved_units: u32,
+    /// The kernels that it joins, if it does. Its unit is then one block's share of them all.
+    pub(crate) cluster: Option<Cluster>,
+}
+
+impl Kernel {
+    pub(crate) fn of_lines(source: Lines, program: BlockProgram, target: Lines) -> Self {
+        Self::new(Ends { source, target }, vec![(program, 1)])
+    }
+
+    pub(crate) fn new(lines: Ends<Lines>, programs: Vec<(BlockProgram, u32)>) -> Self {
+        let Ends { source: (first, first_lines), target: (last, last_lines) } =
+            Ends::of_chain(&programs);
+        let access = Ends {
+            source: Access::of(&lines.source, &first.load, *first_lines),
+            target: Access::of(&lines.target, &last.store, *last_lines),
+        };
+        Self { lines, access, programs, interleaved_units: 1, cluster: None }
+    }
+
+    pub(crate) fn of_cluster(cluster: Cluster) -> Self {
+        let subkernels = &cluster.subkernels;
+        let ends = Ends::of_chain(subkernels);
+        let access = Ends::from_fn(|end| {
+            let subkernel = ends[end];
+            let access = subkernel.kernel.access[end];
+            let share = f64::from(subkernel.units) / f64::from(cluster.blocks);
+            Access { moved: access.moved * share, dense: None, ..access }
+        });
+        let programs = subkernels.iter().flat_map(|subkernel| {
+            subkernel
+                .kernel
+                .programs()
+                .map(|(program, lines)| (program.clone(), lines * subkernel.share))
+        });
+        let programs = programs.collect();
+        let lines = Ends::from_fn(|end| ends[end].kernel.lines[end].clone());
+        Self { lines, access, programs, interleaved_units: 1, cluster: Some(cluster) }
+    }
+
+    /// Itself, or the subkernel of its cluster that has this one of its two ends.
+    pub(crate) fn at_end(&self, end: End) -> &Self {
+        let subkernels = self.cluster.as_ref().map(|cluster| &cluster.subkernels);
+        subkernels.map_or(self, |subkernels| &Ends::of_chain(subkernels)[end].kernel)
+    }
+
+    /// The program that has this one of its two ends, and its lines.
+    pub(crate) fn program_at(&self, end: End) -> (&BlockProgram, u32) {
+        let (program, lines) = Ends::of_chain(&self.programs)[end];
+        (program, *lines)
+    }
+
+    /// How many programs choose their radices. Any other goes back over the first one's.
+    pub(crate) fn free_programs(&self) -> usize {
+        match &self.cluster {
+            Some(cluster) if cluster.subkernels.len() == 2 => self.programs.len(),
+            _ => self.programs.len().min(2),
+        }
+    }
+
+    pub(crate) fn into_parts(self) -> (Ends<Lines>, Vec<(BlockProgram, u32)>) {
+        (self.lines, self.programs)
+    }
+
+    /// The same, for units whose lines alternate in the target, so many at a time.
+    pub(crate) fn interleaving(mut self, interleaved_units: u32) -> Self {
+        let lines = self.program_at(End::Target).1;
+        let store = &mut self.access.target;
+        if self.lines.target.inner[0].stride == 2 * i64::from(interleaved_units) {
+            (store.run, store.alignment) =
+                (interleaved_units * lines, 2 * interleaved_units * lines);
+        }
+        Self { interleaved_units, ..self }
+    }
+
+    pub(crate) fn fits(&self, capacity: u32) -> bool {
+        self.programs()
+            .all(|(program, lines)| u64::from(program.room()) * u64::from(lines) <= capacity.into())
+    }
+
+    /// A power of two that divides the units of a block.
+    pub(crate) fn least_units(&self) -> u32 {
+        if self.partners().is_some() { 2 } else { self.interleaved_units }
+    }
+
+    pub(crate) fn iterations(&self) -> u32 {
+        self.programs[0].0.iterations()
+    }
+
+    /// The same, with the items in scratch this many real numbers apart.
+    pub(crate) fn with_scratch_pitch(mut self, pitch: i64) -> Self {
+        let ops = self.programs.iter_mut().flat_map(|(program, _)| &mut program.ops);
+        let visited = ops.filter_map(|op| {
+            if let Op::Visit { lines, .. } = op { Some(&mut **lines) } else { None }
+        });
+        let in_scratch =
+            self.lines.iter_mut().chain(visited).filter(|lines| lines.buffer == Buffer::Scratch);
+        let changed = in_scratch.map(|lines| lines.pitch = pitch).count();
+        if changed == 0 { self } else { Self::new(self.lines, self.programs) }
+    }
+
+    /// What profilers call its launch, such as `rows_1000` or `columns_512_to_rows`.
+    pub fn name(&self) -> String {
+        let Ends { source: from, target: to } =
+            self.access.map(|access| match access.orientation {
+                Orientation::Columns => "columns",
+                _ => "rows",
+            });
+        match &self.programs[..] {
+            programs if self.cluster.is_some() => {
+                let lengths: Vec<_> =
+                    programs.iter().map(|(program, _)| program.length.to_string()).collect();
+                format!("cluster_{}", lengths.join("x"))
+            }
+            [(first, _), (second, _), ..] => format!("tile_{}x{}", first.length, second.length),
+            programs if from == to => format!("{from}_{}", programs[0].0.length),
+            programs => format!("{from}_{}_to_{to}", programs[0].0.length),
+        }
+    }
+
+    pub(crate) fn programs(&self) -> impl Iterator<Item = (&BlockProgram, u32)> {
+        self.programs.iter().map(|(program, lines)| (program, *lines))
+    }
+
+    /// The complex values that a unit takes in shared memory.
+    pub(crate) fn room(&self) -> u32 {
+        self.programs().map(|(program, lines)| program.room() * lines).max().unwrap_or(1)
+    }
+
+    /// The complex values that a copy would move in the time of a unit's load and store, for one
+    /// iteration.
+    pub(crate) fn moved<T>(&self) -> f64 {
+        let bytes = |end| self.access[end].moved * f64::from(self.lines[end].real_bytes::<T>());
+        (bytes(End::Source) + bytes(End::Target) / f64::from(self.iterations()))
+            / f64::from(2 * element_bytes::<T>())
+    }
+
+    /// Whether a block takes neighbouring columns, and shares their rows with other blocks.
+    pub(crate) fn has_columns(&self) -> bool {
+        self.programs.len() == 1
+            && self.access.iter().any(|access| access.orientation == Orientation::Columns)
+    }
+
+    pub(crate) fn has_four_step_twiddle(&self) -> bool {
+        self.programs()
+            .flat_map(|(program, _)| &program.ops)
+            .any(|op| matches!(op, Op::FourStepTwiddle { .. }))
+    }
+
+    /// Its sub-transforms, if a block must take each with its partner for the post-processing.
+    pub(crate) fn partners(&self) -> Option<Subtransforms> {
+        let (subtransforms, ..) = self.programs[0].0.post_processing()?;
+        (subtransforms.count.get() > 1).then_some(subtransforms)
+    }
+
+    /// With partners, an odd count of sub-transforms is rounded up.
+    pub(crate) fn units_per_item(&self) -> u64 {
+        if let Some(Cluster { blocks, subkernels }) = &self.cluster {
+            return subkernels[0].kernel.units_per_item() / u64::from(subkernels[0].units)
+                * u64::from(*blocks);
+        }
+        let units = self.lines.source.lines_per_item() / u64::from(self.programs[0].1);
+        let count = self.partners().map(|subtransforms| subtransforms.count.get());
+        count.map_or(units, |count| units / count * count.next_multiple_of(2))
+    }
+}
+
+/// Blocks that keep the data in their shared memory from one kernel to the next.
+#[derive(Clone, Debug)]
+pub struct Cluster {
+    pub blocks: u32,
+    pub subkernels: Vec<Subkernel>,
+}
+
+/// One of the kernels that a cluster carries out.
+#[derive(Clone, Debug)]
+pub struct Subkernel {
+    pub kernel: Kernel,
+    /// Its units in a slab.
+    pub units: u32,
+    /// Those that a block takes.
+    pub share: u32,
+    /// How its values come from the subkernel before, unless it is the first.
+    pub transposition: Option<Transposition>,
+}
+
+/// A transposition between two kernels. The units of each are as many as the values in one of the
+/// other's.
+#[derive(Clone, Copy, Debug)]
+pub struct Transposition {
+    pub senders: Senders,
+    /// The units of the receiving kernel.
+    pub receivers: u32,
+}
+
+impl Subkernel {
+    /// The lines of a unit in its first program.
+    fn lines(&self) -> u32 {
+        self.kernel.program_at(End::Source).1
+    }
+
+    /// What a block receives, and the orientation of its lines. It has no padding.
+    pub fn matrices(&self, transposition: Transposition) -> (Matrices, Orientation) {
+        let (lines, orientation) = (self.lines(), self.kernel.access.source.orientation);
+        let length = transposition.senders.units.get() as u32 / lines;
+        let [tiles, height, width] = match orientation {
+            _ if self.interleaves_units() => [1, length, self.share],
+            Orientation::Columns => [self.share, length, lines],
+            _ => [self.share, lines, length],
+        };
+        (Matrices { tiles, height, width, parts: 2 }, orientation)
+    }
+
+    /// Whether neighbouring units lie side by side in those matrices, and not a unit's own values.
+    pub fn interleaves_units(&self) -> bool {
+        (self.kernel.access.source.orientation, self.lines()) == (Orientation::Columns, 1)
+    }
+
+    /// Where those matrices have each unit, and the stride of a unit's values.
+    pub fn receivers(&self, transposition: Transposition) -> (Receivers, u32) {
+        let (unit_stride, value_stride) = match self.interleaves_units() {
+            true => (1, self.share),
+            false => (transposition.senders.units.get() as u32, 1),
+        };
+        let (partners, share) = if self.kernel.partners().is_some() {
+            (self.units, self.share / 2)
+        } else {
+            (0, self.share)
+        };
+        (Receivers { share: Divisor::new(share), partners, unit_stride }, value_stride)
+    }
+}

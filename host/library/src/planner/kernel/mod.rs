@@ -1,0 +1,21 @@
+//! What each launch must do, as plain data. The solvers make it, and `schedule` and `emit` read it.
+
+mod access;
+mod block_program;
+mod ends;
+mod global_pass;
+mod index_range;
+mod line_order;
+mod lines;
+mod matrices;
+mod view;
+
+pub use access::Access;
+pub use block_program::{BlockProgram, Indexing, Op, Phase, Taps, Visit};
+pub use ends::{End, Ends};
+pub use global_pass::{Cluster, Kernel, Subkernel, Transposition};
+pub use index_range::{IndexRange, IndexRanges, Part};
+pub use line_order::LineOrder;
+pub use lines::{Dimension, Fence, Lines};
+pub use matrices::{Matrices, Orientation};
+pub use view::StridedView;

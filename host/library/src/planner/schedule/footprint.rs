@@ -1,0 +1,120 @@
+//! What a schedule's block takes from a multiprocessor, and so how many blocks fit one.
+
+use super::block_schedule::ScheduledKernel;
+use super::exchange::Exchange;
+use super::pass::{Handoff, Pass};
+use crate::planner::kernel::{End, Orientation};
+use crate::planner::limits::{Limits, REGISTERS, WARP, element_bytes};
+
+/// A multiprocessor's warps and registers are split evenly among this many schedulers.
+const SCHEDULERS: u32 = 4;
+const MOST_REGISTERS_PER_THREAD: u32 = 255;
+/// Registers are given to a thread this many at a time.
+const REGISTER_GRAIN: u32 = 8;
+/// A thread gets a grain of spare registers if this many blocks, and this much data, stay resident all
+/// the same. On an H200, some kernels ran 5 to 15% slower without it, and others with less resident.
+const ENOUGH_BLOCKS: u32 = 3;
+const ENOUGH_BYTES: u32 = 96 << 10;
+
+#[derive(Debug)]
+pub struct Footprint {
+    pub shared_bytes: u32,
+    /// The shared memory that padding may bring an exchange to.
+    pub budget: u32,
+    /// The sum over the exchanges, if they have been laid out.
+    pub conflict_share: f64,
+    pub resident_blocks: u32,
+    /// The registers that a thread wants, and cannot have even when its block is alone.
+    pub spilled_registers: u32,
+}
+
+impl Footprint {
+    /// A quick estimate, which leaves the exchanges out and assumes no padding.
+    pub fn unpadded<T>(scheduled: &ScheduledKernel, limits: &Limits) -> Self {
+        let (warps, registers) = (scheduled.threads.div_ceil(WARP), registers::<T>(scheduled));
+        let per_lane = REGISTERS / SCHEDULERS / WARP;
+        let available = (per_lane / warps.div_ceil(SCHEDULERS) / REGISTER_GRAIN * REGISTER_GRAIN)
+            .min(MOST_REGISTERS_PER_THREAD);
+        let fitting = |registers: u32| {
+            per_lane / registers.next_multiple_of(REGISTER_GRAIN).min(available) * SCHEDULERS
+                / warps
+        };
+        let block_bytes = scheduled.elements() * element_bytes::<T>();
+        let enough = ENOUGH_BYTES.div_ceil(block_bytes).max(ENOUGH_BLOCKS);
+        let by_registers = fitting(registers).min(enough).max(fitting(registers + REGISTER_GRAIN));
+        let by_threads = limits.threads_per_multiprocessor / WARP / warps;
+        let has_exchange = scheduled.exchanges() > 0;
+        let shared_bytes = if has_exchange { block_bytes } else { 0 };
+        Self {
+            shared_bytes,
+            budget: shared_bytes,
+            conflict_share: 0.0,
+            resident_blocks: by_registers.min(by_threads).min(limits.blocks_fitting(shared_bytes)),
+            spilled_registers: registers.saturating_sub(available),
+        }
+    }
+
+    /// With the exchanges laid out. Their padding may cost up to a quarter of the resident blocks.
+    pub fn padded<T>(scheduled: &ScheduledKernel, limits: &Limits) -> Self {
+        let unpadded = Self::unpadded::<T>(scheduled, limits);
+        let budget = limits.shared_for_each((3 * unpadded.resident_blocks).div_ceil(4));
+        let moves =
+            scheduled.passes.windows(2).filter(|pair| pair[1].handoff != Handoff::InRegisters);
+        let post_processing = (scheduled.passes.iter()).filter_map(|&pass| {
+            Some(Exchange::post_processing::<T>(pass, pass.post_processing?, budget))
+        });
+        let (shared_bytes, conflict_share) = moves
+            .map(|pair| Exchange::between::<T>(pair[0], pair[1], budget))
+            .chain(post_processing)
+            .fold((0, 0.0), |(bytes, share), one| {
+                (one.bytes.max(bytes), share + one.conflict_share)
+            });
+        let resident_blocks = unpadded.resident_blocks.min(limits.blocks_fitting(shared_bytes));
+        Self { shared_bytes, budget, conflict_share, resident_blocks, ..unpadded }
+    }
+}
+
+/// The registers that a thread needs so as not to spill: its values, and room to work. The room is fitted
+/// to where `ptxas` 13.0 began to spill, in 4,400 kernels for sm_90.
+fn registers<T>(scheduled: &ScheduledKernel) -> u32 {
+    let ScheduledKernel { kernel, passes, threads, .. } = *scheduled;
+    let words = element_bytes::<T>() / 4;
+    let held = scheduled.values_per_thread();
+    let mut room = 6 + 3 * words + held * words / 8;
+    // Each round has addresses of its own, but for a flat pass's where these are evenly spaced.
+    let addresses = |pass: &Pass| match pass.orientation {
+        Orientation::Flat if threads.is_power_of_two() => 0,
+        _ => pass.rounds(threads) / 3,
+    };
+    room += passes.iter().map(addresses).max().unwrap_or(0);
+    // Post-processing and the four-step twiddle each hold roots and more addresses beside the values.
+    let post_processing = passes.iter().find(|pass| pass.post_processing.is_some());
+    room += post_processing.map_or(0, |pass| 5 + 2 * pass.rounds(threads) / 3);
+    room += if kernel.has_four_step_twiddle() { held * words / 14 } else { 0 };
+    // Totals last from iteration to iteration, and a filter holds its taps and the samples that are
+    // on their way.
+    let first_program = kernel.program_at(End::Source).0;
+    room += if first_program.iterations() > 1 { held * words / 2 + REGISTER_GRAIN } else { 0 };
+    room += first_program.taps.as_ref().map_or(0, |taps| taps.each * words + first_program.length);
+    // The product between two transforms in a program holds its entries.
+    room += if passes[1..].iter().any(|pass| pass.handoff == Handoff::InRegisters) { 7 } else { 0 };
+    // A prime's butterfly reads every input for each output. Beside a flat pass, and for the largest
+    // primes in f64, `ptxas` keeps most of both in registers.
+    let flat = passes.iter().any(|pass| pass.orientation == Orientation::Flat);
+    let greedy: &[u32] = if flat {
+        &[17, 19, 23, 29, 31]
+    } else if words == 4 {
+        &[29, 31]
+    } else {
+        &[]
+    };
+    if passes.iter().any(|pass| greedy.contains(&pass.radix)) {
+        room += held * words * 3 / 4;
+    }
+    // It does the same with the partners in post-processing, where a thread has a whole line.
+    let is_short = post_processing.is_some_and(|pass| pass.butterflies_per_line() == 1);
+    room += if flat && is_short { held * words } else { 0 };
+    // The largest odd products have the most values on their way between two steps.
+    room += if passes.iter().any(|pass| [25, 27].contains(&pass.radix)) { 6 } else { 0 };
+    held * words + room
+}

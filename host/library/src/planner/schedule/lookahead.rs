@@ -1,0 +1,30 @@
+//! When blocks gain by prefetching for later ones, and how far ahead they can look.
+
+use crate::planner::kernel::{End, Ends, Kernel, Orientation};
+use crate::planner::limits::Limits;
+
+/// A block looks half of the card's resident blocks ahead, but no further than this part of the cache.
+/// Twice as far gained nothing on an H200, and at three times the data was gone again: 40% slower.
+const CACHE_SHARE: u64 = 6;
+/// Of a source with larger gaps, too much would be fetched in vain.
+const LEAST_DENSITY: f64 = 0.9;
+
+/// Whether a kernel's blocks read all of their source, in about its own order.
+pub fn prefetch_pays<T>(kernel: &Kernel, limits: &Limits) -> bool {
+    let loaded = kernel.access.source.moved * kernel.units_per_item() as f64;
+    let is_dense = loaded >= LEAST_DENSITY * kernel.lines.source.pitch as f64;
+    kernel.iterations() == 1 && is_dense && !has_tall_columns::<T>(kernel, End::Source, limits)
+}
+
+/// Whether one of its ends has columns, of which neighbouring blocks share more than they can look ahead.
+pub fn has_tall_columns<T>(kernel: &Kernel, end: End, limits: &Limits) -> bool {
+    let (lines, (program, _)) = (&kernel.lines[end], kernel.program_at(end));
+    let elements = Ends::new(&program.load, &program.store)[end].ranges.elements() as u64;
+    let slab_bytes = lines.stride.unsigned_abs() * elements * u64::from(lines.real_bytes::<T>());
+    kernel.access[end].orientation == Orientation::Columns && slab_bytes > furthest(limits)
+}
+
+/// In bytes.
+pub fn furthest(limits: &Limits) -> u64 {
+    u64::from(limits.cache_bytes) / CACHE_SHARE
+}

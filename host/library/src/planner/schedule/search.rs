@@ -1,0 +1,177 @@
+//! Lists the schedules of a kernel, and finds the cheapest.
+
+use super::block_schedule::{Schedule, ScheduledKernel};
+use super::cost::Model;
+use super::footprint::Footprint;
+use super::pass::Pass;
+use super::radices::orders;
+use crate::fork::in_parallel;
+use crate::planner::kernel::{Ends, Kernel, Orientation};
+use crate::planner::limits::Limits;
+use crate::recipe::MOST_THREADS;
+use rayon::prelude::*;
+
+/// How many of the schedules that look cheapest are laid out and costed in full.
+const SHORTLIST: usize = 24;
+/// Fewer orders of radices than this are not worth waking a thread for.
+const CHOICES_PER_TASK: usize = 8;
+/// A block takes as many rows or tiles as give it about one of these numbers of threads.
+const BLOCK_SIZES: [u32; 6] = [64, 96, 128, 192, 256, 384];
+/// A flat pass is tried where a warp would otherwise move runs shorter than this.
+const SHORT_RUN: u32 = 24;
+
+/// The planner's choice.
+pub fn cheapest<T>(kernel: &Kernel, limits: &Limits) -> Schedule {
+    let mut best = (f64::INFINITY, Schedule::default());
+    for (estimate, schedule) in shortlist::<T>(kernel, limits, SHORTLIST) {
+        // Laying out the exchanges is the slow part, and seldom lowers an estimate.
+        if estimate >= best.0 {
+            break;
+        }
+        let cost = full_cost::<T>(kernel, &schedule, limits);
+        if cost < best.0 {
+            best = (cost, schedule);
+        }
+    }
+    best.1
+}
+
+/// A quick estimate of the time that a kernel takes for an item, in complex values copied.
+pub fn estimate<T>(kernel: &Kernel, limits: &Limits) -> f64 {
+    let (copies, _) = shortlist::<T>(kernel, limits, 1)[0];
+    copies * kernel.moved::<T>() * kernel.units_per_item() as f64
+}
+
+/// Up to `count` schedules of a kernel, from the cheapest, each with its predicted time in copies.
+/// The limits must be those that the kernel was made for.
+pub fn ranked<T>(kernel: &Kernel, limits: &Limits, count: usize) -> Vec<(f64, Schedule)> {
+    let mut best = shortlist::<T>(kernel, limits, count);
+    in_parallel(|| {
+        best.par_iter_mut()
+            .for_each(|(cost, schedule)| *cost = full_cost::<T>(kernel, schedule, limits))
+    });
+    best.sort_by(|a, b| a.0.total_cmp(&b.0));
+    best
+}
+
+fn full_cost<T>(kernel: &Kernel, schedule: &Schedule, limits: &Limits) -> f64 {
+    let passes = schedule.passes(kernel);
+    let scheduled = ScheduledKernel::new(kernel, schedule, &passes);
+    Model::<T>::new(kernel, limits).cost(&scheduled, &Footprint::padded::<T>(&scheduled, limits))
+}
+
+/// The schedules that look cheapest before padding and bank conflicts are counted.
+fn shortlist<T>(kernel: &Kernel, limits: &Limits, count: usize) -> Vec<(f64, Schedule)> {
+    let model = Model::<T>::new(kernel, limits);
+    let most_units = limits.block_capacity::<T>() as u32 / kernel.room();
+    let try_radices = |mut best: Vec<(f64, Schedule)>, radices| {
+        let one = Schedule { radices, units: 1, ..Schedule::default() };
+        for_each_block(kernel, one, most_units, &mut |schedule, passes| {
+            let scheduled = ScheduledKernel::new(kernel, schedule, passes);
+            let estimate = model.cost(&scheduled, &Footprint::unpadded::<T>(&scheduled, limits));
+            let rank = best.partition_point(|(known, _)| *known <= estimate);
+            if rank < count {
+                best.truncate(count - 1);
+                best.insert(rank, (estimate, schedule.clone()));
+            }
+        });
+        best
+    };
+    let choices = radix_choices(kernel).into_par_iter().with_min_len(CHOICES_PER_TASK);
+    let lists: Vec<_> = in_parallel(|| choices.fold(Vec::new, try_radices).collect());
+    // The sort is stable, so the result does not depend on how the work was shared out.
+    let mut best: Vec<_> = lists.into_iter().flatten().collect();
+    best.sort_by(|a, b| a.0.total_cmp(&b.0));
+    best.truncate(count);
+    best
+}
+
+/// Each order of radices for the first program, with each for the second.
+fn radix_choices(kernel: &Kernel) -> Vec<Vec<Vec<u32>>> {
+    kernel.programs().take(kernel.free_programs()).fold(vec![vec![]], |choices, (program, _)| {
+        let mut orders = if program.taps.is_some() {
+            vec![vec![program.length]]
+        } else {
+            orders(program.length)
+        };
+        // A cluster has several programs and sizes to try. A spare pass seldom pays there, but to
+        // turn a lone one's sends.
+        if kernel.cluster.is_some() {
+            let most = orders.iter().map(Vec::len).min().unwrap_or(0).max(2);
+            orders.retain(|order| order.len() <= most);
+        }
+        let extended = |earlier: Vec<Vec<u32>>| {
+            orders.iter().map(move |order| [&earlier[..], std::slice::from_ref(order)].concat())
+        };
+        choices.into_iter().flat_map(extended).collect()
+    })
+}
+
+/// Tries each size of block and each use of flat passes, given a schedule for one unit.
+fn for_each_block(
+    kernel: &Kernel,
+    mut schedule: Schedule,
+    most_units: u32,
+    visit: &mut impl FnMut(&Schedule, &[Pass]),
+) {
+    let one = schedule.passes(kernel);
+    let flats = flat_choices(kernel, &one);
+    for units in unit_counts(kernel, &one, most_units) {
+        for &flat in &flats {
+            (schedule.units, (schedule.flat_load, schedule.flat_store)) = (units, flat);
+            let passes = schedule.passes(kernel);
+            for threads in thread_counts(&passes) {
+                schedule.threads = threads;
+                visit(&schedule, &passes);
+            }
+        }
+    }
+}
+
+/// Whether to load flat, and whether to store flat. Each is tried only where its runs would be short.
+fn flat_choices(kernel: &Kernel, one: &[Pass]) -> Vec<(bool, bool)> {
+    let Ends { source: load, target: store } = Ends::from_fn(|end| {
+        let (access, pass) = (kernel.access[end], Ends::of_chain(one)[end]);
+        let run = if pass.orientation == Orientation::Columns {
+            pass.lines
+        } else {
+            pass.butterflies_per_line()
+        };
+        access.dense.is_some() && kernel.partners().is_none() && run.min(access.run) < SHORT_RUN
+    });
+    let mut choices = vec![(false, false), (false, true), (true, false), (true, true)];
+    choices.retain(|&(flat_load, flat_store)| (load || !flat_load) && (store || !flat_store));
+    choices
+}
+
+/// How many lines or tiles a block might take, given the passes for one.
+fn unit_counts(kernel: &Kernel, one: &[Pass], most: u32) -> Vec<u32> {
+    if kernel.cluster.is_some() {
+        return vec![1];
+    }
+    let threads_each = one.iter().map(|pass| pass.butterflies()).min().unwrap_or(1);
+    let least = kernel.least_units();
+    let mut counts: Vec<u32> = if kernel.has_columns() || least > 1 {
+        // A power of two keeps each block's part of a row on whole sectors.
+        let fewest = (BLOCK_SIZES[0] / threads_each).clamp(least, most).ilog2();
+        (fewest..=(MOST_THREADS / threads_each).max(16 * least).min(most).ilog2())
+            .map(|bit| 1 << bit)
+            .collect()
+    } else {
+        BLOCK_SIZES.iter().map(|threads| (threads / threads_each).clamp(1, most)).collect()
+    };
+    counts.dedup();
+    counts
+}
+
+/// Those that let some pass finish in its fewest rounds, or in one more, with hardly a thread idle.
+fn thread_counts(passes: &[Pass]) -> Vec<u32> {
+    let mut counts = Vec::new();
+    for pass in passes.iter().filter(|pass| pass.orientation != Orientation::Flat) {
+        let fewest = pass.rounds(MOST_THREADS);
+        counts.extend([fewest, fewest + 1].map(|rounds| pass.butterflies().div_ceil(rounds)));
+    }
+    counts.sort_unstable();
+    counts.dedup();
+    counts
+}

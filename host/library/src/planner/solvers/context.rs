@@ -1,0 +1,71 @@
+//! The choice among the candidates that solvers offer, and what it depends on.
+
+use super::cluster::clusters;
+use crate::fork::in_parallel;
+use crate::planner::kernel::Kernel;
+use crate::planner::limits::Limits;
+use crate::planner::schedule::search::estimate;
+use rayon::prelude::*;
+
+/// What every choice of kernels depends on.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub limits: &'a Limits,
+    /// How far down its list each choice goes. It is 0, but for surveys and tests.
+    pub choice: usize,
+    /// The real numbers at the start of each item's scratch that hold arrays.
+    pub reserved: i64,
+}
+
+impl Context<'_> {
+    pub fn capacity<T>(self) -> u32 {
+        self.limits.block_capacity::<T>() as u32
+    }
+
+    /// The cheapest of several candidates, or the one that is as far down the list as `choice` says.
+    pub fn choose<T>(self, candidates: Vec<Vec<Kernel>>) -> Vec<Kernel> {
+        self.choose_labelled::<T, _>(candidates.into_iter().map(|kernels| ((), kernels)).collect())
+            .1
+    }
+
+    /// The same for candidates that each have a label.
+    pub fn choose_labelled<T, L: Send>(
+        self,
+        mut candidates: Vec<(L, Vec<Kernel>)>,
+    ) -> (L, Vec<Kernel>) {
+        if candidates.len() == 1 {
+            return candidates.swap_remove(0);
+        }
+        let with_cost =
+            |(label, kernels): (L, Vec<Kernel>)| (self.cost::<T>(&kernels), (label, kernels));
+        let mut costed: Vec<_> =
+            in_parallel(|| candidates.into_par_iter().map(with_cost).collect());
+        costed.sort_by(|a, b| a.0.total_cmp(&b.0));
+        costed.swap_remove(self.choice.min(costed.len() - 1)).1
+    }
+
+    /// That of some kernels, apart or in a cluster, since they are joined later if that is cheaper.
+    fn cost<T>(self, kernels: &[Kernel]) -> f64 {
+        let time = |kernel: &Kernel| estimate::<T>(kernel, self.limits);
+        let apart: f64 = kernels.iter().map(time).sum();
+        let joined = clusters::<T>(kernels, self.limits);
+        joined.iter().map(time).fold(apart, f64::min)
+    }
+
+    /// The kernels, with each run of them that is cheaper so in a cluster.
+    pub fn clustered<T>(self, mut kernels: &[Kernel]) -> Vec<Kernel> {
+        let mut joined = Vec::new();
+        while !kernels.is_empty() {
+            let runs = [3, 2].into_iter().filter_map(|count| kernels.get(..count));
+            let (run, clusters) = (runs.map(|run| (run, clusters::<T>(run, self.limits))))
+                .find(|(_, clusters)| !clusters.is_empty())
+                .unwrap_or((&kernels[..1], Vec::new()));
+            let mut candidates: Vec<_> =
+                clusters.into_iter().map(|cluster| vec![cluster]).collect();
+            candidates.push(run.to_vec());
+            joined.extend(self.choose::<T>(candidates));
+            kernels = &kernels[run.len()..];
+        }
+        joined
+    }
+}

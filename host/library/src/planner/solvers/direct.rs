@@ -1,0 +1,175 @@
+//! Reduces a convolution to direct sums, for [`Method::Direct`](crate::Method::Direct).
+//!
+//! It takes one launch. If the outputs are too few to fill a card, several threads share the terms
+//! of each, and a second launch adds up their sums.
+
+use crate::recipe::{Grid, Launch, Recipe};
+use crate::{Convolution, Extent, Layout, Mode, Operation, Real, Result};
+use gpu_kernels::direct::{Axis, Sums, TILE, Tiling, copy_taps, direct_sums, join_parts};
+use gpu_kernels::divisor::Divisor;
+use gpu_std::stage::{Batch, Buffer, Call};
+
+const THREADS: u32 = 128;
+/// The threads that an item should have, to give each multiprocessor of a large card a few warps.
+const ENOUGH_THREADS: u64 = 1 << 15;
+/// A part has at least so many terms, which outweigh a second launch. That adds up at most so many parts.
+const LEAST_SHARE: u64 = 512;
+const MOST_PARTS: u64 = 2048;
+/// A longer line of outputs, or row of terms, is no more efficient.
+const LONG_ENOUGH: usize = 32;
+
+/// The terms of each output, for any back end.
+pub struct Terms {
+    pub sums: Sums,
+    /// The axes other than the inner one, from the fastest.
+    pub outer: Vec<Axis>,
+    /// Whether the filter is the long array, and the signal the short one.
+    pub swapped: bool,
+    /// The signal or the filter, and the other.
+    pub long: Extent,
+    pub short: Extent,
+    pub signal: Extent,
+    pub result: Extent,
+    /// The complex values that hold the filter.
+    pub operand_len: usize,
+}
+
+impl Terms {
+    pub fn new(problem: &Convolution) -> Result<Self> {
+        let [signal, mut filter, result] = problem.layouts()?;
+        let convolved = problem.summed_axes();
+        let operand_len = (filter.count() * filter.extent.parts()).div_ceil(2);
+        filter.extent.pitch = 0;
+        for &axis in convolved.iter().filter(|_| problem.operation == Operation::Correlate) {
+            filter.origin += (filter.shape[axis] - 1) * filter.strides[axis] as usize;
+            filter.strides[axis] *= -1;
+        }
+        let size = |array: &Layout| convolved.iter().map(|&axis| array.shape[axis]).product();
+        let swapped = usize::gt(&size(&filter), &size(&signal));
+        let (long, short) = if swapped { (&filter, &signal) } else { (&signal, &filter) };
+
+        let axis = |axis: usize| {
+            let stride = |array: &Layout| match array.shape[axis] {
+                1 => 0,
+                _ => array.strides[axis] as i64,
+            };
+            let batch = Axis {
+                outputs: Divisor::new(result.shape[axis] as u64),
+                taps: Divisor::new(1u64),
+                samples: result.shape[axis] as i64,
+                offset: 0,
+                output_stride: result.strides[axis] as i64,
+                tap_stride: 0,
+                bank_stride: stride(short),
+                sample_stride: stride(long),
+            };
+            match convolved.contains(&axis) {
+                false => batch,
+                true => Axis {
+                    taps: Divisor::new(short.shape[axis] as u64),
+                    samples: long.shape[axis] as i64,
+                    offset: problem.offset(axis) as i64,
+                    tap_stride: stride(short),
+                    bank_stride: 0,
+                    ..batch
+                },
+            }
+        };
+        let efficiency = |&axis: &usize| {
+            result.shape[axis].min(LONG_ENOUGH) * short.shape[axis].min(LONG_ENOUGH)
+        };
+        let shares_taps = |axis: &usize| convolved.contains(axis) || short.shape[*axis] == 1;
+        let inner = (0..result.shape.len())
+            .filter(shares_taps)
+            .max_by_key(efficiency)
+            .expect("there is one");
+        let is_outer =
+            |&axis: &usize| axis != inner && (result.shape[axis] > 1 || convolved.contains(&axis));
+        let outer: Vec<_> = (0..result.shape.len()).rev().filter(is_outer).map(axis).collect();
+        let sums = Sums {
+            inner: axis(inner),
+            first_tap: short.origin as i64,
+            first_sample: long.origin as i64,
+            outer: outer.len() as u32,
+            repeats: (problem.mode == Mode::Circular).into(),
+        };
+        let [long, short, signal, result] = [long, short, &signal, &result].map(|one| one.extent);
+        Ok(Self { sums, outer, swapped, long, short, signal, result, operand_len })
+    }
+
+    /// The rows of an output's terms.
+    pub fn rows(&self) -> u64 {
+        self.outer.iter().map(|axis| axis.taps.get()).product()
+    }
+}
+
+pub fn recipe<T: Real>(problem: &Convolution) -> Result<Recipe> {
+    let terms @ Terms { sums, long, short, signal, result, operand_len, .. } =
+        &Terms::new(problem)?;
+    let mut recipe =
+        Recipe { input: *signal, output: *result, operand_len: *operand_len, ..Recipe::default() };
+    let (length, count) = (sums.inner.outputs.get(), terms.rows() * sums.inner.taps.get());
+    let tiles_per_line = length.div_ceil(TILE as u64);
+    let tiles = result.span as u64 / length * tiles_per_line;
+    let parts = (ENOUGH_THREADS / tiles).min(count / LEAST_SHARE).clamp(1, MOST_PARTS);
+    let reals = (result.span * result.parts()) as u64;
+    let (target, pitch) = match parts {
+        1 => (Buffer::Output, reals),
+        _ => (Buffer::Scratch, reals.next_multiple_of(2)),
+    };
+    let tiling = Tiling {
+        tiles: Divisor::new(tiles),
+        tiles_per_line: Divisor::new(tiles_per_line),
+        abreast: Divisor::new(sums.inner.output_stride as u64),
+        parts: Divisor::new(parts),
+        terms: count,
+        share: count.div_ceil(parts),
+        output_pitch: pitch / result.parts() as u64,
+        tap_pitch: short.pitch as u64,
+        sample_pitch: long.pitch as u64,
+    };
+    let (samples, taps) = match terms.swapped {
+        true => (Buffer::Operand, Buffer::Input),
+        false => (Buffer::Input, Buffer::Operand),
+    };
+    // No table may be empty.
+    let axes = recipe.add_entries(&[&terms.outer[..], &[sums.inner]].concat());
+    let (long, short) = (long.parts(), short.parts());
+    let call =
+        direct_sums::bind::<T>(long, short, samples, taps, target, axes, *sums, tiling, Batch);
+    recipe.launches.push(launch(call, tiles * parts));
+    if parts > 1 {
+        recipe.scratch_len = (parts * pitch / 2) as usize;
+        let each = Divisor::new(reals);
+        let call = join_parts::bind::<T>(target, Buffer::Output, each, parts, pitch, Batch);
+        recipe.launches.push(launch(call, reals));
+    }
+    Ok(recipe)
+}
+
+/// The operand of direct sums is the filter itself, conjugated for a correlation.
+pub fn filter_recipe<T: Real>(problem: &Convolution) -> Result<Recipe> {
+    let [_, filter, _] = problem.layouts()?;
+    let reals = (filter.count() * filter.extent.parts()) as u64;
+    let values = reals.div_ceil(2);
+    let conjugates = filter.extent.complex && problem.operation == Operation::Correlate;
+    let sign = if conjugates { -T::one() } else { T::one() };
+    let call = copy_taps::bind::<T>(
+        Buffer::Input,
+        Buffer::Output,
+        reals,
+        Divisor::new(values),
+        sign,
+        Batch,
+    );
+    Ok(Recipe {
+        input: filter.extent,
+        output: Extent::complex(values as usize),
+        launches: vec![launch(call, values)],
+        ..Recipe::default()
+    })
+}
+
+fn launch(call: Call, threads_per_item: u64) -> Launch {
+    Launch::of(call, Grid { per_item: threads_per_item, per_block: THREADS.into() }, THREADS, 0)
+}

@@ -1,0 +1,16 @@
+//! Each solver reduces a problem to simpler ones, and in the end to kernels.
+
+pub mod axes;
+pub mod bluestein;
+pub mod cluster;
+pub mod context;
+pub mod cosine;
+pub mod direct;
+pub mod four_step;
+pub mod inverse;
+pub mod long_bluestein;
+pub mod permutation;
+pub mod real;
+pub mod row_column;
+pub mod subproblem;
+pub mod textbook;
