@@ -2,6 +2,7 @@
 
 import operator
 import os
+import sys
 from collections.abc import Iterable
 from typing import Any, Literal, SupportsIndex, TypeAlias
 
@@ -30,6 +31,13 @@ def checked_norm(norm: Norm) -> str:
     if norm not in (None, "backward", "ortho", "forward"):
         raise ValueError(f'Invalid norm value {norm!r}, should be "backward", "ortho" or "forward"')
     return norm or "backward"
+
+
+def count(name: str, value: SupportsIndex) -> int:
+    """An integer that can be passed to the library, which knows its limits."""
+    if not 0 <= (number := operator.index(value)) <= sys.maxsize:
+        raise ValueError(f"{name} is {number}, which is negative or far over the limit")
+    return number
 
 
 def integers(values: Any, name: str) -> Shape | None:

@@ -6,15 +6,23 @@ plan in two caches, and goes straight to the run.
 
 import functools
 import math
-import sys
 from operator import index
 from typing import Any, NamedTuple
 
-from ._arguments import Integers, Norm, check_hints, checked_norm, integers, one_axis, several_axes
+from ._arguments import (
+    Integers,
+    Norm,
+    check_hints,
+    checked_norm,
+    count,
+    integers,
+    one_axis,
+    several_axes,
+)
 from ._arrays import Array, Arrays, Shape, adopt
 from ._cache import plans
 from ._callers import uncompiled
-from ._native import plan_fft
+from ._native import describe_fft, plan_fft
 
 
 class Family(NamedTuple):
@@ -35,15 +43,16 @@ class Problem(NamedTuple):
     norm: str
     double: bool
     shape: Shape
-    input_shape: Shape
     axes: Shape
+    input_shape: Shape | None = None
 
 
 class Job(NamedTuple):
-    """A problem, the result's shape, and what is to be done around the run."""
+    """A problem, the result's shape and dtype, and what is to be done around the run."""
 
     problem: Problem
     shape: Shape
+    dtype: str
     # Whether any of the fields below asks for something, or the array or its axes are empty.
     has_extras: bool
     # The part of the input that is read, unless that is all of it.
@@ -110,10 +119,7 @@ def _run_parts(kind: Arrays, x: Array, job: Job) -> Array:
 def _run_with_extras(kind: Arrays, x: Array, job: Job) -> Array:
     if 0 in x.shape:
         # The batch is empty, or the transform reads only padding.
-        problem = job.problem
-        is_complex = problem.kind == "complex" or (problem.kind == "real" and not problem.inverse)
-        dtypes = ("complex64", "complex128") if is_complex else ("float32", "float64")
-        return kind.zeros(x, job.shape, dtypes[problem.double])
+        return kind.zeros(x, job.shape, job.dtype)
     plan = plans.get(plan_fft, kind.device(x), job.problem)
     if job.conjugates_input:
         x = kind.dense(x, plan.input_dtype).conj()
@@ -144,52 +150,35 @@ def _job(family: Family, dtype: str, given: Shape, s: Any, axes: Any, norm: Norm
         if is_along_one and lengths[-1] == 1:
             raise ValueError("Invalid number of data points (0) specified")
         lengths = (*lengths[:-1], max(2 * (lengths[-1] - 1), 1))
-    if any(length > sys.maxsize for length in lengths):
-        raise ValueError(f"the lengths {lengths} are over the limit, which is 2^28 for each")
-    resized = dict(zip(axes, lengths, strict=True))
-    shape = [resized.get(axis, length) for axis, length in enumerate(given)]
+    resized = {axis: count("a length", n) for axis, n in zip(axes, lengths, strict=True)}
 
-    # The shape of a real transform's spectrum.
-    halved = list(shape)
-    if kind == "real":
-        halved[axes[-1]] = lengths[-1] // 2 + 1
-    wanted, result = (halved, shape) if inverse else (shape, halved)
+    # The library describes one transform. Along any other axis, both sides are as given.
+    alone = tuple(resized.get(axis, 1) for axis in range(len(given)))
+    is_double = dtype in ("float64", "complex128")
+    one = Problem(kind, family.type, inverse, scaling, is_double, alone, axes)
+    *sides, result_dtype, scale = describe_fft(one)
+    shape, wanted, result = (
+        tuple(side[axis] if axis in axes else n for axis, n in enumerate(given))
+        for side in (alone, *sides)
+    )
     taken = tuple(map(min, given, wanted))
     cut = None if taken == given else tuple(map(slice, taken))
 
-    factor = 1.0
-    is_trigonometric = kind in ("cosine", "sine")
-    if is_trigonometric:
-        scaling, factor = _trigonometric_scaling(family, scaling, lengths)
+    one = one._replace(norm=_norm_to_run(family, scaling))
+    factor = scale / describe_fft(one)[-1]
     first = min(axes, default=0)
-    problem = Problem(
-        kind,
-        family.type,
-        inverse,
-        scaling,
-        double=dtype in ("float64", "complex128"),
-        shape=tuple(shape[first:]),
-        input_shape=taken[first:],
-        axes=tuple(axis - first for axis in axes),
+    problem = one._replace(
+        shape=shape[first:], axes=tuple(axis - first for axis in axes), input_shape=taken[first:]
     )
-    splits_parts = is_trigonometric and is_complex
+    splits_parts = kind in ("cosine", "sine") and is_complex
     has_extras = any((is_hermitian, splits_parts, cut, factor != 1, not axes, 0 in given))
     conjugates = (is_hermitian and inverse, is_hermitian and not inverse)
-    return Job(problem, tuple(result), has_extras, cut, *conjugates, splits_parts, factor)
+    return Job(problem, result, result_dtype, has_extras, cut, *conjugates, splits_parts, factor)
 
 
-def _trigonometric_scaling(family: Family, norm: str, lengths: Shape) -> tuple[str, float]:
-    """The library's norm, and a factor for its result. Its ``ortho`` alone is orthogonalised."""
-    name = "DCT" if family.kind == "cosine" else "DST"
-    if family.type not in (1, 2, 3, 4):
-        raise ValueError(f"invalid {name} type {family.type}; it must be 1, 2, 3 or 4")
-    extension = 0 if family.type != 1 else -1 if name == "DCT" else 1
-    gain = math.prod(2 * (length + extension) for length in lengths)
-    if not gain:
-        raise RuntimeError("a DCT of type 1 needs at least 2 points along each axis")
+def _norm_to_run(family: Family, norm: str) -> str:
+    """The library's ``ortho`` alone is orthogonalised, so the norm that is run may differ."""
     if family.orthogonalize in (None, norm == "ortho"):
-        return norm, 1.0
+        return norm
     unscaled = "forward" if family.inverse else "backward"
-    if norm == "ortho":
-        return unscaled, gain**-0.5
-    return "ortho", gain**0.5 if norm == unscaled else gain**-0.5
+    return "ortho" if family.orthogonalize else unscaled

@@ -23,6 +23,8 @@ pub fn exception(error: Error) -> PyErr {
         Error::WrongElement { .. } | Error::WrongFormat { .. } => PyTypeError::new_err(message),
         Error::Io { kind, .. } => io::Error::new(kind, message).into(),
         Error::Fault(_) | Error::Fuser(_) | Error::Stopped => PyRuntimeError::new_err(message),
+        // As in SciPy.
+        Error::TooShortForDct1 { .. } => PyRuntimeError::new_err(message),
         _ => PyValueError::new_err(message),
     }
 }

@@ -1,6 +1,7 @@
 //! `ptxfft._native`: the library's devices and plans, for the Python package beside this crate.
 //!
-//! The package checks arguments, and makes and converts arrays. This crate only plans and runs.
+//! The package checks arguments, and makes and converts arrays. This crate plans and runs, and
+//! passes on what the library knows of a problem: its shapes, scaling, times and frequencies.
 
 mod cards;
 mod device;
@@ -8,6 +9,7 @@ mod dlpack;
 mod error;
 mod fft;
 mod file;
+mod names;
 mod plan;
 mod signal;
 mod stop;
@@ -18,6 +20,7 @@ use pyo3::prelude::*;
 fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("LONG_POINTS", stop::LONG_POINTS)?;
+    module.add("PLAN_DTYPES", names::DTYPES.map(|(name, _)| name))?;
     module.add("GpuError", module.py().get_type::<error::GpuError>())?;
     module.add_class::<device::Device>()?;
     module.add_class::<file::File>()?;
@@ -25,6 +28,7 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<plan::Plan>()?;
     module.add_class::<stop::Stop>()?;
     module.add_function(wrap_pyfunction!(cards::count_cards, module)?)?;
+    module.add_function(wrap_pyfunction!(fft::describe_fft, module)?)?;
     module.add_function(wrap_pyfunction!(fft::plan_fft, module)?)?;
     signal::add_to(module)?;
     Ok(())

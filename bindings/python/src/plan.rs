@@ -3,7 +3,7 @@
 use crate::device::Device;
 use crate::dlpack::Memory;
 use crate::error::{detached, exception};
-use crate::stop;
+use crate::{names, stop};
 use bytemuck::{try_cast_slice, try_cast_slice_mut};
 use numpy::{PyReadonlyArray1, PyReadwriteArray1};
 use ptxfft::{Complex, Error, Extent, Format, Problem, Real, Sample};
@@ -153,15 +153,7 @@ impl Side {
     }
 
     fn dtype(&self) -> &'static str {
-        match (self.format, self.extent.complex) {
-            (Format::U8, _) => "uint8",
-            (Format::I8, _) => "int8",
-            (Format::I16, _) => "int16",
-            (Format::F32, false) => "float32",
-            (Format::F32, true) => "complex64",
-            (_, false) => "float64",
-            (_, true) => "complex128",
-        }
+        names::dtype(self.format, self.extent.complex)
     }
 }
 

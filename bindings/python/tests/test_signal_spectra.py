@@ -10,7 +10,7 @@ from checks import run_python
 from signal_checks import assert_as_scipy, assert_near, channels_by_sums, samples
 
 import ptxfft
-from ptxfft.signal import _spectra, channelize, spectrogram, welch
+from ptxfft.signal import _segments, _spectra, channelize, spectrogram, welch
 
 BOTH = pytest.mark.parametrize("name", ["welch", "spectrogram"])
 DTYPES = [
@@ -86,7 +86,8 @@ def test_angles(host_device, mode, axis):
 @pytest.mark.parametrize("rest", [0, 5])
 def test_long_rows_run_apart_and_in_groups(host_device, monkeypatch, rest):
     monkeypatch.setattr(_spectra, "LONG_ROW", 1000)
-    x = samples((3 + 5 * (_spectra.GROUP * _spectra.FEWEST_GROUPS + rest), 2), "float32")
+    group = _segments._grid(8, 3, 8, 1.0, True, 8).group
+    x = samples((3 + 5 * (group * _spectra.FEWEST_GROUPS + rest), 2), "float32")
     for name in ["welch", "spectrogram"]:
         assert_as_scipy(name, x, nperseg=8, noverlap=3, axis=0)
 

@@ -13,8 +13,8 @@ from cupy.cuda import alloc, get_current_stream, runtime
 
 from .. import _devices
 from .._interrupts import Result
-from .._native import Device, Plan
-from .host import PLAN_DTYPES, Array, Arrays, Shape
+from .._native import PLAN_DTYPES, Device, Plan
+from .host import Array, Arrays, Shape
 
 _DTYPES = {name: cupy.dtype(name) for name in PLAN_DTYPES}
 # Asks DLPack's exporter to order no streams, since we work on its current one.

@@ -17,9 +17,6 @@ from .._native import LONG_POINTS, Device, Plan
 Array: TypeAlias = Any
 Shape: TypeAlias = tuple[int, ...]
 
-# All that a plan may take or give.
-PLAN_DTYPES = ("uint8", "int8", "int16", "float32", "float64", "complex64", "complex128")
-
 
 class Arrays:
     """What we need of a kind of array. A dtype is given by NumPy's name for it."""

@@ -13,8 +13,8 @@ from torch.utils.dlpack import to_dlpack
 
 from .. import _devices
 from .._interrupts import Result
-from .._native import LONG_POINTS, Device, Plan
-from .host import NUMPY, PLAN_DTYPES, Array, Arrays, Shape
+from .._native import LONG_POINTS, PLAN_DTYPES, Device, Plan
+from .host import NUMPY, Array, Arrays, Shape
 from .torch_modes import plain_tensor
 
 _DTYPES = {name: getattr(torch, name) for name in PLAN_DTYPES}

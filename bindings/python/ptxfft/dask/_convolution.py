@@ -7,7 +7,8 @@ import numpy as np
 
 from .. import _devices, signal
 from .._arguments import Integers
-from ..signal._plans import checked_axes, kept_spans
+from .._native import kept_span
+from ..signal._plans import checked_axes
 from ._capture import Stretch
 from ._parts import (
     Input,
@@ -38,9 +39,9 @@ def oaconvolve(
     x, taps = adopt_lines(in1), adopt_lines(in2)
     axis = _axis(x.shape, taps.shape, axes)
     n, m = x.shape[axis], taps.shape[axis]
-    if mode not in (spans := kept_spans(n, m)):
+    if mode not in ("full", "same", "valid"):
         raise ValueError(f"the mode is {mode!r}, and on Dask it must be 'full', 'same' or 'valid'")
-    first, end = spans[mode]
+    first, end = kept_span(mode, n, m)
     # With a line of one value SciPy only multiplies, in another dtype. So no part is that short.
     probe, probe_taps = (np.ones(min(y.shape[axis], 2), y.dtype) for y in (x, taps))
     with _devices.device("cpu"):

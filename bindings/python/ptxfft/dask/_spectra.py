@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from .. import _devices, signal
 from .._arrays import Array
+from ..signal._grid import Grid
 from ..signal._segments import Detrend, Segmenting, segmenting
-from ..signal._spectra import GROUP
 from ._capture import Capture, Stretch
 from ._parts import (
     Input,
@@ -35,6 +35,7 @@ ARRAY_CODE_BYTES = 48
 
 class Settings(NamedTuple):
     segments: Segmenting
+    grid: Grid
     # That of the powers.
     real: np.dtype[Any]
     axis: int = -1
@@ -86,17 +87,17 @@ def welch(
     lines = with_time_last(adopt_lines(x), axis)
     given = (window, nperseg, noverlap, nfft, detrend, return_onesided, scaling)
     segments = segmenting(lines.shape[-1], lines.dtype.kind == "c", _rate(lines, fs), *given)
-    settings = Settings(segments, _result_dtype(lines, "psd"))
+    grid = segments.grid(lines.shape[-1])
+    settings = Settings(segments, grid, _result_dtype(lines, "psd"))
     lines = with_items_that_fit(lines, settings.segment_bytes)
     if chunks is None and isinstance(lines, Capture) and settings.streams:
-        chunks = max(STREAMED_POINTS // segments.nfft, 1) * segments.hop
-    count = segments.count_in(lines.shape[-1])
+        chunks = max(STREAMED_POINTS // segments.nfft, 1) * grid.hop
     parts = [
-        Part(part.first, part.end, 1, part.outputs / count)
+        Part(part.first, part.end, 1, part.outputs / grid.frames)
         for part in _parts(lines, settings, chunks)
     ]
-    shares = map_parts(_welch, lines, parts, settings, np.dtype(float), (segments.bins,))
-    return segments.frequencies(), da.moveaxis(shares.sum(-1).astype(settings.real), -1, axis)
+    shares = map_parts(_welch, lines, parts, settings, np.dtype(float), (grid.bins,))
+    return grid.frequencies(), da.moveaxis(shares.sum(-1).astype(settings.real), -1, axis)
 
 
 def spectrogram(
@@ -122,13 +123,14 @@ def spectrogram(
     given = (_rate(lines, fs), window, nperseg, noverlap, nfft, detrend, return_onesided, scaling)
     segments = segmenting(lines.shape[-1], lines.dtype.kind == "c", *given, spectrogram=True)
     dtype = _result_dtype(lines, mode)
-    settings = Settings(segments, np.finfo(dtype).dtype, axis, mode)
+    grid = segments.grid(lines.shape[-1])
+    settings = Settings(segments, grid, np.finfo(dtype).dtype, axis, mode)
     lines = with_items_that_fit(lines, settings.segment_bytes)
     parts = _parts(lines, settings, chunks)
-    spectra = map_parts(_spectrogram, lines, parts, settings, dtype, (segments.bins,))
+    spectra = map_parts(_spectrogram, lines, parts, settings, dtype, (grid.bins,))
     rows = da.arange(spectra.shape[-1], dtype=float, chunks=spectra.chunks[-1:])
-    times = segments.times(rows)
-    return segments.frequencies(), times, da.moveaxis(spectra, -2, axis % len(lines.shape))
+    times = grid.times(rows)
+    return grid.frequencies(), times, da.moveaxis(spectra, -2, axis % len(lines.shape))
 
 
 def _rate(lines: Signal, fs: float | None) -> float:
@@ -147,22 +149,21 @@ def _result_dtype(lines: Signal, mode: str) -> np.dtype[Any]:
 
 def _parts(lines: Signal, settings: Settings, chunks: int | None) -> list[Part]:
     """Each gives an output for each of its segments."""
-    segments = settings.segments
-    hop = segments.hop
+    grid, hop = settings.grid, settings.grid.hop
     bytes_each = max(settings.segment_bytes / hop, 2 * settings.real.itemsize)
     step = max(samples_in_part(lines, chunks, bytes_each) // hop, 1)
     # The chip then adds up the same groups of segments as it does for the whole signal.
-    step = step - step % GROUP or step
+    step = step - step % grid.group or step
     return [
-        Part(first * hop, (end - 1) * hop + segments.nperseg, end - first)
-        for first, end in cut(0, segments.count_in(lines.shape[-1]), step)
+        Part(first * hop, (end - 1) * hop + grid.span, end - first)
+        for first, end in cut(0, grid.frames, step)
     ]
 
 
 def _welch(samples: Stretch | Array, part: Part, settings: Settings) -> Array:
     """The part's share of the whole mean, in double precision."""
     if isinstance(samples, Stretch) and settings.streams:
-        power = np.empty(settings.segments.bins, settings.real)
+        power = np.empty(settings.grid.bins, settings.real)
         device, segments = _devices.current(), settings.segments.native()
         samples.use(lambda stretch: stretch.welch(device, segments, power))
     else:
@@ -172,7 +173,7 @@ def _welch(samples: Stretch | Array, part: Part, settings: Settings) -> Array:
 
 def _spectrogram(samples: Stretch | Array, part: Part, settings: Settings) -> Array:
     if isinstance(samples, Stretch) and settings.streams:
-        rows = np.empty((part.outputs, settings.segments.bins), settings.real)
+        rows = np.empty((part.outputs, settings.grid.bins), settings.real)
         device, segments = _devices.current(), settings.segments.native()
         samples.use(lambda stretch: stretch.spectrogram(device, segments, rows.ravel()))
         return rows.T

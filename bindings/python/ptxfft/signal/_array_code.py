@@ -69,17 +69,17 @@ def sample_dtype(kind: Arrays, x: Array) -> str:
     return "float32" if dtype.itemsize <= 2 else kind.dtype(x)
 
 
-def ramp(kind: Arrays, like: Array, length: int) -> Array:
-    """0, 1, 2 and so on, as doubles where ``like`` is."""
+def ramp(kind: Arrays, like: Array, *bounds: int) -> Array:
+    """``range(*bounds)``, as doubles where ``like`` is."""
     place = {"device": like.device} if _is_torch(kind) else {}
-    return kind.xp.arange(length, dtype=kind.xp.float64, **place)
+    return kind.xp.arange(*bounds, dtype=kind.xp.float64, **place)
 
 
-def sliding(kind: Arrays, x: Array, length: int, hop: int) -> Array:
-    """A view in which the last axis becomes two: the whole segments, and their samples."""
+def sliding(kind: Arrays, x: Array, count: int, length: int, hop: int) -> Array:
+    """A view in which the last axis becomes two: all ``count`` segments, and their samples."""
     if _is_torch(kind):
         return x.unfold(-1, length, hop)
-    count, step = (x.shape[-1] - length) // hop + 1, x.strides[-1]
+    step = x.strides[-1]
     shape, strides = (*x.shape[:-1], count, length), (*x.strides[:-1], hop * step, step)
     return kind.xp.lib.stride_tricks.as_strided(x, shape, strides)
 

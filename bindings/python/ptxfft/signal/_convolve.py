@@ -9,6 +9,7 @@ import numpy as np
 from .._arguments import Integers
 from .._arrays import Array, Arrays
 from .._callers import uncompiled, warn
+from .._native import kept_span
 from ._array_code import is_complex, is_on_card, numpy_dtype, together
 from ._exact import (
     are_finite,
@@ -136,7 +137,7 @@ def _product(kind: Arrays, x: Array, y: Array, problem: Problem) -> Array:
         result_shape(problem)
     if problem.mode == "same":
         for axis in problem.axes:
-            middle = (problem.filter[axis] - 1) // 2
+            middle, _ = kept_span("same", problem.signal[axis], problem.filter[axis])
             y = y[(slice(None),) * axis + (slice(middle, middle + 1),)]
     return _times(kind, x, y)
 

@@ -6,8 +6,9 @@ import math
 import numpy as np
 
 from .._arrays import NUMPY, Array, Arrays, Shape
+from .._native import kept_span
 from ._array_code import is_on_card, numpy_dtype
-from ._plans import Problem, convolve, kept_spans, result_shape
+from ._plans import Problem, convolve, result_shape
 
 # An output's error is below 6e-15·‖x‖·‖y‖ in double precision, or a tenth if the norms' product is
 # 2 to this power. So rounding gives the exact integer.
@@ -97,7 +98,7 @@ def correlate_long_doubles(x: Array, y: Array, problem: Problem) -> Array:
                 rolled = functools.partial(add, roll=tuple(-at for at in index))
                 NUMPY.work_on(x.size, rolled, x, y[index], total)
             return total
-        starts = [kept_spans(n, m)[problem.mode][0] for n, m in zip(*problem[:2], strict=True)]
+        starts = [kept_span(problem.mode, n, m)[0] for n, m in zip(*problem[:2], strict=True)]
         # It is the convolution with `y` reversed, in which the two may change places.
         small, large = sorted((x, np.flip(y)), key=np.size)
         for index in np.ndindex(small.shape):

@@ -50,19 +50,10 @@ def checked_axes(axes: Integers, rank: int) -> Shape:
     return tuple(sorted(several_axes((1,) * rank, None, given)[1]))
 
 
-def kept_spans(n: int, m: int) -> dict[str, tuple[int, int]]:
-    """Where each linear mode's result starts and ends in the full one, for ``m`` taps."""
-    return {
-        "full": (0, n + m - 1),
-        "same": ((m - 1) // 2, (m - 1) // 2 + n),
-        "valid": (min(n, m) - 1, max(n, m)),
-    }
-
-
 @functools.lru_cache(maxsize=256)
 def result_shape(problem: Problem) -> Shape:
     """Raises what is wrong with the problem, if anything is."""
-    return tuple(_native.convolution_shape(problem))
+    return tuple(_native.describe_convolution(problem)[0])
 
 
 def convolve(kind: Arrays, x: Array, taps: Array, problem: Problem) -> Array:
@@ -70,7 +61,7 @@ def convolve(kind: Arrays, x: Array, taps: Array, problem: Problem) -> Array:
     shape, device, dtype = result_shape(problem), kind.device(x), kind.dtype(x)
     if not is_on_card(kind, x):
         return kind.run(with_spectrum(device, dtype, on_host(kind, taps), problem), x, shape)
-    preparation, plan = plans.get(_plan, device, _one_item(problem), (dtype, kind.dtype(taps)))
+    preparation, plan = plans.get(_plan, device, _one_item(problem), dtype, kind.dtype(taps))
     return kind.run(plan, x, shape, kind.run(preparation, taps, (preparation.output_pitch,)))
 
 
@@ -79,7 +70,7 @@ def with_spectrum(device: Device, dtype: str, taps: Array, problem: Problem) -> 
 
     It waits for the spectrum, so any stream may use the plan, and a graph keeps both alive.
     """
-    preparation, plan = plans.get(_plan, device, _one_item(problem), (dtype, NUMPY.dtype(taps)))
+    preparation, plan = plans.get(_plan, device, _one_item(problem), dtype, NUMPY.dtype(taps))
     spectrum = NUMPY.run(preparation, taps, (preparation.output_pitch,))
     bind = functools.partial(_native.with_operand, device, plan, spectrum.view(np.uint8))
     return NUMPY.work_on(spectrum.size, lambda _: plans.making_room(bind))
@@ -89,13 +80,10 @@ def with_spectrum(device: Device, dtype: str, taps: Array, problem: Problem) -> 
 def _one_item(problem: Problem) -> Problem:
     """Without the first axes, along which all signals share a filter. One plan takes any batch."""
     signal, taps, axes, mode, operation = problem
-    limit = axes[0] if operation == "phase_correlate" else axes[-1]
-    batch = next((axis for axis in range(limit) if taps[axis] > 1), limit)
+    _, batch = _native.describe_convolution(problem)
     axes = tuple(axis - batch for axis in axes if axis >= batch)
     return Problem(signal[batch:], taps[batch:], axes, mode, operation)
 
 
-def _plan(device: Device, problem: Problem, dtypes: tuple[str, str]) -> _Plans:
-    signal, taps = (dtype.startswith("complex") for dtype in dtypes)
-    is_double = "float64" in dtypes or "complex128" in dtypes
-    return _Plans(*_native.plan_convolution(device, problem, (signal, taps), is_double))
+def _plan(device: Device, problem: Problem, signal_dtype: str, filter_dtype: str) -> _Plans:
+    return _Plans(*_native.plan_convolution(device, problem, signal_dtype, filter_dtype))

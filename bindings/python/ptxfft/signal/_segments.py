@@ -1,19 +1,20 @@
 """SciPy's arguments for `welch` and `spectrogram`, checked and with their defaults filled in."""
 
-import math
+import functools
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from .._arrays import NUMPY, Array, Arrays, number
+from .._arguments import count
+from .._arrays import Array, number
 from .._callers import warn
-from .._native import Segments
-from ._array_code import is_on_card, ramp
+from .._native import Segments, segment_grid
+from ._array_code import is_on_card
+from ._grid import Grid
 from ._windows import doubles, named_window, real_line
 
 Detrend: TypeAlias = str | Callable[[Array], Array] | Literal[False] | None
 
 DEFAULT_LENGTH = 256
-LONGEST = 1 << 28
 _TRENDS = {"constant": "constant", "c": "constant", "linear": "linear", "l": "linear"}
 
 
@@ -32,14 +33,6 @@ class Segmenting(NamedTuple):
     detrend: Detrend
 
     @property
-    def hop(self) -> int:
-        return self.nperseg - self.noverlap
-
-    @property
-    def bins(self) -> int:
-        return self.nfft // 2 + 1 if self.onesided else self.nfft
-
-    @property
     def is_native(self) -> bool:
         """Whether the library does all of it, with no array code."""
         is_plain = self.detrend in (None, "constant") and isinstance(self.window, bytes)
@@ -55,20 +48,9 @@ class Segmenting(NamedTuple):
         settings = (self.noverlap, self.nfft, self.fs, self.scaling, self.onesided)
         return Segments(self.window, *settings, self.detrend == "constant")
 
-    def count_in(self, length: int) -> int:
-        """The whole segments in a signal."""
-        return (length - self.noverlap) // self.hop
-
-    def frequencies(self, kind: Arrays = NUMPY, like: Array = None) -> Array:
-        """The frequency of each bin."""
-        numbers, half = ramp(kind, like, self.bins), self.nfft // 2
-        if not self.onesided:
-            numbers = (numbers + half) % self.nfft - half
-        return numbers * (self.fs / self.nfft)
-
-    def times(self, numbers: Array) -> Array:
-        """The time of the middle of each segment with these numbers."""
-        return (numbers * self.hop + self.nperseg / 2) / self.fs
+    def grid(self, length: int) -> Grid:
+        """The segments of a signal of this length."""
+        return _grid(self.nperseg, self.noverlap, self.nfft, self.fs, self.onesided, length)
 
 
 def segmenting(
@@ -88,12 +70,12 @@ def segmenting(
     """What `welch`, or `spectrogram`, makes of its arguments for a signal of this length."""
     window, nperseg = _window(window, nperseg, length)
     nfft = nperseg if nfft is None else int(nfft)
-    if not nperseg <= nfft <= LONGEST:
-        raise ValueError(f"nfft is {nfft}, and must be from nperseg, {nperseg}, to {LONGEST}")
     noverlap = nperseg // (8 if spectrogram else 2) if noverlap is None else int(noverlap)
-    if noverlap >= nperseg:
-        raise ValueError(f"noverlap is {noverlap}, and must be less than nperseg, {nperseg}")
-    fs = check_rate(fs)
+    fs, onesided = number(fs), bool(return_onesided) and not is_complex
+    # This checks the lengths, before a window of any size is made.
+    _grid(nperseg, noverlap, nfft, fs, onesided, length)
+    if isinstance(window, str | tuple):
+        window = named_window(window, nperseg)
     if scaling not in ("density", "spectrum"):
         raise ValueError(f"scaling is {scaling!r}, and must be 'density' or 'spectrum'")
     if detrend and not callable(detrend):
@@ -104,17 +86,21 @@ def segmenting(
         detrend = _TRENDS[detrend]
     if spectrogram and is_complex and return_onesided:
         warn("Input data is complex, switching to return_onesided=False")
-    onesided = bool(return_onesided) and not is_complex
     return Segmenting(window, nperseg, noverlap, nfft, fs, scaling, onesided, detrend or None)
 
 
-def check_rate(fs: float) -> float:
-    if not 0 < (rate := number(fs)) < math.inf:
-        raise ValueError(f"fs is {fs}, and must be positive and finite")
-    return rate
+@functools.lru_cache(maxsize=64)
+def _grid(nperseg: int, noverlap: int, nfft: int, fs: float, onesided: bool, length: int) -> Grid:
+    lengths = count("nperseg", nperseg), count("noverlap", max(noverlap, 0)), count("nfft", nfft)
+    gap = min(max(-noverlap, 0), length)
+    try:
+        return Grid(**segment_grid(lengths, gap, fs, onesided, length))
+    except ValueError as error:
+        raise ValueError(f"{error} ({nperseg=}, {noverlap=}, {nfft=}, {fs=})") from None
 
 
-def _window(window: Any, nperseg: int | None, length: int) -> tuple[bytes | Array, int]:
+def _window(window: Any, nperseg: int | None, length: int) -> tuple[Any, int]:
+    """Its values, unless it has a name, and its length."""
     if isinstance(window, str | tuple):
         nperseg = DEFAULT_LENGTH if nperseg is None else int(nperseg)
         if nperseg > length:
@@ -122,20 +108,10 @@ def _window(window: Any, nperseg: int | None, length: int) -> tuple[bytes | Arra
                 f"nperseg={nperseg} is greater than signal length {length}, "
                 f"using nperseg = {length}",
             )
-        _check_length(nperseg := min(nperseg, length), length)
-        return named_window(window, nperseg), nperseg
+        return window, min(nperseg, length)
     kind, values = real_line("the window", window)
     if nperseg is not None and nperseg != len(values):
         raise ValueError(f"nperseg is {nperseg}, and must be the window's length, {len(values)}")
-    _check_length(len(values), length)
     if is_on_card(kind, values):
         return values, len(values)
     return doubles("the window", values), len(values)
-
-
-def _check_length(nperseg: int, length: int) -> None:
-    if not 1 <= nperseg <= min(length, LONGEST):
-        raise ValueError(
-            f"a segment has {nperseg} samples and the signal {length}; nperseg, or the window's "
-            f"length, must be positive, and at most the signal's and {LONGEST}"
-        )

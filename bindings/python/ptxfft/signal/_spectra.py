@@ -20,8 +20,7 @@ from ._segments import Detrend, Segmenting, segmenting
 
 # A row whose segments have so many samples is worth a run of its own, of some tens of microseconds.
 LONG_ROW = 1 << 18
-# The chip adds up so many powers, if the row has enough such groups to keep a card busy.
-GROUP = 32
+# The chip adds up groups of powers, if the row has enough of them to keep a card busy.
 FEWEST_GROUPS = 32
 
 _MODES = ("psd", "complex", "magnitude", "angle", "phase")
@@ -71,8 +70,8 @@ def welch(
 
     def compute(rows: _Rows) -> tuple[Array, Array]:
         power = rows.mean_power() if average == "mean" else rows.median_power()
-        power = power.reshape((*rows.shape, cut.bins))
-        return cut.frequencies(rows.kind, rows.x), rows.kind.xp.moveaxis(power, -1, axis)
+        power = power.reshape((*rows.shape, rows.grid.bins))
+        return rows.grid.frequencies(rows.kind, rows.x), rows.kind.xp.moveaxis(power, -1, axis)
 
     return _on_rows(kind, x, axis, cut, compute)
 
@@ -98,6 +97,7 @@ def spectrogram(
     length, xp = x.shape[axis], kind.xp
     settings = (fs, window, nperseg, noverlap, nfft, detrend, return_onesided, scaling)
     cut = segmenting(length, is_complex(x), *settings, spectrogram=True)
+    grid = cut.grid(length)
     if 0 in x.shape:
         first, second, third = (kind.empty(x, x.shape, "float64") for _ in range(3))
         return first, second, third
@@ -117,9 +117,9 @@ def spectrogram(
         if mode == "phase":
             turns = xp.round((spectra[..., 1:] - spectra[..., :-1]) / math.tau)
             spectra[..., 1:] -= math.tau * turns.cumsum(-1)
-        spectra = spectra.reshape((*rows.shape, rows.count, cut.bins))
+        spectra = spectra.reshape((*rows.shape, grid.frames, grid.bins))
         spectra = xp.moveaxis(spectra, -1, axis % x.ndim)
-        return cut.frequencies(kind, x), cut.times(ramp(kind, x, rows.count)), spectra
+        return grid.frequencies(kind, x), grid.times(ramp(kind, x, grid.frames)), spectra
 
     return _on_rows(kind, x, axis, cut, compute)
 
@@ -129,7 +129,7 @@ def _on_rows(
 ) -> Result:
     """The caller's `detrend` runs first, on the caller's thread and kind of array."""
     x = kind.xp.moveaxis(x, axis, -1)
-    points = math.prod(x.shape[:-1]) * cut.count_in(x.shape[-1]) * cut.nfft
+    points = math.prod(x.shape[:-1]) * cut.grid(x.shape[-1]).frames * cut.nfft
     if callable(cut.detrend):
         with kind.beside(x):
             x = _detrended(kind, x, cut, cut.detrend)
@@ -139,8 +139,9 @@ def _on_rows(
 
 def _detrended(kind: Arrays, x: Array, cut: Segmenting, detrend: Callable[[Array], Array]) -> Array:
     """What the function makes of each row's segments, end to end."""
+    grid = cut.grid(x.shape[-1])
     # Segments overlap in the caller's array, and the function may write to them.
-    segments = kind.copy(sliding(kind, x, cut.nperseg, cut.hop))
+    segments = kind.copy(sliding(kind, x, grid.frames, grid.span, grid.hop))
     result = _alike(kind, x, "the result of detrend", detrend(segments))
     if result.shape != segments.shape or is_complex(result) > is_complex(segments):
         raise ValueError(
@@ -167,7 +168,8 @@ class _Rows:
     def __init__(self, kind: Arrays, x: Array, cut: Segmenting) -> None:
         self.kind, self.x, self.cut = kind, x, cut
         self.shape, self.dtype = tuple(x.shape[:-1]), sample_dtype(kind, x)
-        self.count = cut.count_in(x.shape[-1])
+        self.grid = cut.grid(x.shape[-1])
+        self.count = self.grid.frames
         is_long = math.prod(self.shape) == 1 or self.count * cut.nperseg >= LONG_ROW
         self.runs_apart = cut.is_native and is_long
 
@@ -177,18 +179,19 @@ class _Rows:
         if not self.runs_apart:
             segments, cut = self._end_to_end()
             spectra = self._run(cut, group, segments, math.prod(self.shape) * self.count)
-            return spectra.reshape((-1, self.count, cut.bins))
+            return spectra.reshape((-1, self.count, self.grid.bins))
         return self._stack([self._run(self.cut, group, row, self.count) for row in self._each()])
 
     def mean_power(self) -> Array:
         """By row and bin. The sum is in double precision."""
-        double, groups = self.kind.xp.float64, self.count // GROUP
+        double, group = self.kind.xp.float64, self.grid.group
+        groups, rest = divmod(self.count, group)
         if self.runs_apart and groups >= FEWEST_GROUPS:
             sums = []
             for row in self._each():
-                total = self._run(self.cut, GROUP, row, groups).sum(0, dtype=double)
-                if rest := self.count % GROUP:
-                    tail = row[groups * GROUP * self.cut.hop :]
+                total = self._run(self.cut, group, row, groups).sum(0, dtype=double)
+                if rest:
+                    tail = row[groups * group * self.grid.hop :]
                     total += self._run(self.cut, 1, tail, rest).sum(0, dtype=double)
                 sums.append(total)
             total = self._stack(sums)
@@ -211,12 +214,12 @@ class _Rows:
 
     def _run(self, cut: Segmenting, group: int | None, x: Array, items: int) -> Array:
         plan = plans.get(_plan, self.kind.device(x), cut, self.dtype, group)
-        return self.kind.run(plan, x, (items, cut.bins))
+        return self.kind.run(plan, x, (items, self.grid.bins))
 
     def _end_to_end(self) -> tuple[Array, Segmenting]:
         """The segments, and what is left for the library to do with them."""
         kind, cut = self.kind, self.cut._replace(noverlap=0)
-        segments = sliding(kind, self.x, cut.nperseg, self.cut.hop)
+        segments = sliding(kind, self.x, self.count, self.grid.span, self.grid.hop)
         if cut.is_native:
             return segments, cut
         self.dtype = _as_float(self.dtype)

@@ -1,12 +1,19 @@
 //! The plans of a convolution, and how one is given its filter's spectrum.
 
-use super::named;
 use crate::device::Device;
 use crate::error::{detached, exception};
+use crate::names::{named, samples};
 use crate::plan::Plan;
 use numpy::PyReadonlyArray1;
-use ptxfft::{Convolution, Error, Method, Mode, Real};
+use ptxfft::{Convolution, Error, Format, Method, Mode, Real};
 use pyo3::prelude::*;
+
+const MODES: [(&str, Mode); 4] = [
+    ("full", Mode::Full),
+    ("same", Mode::Same),
+    ("valid", Mode::Valid),
+    ("circular", Mode::Circular),
+];
 
 /// The fields of `ptxfft.signal._plans.Problem`.
 #[derive(FromPyObject)]
@@ -20,12 +27,6 @@ pub struct Problem {
 
 impl Problem {
     fn convolution(self) -> PyResult<Convolution> {
-        let modes = [
-            ("full", Mode::Full),
-            ("same", Mode::Same),
-            ("valid", Mode::Valid),
-            ("circular", Mode::Circular),
-        ];
         let operations: [(_, fn(_) -> _); 5] = [
             ("convolve", |plain| plain),
             ("oaconvolve", |plain: Convolution| plain.method(Method::Blocks)),
@@ -35,28 +36,38 @@ impl Problem {
         ];
         let operation = named("the operation", &self.operation, &operations)?;
         let plain = Convolution::new(self.signal, self.filter).axes(self.axes);
-        Ok(operation(plain).mode(named("the mode", &self.mode, &modes)?))
+        Ok(operation(plain).mode(named("the mode", &self.mode, &MODES)?))
     }
 }
 
-/// The shape of the result, or what is wrong with the problem. It needs no device.
+/// The result's shape and the number of batch axes, or what is wrong with the problem. It needs no device.
 #[pyfunction]
-pub fn convolution_shape(problem: Problem) -> PyResult<Vec<usize>> {
-    let [.., result] = problem.convolution()?.layouts().map_err(exception)?;
-    Ok(result.shape)
+pub fn describe_convolution(problem: Problem) -> PyResult<(Vec<usize>, usize)> {
+    let convolution = problem.convolution()?;
+    let [.., result] = convolution.layouts().map_err(exception)?;
+    Ok((result.shape, convolution.batch_axes()))
+}
+
+/// Where a mode's result starts and ends in the full one, for a signal of `n` values and a filter of `m`.
+#[pyfunction]
+pub fn kept_span(mode: &str, n: usize, m: usize) -> PyResult<(usize, usize)> {
+    let kept = named("the mode", mode, &MODES)?.kept(n, m);
+    Ok((kept.start, kept.end))
 }
 
 /// The plan from the filter to its spectrum, and the one from the signal to the result, which lacks
-/// that spectrum. `complex` says whether the signal is, and the filter.
+/// that spectrum.
 #[pyfunction]
 pub fn plan_convolution(
     py: Python,
     device: &Device,
     problem: Problem,
-    complex: (bool, bool),
-    double: bool,
+    signal_dtype: &str,
+    filter_dtype: &str,
 ) -> PyResult<(Plan, Plan)> {
-    let convolution = problem.convolution()?.complex(complex.0, complex.1);
+    let (signal, filter) = (samples(signal_dtype)?, samples(filter_dtype)?);
+    let convolution = problem.convolution()?.complex(signal.complex, filter.complex);
+    let double = [signal.format, filter.format].contains(&Format::F64);
     let plan = |problem| Plan::of(py, device, problem, double);
     let preparation = plan(ptxfft::Problem::FilterSpectrum(convolution.clone()))?;
     Ok((preparation, plan(ptxfft::Problem::Convolution(convolution))?))

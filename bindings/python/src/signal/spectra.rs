@@ -1,8 +1,10 @@
 //! Segments, their windows, and the plans of their spectra.
 
-use super::{doubles, named};
+use super::doubles;
+use super::grid::Grid;
 use crate::device::Device;
 use crate::error::detached;
+use crate::names::{named, samples};
 use crate::plan::Plan;
 use bytemuck::cast_slice;
 use ptxfft::{Bins, Format, Measure, Scaling, Window};
@@ -38,10 +40,30 @@ impl Segments {
             .nfft(nfft)
             .rate(rate)
             .scaling(named("the scaling", scaling, &scalings)?)
-            .bins(if onesided { Bins::OneSided } else { Bins::Wrapped })
+            .bins(bins(onesided))
             .remove_mean(remove_mean);
         Ok(Self(segments))
     }
+}
+
+/// The segments of a signal of `len` samples. Any `gap` lies between them, as a negative overlap would.
+#[pyfunction]
+pub fn segment_grid(
+    lengths: [usize; 3],
+    gap: usize,
+    rate: f64,
+    onesided: bool,
+    len: usize,
+) -> PyResult<Grid> {
+    let [nperseg, overlap, nfft] = lengths;
+    let segments = ptxfft::Segments::new(nperseg).overlap(overlap).nfft(nfft).rate(rate);
+    let mut grid = segments.bins(bins(onesided)).grid(!onesided);
+    grid.iter_mut().for_each(|grid| grid.hop = grid.hop.saturating_add(gap));
+    Grid::of(grid, len)
+}
+
+fn bins(onesided: bool) -> Bins {
+    if onesided { Bins::OneSided } else { Bins::Wrapped }
 }
 
 /// The bytes of the doubles of a periodic window, such as `kaiser:8.6`.
@@ -67,7 +89,7 @@ pub fn plan_spectra(
     dtype: &str,
     group: Option<usize>,
 ) -> PyResult<Plan> {
-    let samples = super::samples(dtype)?;
+    let samples = samples(dtype)?;
     let measure = match group {
         None => Measure::Values,
         Some(1) => Measure::Power,
