@@ -89,19 +89,20 @@ pub enum Variable {
     Batch,
     /// The number in its stream of the batch's first item.
     Start,
+    /// A word of the run's scalars. See [`Scalar`].
+    Scalar(usize),
 }
 
-/// A buffer of a run. Binds a [`Global`] or, if no launch of the run writes it, a [`Table`].
+/// An array of a run, by its number among its kind. Binds a [`Global`] or, if the launch does not write
+/// it, a [`Table`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Buffer {
-    /// Only read. A run in place makes it the same memory as the output.
-    Input,
-    /// Where the result goes.
-    Output,
-    /// Holds nothing at the start of a run, and is thrown away at its end.
-    Scratch,
-    /// A second input, which all items share: a filter's spectrum.
-    Operand,
+    /// Only read. A run in place makes it the same memory as an output.
+    Input(usize),
+    /// Where a result goes.
+    Output(usize),
+    /// Holds nothing before the first launch that names it, and is thrown away after the last.
+    Scratch(usize),
 }
 
 /// The number of a table in its recipe. Binds a [`Table`].
@@ -115,6 +116,11 @@ pub struct Batch;
 /// The number in its stream of the batch's first item. Binds a `u64`.
 #[derive(Clone, Copy, Debug)]
 pub struct Start;
+
+/// A word of the scalars that each run is given. Binds an `f64`. Scalar k has its real part in word 2k,
+/// and its imaginary part in word 2k + 1.
+#[derive(Clone, Copy, Debug)]
+pub struct Scalar(pub usize);
 
 /// Something that can be the argument for a parameter of type `P`.
 pub trait Bind<P> {
@@ -155,5 +161,11 @@ impl Bind<u64> for Batch {
 impl Bind<u64> for Start {
     fn bind(self) -> Argument {
         Argument::Variable(Variable::Start)
+    }
+}
+
+impl Bind<f64> for Scalar {
+    fn bind(self) -> Argument {
+        Argument::Variable(Variable::Scalar(self.0))
     }
 }

@@ -2,7 +2,9 @@
 
 #![cfg(target_os = "linux")]
 
-use ptxfft::recipe::Recipe;
+use gpu_kernels::transfer::barrier;
+use ptxfft::recipe::{Condition, Grid, Launch, Recipe, Step};
+use ptxfft::stage::Buffer::Scratch;
 use ptxfft::{Complex, Device, DeviceChoice, Error, Extent, Fft, Plan, simulate};
 use std::process::Command;
 
@@ -53,9 +55,17 @@ fn the_cpu_has_no_room_to_copy_the_input_or_the_output() {
 #[test]
 fn the_simulator_has_no_room_for_the_data_the_scratch_or_the_history_of_writes() {
     short_of_memory(|| {
-        let (input, output) = (Extent::complex(1), Extent::complex(1));
+        // Scratch takes memory only while a launch names it.
+        let steps =
+            vec![Step::If { condition: Condition::Aligned(Scratch(0), 1), steps: Vec::new() }];
+        let grid = Grid { per_item: 1, per_block: 1 };
+        let launch = Launch { steps, ..Launch::of(barrier::bind(), grid, 1, 0) };
         for (batch, scratch_len) in [(2 * GIBIBYTE, 0), (1, 3 * GIBIBYTE), (GIBIBYTE / 2, 0)] {
-            let recipe = Recipe { input, output, scratch_len, ..Recipe::default() };
+            let recipe = Recipe {
+                scratch: vec![Extent::complex(scratch_len)],
+                launches: vec![launch.clone()],
+                ..Recipe::for_items_of(1)
+            };
             assert_out_of_memory(simulate::<Complex<f32>, _>(
                 &recipe,
                 None,

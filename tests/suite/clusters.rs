@@ -21,7 +21,11 @@ fn up_to_half_a_mebibyte_takes_one_launch_on_hopper_and_more_elsewhere() {
     for problem in problems {
         let hopper = plan::<f32>(&problem, &Limits::SM_90).unwrap();
         assert!(has_cluster(&hopper), "{problem:?}");
-        assert_eq!((hopper.launches.len(), hopper.scratch_len), (1, 0), "{problem:?}");
+        assert_eq!(
+            (hopper.launches.len(), hopper.scratch.iter().map(|array| array.pitch).sum::<usize>()),
+            (1, 0),
+            "{problem:?}"
+        );
         let ampere = plan::<f32>(&problem, &Limits::SM_80).unwrap();
         assert!(!has_cluster(&ampere) && ampere.launches.len() > 1, "{problem:?}");
     }

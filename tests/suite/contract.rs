@@ -160,7 +160,7 @@ fn a_transpose_runs_on_slices() {
 #[test]
 fn the_simulator_misaligns_real_data_as_the_host_does() {
     let mut recipe = planner::plan::<f32>(&Fft::new([8]).into(), &limits()).unwrap();
-    [recipe.input, recipe.output] =
+    [recipe.inputs[0], recipe.outputs[0]] =
         [Extent { pitch: 16, span: 16, complex: false, format: None }; 2];
     let mut data = real_noise::<f32>(18, 1);
     let aligned = data.as_ptr().align_offset(size_of::<Complex<f32>>());

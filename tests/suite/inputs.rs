@@ -2,7 +2,7 @@
 
 use crate::support::{DEVICE, real_poison, same_bits};
 use gpu_std::sim::Cause;
-use gpu_std::stage::Buffer::{Input, Operand, Output};
+use gpu_std::stage::Buffer::{Input, Output};
 use gpu_std::stage::{Call, Start};
 use gpu_std::thread::index_1d;
 use gpu_std::{Global, kernel};
@@ -15,7 +15,7 @@ use ptxfft::{
 /// A recipe in which one thread takes each item, and writes one real value.
 fn recipe_of(call: Call, input: Extent) -> Recipe {
     let launch = Launch::of(call, Grid { per_item: 1, per_block: 1 }, 1, 0);
-    Recipe { input, output: Extent::dense(1, false), launches: vec![launch], ..Recipe::default() }
+    Recipe { launches: vec![launch], ..Recipe::from_to(input, Extent::dense(1, false)) }
 }
 
 fn powers(samples: Samples, segment: usize, hop: usize) -> Spectra {
@@ -75,9 +75,10 @@ fn count(start: u64, operand: Global<f64>, target: Global<f64>) {
 #[test]
 fn each_piece_has_the_operand_and_its_own_start() {
     let device = Device::open(DeviceChoice::Simulator).unwrap().with_memory_cap(256);
-    let recipe = recipe_of(count::bind(Start, Operand, Output), Extent::dense(1, false));
+    let mut recipe = recipe_of(count::bind(Start, Input(1), Output(0)), Extent::dense(1, false));
+    recipe.inputs.push(Extent::complex(1).shared());
     // SAFETY: it runs in the simulator.
-    let plan = unsafe { Plan::from_recipe(&device, Recipe { operand_len: 1, ..recipe }) }.unwrap();
+    let plan = unsafe { Plan::from_recipe(&device, recipe) }.unwrap();
     let plan = plan.with_operand(device.upload(&[Complex::from(2.0)]).unwrap().into()).unwrap();
     for start in [0, 1 << 40, u64::MAX - 20] {
         let mut output = [0.0f64; 50];
@@ -97,7 +98,7 @@ fn add_pair(source: Global<[i16; 2]>, target: Global<f32>) {
 #[test]
 fn the_simulator_misaligns_real_integers_as_the_host_does() {
     let pairs = Extent::samples(Samples::unscaled(Format::I16, false), 2, 2);
-    let recipe = recipe_of(add_pair::bind(Input, Output), pairs);
+    let recipe = recipe_of(add_pair::bind(Input(0), Output(0)), pairs);
     let (numbers, mut sum) = ([7i16; 4], [0.0f32]);
     let aligned = numbers.as_ptr().align_offset(size_of::<[i16; 2]>());
     simulate(&recipe, Some(&numbers[aligned..][..2]), &mut sum, None).unwrap();

@@ -37,12 +37,16 @@ fn check_fits<T: Real>(seed: u64, limits: &Limits) {
     // Columns take two kernels if that is faster than one that has room for less than a sector of each row.
     let cramped = shape.len() == 2 && shape[0] * 32 > limits.shared_per_block as usize;
     let expected = match recipe.launches.len() {
-        _ if recipe.input.pitch <= capacity => (1, 0),
+        _ if recipe.inputs[0].pitch <= capacity => (1, 0),
         1 if recipe.launches[0].cluster > 1 => (1, 0),
-        3 | 4 if cramped => (recipe.launches.len(), recipe.input.pitch),
+        3 | 4 if cramped => (recipe.launches.len(), recipe.inputs[0].pitch),
         _ => (2, 0),
     };
-    assert_eq!((recipe.launches.len(), recipe.scratch_len), expected, "{what}");
+    assert_eq!(
+        (recipe.launches.len(), recipe.scratch.iter().map(|array| array.pitch).sum::<usize>()),
+        expected,
+        "{what}"
+    );
     for launch in &recipe.launches {
         let resident = launch.resident_blocks.unwrap_or(1);
         assert!((1..=1024).contains(&launch.threads), "{what}");
@@ -169,7 +173,11 @@ fn convolution_and_radio_take_one_launch_and_no_scratch() {
     ];
     for recipe in problems.map(hopper) {
         let names: Vec<_> = recipe.launches.iter().map(|launch| &launch.name).collect();
-        assert_eq!((names.len(), recipe.scratch_len), (1, 0), "{names:?}");
+        assert_eq!(
+            (names.len(), recipe.scratch.iter().map(|array| array.pitch).sum::<usize>()),
+            (1, 0),
+            "{names:?}"
+        );
     }
 }
 
@@ -232,7 +240,8 @@ fn hopper(problem: impl Into<Problem>) -> Recipe {
 }
 
 fn traffic(recipe: Recipe) -> Traffic {
-    let mut data = noise::<f32>(recipe.launches[0].grid.per_block as usize * recipe.input.pitch, 0);
+    let mut data =
+        noise::<f32>(recipe.launches[0].grid.per_block as usize * recipe.inputs[0].pitch, 0);
     let mut traffic = Traffic::default();
     simulate(&recipe, Some(&data.clone()), &mut data, Some(&mut traffic)).unwrap();
     assert!(traffic.shared_cycles > 0 && traffic.bytes_used > 0);

@@ -19,7 +19,8 @@ const BLOCKS: usize = 3;
 fn run(call: Call, traffic: Option<&mut Traffic>) -> Result<Vec<Complex<f32>>, Error> {
     let launch = Launch::of(call, Grid { per_item: 1, per_block: 1 }, THREADS, 16 * THREADS);
     let recipe = Recipe { launches: vec![launch], ..Recipe::for_items_of(THREADS as usize) };
-    let input: Vec<_> = (0..BLOCKS * recipe.input.pitch).map(|i| Complex::from(i as f32)).collect();
+    let input: Vec<_> =
+        (0..BLOCKS * recipe.inputs[0].pitch).map(|i| Complex::from(i as f32)).collect();
     let mut output = input.clone();
     simulate(&recipe, Some(&input), &mut output, traffic).map(|()| output)
 }
@@ -47,7 +48,7 @@ fn a_kernel_without_a_fault_runs_and_its_conflicts_are_counted() {
     for (spacing, conflict_cycles) in [(1, 0), (2, 36)] {
         let mut traffic = Traffic::default();
         let output =
-            run(reverse::bind(Input, Output, [1, 1], spacing), Some(&mut traffic)).unwrap();
+            run(reverse::bind(Input(0), Output(0), [1, 1], spacing), Some(&mut traffic)).unwrap();
         assert_eq!(output[64..66], [127.0, 126.0].map(Complex::from));
         assert_eq!(
             traffic,
@@ -60,9 +61,9 @@ fn a_kernel_without_a_fault_runs_and_its_conflicts_are_counted() {
 fn a_race() {
     let (memory, rival) = ("shared memory", Rival::Thread(31));
     let race = Cause::Race { memory, offset: 256, action: "wrote", rival, rival_action: "wrote" };
-    assert_eq!(fault(reverse::bind(Input, Output, [0, 1], 1)).cause, race);
+    assert_eq!(fault(reverse::bind(Input(0), Output(0), [0, 1], 1)).cause, race);
     assert_eq!(
-        fault(reverse::bind(Input, Output, [1, 0], 1)).to_string(),
+        fault(reverse::bind(Input(0), Output(0), [1, 0], 1)).to_string(),
         "kernel `reverse`, stage `reverse`, block 0, thread 32: race on offset 248 of shared memory: \
          this thread wrote it after thread 31 read it, with no barrier between"
     );
@@ -85,9 +86,9 @@ fn a_race_in_device_memory() {
         rival,
         rival_action: "read",
     };
-    assert!(run(slide::bind(Output, 0, 0), None).is_ok());
-    assert_eq!(fault(slide::bind(Output, 1, 0)).cause, race(8, Rival::Thread(0)));
-    assert_eq!(fault(slide::bind(Output, 1, 1)).cause, race(512, Rival::OtherBlock));
+    assert!(run(slide::bind(Output(0), 0, 0), None).is_ok());
+    assert_eq!(fault(slide::bind(Output(0), 1, 0)).cause, race(8, Rival::Thread(0)));
+    assert_eq!(fault(slide::bind(Output(0), 1, 1)).cause, race(512, Rival::OtherBlock));
 }
 
 #[test]
@@ -208,13 +209,13 @@ fn shift(source: Data, target: Data, floats: i64) {
 fn an_overrun() {
     let outside =
         |offset| Cause::OutOfBounds { memory: "the output", offset, size: 8, length: 1536 };
-    let past = fault(shift::bind(Input, Output, 2));
+    let past = fault(shift::bind(Input(0), Output(0), 2));
     assert_eq!(
         (&past.kernel[..], past.block, past.thread, past.cause),
         ("shift", 2, 63, outside(1536))
     );
-    assert_eq!(fault(shift::bind(Input, Output, -2)).cause, outside(-8));
-    let shared = fault(reverse::bind(Input, Output, [1, 1], 3)).cause;
+    assert_eq!(fault(shift::bind(Input(0), Output(0), -2)).cause, outside(-8));
+    let shared = fault(reverse::bind(Input(0), Output(0), [1, 1], 3)).cause;
     assert_eq!(
         shared,
         Cause::OutOfBounds { memory: "shared memory", offset: 1032, size: 8, length: 1024 }
@@ -224,11 +225,11 @@ fn an_overrun() {
 #[test]
 fn a_misaligned_access_and_a_write_to_the_input() {
     assert_eq!(
-        fault(shift::bind(Input, Output, 1)).cause,
+        fault(shift::bind(Input(0), Output(0), 1)).cause,
         Cause::Misaligned { memory: "the output", offset: 4, size: 8 }
     );
     assert_eq!(
-        fault(shift::bind(Input, Input, 0)).cause,
+        fault(shift::bind(Input(0), Input(0), 0)).cause,
         Cause::ReadOnly { memory: "the input", offset: 0 }
     );
 }
@@ -308,6 +309,6 @@ fn divide(target: Global<u32>) {
 
 #[test]
 fn a_panic() {
-    let fault = fault(divide::bind(Output));
+    let fault = fault(divide::bind(Output(0)));
     assert_eq!((fault.thread, fault.cause), (7, Cause::Panic));
 }

@@ -32,6 +32,12 @@ impl Memory {
         Some((self.regions.len() as u64) << SPACING_BITS)
     }
 
+    /// Empties the buffer at `address`, so that any later access to it is a fault.
+    pub fn free(&mut self, address: u64) {
+        let region = &mut self.regions[(address >> SPACING_BITS) as usize - 1];
+        (region.bytes, region.history) = (Vec::new(), None);
+    }
+
     /// The contents of the buffer for which [`add`](Self::add) returned `address`.
     pub fn contents(&self, address: u64) -> &[u8] {
         &self.regions[(address >> SPACING_BITS) as usize - 1].bytes

@@ -5,51 +5,36 @@
 #![deny(unsafe_code)]
 
 mod backend;
-mod bindings;
-mod buffer;
-mod cache;
-mod conveyor;
-mod device;
-mod element;
-mod error;
-mod fork;
-pub mod fuser;
-mod host_memory;
-mod instances;
-mod item;
-mod kernels;
-mod per_card;
-mod plan;
 pub mod planner;
 mod problem;
-pub mod recipe;
+mod program;
+mod runtime;
 mod signal;
-mod source;
-mod staging;
-mod stream;
-mod table;
-#[allow(unsafe_code)]
-mod unload;
 
-pub use backend::cuda::{Card, Driver, GpuError};
-pub use backend::simulator::simulate;
-pub use buffer::Buffer;
-pub use device::{Device, DeviceChoice};
-pub use element::{Element, Number, Real, Sample, cast};
-pub use error::{Error, Result};
+pub use backend::cuda::{Card, Driver, fuser};
 pub use gpu_kernels::number::Bool;
 pub use gpu_std::stage;
 pub use half::{bf16, f16};
 pub use num_complex::Complex;
-pub use plan::Plan;
 pub use problem::{
-    Algorithm, Bins, BitReversal, Channels, Convolution, Direction, Extent, Extraction, Fft,
-    Format, Kind, Layout, Measure, Method, Mode, Norm, Operation, OverlapAdd, Pipeline, Problem,
-    Samples, Spectra, Transpose, Type,
+    Algorithm, Bins, BitReversal, Channels, Convolution, Direction, Extraction, Fft, Kind, Measure,
+    Method, Mode, Norm, Operation, OverlapAdd, Pipeline, Problem, Spectra, Transpose, Type,
 };
+pub use program::array::element::{Element, Number, Real, Sample, cast};
+pub use program::array::layout::{Extent, Layout};
+pub use program::array::samples::{Format, Samples};
+pub use program::error::{Argument, Error, GpuError, Result};
+pub use program::recipe;
+pub use runtime::buffer::Buffer;
+pub use runtime::device::{Device, DeviceChoice};
+pub use runtime::plan::Plan;
+pub use runtime::plan::arguments::{Arguments, Data, OnDevice, OnHost};
+pub use runtime::plan::simulate::simulate;
+pub use runtime::source::Source;
+pub use runtime::stream::Stream;
 pub use signal::{
     Average, Band, Channelizer, Extractor, Filter, FilterBank, Grid, InverseStft, Raster, Scaling,
     Segments, ShortTime, Spectrogram, Stft, StreamingFilter, Waterfall, Welch, Window,
 };
-pub use source::Source;
-pub use stream::Stream;
+
+use program::host::{fork, host_memory};

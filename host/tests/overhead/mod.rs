@@ -73,15 +73,18 @@ fn each_parameter_gets_its_value() {
         assert!(given.len() == parameters.len() && given.len() > 3, "{parameters:?}");
         for (variable, value) in parameters.into_iter().zip(given) {
             match variable {
-                Variable::Buffer(Buffer::Input) => assert_eq!(Some(value), input.device_address()),
-                Variable::Buffer(Buffer::Output) => {
+                Variable::Buffer(Buffer::Input(0)) => {
+                    assert_eq!(Some(value), input.device_address())
+                }
+                Variable::Buffer(Buffer::Output(0)) => {
                     assert_eq!(Some(value), output.device_address())
                 }
-                Variable::Buffer(Buffer::Operand) => {
+                Variable::Buffer(Buffer::Input(1)) => {
                     assert_eq!(Some(value), operand.device_address())
                 }
                 Variable::Batch => assert_eq!(value, 3),
-                Variable::Buffer(Buffer::Scratch) | Variable::Start => assert_eq!(value, 0),
+                Variable::Start => assert_eq!(value, 0),
+                Variable::Buffer(_) | Variable::Scalar(_) => panic!("it has no {variable:?}"),
                 Variable::Table(table) => {
                     let bytes = recipe.tables[table.0].bytes().unwrap();
                     // SAFETY: the stand-in's memory is the host's, and the plan holds its tables.

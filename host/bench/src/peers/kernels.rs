@@ -20,7 +20,7 @@ pub fn multiply(spectrum: &[Complex<f32>], count: usize) -> Step {
     let units = (count * spectrum.len()).div_ceil(2);
     launch("multiply", [units * UNIT; 2], units, |recipe| {
         let table = recipe.add_entries(&entries);
-        peer_multiply::bind(Input, Output, table, divisor(entries.len() / 2), units as u32)
+        peer_multiply::bind(Input(0), Output(0), table, divisor(entries.len() / 2), units as u32)
     })
 }
 
@@ -32,7 +32,7 @@ pub fn corner(name: &'static str, source: [usize; 2], target: [usize; 2], count:
         [source, target].map(|[height, width]| [height as u32, (width / UNIT) as u32]);
     let corner = Corner { rows: divisor(rows), columns: divisor(columns), source, target };
     let (units, mut recipe) = (count * rows * columns, recipe(lens));
-    let call = peer_corner::bind(Input, Output, corner, units as u32);
+    let call = peer_corner::bind(Input(0), Output(0), corner, units as u32);
     recipe.launches.push(Launch::of(call, grid(units, SHARE), THREADS, 0));
     Step::Kernel(Kernel { name, recipe, bytes: 2 * units * UNIT * size_of::<f32>() })
 }
@@ -42,7 +42,7 @@ pub fn window(window: &[f32], hop: usize, count: usize) -> Step {
     let (units, samples) = (count * window.len() / 2, (count - 1) * hop + window.len());
     launch("window", [samples / 2, units * UNIT], units, |recipe| {
         let (table, segments) = (recipe.add_entries(window), segments(window.len(), hop));
-        peer_window::bind(Input, Output, table, segments, units as u32)
+        peer_window::bind(Input(0), Output(0), table, segments, units as u32)
     })
 }
 
@@ -51,7 +51,7 @@ pub fn fold(taps: &[f32], length: usize, hop: usize, count: usize) -> Step {
     let (units, samples) = (count * length / 2, (count - 1) * hop + taps.len());
     launch("filter", [samples / 2, units * UNIT], units, |recipe| {
         let (table, depth) = (recipe.add_entries(taps), (taps.len() / length) as u32);
-        peer_fold::bind(Input, Output, table, segments(length, hop), depth, units as u32)
+        peer_fold::bind(Input(0), Output(0), table, segments(length, hop), depth, units as u32)
     })
 }
 
@@ -60,10 +60,10 @@ pub fn fold(taps: &[f32], length: usize, hop: usize, count: usize) -> Step {
 pub fn power(length: usize, group: usize, count: usize) -> Step {
     let (sums, lens) = (count * length / 2, [2 * count * group * length, count * length]);
     if group == 1 {
-        return launch("power", lens, sums, |_| peer_power::bind(Input, Output, sums as u32));
+        return launch("power", lens, sums, |_| peer_power::bind(Input(0), Output(0), sums as u32));
     }
     let mut recipe = recipe(lens);
-    let call = peer_sum::bind(Input, Output, divisor(length / 2), group as u32, sums as u32);
+    let call = peer_sum::bind(Input(0), Output(0), divisor(length / 2), group as u32, sums as u32);
     recipe.launches.push(Launch::of(call, grid(sums, 1), THREADS, 0));
     moving_all("sum", recipe)
 }
@@ -88,14 +88,14 @@ fn launch(
 
 /// A kernel that reads all of its input and writes all of its output.
 fn moving_all(name: &'static str, recipe: Recipe) -> Step {
-    let bytes = (recipe.input.span + recipe.output.span) * size_of::<f32>();
+    let bytes = (recipe.inputs[0].span + recipe.outputs[0].span) * size_of::<f32>();
     Step::Kernel(Kernel { name, recipe, bytes })
 }
 
 /// From an input to an output of so many times four bytes.
 fn recipe(lens: [usize; 2]) -> Recipe {
     let [input, output] = lens.map(|len| Extent::dense(len, false));
-    Recipe { input, output, ..Recipe::default() }
+    Recipe::from_to(input, output)
 }
 
 fn grid(units: usize, per_thread: usize) -> Grid {

@@ -54,7 +54,7 @@ impl Step {
     fn lens(&self) -> [usize; 2] {
         match self {
             Self::Transform(job) => job.numbers(),
-            Self::Kernel(Kernel { recipe, .. }) => [recipe.input.span, recipe.output.span],
+            Self::Kernel(Kernel { recipe, .. }) => [recipe.inputs[0].span, recipe.outputs[0].span],
         }
     }
 }
@@ -100,7 +100,8 @@ impl<'a> Planned<'a> {
             }
             Step::Kernel(kernel) => {
                 let [input, output] = [lens[0], lens[1]].map(|len| Extent::dense(len, false));
-                let recipe = Recipe { input, output, ..kernel.recipe.clone() };
+                let recipe =
+                    Recipe { inputs: vec![input], outputs: vec![output], ..kernel.recipe.clone() };
                 // SAFETY: it only ever runs on one item, which its launches stay within. The tests of
                 // the command run each design in the simulator.
                 Ok(Work::Kernel(unsafe { Plan::from_recipe(device, recipe) }?))

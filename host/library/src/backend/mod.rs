@@ -3,4 +3,7 @@
 pub mod cpu;
 #[allow(unsafe_code)]
 pub mod cuda;
+pub mod run;
+mod scratch;
+pub mod signature;
 pub mod simulator;

@@ -9,7 +9,6 @@
 
 mod emit;
 mod kernel;
-mod limits;
 pub(crate) mod lower;
 mod schedule;
 pub(crate) mod solvers;
@@ -22,8 +21,8 @@ pub use schedule::radices::has_radices;
 pub use schedule::search::ranked;
 
 use crate::fork::in_parallel;
-use crate::recipe::Recipe;
-use crate::{Algorithm, BitReversal, Problem, Real, Result, Transpose};
+use crate::recipe::{Recipe, limits};
+use crate::{Algorithm, BitReversal, Error, Format, Problem, Real, Result, Transpose};
 use gpu_std::stage::Buffer::{Input, Output};
 use lower::gather;
 use rayon::prelude::*;
@@ -32,10 +31,18 @@ use solvers::{direct, permutation, textbook};
 
 /// The recipe for a problem in precision `T`, on a card with these limits.
 pub fn plan<T: Real>(problem: &Problem, limits: &Limits) -> Result<Recipe> {
-    T::recipe(problem, limits)
+    plan_in(T::FORMAT, problem, limits)
 }
 
-pub(crate) fn cheapest_recipe<T: Real>(problem: &Problem, limits: &Limits) -> Result<Recipe> {
+/// It is not generic, so that the planner is compiled once, here, and not for 20 s in each crate that uses it.
+pub(crate) fn plan_in(precision: Format, problem: &Problem, limits: &Limits) -> Result<Recipe> {
+    match precision {
+        Format::F32 => cheapest_recipe::<f32>(problem, limits),
+        _ => cheapest_recipe::<f64>(problem, limits),
+    }
+}
+
+fn cheapest_recipe<T: Real>(problem: &Problem, limits: &Limits) -> Result<Recipe> {
     if let Some(candidate) = Candidate::new::<T>(problem, limits, 0)? {
         let cheapest = |kernel| search::cheapest::<T>(kernel, limits);
         let schedules: Vec<_> =
@@ -46,10 +53,10 @@ pub(crate) fn cheapest_recipe<T: Real>(problem: &Problem, limits: &Limits) -> Re
     match *problem {
         Problem::Fft(ref fft) => textbook::add::<T>(&mut recipe, fft)?,
         Problem::Transpose(Transpose { rows, columns }) => {
-            permutation::add_transpose::<T>(&mut recipe, rows, columns, Input, Output);
+            permutation::add_transpose::<T>(&mut recipe, rows, columns, Input(0), Output(0));
         }
         Problem::BitReversal(BitReversal { length }) => {
-            permutation::add_bit_reversal::<T>(&mut recipe, length, Input, Output);
+            permutation::add_bit_reversal::<T>(&mut recipe, length, Input(0), Output(0));
         }
         Problem::Extraction(ref extraction) => {
             gather::add_extraction::<T>(&mut recipe, extraction, limits)?;
@@ -67,6 +74,6 @@ pub fn check<T: Real>(problem: &Problem, limits: &Limits) -> Result<()> {
     problem.layouts()?;
     match problem {
         Problem::Fft(fft) if fft.algorithm == Algorithm::Radix2 => textbook::check(fft),
-        _ => limits.check(),
+        _ => Error::check_limits(limits),
     }
 }

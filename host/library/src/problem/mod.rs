@@ -8,10 +8,8 @@ mod convolution;
 mod extraction;
 mod fft;
 mod kind;
-mod layout;
 mod overlap_add;
 mod pipeline;
-mod samples;
 mod spectra;
 
 pub use channels::Channels;
@@ -19,14 +17,12 @@ pub use convolution::{Convolution, Method, Mode, Operation};
 pub use extraction::Extraction;
 pub use fft::{Algorithm, Direction, Fft, Norm};
 pub use kind::{Kind, Type};
-pub use layout::{Extent, Layout};
 pub use overlap_add::OverlapAdd;
 pub use pipeline::Pipeline;
-pub use samples::{Format, Samples};
 pub use spectra::{Bins, Measure, Spectra};
 
 use crate::recipe::Table;
-use crate::{Error, Result};
+use crate::{Error, Extent, Layout, Result, Samples};
 
 /// The longest transform along one axis. With Bluestein's padding, its positions still fit 31 bits.
 pub(crate) const LONGEST: usize = 1 << 28;

@@ -1,8 +1,10 @@
 //! Data that stays on a device.
 
+use super::memory::{Memory, MemoryMut};
 use crate::backend::cuda::Allocation;
-use crate::error::check_same_length;
-use crate::{Device, Error, Result, Sample, host_memory};
+use crate::program::error::check_same_length;
+use crate::{Result, Sample, host_memory};
+use bytemuck::{cast_slice, cast_slice_mut};
 use std::fmt;
 
 /// Real or complex samples in a device's memory. On the CPU and in the simulator, that is the host's.
@@ -17,16 +19,6 @@ pub(crate) enum Storage<E> {
 }
 
 impl<E: Sample> Buffer<E> {
-    pub(crate) fn zeros(device: &Device, len: usize) -> Result<Self> {
-        const WHAT: &str = "a buffer";
-        let bytes = len.saturating_mul(size_of::<E>());
-        device.check_room(WHAT, bytes)?;
-        Ok(Self(match device.gpu() {
-            Some(gpu) => Storage::Gpu(device.making_room(|| Allocation::zeroed(gpu, WHAT, bytes))?),
-            None => Storage::Host(host_memory::zeros(len)?),
-        }))
-    }
-
     /// The number of elements.
     pub fn len(&self) -> usize {
         match &self.0 {
@@ -69,27 +61,32 @@ impl<E: Sample> Buffer<E> {
 
     /// The CUDA device pointer, for another library, if the buffer is on a GPU.
     pub fn device_address(&self) -> Option<u64> {
-        self.allocation().ok().map(Allocation::address)
+        self.memory().allocation().ok().map(Allocation::address)
     }
 
-    pub(crate) fn allocation(&self) -> Result<&Allocation> {
-        if let Storage::Gpu(allocation) = &self.0 {
-            Ok(allocation)
-        } else {
-            Err(Error::WrongDevice)
+    pub(crate) fn memory(&self) -> Memory<'_> {
+        match &self.0 {
+            Storage::Gpu(allocation) => Memory::Gpu(allocation),
+            Storage::Host(values) => Memory::Host(cast_slice(values)),
         }
     }
 
-    pub(crate) fn allocation_mut(&mut self) -> Result<&mut Allocation> {
-        if let Storage::Gpu(allocation) = &mut self.0 {
-            Ok(allocation)
-        } else {
-            Err(Error::WrongDevice)
+    pub(crate) fn memory_mut(&mut self) -> MemoryMut<'_> {
+        match &mut self.0 {
+            Storage::Gpu(allocation) => MemoryMut::Gpu(allocation),
+            Storage::Host(values) => MemoryMut::Host(cast_slice_mut(values)),
         }
     }
+}
 
-    pub(crate) fn host_slice(&self) -> Result<&[E]> {
-        if let Storage::Host(values) = &self.0 { Ok(values) } else { Err(Error::WrongDevice) }
+/// A buffer of any elements.
+pub trait Untyped: Send + Sync {
+    fn memory(&self) -> Memory<'_>;
+}
+
+impl<E: Sample> Untyped for Buffer<E> {
+    fn memory(&self) -> Memory<'_> {
+        Buffer::memory(self)
     }
 }
 

@@ -3,12 +3,10 @@
 //! An entry is one more reference to its kernels. So eviction frees nothing that a plan or a captured
 //! graph still uses.
 
-use crate::backend::cuda;
-use crate::kernels::Kernels;
-use crate::per_card::PerCard;
+use super::compiled::Compiled;
+use crate::backend::cuda::{self, per_card::PerCard};
 use crate::planner::Limits;
-use crate::{Problem, Result};
-use std::any::TypeId;
+use crate::{Format, Problem, Result};
 use std::collections::VecDeque;
 use std::convert::Infallible;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -19,7 +17,7 @@ const DEFAULT_CAP: usize = 128 << 20;
 /// All that a recipe depends on.
 #[derive(Debug, PartialEq)]
 pub struct Key {
-    pub precision: TypeId,
+    pub precision: Format,
     pub limits: Limits,
     pub problem: Problem,
 }
@@ -36,7 +34,7 @@ struct Entries {
     cap: usize,
     bytes: usize,
     /// The most recently used is first.
-    recent: VecDeque<(Key, Kernels)>,
+    recent: VecDeque<(Key, Compiled)>,
 }
 
 impl Cache {
@@ -57,12 +55,12 @@ impl Cache {
     }
 
     /// The kernels for `key`. Other threads do not wait while they are made.
-    pub fn get(&self, key: Key, make: impl FnOnce(&Key) -> Result<Kernels>) -> Result<Kernels> {
+    pub fn get(&self, key: Key, make: impl FnOnce() -> Result<Compiled>) -> Result<Compiled> {
         if let Some(kernels) = self.lock().touch(&key) {
             return Ok(kernels);
         }
         self.drop_released();
-        let mut kernels = make(&key)?;
+        let mut kernels = make()?;
         kernels.bytes += key.problem.table_bytes();
         self.change(|entries| {
             if kernels.bytes <= entries.cap && entries.touch(&key).is_none() {
@@ -84,14 +82,14 @@ impl Cache {
 
     /// Frees the kernels that no plan or graph holds.
     pub fn evict_unused(&self) {
-        self.retain(Kernels::are_shared);
+        self.retain(Compiled::is_shared);
     }
 
     pub fn clear(&self) {
         self.retain(|_| false);
     }
 
-    fn retain(&self, stays: impl Fn(&Kernels) -> bool) {
+    fn retain(&self, stays: impl Fn(&Compiled) -> bool) {
         self.drop_released();
         let mut entries = self.lock();
         let evicted: VecDeque<_>;
@@ -110,7 +108,7 @@ impl Cache {
     fn change(&self, change: impl FnOnce(&mut Entries)) {
         let mut entries = self.lock();
         change(&mut entries);
-        let evicted: Vec<Kernels> = std::iter::from_fn(|| entries.evict()).collect();
+        let evicted: Vec<Compiled> = std::iter::from_fn(|| entries.evict()).collect();
         // Freeing kernels waits for the card, so the lock goes first.
         drop((entries, evicted));
     }
@@ -129,7 +127,7 @@ impl Drop for Cache {
 
 impl Entries {
     /// Finds an entry, and makes it the most recent.
-    fn touch(&mut self, key: &Key) -> Option<Kernels> {
+    fn touch(&mut self, key: &Key) -> Option<Compiled> {
         let position = self.recent.iter().position(|(known, _)| known == key)?;
         let (key, kernels) = self.recent.remove(position)?;
         self.recent.push_front((key, kernels.clone()));
@@ -137,7 +135,7 @@ impl Entries {
     }
 
     /// Removes the least recent entry, if they are over the cap.
-    fn evict(&mut self) -> Option<Kernels> {
+    fn evict(&mut self) -> Option<Compiled> {
         let (_, kernels) = self.recent.pop_back_if(|_| self.bytes > self.cap)?;
         self.bytes -= kernels.bytes;
         Some(kernels)

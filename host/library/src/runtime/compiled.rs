@@ -1,64 +1,80 @@
-//! A recipe with its tables filled, ready to run on a GPU or in the simulator.
+//! A problem or a recipe, ready for one back end.
 
-use crate::backend::cuda;
-use crate::item::Item;
+use crate::backend::cpu::{self, Routine};
+use crate::backend::cuda::{Executable, Gpu};
+use crate::backend::signature::Signature;
 use crate::recipe::{Recipe, Step, Table};
-use crate::{Device, Real, Result};
+use crate::{Format, Problem, Result};
 use std::borrow::Cow;
+use std::fmt;
 use std::sync::Arc;
 
 /// What plans of one problem share. It is freed with the last plan, cache entry or graph that holds it.
-#[derive(Clone, Debug)]
-pub struct Kernels {
-    pub item: Item,
+#[derive(Clone)]
+pub struct Compiled {
+    pub signature: Arc<Signature>,
     /// What its tables and code take. The cache adds what its key takes.
     pub bytes: usize,
     pub code: Code,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub enum Code {
-    Gpu(Arc<cuda::Program>),
+    Gpu(Arc<Executable>),
+    /// With its tables filled.
     Simulator(Arc<Recipe>),
+    Cpu(Arc<dyn Routine>),
 }
 
-impl Kernels {
-    /// For the GPU if `device` is one, and otherwise for the simulator.
-    ///
+impl Compiled {
     /// # Safety
     /// For every batch, the recipe must run in the simulator without a fault.
     #[allow(unsafe_code)]
-    pub unsafe fn new<T: Real>(device: &Device, mut recipe: Recipe) -> Result<Self> {
-        let item = Item::of::<T>(&recipe);
-        let table_bytes = recipe.tables.iter().map(Table::size).sum();
-        device.check_room("the plan's tables", table_bytes)?;
-        let (code_bytes, code) = match device.gpu() {
-            Some(gpu) => {
-                // SAFETY: the caller vouches for the recipe.
-                let program =
-                    device.making_room(|| unsafe { cuda::Program::new::<T>(gpu, &recipe) })?;
-                (program.code_bytes(), Code::Gpu(program.into()))
-            }
-            None => {
-                for table in &mut recipe.tables {
-                    if let Cow::Owned(bytes) = table.bytes()? {
-                        *table = Table::Bytes(bytes);
-                    }
-                }
-                let launches = recipe.launches.iter().map(|launch| bytes_of(&launch.steps));
-                (size_of::<Recipe>() + launches.sum::<usize>(), Code::Simulator(recipe.into()))
-            }
-        };
-        Ok(Self { item, bytes: table_bytes + code_bytes, code })
+    pub unsafe fn for_gpu(gpu: &Arc<Gpu>, recipe: &Recipe, precision: Format) -> Result<Self> {
+        let signature = Arc::new(Signature::of(recipe, precision));
+        // SAFETY: the caller vouches for the recipe.
+        let executable = unsafe { Executable::new(gpu, recipe, signature.clone()) }?;
+        let bytes = table_bytes(recipe) + executable.code_bytes();
+        Ok(Self { signature, bytes, code: Code::Gpu(executable.into()) })
     }
 
-    /// Whether dropping this would leave them to another holder.
-    pub fn are_shared(&self) -> bool {
-        match &self.code {
-            Code::Gpu(program) => Arc::strong_count(program) > 1,
-            Code::Simulator(recipe) => Arc::strong_count(recipe) > 1,
+    pub fn for_simulator(mut recipe: Recipe, precision: Format) -> Result<Self> {
+        for table in &mut recipe.tables {
+            if let Cow::Owned(bytes) = table.bytes()? {
+                *table = Table::Bytes(bytes);
+            }
         }
+        let launches = recipe.launches.iter().map(|launch| bytes_of(&launch.steps));
+        let bytes = table_bytes(&recipe) + size_of::<Recipe>() + launches.sum::<usize>();
+        let signature = Signature::of(&recipe, precision).into();
+        Ok(Self { signature, bytes, code: Code::Simulator(recipe.into()) })
     }
+
+    pub fn for_cpu(problem: &Problem, precision: Format) -> Result<Self> {
+        let (signature, routine) = cpu::plan(problem, precision)?;
+        let bytes = cpu::table_bytes(problem, precision)?;
+        Ok(Self { signature: signature.into(), bytes, code: Code::Cpu(routine) })
+    }
+
+    /// Whether dropping this would leave its code to another holder.
+    pub fn is_shared(&self) -> bool {
+        let holders = match &self.code {
+            Code::Gpu(executable) => Arc::strong_count(executable),
+            Code::Simulator(recipe) => Arc::strong_count(recipe),
+            Code::Cpu(routine) => Arc::strong_count(routine),
+        };
+        holders > 1
+    }
+}
+
+impl fmt::Debug for Compiled {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Compiled").field("bytes", &self.bytes).finish_non_exhaustive()
+    }
+}
+
+pub fn table_bytes(recipe: &Recipe) -> usize {
+    recipe.tables.iter().map(Table::size).sum()
 }
 
 /// What steps take in the host's memory.

@@ -1,16 +1,17 @@
 //! Where plans run.
 
-use crate::backend::cuda::Gpu;
-use crate::cache::Cache;
+use super::buffer::Storage;
+use super::cache::Cache;
+use super::compiled::{self, Compiled};
+use crate::backend::cuda::{Allocation, Gpu};
 use crate::planner::Limits;
-use crate::{Buffer, Card, Error, GpuError, Result, Sample, Stream};
+use crate::program::error::MOST_DEVICES;
+use crate::recipe::Recipe;
+use crate::{Buffer, Card, Error, Format, GpuError, Result, Sample, Stream, host_memory};
 use std::fmt;
 use std::mem::discriminant;
 use std::str::FromStr;
 use std::sync::Arc;
-
-/// Each device that shares work takes threads and pinned memory.
-pub const MOST_DEVICES: usize = 16;
 
 /// Which device to open. It parses from `auto`, `gpu`, `gpu:N`, `cpu`, `sim` and lists such as `gpu:0,gpu:1`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -181,12 +182,18 @@ impl Device {
 
     /// A new stream.
     pub fn stream(&self) -> Result<Stream> {
-        Stream::new(self)
+        Stream::new(self.gpu())
     }
 
     /// A buffer of `len` zeros.
     pub fn zeros<E: Sample>(&self, len: usize) -> Result<Buffer<E>> {
-        Buffer::zeros(self, len)
+        const WHAT: &str = "a buffer";
+        let bytes = len.saturating_mul(size_of::<E>());
+        self.check_room(WHAT, bytes)?;
+        Ok(Buffer(match self.gpu() {
+            Some(gpu) => Storage::Gpu(self.making_room(|| Allocation::zeroed(gpu, WHAT, bytes))?),
+            None => Storage::Host(host_memory::zeros(len)?),
+        }))
     }
 
     /// A buffer with a copy of `data`.
@@ -201,6 +208,21 @@ impl Device {
         match self.gpu() {
             Some(gpu) => gpu.enter(|| Ok(calls())),
             None => Ok(calls()),
+        }
+    }
+
+    /// A recipe for the card if this is a GPU, and otherwise for the simulator.
+    ///
+    /// # Safety
+    /// For every batch, the recipe must run in the simulator without a fault.
+    #[allow(unsafe_code)]
+    pub(crate) unsafe fn compile(&self, recipe: Recipe, precision: Format) -> Result<Compiled> {
+        recipe.check()?;
+        self.check_room("the plan's tables", compiled::table_bytes(&recipe))?;
+        match self.gpu() {
+            // SAFETY: the caller's promise is the same.
+            Some(gpu) => self.making_room(|| unsafe { Compiled::for_gpu(gpu, &recipe, precision) }),
+            None => Compiled::for_simulator(recipe, precision),
         }
     }
 

@@ -1,98 +1,96 @@
-//! Runs a batch that is in the host's memory, in pieces that fit the device.
+//! The memory on a device through which a batch from the host goes, a piece at a time.
 
-use crate::backend::cuda::Allocation;
-use crate::backend::simulator;
-use crate::bindings::Bindings;
-use crate::item::Item;
-use crate::kernels::{Code, Kernels};
-use crate::{Device, Element, Extent, Result, Sample};
-use std::ops::Range;
-
-/// A piece of several items takes at most this much of the device. Its copies then take far longer
-/// than the calls that start them.
-const PIECE_BYTES: usize = 256 << 20;
-
-/// How the data of a run lies on the device.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Staging {
-    /// One buffer, which the output overwrites.
-    InPlace,
-    /// A buffer for each side.
-    Apart,
-    /// A buffer for each side, and the output goes to the device too, so that its gaps come back.
-    ApartWithGaps,
-}
-
-/// Runs `batch` items, in place if there is no `input`. The slices hold that many.
-pub fn run<I: Sample, O: Element>(
-    device: &Device,
-    kernels: &Kernels,
-    bindings: &Bindings<O::Real>,
-    staging: Staging,
-    input: Option<&[I]>,
-    output: &mut [O],
-    batch: usize,
-) -> Result<()> {
-    if batch == 0 {
-        return Ok(());
-    }
-    let item = &kernels.item;
-    let most =
-        items_within(item, staging, room(device, item, staging)?.min(PIECE_BYTES)).min(batch);
-    let mut pieces = (0..batch).step_by(most).map(|first| {
-        let count = most.min(batch - first);
-        let source = input.map(|input| &input[elements(item.input, first, count)]);
-        (source, elements(item.output, first, count), count, bindings.after(first))
-    });
-    let program = match &kernels.code {
-        Code::Gpu(program) => program,
-        Code::Simulator(recipe) => {
-            return pieces.try_for_each(|(source, target, _, bindings)| {
-                simulator::run(recipe, &bindings, source, &mut output[target], None)
-            });
-        }
-    };
-
-    let allocate = |bytes| device.making_room(|| Allocation::zeroed(program.gpu(), PIECE, bytes));
-    let [input_bytes, output_bytes, scratch_bytes] = item.bytes(most);
-    let mut from = (staging != Staging::InPlace).then(|| allocate(input_bytes)).transpose()?;
-    let mut to = allocate(output_bytes)?;
-    let mut scratch = (scratch_bytes > 0).then(|| allocate(scratch_bytes)).transpose()?;
-    pieces.try_for_each(|(source, target, count, bindings)| {
-        bindings.stop().check()?;
-        let target = &mut output[target];
-        if let Some(source) = source {
-            from.as_mut().unwrap_or(&mut to).upload(source)?;
-        }
-        if source.is_none() || staging == Staging::ApartWithGaps {
-            to.upload(target)?;
-        }
-        program.enqueue(None, &bindings, from.as_ref(), &mut to, scratch.as_mut(), count)?;
-        to.download(target)
-    })
-}
+use crate::backend::cuda::{Allocation, Gpu};
+use crate::backend::run::{Input, List, Run};
+use crate::backend::signature::Signature;
+use crate::{Device, Result};
+use std::sync::Arc;
 
 /// What an error calls the memory of a piece.
-pub const PIECE: &str = "the data and scratch of a run";
+const PIECE: &str = "the data and scratch of a run";
 
-/// Half of the device's free memory, which others may want too. It is an error if no item fits the whole.
-pub fn room(device: &Device, item: &Item, staging: Staging) -> Result<usize> {
-    Ok(device.check_room(PIECE, bytes(item, staging, 1))? / 2)
+/// How the arrays of a run lie on the device.
+pub struct Staging<'a> {
+    pub signature: &'a Signature,
+    /// Each input that comes from the host has memory of its own, or lies in an output's.
+    pub inputs: List<Input<()>>,
 }
 
-/// What so many items take on the device.
-pub fn bytes(item: &Item, staging: Staging, items: usize) -> usize {
-    let buffers = item.bytes(items).into_iter().skip(usize::from(staging == Staging::InPlace));
-    buffers.fold(0, usize::saturating_add)
+impl<'a> Staging<'a> {
+    /// For one input, in memory of its own.
+    pub fn apart(signature: &'a Signature) -> Self {
+        Self { signature, inputs: [Input::Apart(())].into_iter().collect() }
+    }
+
+    /// What so many items take on the device.
+    pub fn bytes(&self, items: usize) -> usize {
+        let Signature { inputs, outputs, scratch, .. } = self.signature;
+        let apart =
+            inputs.iter().zip(&self.inputs).filter(|(_, place)| **place == Input::Apart(()));
+        let arrays = apart.map(|(extent, _)| extent).chain(outputs);
+        let sizes = arrays.map(|&extent| self.signature.bytes(extent, items));
+        sizes.fold(scratch.bytes(items), usize::saturating_add)
+    }
+
+    /// Half of the device's free memory, which others may want too. It is an error if no item fits the whole.
+    pub fn room(&self, device: &Device) -> Result<usize> {
+        Ok(self.check_room(device, 1)? / 2)
+    }
+
+    /// The bytes that are free, if they are enough for so many items.
+    pub fn check_room(&self, device: &Device, items: usize) -> Result<usize> {
+        device.check_room(PIECE, self.bytes(items))
+    }
+
+    /// The items that fit so many bytes, but at least one.
+    pub fn items_within(&self, room: usize) -> usize {
+        let [one, two] = [1, 2].map(|items| self.bytes(items));
+        1 + room.saturating_sub(one) / (two - one).max(1)
+    }
+
+    /// Zeros for so many items, on the device's card.
+    pub fn allocate(&self, device: &Device, gpu: &Arc<Gpu>, items: usize) -> Result<Staged> {
+        let signature = self.signature;
+        let allocate = |bytes| device.making_room(|| Allocation::zeroed(gpu, PIECE, bytes));
+        let array = |&extent| allocate(signature.bytes(extent, items));
+        let input = |(place, extent): (&Input<()>, _)| match *place {
+            Input::Apart(()) => array(extent).map(Input::Apart),
+            Input::InOutput(number) => Ok(Input::InOutput(number)),
+        };
+        let inputs = self.inputs.iter().zip(&signature.inputs).map(input).collect::<Result<_>>()?;
+        let outputs = signature.outputs.iter().map(array).collect::<Result<_>>()?;
+        let scratch = Some(signature.scratch.bytes(items)).filter(|&bytes| bytes > 0);
+        Ok(Staged {
+            arrays: Run::new(inputs, outputs, items),
+            scratch: scratch.map(allocate).transpose()?,
+        })
+    }
 }
 
-/// The items that fit so many bytes, but at least one.
-pub fn items_within(item: &Item, staging: Staging, room: usize) -> usize {
-    let [one, two] = [1, 2].map(|items| bytes(item, staging, items));
-    1 + room.saturating_sub(one) / (two - one).max(1)
+/// The memory of a [`Staging`] on a card.
+pub struct Staged {
+    arrays: Run<'static, Allocation, Allocation>,
+    scratch: Option<Allocation>,
 }
 
-/// Where `count` items lie, from number `first` on.
-pub fn elements(extent: Extent, first: usize, count: usize) -> Range<usize> {
-    first * extent.pitch..extent.len_of(first + count)
+impl Staged {
+    /// Where an input lies, which may be an output's memory.
+    pub fn input(&mut self, number: usize) -> &mut Allocation {
+        match &mut self.arrays.inputs[number] {
+            Input::Apart(memory) => memory,
+            Input::InOutput(output) => &mut self.arrays.outputs[*output],
+        }
+    }
+
+    pub fn output(&mut self, number: usize) -> &mut Allocation {
+        &mut self.arrays.outputs[number]
+    }
+
+    /// A run on the first `batch` items, and its scratch.
+    pub fn run(&mut self, batch: usize) -> Result<(CardRun<'_>, Option<&mut Allocation>)> {
+        Ok((Run { batch, ..self.arrays.view(Ok, Ok)? }, self.scratch.as_mut()))
+    }
 }
+
+/// A run on a card's memory.
+pub type CardRun<'a> = Run<'a, &'a Allocation, &'a mut Allocation>;

@@ -1,10 +1,11 @@
 //! A queue of work on a device.
 
-use crate::backend::cuda::Queue;
-use crate::buffer::Storage;
-use crate::error::check_same_length;
-use crate::{Buffer, Device, Error, Result, Sample};
+use super::memory::MemoryMut;
+use crate::backend::cuda::{Gpu, Queue};
+use crate::program::error::check_same_length;
+use crate::{Buffer, Error, Result, Sample};
 use std::ffi::c_void;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// Work on one stream runs in order, and the call that queues it returns at once.
@@ -12,11 +13,15 @@ use std::time::{Duration, Instant};
 /// Work on two streams may overlap, so [`synchronize`](Self::synchronize) one before the other uses a
 /// buffer that it writes. On the CPU and in the simulator, work is done before the call returns.
 #[derive(Debug)]
-pub struct Stream(pub(crate) Option<Queue>);
+pub struct Stream(Option<Queue>);
 
 impl Stream {
-    pub(crate) fn new(device: &Device) -> Result<Self> {
-        Ok(Self(device.gpu().map(Queue::new).transpose()?))
+    pub(crate) fn new(gpu: Option<&Arc<Gpu>>) -> Result<Self> {
+        Ok(Self(gpu.map(Queue::new).transpose()?))
+    }
+
+    pub(crate) fn queue(&self) -> Option<&Queue> {
+        self.0.as_ref()
     }
 
     /// Waits for everything that is queued.
@@ -27,9 +32,13 @@ impl Stream {
     /// Queues a copy between buffers of one length.
     pub fn copy<E: Sample>(&self, source: &Buffer<E>, target: &mut Buffer<E>) -> Result<()> {
         check_same_length(source.len(), target.len())?;
-        match (&self.0, &mut target.0) {
-            (Some(queue), Storage::Gpu(target)) => queue.copy(source.allocation()?, target),
-            (None, Storage::Host(_)) => target.upload(source.host_slice()?),
+        match (&self.0, target.memory_mut()) {
+            (Some(queue), MemoryMut::Gpu(target)) => {
+                queue.copy(source.memory().allocation()?, target)
+            }
+            (None, MemoryMut::Host(target)) => {
+                source.memory().host().map(|source| target.copy_from_slice(source))
+            }
             _ => Err(Error::WrongDevice),
         }
     }

@@ -3,16 +3,16 @@
 //! Item m starts at sample `m·pitch` of the stream, wherever the chunks end. As an item's result does
 //! not depend on its batch, any chunks give the same bits.
 
-use crate::conveyor::{Batch, Conveyor};
-use crate::item::Item;
-use crate::{Element, Extent, Real, Result, Sample, Source, host_memory};
+use crate::runtime::conveyor::{Batch, Conveyor};
+use crate::{Element, Extent, Format, Real, Result, Sample, Source, host_memory};
 use bytemuck::{cast_slice, cast_slice_mut};
 use std::io;
 
 /// The samples that later items still need, in their own format.
 #[derive(Clone, Debug)]
 pub struct Backlog {
-    item: Item,
+    input: Extent,
+    precision: Format,
     /// From the start of the next item on. It is shorter than an item.
     tail: Vec<u8>,
     /// The samples yet to arrive before the next item starts.
@@ -23,21 +23,20 @@ pub struct Backlog {
 impl Backlog {
     /// For items of this extent. Its samples are made of `T`, unless it names a format.
     pub fn new<T: Real>(input: Extent) -> Self {
-        let item = Item::new::<T>(input, Extent::complex(1));
-        Self { item, tail: Vec::new(), gap: 0, next_item: 0 }
+        Self { input, precision: T::FORMAT, tail: Vec::new(), gap: 0, next_item: 0 }
     }
 
     /// For a stream whose first sample has this index. An item that starts before it is left out.
     pub fn starting_at(self, sample: u64) -> Self {
-        let pitch = self.item.input.pitch as u64;
+        let pitch = self.input.pitch as u64;
         let gap = ((pitch - sample % pitch) % pitch) as usize;
         Self { gap, next_item: sample.div_ceil(pitch), ..self }
     }
 
     /// Goes on with longer items, one of which starts where the next would.
     pub fn lengthen(&mut self, input: Extent) {
-        self.next_item /= (input.pitch / self.item.input.pitch) as u64;
-        self.item.input = input;
+        self.next_item /= (input.pitch / self.input.pitch) as u64;
+        self.input = input;
     }
 
     /// The number of the first item that is not complete.
@@ -52,7 +51,7 @@ impl Backlog {
 
     /// The items that a chunk of `len` samples would complete.
     pub fn completed_by(&self, len: usize) -> usize {
-        let Extent { pitch, span, .. } = self.item.input;
+        let Extent { pitch, span, .. } = self.input;
         whole_items(pitch, span, self.held().saturating_add(len.saturating_sub(self.gap)))
     }
 
@@ -62,7 +61,7 @@ impl Backlog {
         chunk: &(impl Source<S> + ?Sized),
         run: impl FnOnce(Batch) -> Result<()>,
     ) -> Result<()> {
-        self.item.check_element::<S>("input", self.item.input)?;
+        self.input.check_elements("input", self.precision, S::FORMAT, S::COMPLEX)?;
         let (held, skipped) = (self.held(), self.gap.min(chunk.len()));
         let read = |first: usize, bytes: &mut [u8]| -> Result<()> {
             let rest = cast_slice_mut(self.copy_tail(first, bytes));
@@ -74,7 +73,7 @@ impl Backlog {
         let items = self.completed_by(chunk.len());
         run(Batch { start: self.next_item, items, read: &read })?;
 
-        let (consumed, arrived) = (items * self.item.input.pitch, held + (chunk.len() - skipped));
+        let (consumed, arrived) = (items * self.input.pitch, held + (chunk.len() - skipped));
         let fresh = consumed.max(held);
         let mut kept = host_memory::zeros::<S>(arrived.saturating_sub(fresh))?;
         read(fresh, cast_slice_mut(&mut kept))?;
@@ -134,7 +133,7 @@ impl Backlog {
     }
 
     fn sample_bytes(&self) -> usize {
-        self.item.element_bytes()[0]
+        self.input.element_bytes(self.precision)
     }
 }
 

@@ -3,7 +3,7 @@
 use super::Grid;
 use super::backlog::Backlog;
 use super::low_pass::{TAPS_BY_TRANSITION, low_pass};
-use crate::conveyor::Conveyor;
+use crate::runtime::conveyor::Conveyor;
 use crate::{
     Bins, Channels, Complex, Device, Error, Plan, Problem, Real, Result, Sample, Samples, Source,
     host_memory,

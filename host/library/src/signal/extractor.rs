@@ -2,7 +2,7 @@
 
 use super::backlog::{Backlog, whole_items};
 use super::low_pass::{TAPS_BY_TRANSITION, low_pass};
-use crate::conveyor::Conveyor;
+use crate::runtime::conveyor::Conveyor;
 use crate::{
     Complex, Device, Error, Extraction, Plan, Problem, Real, Result, Sample, Samples, Source,
 };

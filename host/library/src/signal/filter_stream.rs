@@ -2,7 +2,7 @@
 
 use super::backlog::Backlog;
 use super::filter::check_values;
-use crate::conveyor::{Batch, Conveyor};
+use crate::runtime::conveyor::{Batch, Conveyor};
 use crate::{
     Convolution, Device, Element, Error, Extent, Filter, Method, Mode, Plan, Result, Source,
     host_memory,

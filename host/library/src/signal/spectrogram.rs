@@ -2,7 +2,7 @@
 
 use super::backlog::Backlog;
 use super::{Grid, Segments};
-use crate::conveyor::Conveyor;
+use crate::runtime::conveyor::Conveyor;
 use crate::{
     Complex, Device, Element, Measure, Plan, Problem, Real, Result, Sample, Samples, Source,
     Spectra,

@@ -5,8 +5,8 @@
 
 use super::backlog::Backlog;
 use super::{Grid, Segments, hold_peak};
-use crate::conveyor::Conveyor;
-use crate::source::Part;
+use crate::runtime::conveyor::Conveyor;
+use crate::runtime::source::Part;
 use crate::{
     Device, Error, Measure, Plan, Real, Result, Sample, Samples, Source, Spectra, host_memory,
 };

@@ -2,7 +2,7 @@
 
 use super::backlog::Backlog;
 use super::{Grid, Segments, hold_peak};
-use crate::conveyor::Conveyor;
+use crate::runtime::conveyor::Conveyor;
 use crate::{
     Device, Format, Measure, Plan, Problem, Real, Result, Sample, Samples, Source, Spectra,
     host_memory,

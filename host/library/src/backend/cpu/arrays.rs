@@ -3,7 +3,7 @@
 //! They take arrays in C order. Any other layout is copied to and from one, a few items at a time.
 
 use super::strided::View;
-use super::{Program, Run};
+use super::{Unary, UnaryRun};
 use crate::{Direction, Fft, Kind, Layout, Norm, Real, Result, Type, host_memory};
 use bytemuck::cast_slice;
 use rayon::prelude::*;
@@ -25,7 +25,7 @@ pub fn plan<T: Real>(
     transform: Box<dyn Transform<T>>,
     [input, output]: [Layout; 2],
     taken: Vec<usize>,
-) -> Arc<dyn Program<T>> {
+) -> Arc<dyn Unary<T>> {
     let given = output.shape.clone();
     Arc::new(Arrays { transform, input: View::new(input, taken), output: View::new(output, given) })
 }
@@ -59,8 +59,8 @@ pub fn job(fft: &Fft) -> Job<'_> {
     Job { kind, shape: &fft.shape, axes: &fft.axes, scale: fft.scale(), aim: Aim::Accuracy }
 }
 
-impl<T: Real> Program<T> for Arrays<T> {
-    fn run(&self, Run { input, output, batch, stop, .. }: Run<T>) -> Result<()> {
+impl<T: Real> Unary<T> for Arrays<T> {
+    fn run(&self, UnaryRun { input, output, batch, stop, .. }: UnaryRun<T>) -> Result<()> {
         let input = input.map(|input| &cast_slice(input)[..self.input.len_of(batch)]);
         let output = &mut output[..self.output.len_of(batch)];
         if self.input.is_dense() && self.output.is_dense() {

@@ -1,6 +1,6 @@
 //! A polyphase filter bank. A frame is weighted and folded in `f64`, and one transform splits it.
 
-use super::{Program, Run, fourier, samples};
+use super::{Unary, UnaryRun, fourier, samples};
 use crate::{Channels, Complex, Error, Real, Result, cast, host_memory};
 use bytemuck::cast_slice_mut;
 use rayon::prelude::*;
@@ -15,13 +15,13 @@ struct Bank<T> {
     transform: Box<dyn Transform<T>>,
 }
 
-pub fn plan<T: Real>(problem: &Channels) -> Result<Arc<dyn Program<T>>> {
+pub fn plan<T: Real>(problem: &Channels) -> Result<Arc<dyn Unary<T>>> {
     let transform = fourier(&[problem.channels], &[0], true, FftDirection::Forward)?;
     Ok(Arc::new(Bank { problem: problem.clone(), transform }))
 }
 
-impl<T: Real> Program<T> for Bank<T> {
-    fn run(&self, Run { input, output, stop, .. }: Run<T>) -> Result<()> {
+impl<T: Real> Unary<T> for Bank<T> {
+    fn run(&self, UnaryRun { input, output, stop, .. }: UnaryRun<T>) -> Result<()> {
         let input = input.ok_or(Error::NotInPlace)?;
         let Channels { channels, frames, .. } = self.problem;
         let items = cast_slice_mut::<T, Complex<T>>(output).par_chunks_mut(channels * frames);

@@ -1,6 +1,6 @@
 //! Extraction and overlap-add, as direct sums in `f64`.
 
-use super::{Program, Run, samples};
+use super::{Unary, UnaryRun, samples};
 use crate::signal::sum;
 use crate::{Complex, Error, Extraction, OverlapAdd, Real, Result, cast, host_memory};
 use bytemuck::cast_slice_mut;
@@ -19,12 +19,12 @@ struct BandPass {
     taps: Vec<Complex<f64>>,
 }
 
-pub fn plan_extraction<T: Real>(extraction: &Extraction) -> Result<Arc<dyn Program<T>>> {
+pub fn plan_extraction<T: Real>(extraction: &Extraction) -> Result<Arc<dyn Unary<T>>> {
     Ok(Arc::new(BandPass { extraction: extraction.clone(), taps: extraction.band_pass()? }))
 }
 
-impl<T: Real> Program<T> for BandPass {
-    fn run(&self, Run { input, output, start, stop, .. }: Run<T>) -> Result<()> {
+impl<T: Real> Unary<T> for BandPass {
+    fn run(&self, UnaryRun { input, output, start, stop, .. }: UnaryRun<T>) -> Result<()> {
         let input = input.ok_or(Error::NotInPlace)?;
         let Extraction { samples, decimation, .. } = self.extraction;
         // The taps hold the scale.
@@ -56,8 +56,8 @@ fn dot(taps: &[Complex<f64>], values: &[Complex<f64>]) -> Complex<f64> {
     dot(&taps[..half], values) + dot(&taps[half..], &values[half..])
 }
 
-impl<T: Real> Program<T> for OverlapAdd {
-    fn run(&self, Run { input, output, stop, .. }: Run<T>) -> Result<()> {
+impl<T: Real> Unary<T> for OverlapAdd {
+    fn run(&self, UnaryRun { input, output, stop, .. }: UnaryRun<T>) -> Result<()> {
         let input: &[T] = bytemuck::cast_slice(input.ok_or(Error::NotInPlace)?);
         let parts = 1 + usize::from(self.complex);
         let value = |at: usize| match self.complex {

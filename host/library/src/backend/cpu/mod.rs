@@ -7,40 +7,32 @@ mod convolution;
 mod formats;
 mod gather;
 mod permutation;
+mod routine;
 mod samples;
 mod spectra;
 mod strided;
+mod unary;
 
-use crate::item::Item;
+pub use routine::Routine;
+
+use super::signature::Signature;
 use crate::planner::has_radices;
-use crate::{Complex, Error, Problem, Real, Result};
-use rustfft_nd::{Aim, FftDirection, Job, Kind, Stop, Transform};
+use crate::{Error, Format, Problem, Real, Result};
+use rustfft_nd::{Aim, FftDirection, Job, Kind, Transform};
 use std::sync::Arc;
+use unary::{Item, Unary, UnaryRun};
 
-/// A problem, ready to run.
-pub trait Program<T>: Send + Sync {
-    /// An item's result does not depend on the other items, or on how many there are.
-    fn run(&self, run: Run<T>) -> Result<()>;
+/// It is not generic, so that this back end is compiled once, here, and not in each crate that uses it.
+pub fn plan(problem: &Problem, precision: Format) -> Result<(Signature, Arc<dyn Routine>)> {
+    match precision {
+        Format::F32 => plan_in::<f32>(problem).map(unary::routine),
+        _ => plan_in::<f64>(problem).map(unary::routine),
+    }
 }
 
-/// The data of a run, which has been checked against the plan.
-pub struct Run<'a, T> {
-    /// The bytes of a slice of the input's samples. There are none in place.
-    pub input: Option<&'a [u8]>,
-    /// A complex value takes two places.
-    pub output: &'a mut [T],
-    pub batch: usize,
-    /// The number of the first item in its stream.
-    pub start: u64,
-    /// The values that all items share.
-    pub operand: &'a [Complex<T>],
-    /// Each task checks it before it starts.
-    pub stop: Stop<'a>,
-}
-
-pub fn plan<T: Real>(problem: &Problem) -> Result<(Item, Arc<dyn Program<T>>)> {
+fn plan_in<T: Real>(problem: &Problem) -> Result<(Item, Arc<dyn Unary<T>>)> {
     let layouts = problem.layouts()?;
-    let item = Item::new::<T>(layouts[0].extent, layouts[1].extent);
+    let item = Item::new(layouts[0].extent, layouts[1].extent);
     let shape = layouts[0].shape.clone();
     let program = match problem {
         Problem::Fft(fft) => {
@@ -67,7 +59,7 @@ pub fn plan<T: Real>(problem: &Problem) -> Result<(Item, Arc<dyn Program<T>>)> {
 
 /// About what the program of a problem holds. rustfft does not tell, so this goes by its algorithms:
 /// a root for each point of a length with small factors, and the padded tables of Bluestein's for others.
-pub fn table_bytes<T: Real>(problem: &Problem) -> Result<usize> {
+pub fn table_bytes(problem: &Problem, precision: Format) -> Result<usize> {
     const PADDED_TABLES: usize = 8;
     let lengths: Vec<usize> = match problem {
         Problem::Fft(fft) => fft.axes.iter().map(|&axis| fft.shape[axis]).collect(),
@@ -77,7 +69,7 @@ pub fn table_bytes<T: Real>(problem: &Problem) -> Result<usize> {
         true => length,
         false => length * PADDED_TABLES,
     };
-    Ok(lengths.iter().map(values).sum::<usize>() * size_of::<Complex<T>>() + problem.table_bytes())
+    Ok(lengths.iter().map(values).sum::<usize>() * 2 * precision.bytes() + problem.table_bytes())
 }
 
 /// A complex or a real transform. The inverse is divided by the number of points.

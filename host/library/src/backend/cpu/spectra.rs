@@ -1,6 +1,6 @@
 //! The spectra of segments. Each is windowed in `f64`, and transformed in the plan's precision.
 
-use super::{Program, Run, fourier, samples};
+use super::{Unary, UnaryRun, fourier, samples};
 use crate::signal::hold_peak;
 use crate::{Bins, Complex, Error, Measure, Real, Result, Spectra, cast, host_memory};
 use bytemuck::{cast_slice, cast_slice_mut};
@@ -23,15 +23,15 @@ struct Workspace<T> {
     spectrum: Vec<Complex<T>>,
 }
 
-pub fn plan<T: Real>(spectra: &Spectra) -> Result<Arc<dyn Program<T>>> {
+pub fn plan<T: Real>(spectra: &Spectra) -> Result<Arc<dyn Unary<T>>> {
     let [_, output] = spectra.extents()?;
     let transform = fourier(&[spectra.length], &[0], true, FftDirection::Forward)?;
     let output_len = output.span * output.parts();
     Ok(Arc::new(Analyser { spectra: spectra.clone(), transform, output_len }))
 }
 
-impl<T: Real> Program<T> for Analyser<T> {
-    fn run(&self, Run { input, output, stop, .. }: Run<T>) -> Result<()> {
+impl<T: Real> Unary<T> for Analyser<T> {
+    fn run(&self, UnaryRun { input, output, stop, .. }: UnaryRun<T>) -> Result<()> {
         let (input, group) = (input.ok_or(Error::NotInPlace)?, self.spectra.group());
         output.par_chunks_mut(self.output_len).enumerate().try_for_each_init(
             || self.workspace(),

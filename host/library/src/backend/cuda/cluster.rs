@@ -4,7 +4,7 @@ use super::error::Attempt;
 use super::module::Module;
 use super::{Driver, GpuError, loader};
 use crate::planner::Limits;
-use crate::recipe::MOST_THREADS;
+use crate::recipe::limits::MOST_THREADS;
 use cust::sys::{CUfunction, CUresult, CUstream};
 use std::ffi::c_void;
 use std::ptr::null_mut;

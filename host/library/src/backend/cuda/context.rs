@@ -4,10 +4,10 @@
 //! left as it was.
 
 use super::error::Attempt;
+use super::per_card::PerCard;
 use super::scratch::Store;
 use super::{Card, Driver, GpuError, capture, cluster};
 use crate::Error;
-use crate::per_card::PerCard;
 use cust::context::{Context, CurrentContext};
 use cust::sys;
 use std::mem::ManuallyDrop;

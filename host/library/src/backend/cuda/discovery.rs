@@ -4,7 +4,7 @@ use super::error::{Attempt, last_failure};
 use super::{GpuError, loader};
 use crate::fuser::OLDEST_TARGET;
 use crate::planner::Limits;
-use crate::recipe::{MOST_CLUSTER_BLOCKS, MOST_SHARED_BYTES};
+use crate::recipe::limits::{MOST_CLUSTER_BLOCKS, MOST_SHARED_BYTES};
 use cust::sys::{self, CUdevice_attribute::*, CUresult};
 use cust::{CudaApiVersion, CudaFlags};
 

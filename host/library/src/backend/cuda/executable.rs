@@ -3,13 +3,14 @@
 use super::capture::Graph;
 use super::context::{DEFAULT_STREAM, Owned};
 use super::error::Attempt;
+use super::fuser::{self, Kernel};
 use super::module::Module;
 use super::{Allocation, Gpu, Queue, scratch};
-use crate::bindings::Bindings;
-use crate::fuser::{self, Kernel};
-use crate::item::Item;
-use crate::recipe::{Grid, Recipe, Table};
-use crate::{Error, Real, Result};
+use crate::backend::run::{Input, Run};
+use crate::backend::signature::Signature;
+use crate::recipe::{self, Grid, Recipe, Table};
+use crate::{Error, Result};
+use bytemuck::cast_slice;
 use cust::sys::{self, CUfunction, CUstream};
 use gpu_std::stage::{Buffer, Variable};
 use std::ffi::c_void;
@@ -21,22 +22,12 @@ use std::sync::Arc;
 const MOST_PARAMETERS: usize = 512;
 
 #[derive(Debug)]
-pub struct Program {
+pub struct Executable {
     module: Owned<Module>,
     launches: Vec<Launch>,
-    /// Each with its address, for a launch's parameters to point at.
-    tables: Vec<(Allocation, u64)>,
-    item: Item,
+    tables: Vec<Allocation>,
+    signature: Arc<Signature>,
     code_bytes: usize,
-}
-
-/// Where the data of a run is. Without scratch, it takes its own, and without an operand, the plan's.
-#[derive(Clone, Copy, Debug)]
-pub struct Addresses {
-    pub input: u64,
-    pub output: u64,
-    pub scratch: Option<u64>,
-    pub operand: Option<u64>,
 }
 
 #[derive(Debug)]
@@ -44,6 +35,7 @@ struct Launch {
     function: CUfunction,
     parameters: Vec<Variable>,
     grid: Grid,
+    once: bool,
     threads: u32,
     shared_bytes: u32,
 }
@@ -53,10 +45,10 @@ unsafe impl Send for Launch {}
 // SAFETY: as above.
 unsafe impl Sync for Launch {}
 
-impl Program {
+impl Executable {
     /// # Safety
-    /// For every batch, the recipe must run in the simulator without a fault.
-    pub unsafe fn new<T: Real>(gpu: &Arc<Gpu>, recipe: &Recipe) -> Result<Self> {
+    /// For every batch, the recipe must run in the simulator without a fault. The signature is its own.
+    pub unsafe fn new(gpu: &Arc<Gpu>, recipe: &Recipe, signature: Arc<Signature>) -> Result<Self> {
         let allocate = |table: &Table| Allocation::unfilled(gpu, "a table", table.size());
         let mut tables: Vec<_> = recipe.tables.iter().map(allocate).collect::<Result<_>>()?;
         let fused = fuser::fuse(recipe)?;
@@ -73,9 +65,7 @@ impl Program {
             allocation.send(&table.bytes()?)?;
         }
         tables.last().map_or(Ok(()), Allocation::settle)?;
-        let addresses: Vec<_> = tables.iter().map(Allocation::address).collect();
-        let tables = tables.into_iter().zip(addresses).collect();
-        Ok(Self { module, launches, tables, item: Item::of::<T>(recipe), code_bytes })
+        Ok(Self { module, launches, tables, signature, code_bytes })
     }
 
     pub fn gpu(&self) -> &Arc<Gpu> {
@@ -87,111 +77,142 @@ impl Program {
         self.code_bytes
     }
 
-    /// Queues a run, in place if there is no `input`. Each allocation must hold `batch` items.
-    pub fn enqueue<T: Real>(
+    /// Queues a run. Without `scratch`, it takes its own. A graph that captures it holds a clone of `held`.
+    ///
+    /// # Panics
+    /// If the run's arguments do not fit the signature.
+    pub fn enqueue(
         self: &Arc<Self>,
         queue: Option<&Queue>,
-        bindings: &Bindings<T>,
-        input: Option<&Allocation>,
-        output: &mut Allocation,
+        run: &mut Run<&Allocation, &mut Allocation>,
         scratch: Option<&mut Allocation>,
-        batch: usize,
+        held: &(impl Clone + Send + 'static),
     ) -> Result<()> {
-        let (input, output, scratch) = (input.unwrap_or(output), &*output, scratch.as_deref());
-        queue.map_or(Ok(()), |queue| self.gpu().check_same(queue.gpu()))?;
-        for (memory, needed) in
-            [input, output].into_iter().chain(scratch).zip(self.item.bytes(batch))
-        {
+        let (signature, batch) = (&*self.signature, run.batch);
+        let check = |memory: &Allocation, needed: usize| {
             self.gpu().check_same(memory.gpu())?;
             assert!(memory.bytes() >= needed);
+            Ok::<_, Error>(memory.address())
+        };
+        queue.map_or(Ok(()), |queue| self.gpu().check_same(queue.gpu()))?;
+        let inputs = run.inputs.iter().map(|input| match *input {
+            Input::Apart(memory) => memory,
+            Input::InOutput(number) => &*run.outputs[number],
+        });
+        let outputs = run.outputs.iter().map(|output| &**output);
+        for (memory, &extent) in
+            inputs.zip(&signature.inputs).chain(outputs.zip(&signature.outputs))
+        {
+            check(memory, signature.bytes(extent, batch))?;
         }
+        let scratch =
+            scratch.map(|memory| check(memory, signature.scratch.bytes(batch))).transpose()?;
         let stream = queue.map_or(DEFAULT_STREAM, Queue::handle);
-        let scratch = scratch.map(Allocation::address);
-        let (input, output) = (input.address(), output.address());
-        let addresses = Addresses { input, output, scratch, operand: None };
+        let addresses = run.view(|input| Ok(input.address()), |output| Ok(output.address()))?;
         // SAFETY: each holds `batch` items, and nothing of ours is freed before the card is idle.
-        unsafe { self.enqueue_raw(stream.cast(), bindings, addresses, batch) }
+        unsafe { self.enqueue_raw(stream.cast(), &addresses, scratch, held) }
     }
 
+    /// As [`enqueue`](Self::enqueue), on addresses.
+    ///
     /// # Safety
-    /// As for [`Plan::enqueue_raw`](crate::Plan::enqueue_raw).
-    pub unsafe fn enqueue_raw<T: Real>(
+    /// As for [`Plan::enqueue_raw_arrays`](crate::Plan::enqueue_raw_arrays).
+    pub unsafe fn enqueue_raw(
         self: &Arc<Self>,
         stream: *mut c_void,
-        bindings: &Bindings<T>,
-        Addresses { input, output, scratch, operand }: Addresses,
-        batch: usize,
+        run: &Run<u64, u64>,
+        scratch: Option<u64>,
+        held: &(impl Clone + Send + 'static),
     ) -> Result<()> {
-        let operand = operand.map_or_else(|| self.bound_operand(bindings), Ok)?;
-        if batch == 0 {
+        if self.signature.is_idle(run.batch) {
             return Ok(());
         }
-        self.launches.iter().try_for_each(|launch| launch.grid.blocks(batch as u64).map(drop))?;
+        self.launches.iter().try_for_each(|launch| launch.blocks(run.batch).map(drop))?;
         let stream: CUstream = stream.cast();
-        let [.., scratch_bytes] = self.item.bytes(batch);
-        let missing_bytes = if scratch.is_some() { 0 } else { scratch_bytes };
+        let missing_bytes =
+            if scratch.is_some() { 0 } else { self.signature.scratch.bytes(run.batch) };
         let launch_all = |own_scratch| {
-            let (scratch, batch) = (scratch.unwrap_or(own_scratch), batch as u64);
-            let value_of = |variable| match variable {
-                Variable::Buffer(Buffer::Input) => &input,
-                Variable::Buffer(Buffer::Output) => &output,
-                Variable::Buffer(Buffer::Scratch) => &scratch,
-                Variable::Table(table) => &self.tables[table.0].1,
-                Variable::Batch => &batch,
-                Variable::Buffer(Buffer::Operand) => &operand,
-                Variable::Start => &bindings.start,
-            };
-            // SAFETY: each buffer holds `batch` items, and the recipe stays inside them.
-            self.launches
-                .iter()
-                .try_for_each(|launch| unsafe { launch.enqueue(stream, batch, value_of) })
+            let scratch = scratch.unwrap_or(own_scratch);
+            self.launches.iter().try_for_each(|launch| {
+                let value_of = |variable| self.value_of(variable, launch, run, scratch);
+                // SAFETY: each array holds `batch` items, and the recipe stays inside them.
+                unsafe { launch.enqueue(stream, run.batch, value_of) }
+            })
         };
         self.gpu().visit(|| {
             // SAFETY: the stream belongs to the context, which is current to the end of the closure.
             let graph = unsafe { Graph::capturing(stream) }?;
             if let Some(graph) = &graph {
-                graph.hold(self.gpu(), (self.clone(), bindings.clone()))?;
+                graph.hold(self.gpu(), (self.clone(), held.clone()))?;
             }
             // SAFETY: as above.
             unsafe { scratch::lend(self.gpu(), missing_bytes, stream, graph.as_ref(), launch_all) }
         })
     }
 
-    /// The address of the plan's own operand, or 0 if it needs none.
-    fn bound_operand<T: Real>(&self, bindings: &Bindings<T>) -> Result<u64> {
-        let operand = bindings.operand.as_deref();
-        self.item.check_operand(operand.map_or(0, crate::Buffer::len))?;
-        let operand = operand.map(crate::Buffer::allocation).transpose()?;
-        operand.map_or(Ok(()), |operand| self.gpu().check_same(operand.gpu()))?;
-        Ok(operand.map_or(0, Allocation::address))
+    fn value_of(
+        &self,
+        variable: Variable,
+        launch: &Launch,
+        run: &Run<u64, u64>,
+        scratch: u64,
+    ) -> u64 {
+        match variable {
+            Variable::Buffer(Buffer::Input(number)) => match run.inputs[number] {
+                Input::Apart(address) => address,
+                Input::InOutput(number) => run.outputs[number],
+            },
+            Variable::Buffer(Buffer::Output(number)) => run.outputs[number],
+            Variable::Buffer(Buffer::Scratch(number)) => {
+                scratch.wrapping_add(self.signature.scratch.range(number, run.batch).start as u64)
+            }
+            Variable::Table(table) => self.tables[table.0].address(),
+            Variable::Scalar(word) => cast_slice(run.scalars)[word],
+            Variable::Batch => launch.items(run.batch),
+            Variable::Start => run.start,
+        }
     }
 }
 
 impl Launch {
-    fn new(module: &Module, kernel: Kernel, launch: &crate::recipe::Launch) -> Result<Self> {
-        let crate::recipe::Launch { grid, threads, shared_bytes, .. } = *launch;
+    fn new(module: &Module, kernel: Kernel, launch: &recipe::Launch) -> Result<Self> {
+        let recipe::Launch { grid, once, threads, shared_bytes, .. } = *launch;
         if kernel.parameters.len() > MOST_PARAMETERS {
             let reason = "a kernel has at most 512 parameters";
             return Err(Error::ImpossibleLaunch { name: launch.name.clone(), reason });
         }
         let function = module.function(&kernel.name, shared_bytes)?;
-        Ok(Self { function, parameters: kernel.parameters, grid, threads, shared_bytes })
+        Ok(Self { function, parameters: kernel.parameters, grid, once, threads, shared_bytes })
+    }
+
+    fn items(&self, batch: usize) -> u64 {
+        if self.once { 1 } else { batch as u64 }
+    }
+
+    fn blocks(&self, batch: usize) -> Result<u32> {
+        self.grid.blocks(self.items(batch))
     }
 
     /// # Safety
     /// The context of the function and the stream is current, and the kernel is sound with these values.
-    unsafe fn enqueue<'a>(
+    unsafe fn enqueue(
         &self,
         stream: CUstream,
-        batch: u64,
-        value_of: impl Fn(Variable) -> &'a u64,
+        batch: usize,
+        value_of: impl Fn(Variable) -> u64,
     ) -> Result<()> {
-        let mut values = [const { MaybeUninit::<&u64>::uninit() }; MOST_PARAMETERS];
-        for (value, &variable) in values.iter_mut().zip(&self.parameters) {
-            value.write(value_of(variable));
+        let blocks = self.blocks(batch)?;
+        if blocks == 0 {
+            return Ok(());
+        }
+        let mut values = [const { MaybeUninit::<u64>::uninit() }; MOST_PARAMETERS];
+        let mut pointers = [const { MaybeUninit::<&u64>::uninit() }; MOST_PARAMETERS];
+        for ((pointer, value), &variable) in
+            pointers.iter_mut().zip(&mut values).zip(&self.parameters)
+        {
+            pointer.write(value.write(value_of(variable)));
         }
         let Self { function, threads, shared_bytes, .. } = *self;
-        let (blocks, values) = (self.grid.blocks(batch)?, values.as_mut_ptr().cast());
         // SAFETY: the driver follows one pointer for each parameter, and only reads through it.
         let outcome = unsafe {
             sys::cuLaunchKernel(
@@ -204,7 +225,7 @@ impl Launch {
                 1,
                 shared_bytes,
                 stream,
-                values,
+                pointers.as_mut_ptr().cast(),
                 null_mut(),
             )
         };

@@ -203,7 +203,10 @@ impl Draft {
 
 fn parameter_name((number, variable): (usize, &Variable)) -> String {
     match variable {
-        Variable::Buffer(buffer) => format!("{buffer:?}").to_lowercase(),
+        Variable::Buffer(Buffer::Input(input)) => format!("input{input}"),
+        Variable::Buffer(Buffer::Output(output)) => format!("output{output}"),
+        Variable::Buffer(Buffer::Scratch(array)) => format!("scratch{array}"),
+        Variable::Scalar(word) => format!("scalar{word}"),
         Variable::Table(table) => format!("table{}_{number}", table.0),
         Variable::Batch => "batch".to_owned(),
         Variable::Start => "start".to_owned(),

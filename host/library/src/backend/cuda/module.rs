@@ -1,6 +1,6 @@
 //! PTX that the driver has compiled. `cust`'s own module cannot ask for the log, or for threads.
 
-use super::error::{Attempt, LOAD_A_KERNEL, last_failure};
+use super::error::{Attempt, last_failure};
 use super::{Driver, GpuError};
 use cust::sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES as MOST_SHARED;
 use cust::sys::{self, CUfunction, CUjit_option, CUmodule, CUresult};
@@ -62,7 +62,7 @@ impl Module {
         let (name, mut function) = (format!("{name}\0"), null_mut());
         // SAFETY: the module is loaded, the name ends in a NUL, and the call writes one handle.
         unsafe { sys::cuModuleGetFunction(&mut function, self.0, name.as_ptr().cast()) }
-            .attempting(LOAD_A_KERNEL)?;
+            .attempting(GpuError::LOAD_A_KERNEL)?;
         // SAFETY: the function is in a loaded module. Without this, a block gets at most 48 KiB.
         unsafe { sys::cuFuncSetAttribute(function, MOST_SHARED, shared_bytes as i32) }
             .attempting("give a kernel its shared memory")?;

@@ -3,7 +3,7 @@
 use super::context::Owned;
 use super::error::Attempt;
 use super::{Allocation, Gpu, GpuError};
-use crate::error::check_same_length;
+use crate::program::error::check_same_length;
 use crate::{Error, Result};
 use cust::error::CudaError;
 use cust::event::{Event, EventFlags};

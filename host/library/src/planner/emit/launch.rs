@@ -20,6 +20,7 @@ pub fn add<T: Real>(recipe: &mut Recipe, kernel: &Kernel, schedule: &Schedule, l
     let launch = Launch {
         name: kernel.name(),
         grid: Grid { per_item: kernel.units_per_item(), per_block: schedule.units.into() },
+        once: false,
         cluster: kernel.cluster.as_ref().map_or(1, |cluster| cluster.blocks),
         threads: schedule.threads,
         shared_bytes: footprint.shared_bytes,

@@ -4,6 +4,7 @@
 //! the blocks compute. On an H200 that saves 1 to 2% where many blocks share a multiprocessor, and about
 //! 10% where one has it alone.
 
+use crate::Extent;
 use crate::planner::kernel::Kernel;
 use crate::planner::limits::{CACHE_LINE_BYTES, Limits, element_bytes};
 use crate::planner::schedule::lookahead::{furthest, prefetch_pays};
@@ -15,10 +16,11 @@ use gpu_std::stage::{Batch, Buffer};
 /// Adds the steps after the launch's first barrier, when its own loads have arrived.
 pub fn add<T>(launch: &mut Launch, recipe: &Recipe, kernel: &Kernel, limits: &Limits) {
     let (source, grid) = (&kernel.lines.source, launch.grid);
+    let reals_in = |extent: Extent| extent.span * extent.parts();
     let span = match source.buffer {
-        Buffer::Input => recipe.input.span * recipe.input.parts(),
-        Buffer::Output => recipe.output.span * recipe.output.parts(),
-        _ => source.pitch as usize,
+        Buffer::Input(number) => reals_in(recipe.inputs[number]),
+        Buffer::Output(number) => reals_in(recipe.outputs[number]),
+        Buffer::Scratch(_) => source.pitch as usize,
     };
     let bytes = |reals: u64| reals * u64::from(source.real_bytes::<T>());
     let item_bytes = bytes(source.pitch as u64);

@@ -120,7 +120,7 @@ impl Kernel {
             if let Op::Visit { lines, .. } = op { Some(&mut **lines) } else { None }
         });
         let in_scratch =
-            self.lines.iter_mut().chain(visited).filter(|lines| lines.buffer == Buffer::Scratch);
+            self.lines.iter_mut().chain(visited).filter(|lines| lines.buffer == Buffer::Scratch(0));
         let changed = in_scratch.map(|lines| lines.pitch = pitch).count();
         if changed == 0 { self } else { Self::new(self.lines, self.programs) }
     }

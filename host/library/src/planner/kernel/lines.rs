@@ -85,7 +85,12 @@ impl Lines {
         let inner = self.inner.iter().map(|dimension| place(dimension.count)).collect();
         let stride = place(length.into()).stride;
         let outer = self.outer.iter().map(|dimension| place(dimension.count)).collect();
-        Self { origin, inner, outer, ..Self::of_one_line(Buffer::Scratch, stride, origin + next) }
+        Self {
+            origin,
+            inner,
+            outer,
+            ..Self::of_one_line(Buffer::Scratch(0), stride, origin + next)
+        }
     }
 
     /// Cuts each line into sub-transforms, which these dimensions count.

@@ -44,7 +44,7 @@ impl StridedView {
     pub fn numbers(layout: &Layout) -> Self {
         let dense = Layout::new(&layout.shape, None, layout.extent.complex)
             .expect("its shape is a layout's");
-        Self::of(Buffer::Input, &dense)
+        Self::of(Buffer::Input(0), &dense)
     }
 
     /// The lengths of a layout's axes, and of the spare one.

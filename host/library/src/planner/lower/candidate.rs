@@ -7,7 +7,7 @@ use crate::planner::limits::Limits;
 use crate::planner::schedule::block_schedule::Schedule;
 use crate::planner::solvers::context::Context;
 use crate::recipe::{Launch, Recipe};
-use crate::{Algorithm, Problem, Real, Result};
+use crate::{Algorithm, Error, Extent, Problem, Real, Result};
 use gpu_std::stage::Buffer;
 
 /// The kernels of a problem, in order. There is always one, if only to copy.
@@ -25,7 +25,7 @@ impl Candidate {
     /// With `choice` 0 it is the planner's own. With a higher one, each decision takes the
     /// candidate that is so far down its list, or else its last.
     pub fn new<T: Real>(problem: &Problem, limits: &Limits, choice: usize) -> Result<Option<Self>> {
-        limits.check()?;
+        Error::check_limits(limits)?;
         let context = Context { limits, choice, reserved: 0 };
         Ok(Some(match problem {
             Problem::Fft(fft) if fft.algorithm == Algorithm::Fused => {
@@ -53,7 +53,7 @@ impl Candidate {
         let scratch = |kernels: &[Kernel]| {
             let lines = kernels.iter().flat_map(|kernel| kernel.lines.iter());
             let pitches =
-                lines.filter(|lines| lines.buffer == Buffer::Scratch).map(|lines| lines.pitch);
+                lines.filter(|lines| lines.buffer == Buffer::Scratch(0)).map(|lines| lines.pitch);
             pitches.fold(context.reserved, i64::max)
         };
         let pitch = scratch(&kernels);
@@ -61,7 +61,11 @@ impl Candidate {
             kernels.into_iter().map(|kernel| kernel.with_scratch_pitch(pitch)).collect();
         let kernels = context.clustered::<T>(&kernels);
         let scratch_len = if scratch(&kernels) > 0 { pitch as usize / 2 } else { 0 };
-        Self { start: Recipe { scratch_len, ..start }, kernels, last: None }
+        Self {
+            start: Recipe { scratch: vec![Extent::complex(scratch_len)], ..start },
+            kernels,
+            last: None,
+        }
     }
 
     /// Each becomes a launch.

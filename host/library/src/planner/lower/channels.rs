@@ -36,7 +36,7 @@ pub fn candidate<T: Real>(problem: &Channels, context: Context) -> Result<Candid
         vec![kernel(problem, frames, padded).interleaving(turns)]
     });
     Ok(Candidate::of::<T>(
-        Recipe { input, output, ..Recipe::default() },
+        Recipe::from_to(input, output),
         context.choose::<T>(candidates.collect()),
         context,
     ))
@@ -53,12 +53,12 @@ fn kernel(problem: &Channels, frames: u32, padded: u32) -> Kernel {
         inner: vec![Dimension::new(n, parts)],
         outer: vec![Dimension::new(turns, hop), Dimension::new(groups, span * hop)],
         encoding: Some(problem.samples.encoding()),
-        ..Lines::of_one_line(Buffer::Input, parts * i64::from(n), problem.frames as i64 * hop)
+        ..Lines::of_one_line(Buffer::Input(0), parts * i64::from(n), problem.frames as i64 * hop)
     };
     let target = Lines {
         inner: vec![Dimension::new(frames, 2 * i64::from(turns))],
         outer: vec![Dimension::new(turns, 2), Dimension::new(groups, 2 * span)],
-        ..Lines::of_one_line(Buffer::Output, row, i64::from(n) * row)
+        ..Lines::of_one_line(Buffer::Output(0), row, i64::from(n) * row)
     };
 
     let table =

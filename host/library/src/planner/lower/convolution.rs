@@ -30,16 +30,17 @@ pub struct Design<'a> {
 pub fn candidate<T: Real>(problem: &Convolution, context: Context) -> Result<Candidate> {
     let layouts @ [signal, _, result] = &problem.layouts()?;
     let (design, kernels) = cheapest::<T>(problem, layouts, context);
-    let operand_len = design.spectrum(Buffer::Output, context.capacity::<T>()).0.pitch as usize / 2;
-    let start =
-        Recipe { input: signal.extent, output: result.extent, operand_len, ..Recipe::default() };
+    let operand_len =
+        design.spectrum(Buffer::Output(0), context.capacity::<T>()).0.pitch as usize / 2;
+    let mut start = Recipe::from_to(signal.extent, result.extent);
+    start.inputs.push(Extent::complex(operand_len).shared());
     Ok(design.candidate::<T>(signal, start, kernels, context))
 }
 
 pub fn filter_candidate<T: Real>(problem: &Convolution, context: Context) -> Result<Candidate> {
     let layouts @ [_, filter, _] = &problem.layouts()?;
     let (design, _) = cheapest::<T>(problem, layouts, context);
-    let (spectrum, lengths) = design.spectrum(Buffer::Output, context.capacity::<T>());
+    let (spectrum, lengths) = design.spectrum(Buffer::Output(0), context.capacity::<T>());
     let mut subproblems = design.subproblems(filter, filter, Stretch::filter_ranges);
     if problem.operation != Operation::Convolve {
         subproblems[0].load = subproblems[0].load.map(IndexRange::conjugated);
@@ -52,12 +53,12 @@ pub fn filter_candidate<T: Real>(problem: &Convolution, context: Context) -> Res
 
     let kernels = trip::spectrum::<T>(
         &subproblems,
-        Ends::new(&StridedView::of(Buffer::Input, filter), &spectrum),
+        Ends::new(&StridedView::of(Buffer::Input(0), filter), &spectrum),
         &lengths,
         design.reserving(filter, context),
     );
     let output = Extent::complex(spectrum.pitch as usize / 2);
-    let start = Recipe { input: filter.extent, output, ..Recipe::default() };
+    let start = Recipe::from_to(filter.extent, output);
     Ok(design.candidate::<T>(filter, start, kernels, context))
 }
 
@@ -122,7 +123,7 @@ impl Design<'_> {
             stretch.signal_ranges(part).map(|range| range.at(0..stretch.length.into()))
         };
         let mut forward = self.subproblems(signal, result, within);
-        let (spectrum, lengths) = self.spectrum(Buffer::Operand, capacity);
+        let (spectrum, lengths) = self.spectrum(Buffer::Input(1), capacity);
         let product = Touch::Product {
             spectrum: StridedView { pitch: 0, ..spectrum },
             by_subtransform: lengths.len() > 1,
@@ -139,8 +140,8 @@ impl Design<'_> {
             Subproblem { store: line.store.map(|range| range.at(0..stretch.kept.into())), ..line }
         };
         let arrays = [
-            StridedView::of(Buffer::Input, signal).broadcast(&signal.shape),
-            StridedView::of(Buffer::Output, result),
+            StridedView::of(Buffer::Input(0), signal).broadcast(&signal.shape),
+            StridedView::of(Buffer::Output(0), result),
         ];
         Trip::new(forward, inverse, 1.0, arrays)
     }

@@ -2,7 +2,7 @@
 
 use crate::planner::limits::{Limits, element_bytes};
 use crate::recipe::{Grid, Launch, Recipe, Table};
-use crate::{Extraction, OverlapAdd, Real, Result, cast, host_memory};
+use crate::{Error, Extraction, OverlapAdd, Real, Result, cast, host_memory};
 use bytemuck::{Pod, cast_slice};
 use gpu_kernels::divisor::Divisor;
 use gpu_kernels::extract::{Tuning, extract};
@@ -19,7 +19,7 @@ pub fn add_extraction<T: Real>(
     extraction: &Extraction,
     limits: &Limits,
 ) -> Result<()> {
-    limits.check()?;
+    Error::check_limits(limits)?;
     let Extraction { samples, step, decimation, .. } = *extraction;
     let taps = host_memory::collect(extraction.band_pass()?.into_iter().map(cast::<f64, T>))?;
     let threads = THREADS.min(1 << limits.block_capacity::<T>().ilog2());
@@ -32,8 +32,14 @@ pub fn add_extraction<T: Real>(
         complex: samples.complex.into(),
         encoding: samples.encoding(),
     };
-    let call =
-        extract::bind::<T>(Input, Output, recipe.add_table(table_of(&taps)?), tuning, Start, Batch);
+    let call = extract::bind::<T>(
+        Input(0),
+        Output(0),
+        recipe.add_table(table_of(&taps)?),
+        tuning,
+        Start,
+        Batch,
+    );
     let grid = Grid { per_item: 1, per_block: (threads >> lane_bits).into() };
     recipe.launches.push(Launch::of(call, grid, threads, threads * element_bytes::<T>()));
     Ok(())
@@ -41,8 +47,8 @@ pub fn add_extraction<T: Real>(
 
 pub fn add_overlap_add<T: Real>(recipe: &mut Recipe, problem: &OverlapAdd) -> Result<()> {
     let parts = problem.weights.iter().map(|weight| [weight.re, weight.im].map(T::narrow));
-    let mut weights = host_memory::with_room(problem.weights.len() * recipe.input.parts())?;
-    weights.extend(parts.flat_map(|all| all.into_iter().take(recipe.input.parts())));
+    let mut weights = host_memory::with_room(problem.weights.len() * recipe.inputs[0].parts())?;
+    weights.extend(parts.flat_map(|all| all.into_iter().take(recipe.inputs[0].parts())));
     let weights = recipe.add_table(table_of(&weights)?);
     let overlap = Overlap {
         hop: Divisor::new(problem.hop as u64),
@@ -51,7 +57,7 @@ pub fn add_overlap_add<T: Real>(recipe: &mut Recipe, problem: &OverlapAdd) -> Re
         depth: problem.depth() as u32,
         complex: problem.complex.into(),
     };
-    let call = overlap_add::bind::<T>(Input, Output, weights, overlap, Batch);
+    let call = overlap_add::bind::<T>(Input(0), Output(0), weights, overlap, Batch);
     let grid = Grid { per_item: problem.hop as u64, per_block: THREADS.into() };
     recipe.launches.push(Launch::of(call, grid, THREADS, 0));
     Ok(())

@@ -60,7 +60,7 @@ impl<'a> Surveyed<'a> {
         let (shape, size) = (self.shape(), 2 * LEVELS as i64);
         let stride = |axis: usize| size * shape[axis + 1..].iter().product::<usize>() as i64;
         let strides: Vec<_> = (0..shape.len()).map(stride).collect();
-        let offsets = StridedView::new(Scratch, 0, &strides, self.reserved()).broadcast(&shape);
+        let offsets = StridedView::new(Scratch(0), 0, &strides, self.reserved()).broadcast(&shape);
         (
             Touch::RemoveMean(offsets.clone()),
             Touch::Whiten(StridedView { origin: size - 2, ..offsets }),
@@ -75,7 +75,7 @@ impl<'a> Surveyed<'a> {
             values: self.view(true, &mut dimensions),
             parts: Divisor::new(self.parts() as u64),
             pitch: self.layout.extent.pitch as u64,
-            scratch_pitch: recipe.scratch_len as u64,
+            scratch_pitch: recipe.scratch[0].pitch as u64,
             complex: self.layout.extent.complex.into(),
             rule: self.rule::<T>(),
         };
@@ -91,7 +91,7 @@ impl<'a> Surveyed<'a> {
         ];
         for (stage, units, lanes) in stages {
             let lane_bits = lanes.clamp(1, threads as usize).ilog2();
-            let call = stage(Input, Scratch, dimensions, arrays, lane_bits, Batch);
+            let call = stage(Input(0), Scratch(0), dimensions, arrays, lane_bits, Batch);
             let per_item = (self.arrays * units) as u64;
             let grid = Grid { per_item, per_block: (threads >> lane_bits).into() };
             recipe.launches.push(Launch::of(

@@ -8,11 +8,12 @@
 use super::candidate::Candidate;
 use super::touch::Touch;
 use crate::planner::kernel::{Ends, IndexRange, IndexRanges, Part, StridedView};
+use crate::planner::limits::MOST_THREADS;
 use crate::planner::solvers::bluestein::program_lengths;
 use crate::planner::solvers::context::Context;
 use crate::planner::solvers::subproblem::Subproblem;
 use crate::planner::solvers::{real, row_column};
-use crate::recipe::{Formula, Grid, Launch, MOST_THREADS, Recipe};
+use crate::recipe::{Formula, Grid, Launch, Recipe};
 use crate::{Bins, Extent, Measure, Real, Result, Spectra, host_memory};
 use gpu_kernels::divisor::Divisor;
 use gpu_kernels::spectra::{Group, add_to_total, decibels, group_total, power, segment_mean};
@@ -46,7 +47,8 @@ pub fn candidate<T: Real>(problem: &Spectra, context: Context) -> Result<Candida
     let segments =
         Segments::new(problem, fits_a_block(&real::halved(&line), context.capacity::<T>()));
     if problem.remove_mean {
-        line.prologue.insert(0, Touch::RemoveMean(segments.array(Buffer::Scratch, MEAN_REALS, 0)));
+        line.prologue
+            .insert(0, Touch::RemoveMean(segments.array(Buffer::Scratch(0), MEAN_REALS, 0)));
     }
     if segments.iterations > 1 {
         line.epilogue
@@ -54,7 +56,7 @@ pub fn candidate<T: Real>(problem: &Spectra, context: Context) -> Result<Candida
     }
 
     let parts = input.parts() as i64;
-    let source = segments.array(Buffer::Input, problem.hop as i64 * parts, parts);
+    let source = segments.array(Buffer::Input(0), problem.hop as i64 * parts, parts);
     let (source, target) = (
         StridedView { encoding: Some(problem.samples.encoding()), ..source },
         segments.target(output),
@@ -69,14 +71,13 @@ pub fn candidate<T: Real>(problem: &Spectra, context: Context) -> Result<Candida
         &target,
     );
 
-    let mut candidate =
-        Candidate::of::<T>(Recipe { input, output, ..Recipe::default() }, kernels, context);
-    let scratch_len = candidate.start.scratch_len;
+    let mut candidate = Candidate::of::<T>(Recipe::from_to(input, output), kernels, context);
+    let scratch_len = candidate.start.scratch[0].pitch;
     if problem.remove_mean {
         let group = segments.group(problem.window.len(), 0, scratch_len);
         candidate.start.launches.push(mean_launch::<T>(problem, group, context));
     }
-    if target.buffer == Buffer::Scratch {
+    if target.buffer == Buffer::Scratch(0) {
         let group = Group {
             segments: Divisor::new(lines),
             ..segments.group(problem.bin_count(), segments.means, 2 * scratch_len)
@@ -84,8 +85,8 @@ pub fn candidate<T: Real>(problem: &Spectra, context: Context) -> Result<Candida
         let (outputs, pool) = (Divisor::new(output.pitch as u64), problem.pooled_bins() as u64);
         let call = group_total::bind::<T>(
             peak,
-            Buffer::Scratch,
-            Buffer::Output,
+            Buffer::Scratch(0),
+            Buffer::Output(0),
             group,
             outputs,
             pool,
@@ -118,8 +119,8 @@ impl Segments {
     fn target(&self, output: Extent) -> StridedView {
         let (parts, row) = (output.parts() as i64, self.bins * output.parts() as i64);
         match self.reserved > self.means {
-            true => StridedView::new(Buffer::Scratch, self.means, &[row, parts], self.reserved),
-            false => StridedView::new(Buffer::Output, 0, &[row, parts], row),
+            true => StridedView::new(Buffer::Scratch(0), self.means, &[row, parts], self.reserved),
+            false => StridedView::new(Buffer::Output(0), 0, &[row, parts], row),
         }
     }
 
@@ -168,10 +169,10 @@ fn mean_launch<T: Real>(problem: &Spectra, group: Group, context: Context) -> La
     let (parts, encoding) = (1 + usize::from(problem.samples.complex), problem.samples.encoding());
     let call = segment_mean::bind::<T>(
         parts,
-        Buffer::Input,
+        Buffer::Input(0),
         encoding,
         problem.hop as u64,
-        Buffer::Scratch,
+        Buffer::Scratch(0),
         group,
     );
     Launch::of(

@@ -64,8 +64,10 @@ fn one_way<T>(
     context: Context,
     change: impl Fn(&mut [Subproblem]),
 ) -> Vec<Kernel> {
-    let (input, output) =
-        (StridedView::of(Buffer::Input, &layouts[0]), StridedView::of(Buffer::Output, &layouts[1]));
+    let (input, output) = (
+        StridedView::of(Buffer::Input(0), &layouts[0]),
+        StridedView::of(Buffer::Output(0), &layouts[1]),
+    );
     let to_reals = fft.kind == Kind::Real && fft.direction == Direction::Inverse;
     let mut subproblems = subproblems(fft, &layouts[0], if to_reals { &input } else { &output });
     change(&mut subproblems);
@@ -73,7 +75,8 @@ fn one_way<T>(
         // Rows of n/2 + 1 values straddle sectors, so it may pay to store the first axis as rows.
         [first, .., last] if to_reals => {
             let through = |fastest| {
-                let spectrum = StridedView::dense(Buffer::Scratch, &last.counts, &input, fastest);
+                let spectrum =
+                    StridedView::dense(Buffer::Scratch(0), &last.counts, &input, fastest);
                 let context = Context { reserved: spectrum.pitch, ..context };
                 row_column::solve::<T>(context, &subproblems, Ends::new(&input, &output), &spectrum)
             };

@@ -38,8 +38,10 @@ pub struct Trip {
 impl Trip {
     /// A transform with these layouts, and its inverse.
     pub fn of(fft: &Fft, layouts: &[Layout; 2], output: &Layout) -> Self {
-        let (input, output) =
-            (StridedView::of(Buffer::Input, &layouts[0]), StridedView::of(Buffer::Output, output));
+        let (input, output) = (
+            StridedView::of(Buffer::Input(0), &layouts[0]),
+            StridedView::of(Buffer::Output(0), output),
+        );
         let forward = subproblems(fft, &layouts[0], &output);
         let scale = fft.clone().inverse().scale();
         let inverse = |subproblem: &Subproblem| {
@@ -108,7 +110,7 @@ impl Trip {
         let (last, axis) = (self.forward.len() - 1, self.back[0].axis);
         let mut counts = self.back[0].counts.clone();
         let work_of = |counts: &[u64]| {
-            let dense = StridedView::dense(Buffer::Scratch, counts, &self.output, None);
+            let dense = StridedView::dense(Buffer::Scratch(0), counts, &self.output, None);
             StridedView { origin: context.reserved, pitch: context.reserved + dense.pitch, ..dense }
         };
         if self.centre(Ends::new(&self.input, &self.output), None).is_none() {

@@ -7,8 +7,7 @@ use super::pass::Pass;
 use super::radices::orders;
 use crate::fork::in_parallel;
 use crate::planner::kernel::{Ends, Kernel, Orientation};
-use crate::planner::limits::Limits;
-use crate::recipe::MOST_THREADS;
+use crate::planner::limits::{Limits, MOST_THREADS};
 use rayon::prelude::*;
 
 /// How many of the schedules that look cheapest are laid out and costed in full.

@@ -106,16 +106,16 @@ impl Terms {
 pub fn recipe<T: Real>(problem: &Convolution) -> Result<Recipe> {
     let terms @ Terms { sums, long, short, signal, result, operand_len, .. } =
         &Terms::new(problem)?;
-    let mut recipe =
-        Recipe { input: *signal, output: *result, operand_len: *operand_len, ..Recipe::default() };
+    let mut recipe = Recipe::from_to(*signal, *result);
+    recipe.inputs.push(Extent::complex(*operand_len).shared());
     let (length, count) = (sums.inner.outputs.get(), terms.rows() * sums.inner.taps.get());
     let tiles_per_line = length.div_ceil(TILE as u64);
     let tiles = result.span as u64 / length * tiles_per_line;
     let parts = (ENOUGH_THREADS / tiles).min(count / LEAST_SHARE).clamp(1, MOST_PARTS);
     let reals = (result.span * result.parts()) as u64;
     let (target, pitch) = match parts {
-        1 => (Buffer::Output, reals),
-        _ => (Buffer::Scratch, reals.next_multiple_of(2)),
+        1 => (Buffer::Output(0), reals),
+        _ => (Buffer::Scratch(0), reals.next_multiple_of(2)),
     };
     let tiling = Tiling {
         tiles: Divisor::new(tiles),
@@ -129,8 +129,8 @@ pub fn recipe<T: Real>(problem: &Convolution) -> Result<Recipe> {
         sample_pitch: long.pitch as u64,
     };
     let (samples, taps) = match terms.swapped {
-        true => (Buffer::Operand, Buffer::Input),
-        false => (Buffer::Input, Buffer::Operand),
+        true => (Buffer::Input(1), Buffer::Input(0)),
+        false => (Buffer::Input(0), Buffer::Input(1)),
     };
     // No table may be empty.
     let axes = recipe.add_entries(&[&terms.outer[..], &[sums.inner]].concat());
@@ -139,9 +139,9 @@ pub fn recipe<T: Real>(problem: &Convolution) -> Result<Recipe> {
         direct_sums::bind::<T>(long, short, samples, taps, target, axes, *sums, tiling, Batch);
     recipe.launches.push(launch(call, tiles * parts));
     if parts > 1 {
-        recipe.scratch_len = (parts * pitch / 2) as usize;
+        recipe.scratch = vec![Extent::complex((parts * pitch / 2) as usize)];
         let each = Divisor::new(reals);
-        let call = join_parts::bind::<T>(target, Buffer::Output, each, parts, pitch, Batch);
+        let call = join_parts::bind::<T>(target, Buffer::Output(0), each, parts, pitch, Batch);
         recipe.launches.push(launch(call, reals));
     }
     Ok(recipe)
@@ -155,16 +155,16 @@ pub fn filter_recipe<T: Real>(problem: &Convolution) -> Result<Recipe> {
     let conjugates = filter.extent.complex && problem.operation == Operation::Correlate;
     let sign = if conjugates { -T::one() } else { T::one() };
     let call = copy_taps::bind::<T>(
-        Buffer::Input,
-        Buffer::Output,
+        Buffer::Input(0),
+        Buffer::Output(0),
         reals,
         Divisor::new(values),
         sign,
         Batch,
     );
     Ok(Recipe {
-        input: filter.extent,
-        output: Extent::complex(values as usize),
+        inputs: vec![filter.extent],
+        outputs: vec![Extent::complex(values as usize)],
         launches: vec![launch(call, values)],
         ..Recipe::default()
     })

@@ -21,7 +21,7 @@ pub fn add_transpose<T: Real>(
     let matrix =
         Matrix { rows, columns, tiles_down: Divisor::new(down), tiles_along: Divisor::new(along) };
     let grid = Grid {
-        per_item: recipe.input.pitch as u64 / (rows * columns) * down * along,
+        per_item: recipe.inputs[0].pitch as u64 / (rows * columns) * down * along,
         per_block: 1,
     };
     let call = transpose::bind::<T>(source, target, matrix);
@@ -36,7 +36,7 @@ pub fn add_bit_reversal<T: Real>(
     target: Buffer,
 ) {
     let (bits, per_item, tile) =
-        (length.ilog2(), recipe.input.pitch as u64, u64::from(SIDE * SIDE));
+        (length.ilog2(), recipe.inputs[0].pitch as u64, u64::from(SIDE * SIDE));
     recipe.launches.push(if length as u64 >= tile {
         let call = bit_reverse_tiles::bind::<T>(source, target, bits);
         let shared_bytes = 2 * TILE_ELEMENTS * element_bytes::<T>();

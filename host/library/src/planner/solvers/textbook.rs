@@ -47,20 +47,20 @@ pub fn add<T: Real>(recipe: &mut Recipe, fft: &Fft) -> Result<()> {
     let axes = axes(fft);
     if axes.is_empty() {
         // Reversing lines of one element is a copy.
-        add_bit_reversal::<T>(recipe, 1, Input, Output);
+        add_bit_reversal::<T>(recipe, 1, Input(0), Output(0));
     }
     for (number, &Axis { length, stride }) in axes.iter().enumerate() {
-        let source = if number == 0 { Input } else { Output };
+        let source = if number == 0 { Input(0) } else { Output(0) };
         let scale = if number == 0 { fft.scale() } else { 1.0 };
         if stride == 1 {
-            add_bit_reversal::<T>(recipe, length, source, Output);
-            add_levels::<T>(recipe, length, fft.direction, scale, Output);
+            add_bit_reversal::<T>(recipe, length, source, Output(0));
+            add_levels::<T>(recipe, length, fft.direction, scale, Output(0));
         } else {
-            recipe.scratch_len = recipe.input.pitch;
-            add_transpose::<T>(recipe, length, stride, source, Scratch);
-            add_bit_reversal::<T>(recipe, length, Scratch, Scratch);
-            add_levels::<T>(recipe, length, fft.direction, scale, Scratch);
-            add_transpose::<T>(recipe, stride, length, Scratch, Output);
+            recipe.scratch = recipe.inputs.clone();
+            add_transpose::<T>(recipe, length, stride, source, Scratch(0));
+            add_bit_reversal::<T>(recipe, length, Scratch(0), Scratch(0));
+            add_levels::<T>(recipe, length, fft.direction, scale, Scratch(0));
+            add_transpose::<T>(recipe, stride, length, Scratch(0), Output(0));
         }
     }
     Ok(())
@@ -77,7 +77,7 @@ fn add_levels<T: Real>(
     let step = if direction == Direction::Forward { 1 } else { length - 1 };
     let roots = Formula::Roots { count: length as u32 / 2, step, offset: 0, n: length };
     let roots = recipe.add_table(Table::of::<T>(roots));
-    let grid = Grid { per_item: recipe.input.pitch as u64 / 2, per_block: THREADS.into() };
+    let grid = Grid { per_item: recipe.inputs[0].pitch as u64 / 2, per_block: THREADS.into() };
     for half in (0..length.ilog2()).map(|level| 1 << level) {
         let level =
             Level { half, root_stride: length / (2 * half), butterflies_per_item: grid.per_item };

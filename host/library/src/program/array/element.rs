@@ -1,6 +1,5 @@
 //! The numbers that plans take and give.
 
-use crate::instances::Instance;
 use crate::{Complex, Format};
 use bytemuck::Pod;
 use gpu_kernels::number::Bool;
@@ -25,10 +24,7 @@ pub trait Element: Sample {
 }
 
 /// `f32` or `f64`: the precision of a plan and its data.
-pub trait Real:
-    gpu_std::Real + rustfft_nd::Precision + Instance + Number + Element<Real = Self>
-{
-}
+pub trait Real: gpu_std::Real + rustfft_nd::Precision + Number + Element<Real = Self> {}
 impl Real for f32 {}
 impl Real for f64 {}
 

@@ -1,6 +1,7 @@
 //! Where the elements of an array lie in a slice or a buffer.
 
-use super::{Format, Samples};
+use super::element::type_name;
+use super::samples::{Format, Samples};
 use crate::{Error, Result};
 
 /// Far beyond any card's memory, and small enough that no index or byte count overflows.
@@ -26,13 +27,14 @@ pub struct Layout {
 pub struct Extent {
     /// From the start of one item to the start of the next: for an array, the largest of any axis's
     /// length times its stride, and at least `span`. Segments of a stream overlap if it is less.
+    /// It is 0 for an array that all items share.
     pub pitch: usize,
     /// From an item's first element in memory to just past its last. The last item of a batch needs
     /// only this much.
     pub span: usize,
     /// Whether an element is complex, or else real.
     pub complex: bool,
-    /// The type of its numbers, if it holds [`Samples`] and not values in the plan's precision.
+    /// The type of its numbers, unless they are values in the plan's precision.
     pub format: Option<Format>,
 }
 
@@ -119,11 +121,46 @@ impl Extent {
         1 + usize::from(self.complex)
     }
 
-    /// The fewest elements that hold a batch.
+    /// One such array, which all items share.
+    pub fn shared(self) -> Self {
+        Self { pitch: 0, ..self }
+    }
+
+    /// Whether all items share one array.
+    pub fn is_shared(self) -> bool {
+        self.pitch == 0
+    }
+
+    /// The size of an element, in a plan of this precision.
+    pub fn element_bytes(self, precision: Format) -> usize {
+        self.parts() * self.format.unwrap_or(precision).bytes()
+    }
+
+    /// Refuses data of other elements than it has in a plan of this precision.
+    pub(crate) fn check_elements(
+        self,
+        side: &'static str,
+        precision: Format,
+        given: Format,
+        complex: bool,
+    ) -> Result<()> {
+        let expected = self.format.unwrap_or(precision);
+        if complex != self.complex {
+            Err(Error::WrongElement { side, complex: self.complex })
+        } else if given != expected {
+            let [expected, given] = [expected, given].map(type_name);
+            Err(Error::WrongFormat { side, expected, given })
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The fewest elements that hold a batch. A shared array has its span even for no items.
     pub fn len_of(self, batch: usize) -> usize {
-        batch
-            .checked_sub(1)
-            .map_or(0, |others| others.saturating_mul(self.pitch).saturating_add(self.span))
+        match batch.checked_sub(1) {
+            None if !self.is_shared() => 0,
+            others => others.unwrap_or(0).saturating_mul(self.pitch).saturating_add(self.span),
+        }
     }
 
     /// The items in `len` elements. Only the gap after the last may be missing or left over.

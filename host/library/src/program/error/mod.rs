@@ -1,10 +1,17 @@
 //! Everything that can go wrong.
 
-use crate::GpuError;
-use crate::device::MOST_DEVICES;
-use crate::planner::Limits;
+mod argument;
+mod gpu;
+
+pub use argument::Argument;
+pub use gpu::GpuError;
+
+use crate::recipe::limits::Limits;
 use std::io;
 use std::ops::RangeInclusive;
+
+/// Each device that shares work takes threads and pinned memory.
+pub const MOST_DEVICES: usize = 16;
 
 /// The result of a call to this library.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -186,6 +193,41 @@ pub enum Error {
     )]
     NotInPlace,
 
+    #[error(
+        "the plan takes {needed} {what}, and the run has {given}; give each, in the order of the program"
+    )]
+    WrongArgumentCount { what: &'static str, given: usize, needed: usize },
+
+    /// The reason is the error that a run with one input and one output would give.
+    #[error("{argument} does not fit the plan: {reason}")]
+    WrongArgument { argument: Argument, reason: Box<Error> },
+
+    #[error(
+        "the data has {len} elements, and all items share one array of {needed}; give it just that"
+    )]
+    WrongSharedLength { len: usize, needed: usize },
+
+    #[error(
+        "{first} holds {first_items} items and {other} holds {other_items}; they must hold the same number"
+    )]
+    UnequalBatches { first: Argument, first_items: usize, other: Argument, other_items: usize },
+
+    #[error(
+        "scalar {scalar} is real, and its value has an imaginary part of {imaginary}; give it a real value"
+    )]
+    ComplexScalar { scalar: usize, imaginary: f64 },
+
+    #[error(
+        "output {output} cannot overwrite input {input}, as the two lie differently or the input is needed later; \
+         give the output memory of its own"
+    )]
+    UnsafeInPlace { input: usize, output: usize },
+
+    #[error(
+        "{written} overlaps {other}; give it memory of its own, or for a run in place, the very same address"
+    )]
+    OverlappingArguments { written: Argument, other: Argument },
+
     #[error("the plan, the stream and the buffers of one call must all come from the same device")]
     WrongDevice,
 
@@ -251,6 +293,27 @@ pub(crate) fn check_same_length(source_len: usize, target_len: usize) -> Result<
 }
 
 impl Error {
+    /// The same error, as the fault of one array of a run.
+    pub(crate) fn of(self, argument: Argument) -> Self {
+        Self::WrongArgument { argument, reason: self.into() }
+    }
+
+    /// The same error for a call that takes one input and one output, which need no numbers.
+    pub(crate) fn unnumbered(self) -> Self {
+        match self {
+            Self::WrongArgument { reason, .. } => *reason,
+            Self::UnequalBatches { first_items: input, other_items: output, .. } => {
+                Self::BatchMismatch { input, output }
+            }
+            Self::UnsafeInPlace { .. } => Self::NotInPlace,
+            other => other,
+        }
+    }
+
+    pub(crate) fn check_limits(limits: &Limits) -> Result<()> {
+        if limits.are_possible() { Ok(()) } else { Err(Self::ImpossibleLimits(*limits)) }
+    }
+
     pub(crate) fn check_range(
         what: &'static str,
         given: usize,

@@ -28,7 +28,7 @@ pub fn is_child() -> bool {
 
 /// This runs before any use of rayon or of a card, so before anything that could outlive an unload.
 fn watch() {
-    crate::unload::prevent();
+    super::unload::prevent();
     #[cfg(unix)]
     #[allow(unsafe_code)]
     {

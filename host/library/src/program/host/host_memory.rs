@@ -3,6 +3,7 @@
 use crate::{Error, Result};
 use bytemuck::Zeroable;
 use rustfft_nd::memory;
+use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
 pub fn zeros<E: Zeroable>(len: usize) -> Result<Vec<E>> {
@@ -34,6 +35,38 @@ pub fn share<E>(elements: Vec<E>) -> Result<Arc<[E]>> {
 
 pub fn no_room(elements: usize) -> Error {
     Error::OutOfMemory { elements, place: "host" }
+}
+
+/// Bytes that are aligned for any number.
+pub struct Aligned {
+    words: Vec<u64>,
+    len: usize,
+}
+
+impl Aligned {
+    pub fn zeros(len: usize) -> Result<Self> {
+        Ok(Self { words: zeros(len.div_ceil(size_of::<u64>()))?, len })
+    }
+
+    pub fn copy_of(bytes: &[u8]) -> Result<Self> {
+        let mut copy = Self::zeros(bytes.len())?;
+        copy.copy_from_slice(bytes);
+        Ok(copy)
+    }
+}
+
+impl Deref for Aligned {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &bytemuck::cast_slice(&self.words)[..self.len]
+    }
+}
+
+impl DerefMut for Aligned {
+    fn deref_mut(&mut self) -> &mut [u8] {
+        &mut bytemuck::cast_slice_mut(&mut self.words)[..self.len]
+    }
 }
 
 impl From<rustfft_nd::Error> for Error {

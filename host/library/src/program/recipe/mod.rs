@@ -1,31 +1,30 @@
 //! How to compute a problem, as plain data: launches of stages, and their tables.
 
-pub use crate::table::{Formula, Table};
+pub(crate) mod limits;
+mod table;
+
+pub use table::{Formula, Table};
 
 use crate::{Error, Extent, Layout, Result};
 use bytemuck::Pod;
-use gpu_std::stage::{Buffer, Call, TableId};
+use gpu_std::stage::{Argument, Buffer, Call, TableId, Variable};
+use limits::{MOST_CLUSTER_BLOCKS, MOST_SHARED_BYTES, MOST_THREADS};
 
 /// The most blocks in a grid.
 const MOST_BLOCKS: u32 = i32::MAX as u32;
-/// The most threads in a block, on every card that we run on.
-pub(crate) const MOST_THREADS: u32 = 1024;
-/// The most blocks in a cluster, on every card that has them.
-pub(crate) const MOST_CLUSTER_BLOCKS: u32 = 8;
-/// The most shared memory that we give a block: all that a Hopper card has.
-pub(crate) const MOST_SHARED_BYTES: u32 = 227 << 10;
 
 /// Everything that a back end needs to run a problem, for any batch.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Recipe {
-    /// The memory of one item of the input.
-    pub input: Extent,
-    /// The memory of one item of the output.
-    pub output: Extent,
-    /// The complex elements of scratch that each item needs.
-    pub scratch_len: usize,
-    /// The complex elements of the operand, which all items share.
-    pub operand_len: usize,
+    /// The memory of one item of each input. An extent with a pitch of 0 is shared by all items.
+    pub inputs: Vec<Extent>,
+    /// The same for each output.
+    pub outputs: Vec<Extent>,
+    /// The same for each array that passes from launch to launch. It takes memory only from the first
+    /// launch that names it to the last.
+    pub scratch: Vec<Extent>,
+    /// How many complex scalars each run is given.
+    pub scalars: usize,
     /// Run one after another.
     pub launches: Vec<Launch>,
     /// What its kernels look up.
@@ -39,6 +38,8 @@ pub struct Launch {
     pub name: String,
     /// How the number of blocks follows from the batch.
     pub grid: Grid,
+    /// Whether it runs as for a batch of 1, whatever the batch, because it works on shared arrays alone.
+    pub once: bool,
     /// How many neighbouring blocks make a cluster. It is 1 if there are none, as before `sm_90`.
     pub cluster: u32,
     /// The threads of a block.
@@ -92,12 +93,17 @@ pub enum Condition {
 impl Recipe {
     /// A recipe with no launches yet, for items of `len` complex values in and out.
     pub fn for_items_of(len: usize) -> Self {
-        Self { input: Extent::complex(len), output: Extent::complex(len), ..Self::default() }
+        Self::from_to(Extent::complex(len), Extent::complex(len))
+    }
+
+    /// A recipe with no launches yet, with one input and one output.
+    pub fn from_to(input: Extent, output: Extent) -> Self {
+        Self { inputs: vec![input], outputs: vec![output], ..Self::default() }
     }
 
     /// A recipe with no launches yet, from one layout to another.
     pub fn between([input, output]: &[Layout; 2]) -> Self {
-        Self { input: input.extent, output: output.extent, ..Self::default() }
+        Self::from_to(input.extent, output.extent)
     }
 
     /// Adds a table of these entries.
@@ -112,6 +118,25 @@ impl Recipe {
             self.tables.len() - 1
         }))
     }
+
+    /// Refuses a launch that no card would take, or that names what the recipe lacks.
+    pub(crate) fn check(&self) -> Result<()> {
+        let is_declared = |variable| match variable {
+            Variable::Buffer(Buffer::Input(number)) => number < self.inputs.len(),
+            Variable::Buffer(Buffer::Output(number)) => number < self.outputs.len(),
+            Variable::Buffer(Buffer::Scratch(number)) => number < self.scratch.len(),
+            Variable::Table(TableId(number)) => number < self.tables.len(),
+            Variable::Scalar(word) => word / 2 < self.scalars,
+            Variable::Batch | Variable::Start => true,
+        };
+        self.launches.iter().try_for_each(|launch| {
+            if launch.variables().into_iter().all(is_declared) {
+                return launch.check();
+            }
+            let reason = "it names an array, a table or a scalar that its recipe lacks";
+            Err(Error::ImpossibleLaunch { name: launch.name.clone(), reason })
+        })
+    }
 }
 
 impl Launch {
@@ -121,6 +146,7 @@ impl Launch {
         Self {
             name,
             grid,
+            once: false,
             cluster: 1,
             threads,
             shared_bytes,
@@ -129,8 +155,15 @@ impl Launch {
         }
     }
 
+    /// The variables that its steps name, as often as they do.
+    pub fn variables(&self) -> Vec<Variable> {
+        let mut variables = Vec::new();
+        self.steps.iter().for_each(|step| step.add_variables(&mut variables));
+        variables
+    }
+
     /// Refuses a launch that no card would take.
-    pub(crate) fn check(&self) -> Result<()> {
+    fn check(&self) -> Result<()> {
         let reason = if !(1..=MOST_THREADS).contains(&self.threads) {
             "a block has from 1 to 1024 threads"
         } else if self.shared_bytes > MOST_SHARED_BYTES {
@@ -160,6 +193,28 @@ impl Grid {
             batch.checked_mul(self.per_item).map(|units| units.div_ceil(self.per_block.max(1)));
         let blocks = blocks.filter(|&blocks| blocks <= MOST_BLOCKS.into());
         blocks.map(|blocks| blocks as u32).ok_or(Error::BatchTooLarge { batch })
+    }
+}
+
+impl Step {
+    fn add_variables(&self, variables: &mut Vec<Variable>) {
+        let variable = |argument: &Argument| match argument {
+            Argument::Variable(variable) => Some(*variable),
+            Argument::Constant(_) => None,
+        };
+        match self {
+            Self::Call { call, .. } | Self::Apply { call, .. } => {
+                variables.extend(call.arguments.iter().filter_map(variable))
+            }
+            Self::If { steps, .. } | Self::Repeat { steps, .. } => {
+                steps.iter().for_each(|step| step.add_variables(variables));
+            }
+        }
+        if let Self::If { condition, .. } = *self
+            && let Condition::Aligned(buffer, _) | Condition::Misaligned(buffer, _) = condition
+        {
+            variables.push(Variable::Buffer(buffer));
+        }
     }
 }
 

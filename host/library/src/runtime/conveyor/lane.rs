@@ -1,15 +1,17 @@
 //! The memory in which one piece at a time is read, run and returned.
 
-use super::Batch;
-use crate::backend::cuda::{self, Allocation, Pinned, Program, Queue};
-use crate::staging::PIECE;
-use crate::{Plan, Real, Result, host_memory};
-use bytemuck::{cast_slice, cast_slice_mut};
+use super::batch::Batch;
+use crate::Result;
+use crate::backend::cuda::{self, Pinned, Queue};
+use crate::backend::run::{Input, Run};
+use crate::host_memory::Aligned;
+use crate::runtime::plan::executor::Executor;
+use crate::runtime::staging::{Staged, Staging};
+use smallvec::smallvec;
 use std::ops::Range;
-use std::sync::Arc;
 
-pub struct Lane<T> {
-    plan: Plan<T>,
+pub struct Lane {
+    executor: Executor,
     capacity: usize,
     memory: Memory,
     /// The size of the last piece's results.
@@ -17,42 +19,37 @@ pub struct Lane<T> {
 }
 
 enum Memory {
-    /// The input and the output, as words so that they are aligned for any sample.
-    Host([Vec<u64>; 2]),
+    Host { input: Aligned, output: Aligned },
     Card(Box<Card>),
 }
 
 struct Card {
-    program: Arc<Program>,
     queue: Queue,
-    /// The input and the output.
-    pinned: [Pinned; 2],
-    /// The same, and the scratch.
-    allocations: [Allocation; 3],
+    input: Pinned,
+    output: Pinned,
+    staged: Staged,
 }
 
-impl<T: Real> Lane<T> {
+impl Lane {
     /// For pieces of up to so many items, on the first of a plan's devices.
-    pub fn new(plan: &Plan<T>, capacity: usize) -> Result<Self> {
-        let [input, output, scratch] = plan.item().bytes(capacity);
-        let memory = match plan.gpu_program() {
-            Some(program) => {
-                let gpu = program.gpu();
-                let allocate =
-                    |bytes| plan.device().making_room(|| Allocation::zeroed(gpu, PIECE, bytes));
-                Memory::Card(Box::new(Card {
-                    allocations: [allocate(input)?, allocate(output)?, allocate(scratch)?],
-                    pinned: [Pinned::zeroed(gpu, input)?, Pinned::zeroed(gpu, output)?],
-                    queue: Queue::new(gpu)?,
-                    program: program.clone(),
-                }))
-            }
-            None => {
-                let words = |bytes: usize| host_memory::zeros(bytes.div_ceil(size_of::<u64>()));
-                Memory::Host([words(input)?, words(output)?])
+    pub fn new(executor: &Executor, capacity: usize) -> Result<Self> {
+        let (input, output) = sizes(executor, capacity);
+        let memory = match executor.executable().map(|executable| executable.gpu()) {
+            Ok(gpu) => Memory::Card(Box::new(Card {
+                staged: Staging::apart(executor.signature()).allocate(
+                    &executor.device,
+                    gpu,
+                    capacity,
+                )?,
+                input: Pinned::zeroed(gpu, input)?,
+                output: Pinned::zeroed(gpu, output)?,
+                queue: Queue::new(gpu)?,
+            })),
+            Err(_) => {
+                Memory::Host { input: Aligned::zeros(input)?, output: Aligned::zeros(output)? }
             }
         };
-        Ok(Self { plan: plan.clone(), capacity, memory, result_bytes: 0 })
+        Ok(Self { executor: executor.clone(), capacity, memory, result_bytes: 0 })
     }
 
     pub fn holds(&self, items: usize) -> bool {
@@ -61,37 +58,48 @@ impl<T: Real> Lane<T> {
 
     /// Reads and runs some items of a batch, and waits for their results.
     pub fn run(&mut self, batch: Batch, piece: Range<usize>) -> Result<()> {
-        let [input_bytes, output_bytes, _] = self.plan.item().bytes(piece.len());
-        let read = |input: &mut [u8]| (batch.read)(piece.start * self.plan.input().pitch, input);
-        let plan = self.plan.starting_at(batch.start.wrapping_add(piece.start as u64));
+        let (executor, start) = (&self.executor, batch.start.wrapping_add(piece.start as u64));
+        let (input_bytes, output_bytes) = sizes(executor, piece.len());
+        let read = |input: &mut [u8]| {
+            (batch.read)(piece.start * executor.signature().inputs[0].pitch, input)
+        };
         self.result_bytes = output_bytes;
         match &mut self.memory {
-            Memory::Host([input, output]) => {
-                let input = &mut cast_slice_mut(input)[..input_bytes];
-                let output = &mut cast_slice_mut::<_, u8>(output)[..output_bytes];
+            Memory::Host { input, output } => {
+                let (input, output) = (&mut input[..input_bytes], &mut output[..output_bytes]);
                 read(input)?;
-                plan.run_on_the_host(Some(input), cast_slice_mut(output), piece.len())
+                let run = executor.run_of(
+                    smallvec![Input::Apart(&*input)],
+                    smallvec![output],
+                    piece.len(),
+                );
+                executor.run_on_the_host(Run { start, ..run })
             }
             Memory::Card(card) => {
-                let Card { program, queue, pinned: [input, output], allocations } = &mut **card;
-                let [from, to, scratch] = allocations;
+                let Card { queue, input, output, staged } = &mut **card;
                 // A forked child may lack the pinned pages.
                 cuda::check_not_inherited()?;
                 read(&mut input[..input_bytes])?;
-                queue.upload(&input[..input_bytes], from)?;
-                let (bindings, items) = (plan.bindings(), piece.len());
-                program.enqueue(Some(queue), bindings, Some(from), to, Some(scratch), items)?;
-                queue.download(to, &mut output[..output_bytes])
+                queue.upload(&input[..input_bytes], staged.input(0))?;
+                let (mut run, scratch) = staged.run(piece.len())?;
+                run.start = start;
+                executor.enqueue_on_the_card(Some(queue), run, scratch)?;
+                queue.download(staged.output(0), &mut output[..output_bytes])
             }
         }
     }
 
-    /// The real numbers that the last piece gave.
-    pub fn results(&self) -> &[T] {
-        let bytes = match &self.memory {
-            Memory::Host([_, output]) => cast_slice(output),
-            Memory::Card(card) => &*card.pinned[1],
-        };
-        cast_slice(&bytes[..self.result_bytes])
+    /// What the last piece gave.
+    pub fn results(&self) -> &[u8] {
+        match &self.memory {
+            Memory::Host { output, .. } => &output[..self.result_bytes],
+            Memory::Card(card) => &card.output[..self.result_bytes],
+        }
     }
+}
+
+/// The bytes of so many items of the input, and of the output.
+fn sizes(executor: &Executor, items: usize) -> (usize, usize) {
+    let signature = executor.signature();
+    (signature.bytes(signature.inputs[0], items), signature.bytes(signature.outputs[0], items))
 }

@@ -4,10 +4,14 @@
 //! and buffers of its own. So while the card works on one piece, other cores read the next ones, and
 //! the caller's thread hands an earlier one to the sink. The lanes alternate among the cards.
 
+mod batch;
 mod lane;
 
-use crate::staging::{self, Staging};
+pub use batch::Batch;
+
+use super::staging::Staging;
 use crate::{Plan, Real, Result};
+use bytemuck::cast_slice;
 use lane::Lane;
 use std::fmt;
 use std::num::NonZero;
@@ -22,25 +26,14 @@ const ALL_BYTES: usize = 256 << 20;
 /// One core reads a cached file at a fraction of the bus's speed, so a card has up to this many lanes.
 const MOST_LANES: usize = 8;
 
-/// Items whose samples are fetched on demand.
-#[derive(Clone, Copy)]
-pub struct Batch<'a> {
-    /// The number of the first in its stream.
-    pub start: u64,
-    /// How many there are.
-    pub items: usize,
-    /// Fills some bytes with samples from an index on, which counts from the first item's start.
-    pub read: &'a (dyn Fn(usize, &mut [u8]) -> Result<()> + Sync),
-}
-
 /// A plan with the lanes that feed it. They are made when first needed, and kept.
 pub struct Conveyor<T> {
     plan: Plan<T>,
-    lanes: Vec<Lane<T>>,
+    lanes: Vec<Lane>,
 }
 
 impl<T: Real> Conveyor<T> {
-    /// For a plan whose output has no gaps.
+    /// For a plan of one input, beside any operand, and one output with no gaps.
     pub fn new(plan: Plan<T>) -> Self {
         Self { plan, lanes: Vec::new() }
     }
@@ -55,13 +48,13 @@ impl<T: Real> Conveyor<T> {
             return Ok(());
         }
         let (piece_items, lanes) = self.prepare(batch.items)?;
-        let lanes = if self.plan.needs_this_thread() { 1 } else { lanes };
+        let lanes = if self.plan.executor().needs_this_thread() { 1 } else { lanes };
         let pieces = (0..batch.items).step_by(piece_items);
         let pieces = pieces.map(|first| first..batch.items.min(first + piece_items));
         if let [lane] = &mut self.lanes[..lanes] {
             return pieces.into_iter().try_for_each(|piece| {
                 lane.run(batch, piece)?;
-                sink(lane.results())
+                sink(cast_slice(lane.results()))
             });
         }
 
@@ -74,7 +67,7 @@ impl<T: Real> Conveyor<T> {
                 _ = free.send(lane);
                 thread::Builder::new().spawn_scoped(scope, move || {
                     for (piece, lane) in own.zip(freed) {
-                        let lane: &mut Lane<T> = lane;
+                        let lane: &mut Lane = lane;
                         _ = fill.send(lane.run(batch, piece).map(|()| lane));
                     }
                 })?;
@@ -84,7 +77,7 @@ impl<T: Real> Conveyor<T> {
                 // Only a panic ends a thread early, and the scope passes that on.
                 let Ok(lane) = filled.recv() else { break };
                 let lane = lane?;
-                sink(lane.results())?;
+                sink(cast_slice(lane.results()))?;
                 _ = free.send(lane);
             }
             Ok(())
@@ -93,21 +86,22 @@ impl<T: Real> Conveyor<T> {
 
     /// Makes the lanes that a batch needs. Returns the items of a piece, and the number of those lanes.
     fn prepare(&mut self, items: usize) -> Result<(usize, usize)> {
-        let cards = self.plan.on_each_device().count();
+        let executor = self.plan.executor();
+        let cards = executor.on_each_device().count();
         let even_share = items.div_ceil(cards);
         let used = items.div_ceil(even_share);
         if self.lanes.get(..used).is_some_and(|lanes| lanes.iter().all(|l| l.holds(even_share))) {
             return Ok((even_share, used));
         }
 
-        let (item, mut room) = (self.plan.item(), ALL_BYTES);
-        for plan in self.plan.on_each_device() {
-            room = room.min(staging::room(plan.device(), item, Staging::Apart)?);
+        let (staging, mut room) = (Staging::apart(executor.signature()), ALL_BYTES);
+        for each in executor.on_each_device() {
+            room = room.min(staging.room(&each.device)?);
         }
-        let bytes = |items| staging::bytes(item, Staging::Apart, items);
+        let bytes = |items| staging.bytes(items);
         // Items overlap by less than one, so at most half of a piece is read twice.
         let piece_bytes = bytes(1).saturating_add(PIECE_BYTES.max(bytes(1))).min(room / 2);
-        let most = staging::items_within(item, Staging::Apart, piece_bytes);
+        let most = staging.items_within(piece_bytes);
         let piece_items = most.min(even_share);
         let cores = thread::available_parallelism().map_or(1, NonZero::get);
         let lanes = cores.clamp(2 * cards, MOST_LANES * cards).min(room / bytes(most)).max(cards);
@@ -116,8 +110,8 @@ impl<T: Real> Conveyor<T> {
         // Chunks of a stream vary in length, so lanes grow by doubling.
         self.lanes.truncate(self.lanes.iter().take_while(|lane| lane.holds(piece_items)).count());
         let capacity = piece_items.next_power_of_two().min(most);
-        for plan in self.plan.on_each_device().cycle().take(lanes).skip(self.lanes.len()) {
-            self.lanes.push(Lane::new(plan, capacity)?);
+        for each in executor.on_each_device().cycle().take(lanes).skip(self.lanes.len()) {
+            self.lanes.push(Lane::new(each, capacity)?);
         }
         Ok((piece_items, lanes))
     }

@@ -7,12 +7,12 @@
 #[cfg(test)]
 mod tests;
 
-use super::{Plan, Program};
-use crate::bindings::Bindings;
-use crate::kernels::Kernels;
+use super::executor::Executor;
+use crate::backend::run::{Input, Run};
 use crate::planner::{self, Candidate, Kernel, Limits, Schedule};
 use crate::recipe::Recipe;
-use crate::{Buffer, Device, Error, Problem, Real, Result, Stream};
+use crate::runtime::staging::{Staged, Staging};
+use crate::{Complex, Device, Error, Problem, Real, Result, Stream};
 use std::time::Duration;
 
 /// How many candidates are timed, and how many schedules for each kernel of the fastest.
@@ -28,49 +28,40 @@ const WARM_UP: usize = 4;
 const TURN: Duration = Duration::from_millis(5);
 const RUNS: (usize, usize) = (5, 200);
 
-impl<T: Real> Plan<T> {
-    /// As [`new`](Self::new), but it times other kernels for the problem on a GPU, and keeps the
-    /// fastest. That takes seconds, and room on the card for the input, output and scratch of `batch`
-    /// items. The plan runs any batch.
-    ///
-    /// The choice is not cached, and may differ from one call to the next. So the results of two such
-    /// plans are the same only within the error limits.
-    pub fn measured(device: &Device, problem: impl Into<Problem>, batch: usize) -> Result<Self> {
-        let problem = problem.into();
-        let plan = Self::new(device, problem.clone())?;
-        if device.gpu().is_none() || batch == 0 {
-            return Ok(plan);
-        }
-        let mut track = None;
-        plan.fastest(&problem, |recipe| {
-            let track = match &mut track {
-                Some(track) => track,
-                empty => empty.insert(Track::new(&plan, batch)?),
-            };
-            track.time(&plan.alone_with(recipe)?)
-        })
+/// The fastest plan of a problem for this batch, if the device is a GPU.
+pub fn executor<T: Real>(device: &Device, problem: &Problem, batch: usize) -> Result<Executor> {
+    let default = Executor::of_problem(device, problem, T::FORMAT)?;
+    if device.gpu().is_none() || batch == 0 {
+        return Ok(default);
     }
+    let mut track = None;
+    fastest::<T>(&default, problem, |recipe| {
+        let track = match &mut track {
+            Some(track) => track,
+            empty => empty.insert(Track::new(&default, batch)?),
+        };
+        track.time(&alone_with(&default, recipe)?)
+    })
+}
 
-    /// This plan of `problem`, with the recipe that `time` clearly prefers if there is one.
-    fn fastest(
-        &self,
-        problem: &Problem,
-        time: impl FnMut(&Recipe) -> Result<Duration>,
-    ) -> Result<Self> {
-        let Some(limits) = self.device.limits() else { return Ok(self.clone()) };
-        let Some(recipe) = winner::<T>(problem, &limits, time)? else { return Ok(self.clone()) };
-        let partners = self.partners.iter().map(|partner| partner.alone_with(&recipe));
-        Ok(Self { partners: partners.collect::<Result<_>>()?, ..self.alone_with(&recipe)? })
-    }
+/// The default plan of `problem`, with the recipe that `time` clearly prefers if there is one.
+fn fastest<T: Real>(
+    default: &Executor,
+    problem: &Problem,
+    time: impl FnMut(&Recipe) -> Result<Duration>,
+) -> Result<Executor> {
+    let Some(limits) = default.device.limits() else { return Ok(default.clone()) };
+    let Some(recipe) = winner::<T>(problem, &limits, time)? else { return Ok(default.clone()) };
+    let partners = default.partners.iter().map(|partner| alone_with(partner, &recipe));
+    Ok(Executor { partners: partners.collect::<Result<_>>()?, ..alone_with(default, &recipe)? })
+}
 
-    /// Without its partners, and with another of the planner's recipes for its problem.
-    fn alone_with(&self, recipe: &Recipe) -> Result<Self> {
-        #[allow(unsafe_code)]
-        // SAFETY: the planner's recipes have no faults, which the suite checks in the simulator.
-        let kernels = unsafe { Kernels::new::<T>(&self.device, recipe.clone()) }?;
-        let (item, program) = (kernels.item, Program::Kernels(kernels));
-        Ok(Self { item, program, partners: Vec::new(), ..self.clone() })
-    }
+/// A plan without its partners, and with another of the planner's recipes for its problem.
+fn alone_with(plan: &Executor, recipe: &Recipe) -> Result<Executor> {
+    #[allow(unsafe_code)]
+    // SAFETY: the planner's recipes have no faults, which the suite checks in the simulator.
+    let compiled = unsafe { plan.device.compile(recipe.clone(), plan.signature().precision) }?;
+    Ok(Executor { compiled, partners: Vec::new(), ..plan.clone() })
 }
 
 /// The recipe that clearly beats the planner's own, if one does.
@@ -130,37 +121,36 @@ fn winner<T: Real>(
 }
 
 /// Zeros on the card, for the plans of one problem to run on.
-struct Track<T> {
+struct Track {
     stream: Stream,
-    input: Buffer<u8>,
-    output: Buffer<u8>,
-    bindings: Bindings<T>,
+    arrays: Staged,
+    scalars: Vec<Complex<f64>>,
     batch: usize,
 }
 
-impl<T: Real> Track<T> {
-    fn new(plan: &Plan<T>, batch: usize) -> Result<Self> {
-        let (device, [input, output, _]) = (&plan.device, plan.item.bytes(batch));
-        let operand = Some(device.zeros(plan.operand_len())?.into());
-        Ok(Self {
-            stream: device.stream()?,
-            input: device.zeros(input)?,
-            output: device.zeros(output)?,
-            bindings: Bindings { operand, ..Bindings::NONE },
-            batch,
-        })
+impl Track {
+    fn new(plan: &Executor, batch: usize) -> Result<Self> {
+        // Each rival brings its own scratch.
+        let signature = &plan.signature().without_scratch();
+        let staging = Staging {
+            signature,
+            inputs: signature.inputs.iter().map(|_| Input::Apart(())).collect(),
+        };
+        staging.check_room(&plan.device, batch)?;
+        let arrays = staging.allocate(&plan.device, plan.executable()?.gpu(), batch)?;
+        let scalars = vec![Complex::ONE; signature.scalars];
+        Ok(Self { stream: plan.device.stream()?, arrays, scalars, batch })
     }
 
     /// The median of some runs.
-    fn time(&mut self, plan: &Plan<T>) -> Result<Duration> {
-        let Self { ref stream, ref bindings, batch, .. } = *self;
-        let (program, mut scratch) =
-            (plan.gpu_program().ok_or(Error::WrongDevice)?, plan.scratch(batch)?);
+    fn time(&mut self, plan: &Executor) -> Result<Duration> {
+        let Self { ref stream, ref mut arrays, ref scalars, batch } = *self;
+        let mut scratch = plan.device.zeros::<u8>(plan.signature().scratch.bytes(batch))?;
+        let mut scratch = scratch.memory_mut();
         let mut median = |runs: usize| -> Result<Duration> {
             let mut times = stream.time(runs, || {
-                let (input, output) = (self.input.allocation()?, self.output.allocation_mut()?);
-                let scratch = Some(scratch.allocation_mut()?);
-                program.enqueue(stream.0.as_ref(), bindings, Some(input), output, scratch, batch)
+                let run = Run { scalars, ..arrays.run(batch)?.0 };
+                plan.enqueue_on_the_card(stream.queue(), run, Some(scratch.allocation()?))
             })?;
             Ok(*times.select_nth_unstable(runs / 2).1)
         };

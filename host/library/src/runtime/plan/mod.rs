@@ -1,177 +1,174 @@
 //! A problem, made ready to run on one device.
+//!
+//! [`Plan`] is the typed face of an [`Executor`]. Every run goes from [`Arguments`], or from raw
+//! addresses, through the checks of a [`Contract`](contract::Contract) to that executor.
 
+pub mod arguments;
+mod contract;
+pub mod executor;
 mod measured;
-#[allow(unsafe_code)]
-mod raw;
-mod slices;
+mod overlap;
+pub mod simulate;
 
-use crate::backend::cuda;
-use crate::backend::{cpu, simulator};
-use crate::bindings::Bindings;
-use crate::buffer::Storage;
-use crate::cache::Key;
-use crate::item::Item;
-use crate::kernels::{Code, Kernels};
-use crate::planner::Limits;
 use crate::recipe::Recipe;
 use crate::{
-    Buffer, Complex, Device, Element, Error, Extent, Problem, Real, Result, Sample, Stream, planner,
+    Buffer, Complex, Device, Element, Error, Extent, Problem, Real, Result, Sample, Stream,
 };
-use std::any::TypeId;
+use arguments::Arguments;
+use executor::Executor;
+use std::ffi::c_void;
 use std::fmt;
+use std::marker::PhantomData;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 /// A problem in precision `T`, compiled for a device.
 ///
 /// Each run takes a batch: any whole number of items, one [`Extent`] after another. The elements of
-/// its input and output are `T` or `Complex<T>`, as the problem has them, unless the input's extent
-/// names another format. A run out of place never changes its input. A plan is cheap to clone, and can
-/// be shared between threads and streams.
+/// its inputs and outputs are `T` or `Complex<T>`, as the problem has them, unless an extent names another
+/// format. A run out of place never changes its inputs. A plan is cheap to clone, and can be shared between
+/// threads and streams.
+///
+/// [`arguments`](Self::arguments) starts a run with any arrays and scalars. `run` and the `enqueue` methods
+/// are short for runs with one input and one output.
 #[derive(Clone)]
 pub struct Plan<T> {
-    device: Device,
-    item: Item,
-    runs_in_place: bool,
-    output_has_gaps: bool,
-    /// What its tables and code take.
-    bytes: usize,
-    program: Program<T>,
-    bindings: Bindings<T>,
-    /// The same plan on each other device that shares the work.
-    partners: Vec<Plan<T>>,
-}
-
-#[derive(Clone)]
-enum Program<T> {
-    Kernels(Kernels),
-    Cpu(Arc<dyn cpu::Program<T>>),
+    executor: Executor,
+    precision: PhantomData<T>,
 }
 
 impl<T: Real> Plan<T> {
     /// Plans an [`Fft`](crate::Fft) or another [`Problem`], unless the device's cache has it. On a GPU
     /// the driver compiles kernels for it, and keeps those in a cache of its own on disk.
     pub fn new(device: &Device, problem: impl Into<Problem>) -> Result<Self> {
-        let problem = problem.into();
-        let [_, output] = problem.layouts()?;
-        let runs_in_place = problem.runs_in_place();
-        let partners = device.partners().map(|partner| Self::new(&partner, problem.clone()));
-        let partners = partners.collect::<Result<_>>()?;
-        // Stages run only as kernels, so the CPU simulates a pipeline.
-        let simulated = matches!(problem, Problem::Pipeline(_)).then_some(Limits::SM_90);
-        let (item, bytes, program) = match device.limits().or(simulated) {
-            None => {
-                let (item, program) = T::cpu_program(&problem)?;
-                (item, cpu::table_bytes::<T>(&problem)?, Program::Cpu(program))
-            }
-            Some(limits) => {
-                let key = Key { precision: TypeId::of::<T>(), limits, problem };
-                let kernels = device.cache().get(key, |key| {
-                    let recipe = planner::plan::<T>(&key.problem, &key.limits)?;
-                    #[allow(unsafe_code)]
-                    // SAFETY: the planner's recipes have no faults, which the suite checks in the simulator.
-                    unsafe {
-                        Kernels::new::<T>(device, recipe)
-                    }
-                })?;
-                (kernels.item, kernels.bytes, Program::Kernels(kernels))
-            }
-        };
-        let output_has_gaps = output.count() < output.extent.pitch;
-        let (device, bindings) = (device.clone(), Bindings::NONE);
-        Ok(Self {
-            device,
-            item,
-            runs_in_place,
-            output_has_gaps,
-            bytes,
-            program,
-            bindings,
-            partners,
-        })
+        Executor::of_problem(device, &problem.into(), T::FORMAT).map(Self::of)
+    }
+
+    /// As [`new`](Self::new), but it times other kernels for the problem on a GPU, and keeps the
+    /// fastest. That takes seconds, and room on the card for the inputs, outputs and scratch of `batch`
+    /// items. The plan runs any batch.
+    ///
+    /// The choice is not cached, and may differ from one call to the next. So the results of two such
+    /// plans are the same only within the error limits.
+    pub fn measured(device: &Device, problem: impl Into<Problem>, batch: usize) -> Result<Self> {
+        measured::executor::<T>(device, &problem.into(), batch).map(Self::of)
     }
 
     /// A plan from a recipe of your own. It runs on the GPU if `device` is one, and otherwise in the
     /// simulator.
     ///
     /// # Safety
-    /// For every batch, the recipe must run in the simulator without a fault.
+    /// For every batch and all arguments that it is given, the recipe must run in the simulator without a fault.
     #[allow(unsafe_code)]
     pub unsafe fn from_recipe(device: &Device, recipe: Recipe) -> Result<Self> {
         // SAFETY: the caller's promise is the same.
-        let partner = |partner| unsafe { Self::from_recipe(&partner, recipe.clone()) };
-        let partners = device.partners().map(partner).collect::<Result<_>>()?;
-        // SAFETY: as above.
-        let kernels = unsafe { Kernels::new::<T>(device, recipe) }?;
-        let item = kernels.item;
-        Ok(Self {
-            device: device.clone(),
-            item,
-            runs_in_place: item.input == item.output,
-            output_has_gaps: true,
-            bytes: kernels.bytes,
-            program: Program::Kernels(kernels),
-            bindings: Bindings::NONE,
-            partners,
-        })
+        unsafe { Executor::of_recipe(device, &recipe, T::FORMAT) }.map(Self::of)
+    }
+
+    fn of(executor: Executor) -> Self {
+        Self { executor, precision: PhantomData }
     }
 
     /// The same plan, for runs whose first item has this number in its stream. It is otherwise 0.
     pub fn starting_at(&self, item_number: u64) -> Self {
-        let mut plan = self.clone();
-        plan.bindings.start = item_number;
-        plan
+        Self::of(Executor { start: item_number, ..self.executor.clone() })
     }
 
     /// The same plan, whose runs on slices end early with [`Error::Stopped`] once `flag` is set. The CPU
     /// first finishes the lines that it has started, and a card its piece of the batch.
     pub fn stopped_by(&self, flag: &Arc<AtomicBool>) -> Self {
-        let mut plan = self.clone();
-        plan.bindings.stop = Some(flag.clone());
-        plan.partners.iter_mut().for_each(|partner| *partner = partner.stopped_by(flag));
-        plan
+        Self::of(Executor { stop: Some(flag.clone()), ..self.executor.clone() })
     }
 
-    /// The complex values of the operand, which all items share. Few problems have one.
+    /// The complex values of the operand: a second input, which all items share. Few problems have one.
     pub fn operand_len(&self) -> usize {
-        self.item.operand_len
+        self.executor.operand_len()
     }
 
-    /// The same plan with an operand, which it and any graph that captures it keep alive.
+    /// The same plan with an operand, which it and any graph that captures it keep alive. Its runs then
+    /// need only the first input.
     pub fn with_operand(&self, operand: Arc<Buffer<Complex<T>>>) -> Result<Self> {
-        self.item.check_operand(operand.len())?;
-        let mut plan = self.clone();
-        for partner in &mut plan.partners {
-            partner.bindings.operand = Some(partner.device.upload(&operand.to_vec()?)?.into());
+        let (mut executor, given, needed) =
+            (self.executor.clone(), operand.len(), self.operand_len());
+        if given != needed {
+            return Err(Error::WrongOperand { given, needed });
+        } else if needed > 0 {
+            for partner in &mut executor.partners {
+                partner.operand = Some(Arc::new(partner.device.upload(&operand.to_vec()?)?));
+            }
+            executor.operand = Some(operand);
         }
-        plan.bindings.operand = Some(operand);
-        Ok(plan)
+        Ok(Self::of(executor))
     }
 
-    /// The memory of one item of the input.
+    /// The memory of one item of each input.
+    pub fn inputs(&self) -> &[Extent] {
+        &self.executor.signature().inputs
+    }
+
+    /// The memory of one item of each output.
+    pub fn outputs(&self) -> &[Extent] {
+        &self.executor.signature().outputs
+    }
+
+    /// The memory of one item of the first input. It is empty if there is none.
     pub fn input(&self) -> Extent {
-        self.item.input
+        self.inputs().first().copied().unwrap_or_default()
     }
 
-    /// The memory of one item of the output.
+    /// The memory of one item of the first output.
     pub fn output(&self) -> Extent {
-        self.item.output
+        self.outputs().first().copied().unwrap_or_default()
+    }
+
+    /// Whether the output with this number may overwrite the input with that one.
+    pub fn runs_in_place(&self, input: usize, output: usize) -> bool {
+        self.executor.contract.runs_in_place(input, output)
     }
 
     /// The scratch that a run of `batch` items needs.
     pub fn scratch_bytes(&self, batch: usize) -> usize {
-        self.item.scratch_bytes.saturating_mul(batch)
+        self.executor.signature().scratch.bytes(batch)
     }
 
     /// About what its tables, code and operand take on all its devices, for a cache of your own.
     pub fn held_bytes(&self) -> usize {
-        let operand = self.item.operand_len * size_of::<Complex<T>>();
-        self.on_each_device().map(|plan| plan.bytes + operand).sum()
+        let operand = self.operand_len() * size_of::<Complex<T>>();
+        self.executor.on_each_device().map(|each| each.compiled.bytes + operand).sum()
     }
 
     /// A new buffer of [`scratch_bytes`](Self::scratch_bytes).
     pub fn scratch(&self, batch: usize) -> Result<Buffer<Complex<T>>> {
-        self.device.zeros(self.scratch_bytes(batch).div_ceil(size_of::<Complex<T>>()))
+        self.executor.device.zeros(self.scratch_bytes(batch).div_ceil(size_of::<Complex<T>>()))
+    }
+
+    /// Starts a run with any number of arrays and scalars.
+    ///
+    /// ```
+    /// # use ptxfft::{Complex, Device, Fft, Plan};
+    /// let plan = Plan::<f32>::new(&Device::from_env()?, Fft::real([4]))?;
+    /// let mut spectrum = [Complex::<f32>::ZERO; 3];
+    /// plan.arguments().input(&[1.0f32; 4]).output(&mut spectrum).run()?;
+    /// assert_eq!(spectrum[0].re, 4.0);
+    /// # Ok::<(), ptxfft::Error>(())
+    /// ```
+    pub fn arguments<Place>(&self) -> Arguments<'_, Place> {
+        Arguments::new(&self.executor)
+    }
+
+    /// Runs on slices of the host, and waits for the result. The batch goes through the device in
+    /// pieces, so only one item has to fit it. Several devices take an equal share each.
+    pub fn run<I: Sample, O: Element<Real = T>>(
+        &self,
+        input: &[I],
+        output: &mut [O],
+    ) -> Result<()> {
+        self.short(self.arguments().input(input).output(output).run())
+    }
+
+    /// Runs in place on a slice of the host, and waits for the result.
+    pub fn run_in_place<E: Element<Real = T>>(&self, data: &mut [E]) -> Result<()> {
+        self.short(self.arguments().in_place(data).run())
     }
 
     /// Queues a run on buffers of the device. Any scratch is taken and given back in stream order.
@@ -181,7 +178,7 @@ impl<T: Real> Plan<T> {
         input: &Buffer<I>,
         output: &mut Buffer<O>,
     ) -> Result<()> {
-        self.enqueue_buffers::<I, O, O>(stream, Some(input), output, None)
+        self.short(self.arguments().input(input).output(output).enqueue(stream))
     }
 
     /// Queues a run in place on a buffer of the device.
@@ -190,7 +187,7 @@ impl<T: Real> Plan<T> {
         stream: &Stream,
         data: &mut Buffer<E>,
     ) -> Result<()> {
-        self.enqueue_buffers::<E, E, E>(stream, None, data, None)
+        self.short(self.arguments().in_place(data).enqueue(stream))
     }
 
     /// Queues a run that neither allocates nor waits. The scratch is any buffer of at least
@@ -202,7 +199,7 @@ impl<T: Real> Plan<T> {
         output: &mut Buffer<O>,
         scratch: &mut Buffer<impl Sample>,
     ) -> Result<()> {
-        self.enqueue_buffers(stream, Some(input), output, Some(scratch))
+        self.short(self.arguments().input(input).output(output).scratch(scratch).enqueue(stream))
     }
 
     /// As [`enqueue_with_scratch`](Self::enqueue_with_scratch), in place.
@@ -212,82 +209,99 @@ impl<T: Real> Plan<T> {
         data: &mut Buffer<E>,
         scratch: &mut Buffer<impl Sample>,
     ) -> Result<()> {
-        self.enqueue_buffers::<E, E, _>(stream, None, data, Some(scratch))
+        self.short(self.arguments().in_place(data).scratch(scratch).enqueue(stream))
     }
 
-    fn enqueue_buffers<I: Sample, O: Element<Real = T>, S: Sample>(
+    /// Queues a run on memory and a stream that belong to another CUDA library. Without `scratch`, it takes
+    /// its own in stream order.
+    ///
+    /// An address is the lowest of its data, and a multiple of the size of its elements. Those of scratch
+    /// are complex. An output at the address of an input overwrites it, if it
+    /// [may](Self::runs_in_place). Any other overlap with an output or with scratch is refused, but arrays
+    /// may lie in each other's gaps.
+    ///
+    /// # Safety
+    /// `stream` is null or a `CUstream` of the primary context of the plan's card. Until the work is
+    /// done, each input and output has `batch` items on that card, or one if it is shared, and `scratch` has
+    /// [`scratch_bytes`](Self::scratch_bytes). No output overlaps another array, except in place: where
+    /// strides interleave irregularly, the search for a common byte gives up.
+    #[allow(unsafe_code)]
+    pub unsafe fn enqueue_raw_arrays(
         &self,
-        stream: &Stream,
-        input: Option<&Buffer<I>>,
-        output: &mut Buffer<O>,
-        scratch: Option<&mut Buffer<S>>,
+        stream: *mut c_void,
+        inputs: &[u64],
+        outputs: &[u64],
+        scalars: &[Complex<f64>],
+        scratch: Option<u64>,
+        batch: usize,
     ) -> Result<()> {
-        self.check_run(input.is_none())?;
-        let batch = self.item.batch::<I, O>(input.map(Buffer::len), output.len())?;
-        let needed = self.scratch_bytes(batch);
-        let given = scratch.as_ref().map_or(needed, |scratch| scratch.len() * size_of::<S>());
-        if given < needed {
-            return Err(Error::ScratchTooSmall { given, needed });
-        }
-        let code = match &self.program {
-            Program::Kernels(kernels) => Some(&kernels.code),
-            Program::Cpu(_) => None,
-        };
-        let host_input = || input.map(Buffer::host_slice).transpose();
-        match (code, &stream.0, &mut output.0) {
-            (Some(Code::Gpu(program)), Some(queue), Storage::Gpu(output)) => {
-                let input = input.map(Buffer::allocation).transpose()?;
-                let mut scratch = scratch.map(Buffer::allocation_mut).transpose()?;
-                self.device.making_room(|| {
-                    let scratch = scratch.as_deref_mut();
-                    program.enqueue(Some(queue), &self.bindings, input, output, scratch, batch)
-                })
+        // SAFETY: the caller's promise is the same.
+        unsafe { self.executor.enqueue_raw(stream, inputs, outputs, scalars, scratch, batch) }
+    }
+
+    /// As [`enqueue_raw_arrays`](Self::enqueue_raw_arrays), with one input and one output. It is in place
+    /// if they are equal.
+    ///
+    /// # Safety
+    /// As for `enqueue_raw_arrays`.
+    #[allow(unsafe_code)]
+    pub unsafe fn enqueue_raw(
+        &self,
+        stream: *mut c_void,
+        input: u64,
+        output: u64,
+        scratch: Option<u64>,
+        batch: usize,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise is the same.
+        self.short(unsafe {
+            self.enqueue_raw_arrays(stream, &[input], &[output], &[], scratch, batch)
+        })
+    }
+
+    /// As [`enqueue_raw`](Self::enqueue_raw), with an operand that is the other library's too, at a
+    /// multiple of 16 bytes. So one stream can prepare a filter's spectrum and use it, with no wait.
+    ///
+    /// # Safety
+    /// As for `enqueue_raw_arrays`, with the operand as the second input.
+    #[allow(unsafe_code)]
+    pub unsafe fn enqueue_raw_with_operand(
+        &self,
+        stream: *mut c_void,
+        input: u64,
+        output: u64,
+        scratch: Option<u64>,
+        operand: u64,
+        batch: usize,
+    ) -> Result<()> {
+        let inputs = &[input, operand][..1 + usize::from(self.operand_len() > 0)];
+        // SAFETY: the caller's promise is the same.
+        self.short(unsafe {
+            self.enqueue_raw_arrays(stream, inputs, &[output], &[], scratch, batch)
+        })
+    }
+
+    pub(crate) fn executor(&self) -> &Executor {
+        &self.executor
+    }
+
+    /// The outcome of a run, in the words of the calls that take one input and one output.
+    fn short(&self, outcome: Result<()>) -> Result<()> {
+        outcome.map_err(|error| match (error, self.operand_len()) {
+            (Error::WrongArgumentCount { what: "inputs", .. }, needed @ 1..) => {
+                Error::WrongOperand { given: 0, needed }
             }
-            (Some(Code::Simulator(recipe)), None, Storage::Host(output)) => {
-                simulator::run(recipe, &self.bindings, host_input()?, output, None)
-            }
-            (None, None, Storage::Host(output)) => self.run_slices(host_input()?, output),
-            _ => Err(Error::WrongDevice),
-        }
-    }
-
-    /// Itself, and then its partners.
-    pub(crate) fn on_each_device(&self) -> impl Iterator<Item = &Self> + Clone {
-        std::iter::once(self).chain(&self.partners)
-    }
-
-    pub(crate) fn device(&self) -> &Device {
-        &self.device
-    }
-
-    pub(crate) fn item(&self) -> &Item {
-        &self.item
-    }
-
-    pub(crate) fn bindings(&self) -> &Bindings<T> {
-        &self.bindings
-    }
-
-    pub(crate) fn gpu_program(&self) -> Option<&Arc<cuda::Program>> {
-        match &self.program {
-            Program::Kernels(Kernels { code: Code::Gpu(program), .. }) => Some(program),
-            _ => None,
-        }
-    }
-
-    fn check_run(&self, in_place: bool) -> Result<()> {
-        self.item.check_operand(self.bindings.operand.as_deref().map_or(0, Buffer::len))?;
-        self.check_in_place(in_place)
-    }
-
-    fn check_in_place(&self, in_place: bool) -> Result<()> {
-        if in_place && !self.runs_in_place { Err(Error::NotInPlace) } else { Ok(()) }
+            (error, _) => error.unnumbered(),
+        })
     }
 }
 
 impl<T> fmt::Debug for Plan<T> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Item { input, output, .. } = &self.item;
-        f.debug_struct("Plan").field("input", input).field("output", output).finish_non_exhaustive()
+        let signature = self.executor.signature();
+        let mut plan = f.debug_struct("Plan");
+        plan.field("inputs", &signature.inputs)
+            .field("outputs", &signature.outputs)
+            .finish_non_exhaustive()
     }
 }

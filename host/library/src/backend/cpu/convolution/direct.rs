@@ -1,8 +1,8 @@
 //! Convolution by direct sums. A task takes a tile of neighbouring outputs, and adds a run of taps at a time.
 
 use super::Planned;
-use crate::backend::cpu::{Program, Run};
-use crate::item::Item;
+use crate::backend::cpu::unary::Item;
+use crate::backend::cpu::{Unary, UnaryRun};
 use crate::planner::solvers::direct::Terms;
 use crate::{Convolution, Error, Extent, Operation, Real, Result};
 use bytemuck::cast_slice;
@@ -40,7 +40,7 @@ struct Arrays<'a, T> {
 
 pub fn plan<T: Real>(problem: &Convolution) -> Planned<T> {
     let terms = Terms::new(problem)?;
-    let mut item = Item::new::<T>(terms.signal, terms.result);
+    let mut item = Item::new(terms.signal, terms.result);
     item.operand_len = terms.operand_len;
     Ok((item, Arc::new(terms)))
 }
@@ -49,12 +49,12 @@ pub fn plan_filter<T: Real>(problem: &Convolution) -> Planned<T> {
     let [_, filter, _] = problem.layouts()?;
     let reals = filter.count() * filter.extent.parts();
     let conjugate = filter.extent.complex && problem.operation == Operation::Correlate;
-    let item = Item::new::<T>(filter.extent, Extent::complex(reals.div_ceil(2)));
+    let item = Item::new(filter.extent, Extent::complex(reals.div_ceil(2)));
     Ok((item, Arc::new(Taps { reals, conjugate })))
 }
 
-impl<T: Real> Program<T> for Taps {
-    fn run(&self, Run { input, output, .. }: Run<T>) -> Result<()> {
+impl<T: Real> Unary<T> for Taps {
+    fn run(&self, UnaryRun { input, output, .. }: UnaryRun<T>) -> Result<()> {
         let filters = cast_slice::<u8, T>(input.ok_or(Error::NotInPlace)?).chunks(self.reals);
         for (filter, operand) in filters.zip(output.chunks_mut(self.reals.next_multiple_of(2))) {
             let (taps, spare) = operand.split_at_mut(self.reals);
@@ -68,8 +68,8 @@ impl<T: Real> Program<T> for Taps {
     }
 }
 
-impl<T: Real> Program<T> for Terms {
-    fn run(&self, Run { input, output, operand, stop, .. }: Run<T>) -> Result<()> {
+impl<T: Real> Unary<T> for Terms {
+    fn run(&self, UnaryRun { input, output, operand, stop, .. }: UnaryRun<T>) -> Result<()> {
         let (input, filter) =
             (cast_slice::<u8, T>(input.ok_or(Error::NotInPlace)?), cast_slice(operand));
         let (inner, parts) = (self.sums.inner, self.result.parts());

@@ -6,14 +6,14 @@ mod phase;
 mod region;
 mod whole;
 
-use super::Program;
-use crate::item::Item;
+use super::Unary;
+use crate::backend::cpu::unary::Item;
 use crate::{Convolution, Real, Result};
 use overlap_save::Blocks;
 use std::ops::Range;
 use std::sync::Arc;
 
-type Planned<T> = Result<(Item, Arc<dyn Program<T>>)>;
+type Planned<T> = Result<(Item, Arc<dyn Unary<T>>)>;
 
 pub fn plan<T: Real>(problem: &Convolution) -> Planned<T> {
     if problem.is_direct() {

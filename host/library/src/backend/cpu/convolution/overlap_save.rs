@@ -5,8 +5,8 @@
 
 use super::region::Region;
 use super::{Planned, scaled, whole};
-use crate::backend::cpu::{Program, Run};
-use crate::item::Item;
+use crate::backend::cpu::unary::Item;
+use crate::backend::cpu::{Unary, UnaryRun};
 use crate::{Convolution, Error, Extent, Method, Mode, Operation, Real, Result, host_memory};
 use bytemuck::cast_slice;
 use rayon::prelude::*;
@@ -44,7 +44,7 @@ struct Axis {
 
 struct OverlapSave<T> {
     blocks: Blocks,
-    convolver: Arc<dyn Program<T>>,
+    convolver: Arc<dyn Unary<T>>,
 }
 
 impl Axis {
@@ -98,7 +98,7 @@ impl Blocks {
 
     pub fn plan<T: Real>(self) -> Planned<T> {
         let (each, convolver) = whole::plan(&self.each)?;
-        let mut item = Item::new::<T>(self.signal, self.result);
+        let mut item = Item::new(self.signal, self.result);
         item.operand_len = each.operand_len;
         Ok((item, Arc::new(OverlapSave { blocks: self, convolver })))
     }
@@ -141,8 +141,8 @@ impl Blocks {
     }
 }
 
-impl<T: Real> Program<T> for OverlapSave<T> {
-    fn run(&self, Run { input, output, operand, stop, .. }: Run<T>) -> Result<()> {
+impl<T: Real> Unary<T> for OverlapSave<T> {
+    fn run(&self, UnaryRun { input, output, operand, stop, .. }: UnaryRun<T>) -> Result<()> {
         let input: &[T] = cast_slice(input.ok_or(Error::NotInPlace)?);
         let Blocks { signal: from, result: to, .. } = self.blocks;
         output.par_chunks_mut(to.pitch * to.parts()).enumerate().try_for_each(|(item, result)| {
@@ -157,7 +157,7 @@ impl<T: Real> Program<T> for OverlapSave<T> {
                 });
                 let mut output = host_memory::zeros(results.len() * to.parts())?;
                 let input = Some(cast_slice(&block));
-                self.convolver.run(Run {
+                self.convolver.run(UnaryRun {
                     input,
                     output: &mut output,
                     batch: 1,

@@ -3,8 +3,8 @@
 use super::phase::Whitening;
 use super::region::Region;
 use super::{Planned, scaled};
-use crate::backend::cpu::{Program, Run, fourier};
-use crate::item::Item;
+use crate::backend::cpu::unary::Item;
+use crate::backend::cpu::{Unary, UnaryRun, fourier};
 use crate::planner::lower::phase::Surveyed;
 use crate::{
     Complex, Convolution, Error, Extent, Layout, Mode, Operation, Real, Result, host_memory,
@@ -50,7 +50,7 @@ pub fn plan_filter<T: Real>(problem: &Convolution) -> Planned<T> {
         conjugate: problem.operation != Operation::Convolve,
         ..Grid::new(problem, &result)?.analysis(problem, &filter)?
     };
-    Ok((Item::new::<T>(filter.extent, Extent::complex(analysis.spectrum_len)), Arc::new(analysis)))
+    Ok((Item::new(filter.extent, Extent::complex(analysis.spectrum_len)), Arc::new(analysis)))
 }
 
 pub fn plan<T: Real>(problem: &Convolution) -> Planned<T> {
@@ -71,7 +71,7 @@ pub fn plan<T: Real>(problem: &Convolution) -> Planned<T> {
         inverse: fourier(&grid.padded, &grid.axes, grid.complex, FftDirection::Inverse)?,
         kept: Region::new(&result.shape, &grid.padded, |axis| start(axis) as isize),
     };
-    let mut item = Item::new::<T>(signal.extent, result.extent);
+    let mut item = Item::new(signal.extent, result.extent);
     item.operand_len = convolver.factors[1].whole_len();
     Ok((item, Arc::new(convolver)))
 }
@@ -155,8 +155,8 @@ impl<T: Real> Analysis<T> {
     }
 }
 
-impl<T: Real> Program<T> for Analysis<T> {
-    fn run(&self, Run { input, output, stop, .. }: Run<T>) -> Result<()> {
+impl<T: Real> Unary<T> for Analysis<T> {
+    fn run(&self, UnaryRun { input, output, stop, .. }: UnaryRun<T>) -> Result<()> {
         let input = input.ok_or(Error::NotInPlace)?;
         let spectra = cast_slice_mut::<T, Complex<T>>(output).par_chunks_mut(self.spectrum_len);
         spectra
@@ -165,8 +165,8 @@ impl<T: Real> Program<T> for Analysis<T> {
     }
 }
 
-impl<T: Real> Program<T> for Convolver<T> {
-    fn run(&self, Run { input, output, operand, stop, .. }: Run<T>) -> Result<()> {
+impl<T: Real> Unary<T> for Convolver<T> {
+    fn run(&self, UnaryRun { input, output, operand, stop, .. }: UnaryRun<T>) -> Result<()> {
         let (input, parts) = (input.ok_or(Error::NotInPlace)?, self.signal.parts);
         output.par_chunks_mut(self.kept.len() * parts).enumerate().try_for_each(|(item, result)| {
             let product = self.product(input, item, operand, stop)?;

@@ -1,8 +1,8 @@
 //! The choice among recipes, with made-up times, in the simulator.
 
 use super::*;
-use crate::kernels::Code;
-use crate::{Complex, Convolution, Fft, Filter, Mode, Transpose};
+use crate::runtime::compiled::Code;
+use crate::{Convolution, Fft, Filter, Mode, Plan, Transpose};
 
 /// Its blocks hold 256 values, so that small problems have several candidates and kernels.
 fn simulator(names: &str) -> Device {
@@ -10,8 +10,12 @@ fn simulator(names: &str) -> Device {
 }
 
 fn launches(plan: &Plan<f32>) -> &[crate::recipe::Launch] {
-    match &plan.program {
-        Program::Kernels(Kernels { code: Code::Simulator(recipe), .. }) => &recipe.launches,
+    launches_of(plan.executor())
+}
+
+fn launches_of(executor: &Executor) -> &[crate::recipe::Launch] {
+    match &executor.compiled.code {
+        Code::Simulator(recipe) => &recipe.launches,
         _ => panic!("it is not simulated"),
     }
 }
@@ -28,7 +32,8 @@ fn fastest(
         seen.extend((number == seen.len()).then(|| recipe.clone()));
         Ok(Duration::from_micros(micros(number)))
     };
-    (Plan::new(device, problem.clone()).unwrap().fastest(problem, time).unwrap(), seen)
+    let default = Plan::<f32>::new(device, problem.clone()).unwrap();
+    (Plan::of(super::fastest::<f32>(default.executor(), problem, time).unwrap()), seen)
 }
 
 fn noise(len: usize) -> Vec<Complex<f32>> {
@@ -61,8 +66,8 @@ fn any_recipe_that_wins_runs_on_each_device_and_is_not_cached() {
     for winner in 0..tried.len() {
         let (plan, seen) =
             fastest(&device, &problem, |number| if number == winner { 50 } else { 100 });
-        assert!(plan.on_each_device().map(launches).eq([&seen[winner].launches; 2]));
-        assert!(plan.runs_in_place && !plan.output_has_gaps);
+        assert!(plan.executor().on_each_device().map(launches_of).eq([&seen[winner].launches; 2]));
+        assert!(plan.runs_in_place(0, 0) && !plan.executor().contract.has_gaps(0));
         assert_same_results(&plan, &reference);
         assert!(launches(&Plan::new(&device, problem.clone()).unwrap()) == launches(&default));
     }
@@ -97,8 +102,8 @@ fn a_convolution_still_takes_the_spectrum_of_an_ordinary_plan() {
         let problem = Problem::Convolution(convolution);
         let (plan, _) = fastest(&device, &problem, |number| 100 - 4 * number as u64);
         assert!(launches(&plan) != launches(&filter));
-        let spectrum = filter.bindings.operand.clone().unwrap();
-        assert_same_results(&plan.with_operand(spectrum).unwrap(), &reference);
+        let operand = filter.executor().operand.clone();
+        assert_same_results(&Plan::of(Executor { operand, ..plan.executor().clone() }), &reference);
     }
 }
 
@@ -118,10 +123,11 @@ fn a_rival_without_room_is_passed_over() {
     let default = Plan::<f32>::new(&device, Problem::clone(&problem)).unwrap();
     let with_room_for = |recipes: usize| {
         let mut calls = 0;
-        default.fastest(&problem, |_| {
+        super::fastest::<f32>(default.executor(), &problem, |_| {
             calls += 1;
             if calls <= recipes { Ok(Duration::from_micros(100)) } else { Err(no_room.clone()) }
         })
+        .map(Plan::<f32>::of)
     };
     assert!(launches(&with_room_for(1).unwrap()) == launches(&default));
     assert_eq!(with_room_for(0).unwrap_err(), no_room);

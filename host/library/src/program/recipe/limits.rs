@@ -1,13 +1,18 @@
 //! What the planner knows about a card.
 
-use crate::recipe::{MOST_CLUSTER_BLOCKS, MOST_SHARED_BYTES, MOST_THREADS};
-use crate::{Error, Result};
-pub(super) use gpu_kernels::transfer::CACHE_LINE_BYTES;
+pub(crate) use gpu_kernels::transfer::CACHE_LINE_BYTES;
+
+/// The most threads in a block, on every card that we run on.
+pub(crate) const MOST_THREADS: u32 = 1024;
+/// The most blocks in a cluster, on every card that has them.
+pub(crate) const MOST_CLUSTER_BLOCKS: u32 = 8;
+/// The most shared memory that we give a block: all that a Hopper card has.
+pub(crate) const MOST_SHARED_BYTES: u32 = 227 << 10;
 
 /// The threads of a warp.
-pub(super) const WARP: u32 = 32;
+pub(crate) const WARP: u32 = 32;
 /// The 32-bit registers of a multiprocessor, on every card that we run on.
-pub(super) const REGISTERS: u32 = 1 << 16;
+pub(crate) const REGISTERS: u32 = 1 << 16;
 
 /// Shared memory is given to a block in multiples of at most this.
 const SHARED_GRAIN: u32 = 256;
@@ -87,14 +92,12 @@ impl Limits {
     }
 
     /// Tests may shrink a card, but it must hold one block of any size.
-    pub(super) fn check(&self) -> Result<()> {
-        let holds_a_block = (LEAST_SHARED_BYTES
-            ..=self.shared_per_multiprocessor.min(MOST_SHARED_BYTES))
+    pub(crate) fn are_possible(&self) -> bool {
+        (LEAST_SHARED_BYTES..=self.shared_per_multiprocessor.min(MOST_SHARED_BYTES))
             .contains(&self.shared_per_block)
             && self.threads_per_multiprocessor >= MOST_THREADS
             && self.blocks_per_multiprocessor >= 1
-            && (1..=MOST_CLUSTER_BLOCKS).contains(&self.blocks_per_cluster);
-        if holds_a_block { Ok(()) } else { Err(Error::ImpossibleLimits(*self)) }
+            && (1..=MOST_CLUSTER_BLOCKS).contains(&self.blocks_per_cluster)
     }
 
     /// The complex values in precision `T` that fit a block: the longest line, or the largest tile.
@@ -103,19 +106,19 @@ impl Limits {
     }
 
     /// How many blocks with this much shared memory a multiprocessor holds.
-    pub(super) fn blocks_fitting(&self, shared_bytes: u32) -> u32 {
+    pub(crate) fn blocks_fitting(&self, shared_bytes: u32) -> u32 {
         let each = (shared_bytes + self.reserved_shared()).next_multiple_of(SHARED_GRAIN).max(1);
         (self.shared_per_multiprocessor / each).min(self.blocks_per_multiprocessor).max(1)
     }
 
     /// The most shared memory that each of so many resident blocks can have.
-    pub(super) fn shared_for_each(&self, blocks: u32) -> u32 {
+    pub(crate) fn shared_for_each(&self, blocks: u32) -> u32 {
         let each = self.shared_per_multiprocessor / blocks.max(1) / SHARED_GRAIN * SHARED_GRAIN;
         each.saturating_sub(self.reserved_shared()).min(self.shared_per_block)
     }
 
     /// Whether so many blocks take the last step of shared memory from the L1 cache.
-    pub(super) fn crowds_cache(&self, blocks: u32, shared_bytes: u32) -> bool {
+    pub(crate) fn crowds_cache(&self, blocks: u32, shared_bytes: u32) -> bool {
         blocks * (shared_bytes + self.reserved_shared()) + CACHE_STEP
             > self.shared_per_multiprocessor
     }

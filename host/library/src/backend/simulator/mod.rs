@@ -1,0 +1,136 @@
+//! The simulator back end: walks a recipe's steps, calling the stages as Rust functions.
+
+mod memory;
+
+use super::run::Run;
+use super::signature::Signature;
+use crate::recipe::{Condition, Launch, Recipe, Step};
+use crate::{Error, Result, host_memory};
+use bytemuck::cast_slice;
+use gpu_std::sim::{self, Cause, Fault, Slots, Traffic};
+use gpu_std::stage::{Argument, Buffer, Call, Stage, Variable};
+use gpu_std::{cursor, thread};
+use memory::Memory;
+use std::panic::resume_unwind;
+
+/// Runs a recipe that has passed its check. Bank conflicts and sectors are added to `traffic`.
+pub fn run(
+    recipe: &Recipe,
+    signature: &Signature,
+    mut run: Run,
+    mut traffic: Option<&mut Traffic>,
+) -> Result<()> {
+    let mut memory = Memory::new(recipe, signature, &run)?;
+    for (number, launch) in recipe.launches.iter().enumerate() {
+        memory.prepare_scratch(signature, number, run.batch)?;
+        let outcome = run_launch(launch, &mut memory, &run, traffic.as_deref_mut())?;
+        run.stop.check()?;
+        outcome.and_then(|()| memory.check_leads(&launch.name)).map_err(|fault| {
+            match fault.cause {
+                Cause::NoStack { bytes } | Cause::NoHistory { bytes } => {
+                    host_memory::no_room(bytes)
+                }
+                _ => Error::Fault(Box::new(fault)),
+            }
+        })?;
+    }
+    memory.copy_outputs(&mut run.outputs);
+    Ok(())
+}
+
+fn run_launch(
+    launch: &Launch,
+    memory: &mut Memory,
+    run: &Run,
+    traffic: Option<&mut Traffic>,
+) -> Result<Result<(), Fault>> {
+    let batch = if launch.once { 1 } else { run.batch as u64 };
+    let value_of = |variable| match variable {
+        Variable::Buffer(buffer) => memory.address(buffer),
+        Variable::Table(table) => memory.table_address(table),
+        Variable::Scalar(word) => cast_slice(run.scalars)[word],
+        Variable::Batch => batch,
+        Variable::Start => run.start,
+    };
+    let operations = resolve(&launch.steps, &value_of, &mut 0);
+    let shape = sim::Launch {
+        name: &launch.name,
+        blocks: launch.grid.blocks(batch)?,
+        cluster: launch.cluster,
+        threads: launch.threads,
+        shared_bytes: launch.shared_bytes,
+    };
+    // A thread that unwinds ends the launch.
+    let kernel = || match run.stop.check() {
+        Ok(()) => perform(&operations),
+        Err(stopped) => resume_unwind(Box::new(stopped)),
+    };
+    Ok(sim::launch(shape, &mut memory.simulated, traffic, &kernel))
+}
+
+/// A step, with its variables filled in.
+enum Operation {
+    Call { site: u32, stage: &'static Stage, slots: Slots, arguments: Vec<u8> },
+    If(Box<dyn Fn() -> bool>, Vec<Operation>),
+    Repeat(u32, Vec<Operation>),
+}
+
+fn resolve(steps: &[Step], value_of: &dyn Fn(Variable) -> u64, sites: &mut u32) -> Vec<Operation> {
+    let operation = |step: &Step| match step {
+        Step::If { condition, steps } => {
+            let address = |buffer| value_of(Variable::Buffer(buffer));
+            Operation::If(test(*condition, address), resolve(steps, value_of, sites))
+        }
+        Step::Repeat { laps, steps } => Operation::Repeat(*laps, resolve(steps, value_of, sites)),
+        Step::Call { call, slot } => resolve_call(call, Slots::From(*slot), value_of, sites),
+        Step::Apply { call, slots } => {
+            resolve_call(call, Slots::Listed(slots[..].into()), value_of, sites)
+        }
+    };
+    steps.iter().map(operation).collect()
+}
+
+fn resolve_call(
+    call: &Call,
+    slots: Slots,
+    value_of: &dyn Fn(Variable) -> u64,
+    sites: &mut u32,
+) -> Operation {
+    let bytes = |argument: &Argument| match argument {
+        Argument::Constant(bytes) => bytes.to_vec(),
+        Argument::Variable(variable) => value_of(*variable).to_ne_bytes().to_vec(),
+    };
+    *sites += 1;
+    let arguments = call.arguments.iter().flat_map(bytes).collect();
+    Operation::Call { site: *sites, stage: call.stage, slots, arguments }
+}
+
+fn test(condition: Condition, address: impl Fn(Buffer) -> u64) -> Box<dyn Fn() -> bool> {
+    let aligned = |buffer, bytes: u32| address(buffer).is_multiple_of(bytes.into());
+    let always = |holds: bool| Box::new(move || holds);
+    match condition {
+        Condition::ThreadBelow(count) => Box::new(move || thread::thread_idx_x() < count),
+        Condition::RoomOver(lines) => Box::new(move || sim::cursor_room() > lines),
+        Condition::PositionIn(from, to) => {
+            Box::new(move || (from..to).contains(&cursor::position()))
+        }
+        Condition::Aligned(buffer, bytes) => always(aligned(buffer, bytes)),
+        Condition::Misaligned(buffer, bytes) => always(!aligned(buffer, bytes)),
+    }
+}
+
+fn perform(operations: &[Operation]) {
+    for operation in operations {
+        match operation {
+            Operation::Call { site, stage, slots, arguments } => {
+                sim::call(*site, stage, slots, arguments)
+            }
+            Operation::If(holds, operations) if holds() => perform(operations),
+            Operation::If(..) => {}
+            Operation::Repeat(laps, operations) => (0..*laps).for_each(|lap| {
+                sim::set_lap(lap);
+                perform(operations);
+            }),
+        }
+    }
+}

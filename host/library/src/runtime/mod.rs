@@ -1,0 +1,13 @@
+//! Devices, their buffers and streams, and plans that run on them.
+
+pub mod buffer;
+mod cache;
+mod compiled;
+pub mod conveyor;
+pub mod device;
+mod memory;
+mod pieces;
+pub mod plan;
+pub mod source;
+mod staging;
+pub mod stream;

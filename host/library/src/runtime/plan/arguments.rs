@@ -1,0 +1,177 @@
+//! Collects the arrays and scalars of a run, and checks them against its plan.
+
+use super::contract::Contents;
+use super::executor::Executor;
+use crate::backend::run::{Input, List, Run};
+use crate::runtime::memory::{Memory, MemoryMut};
+use crate::{Argument, Buffer, Complex, Element, Error, Result, Sample, Stream};
+use bytemuck::{cast_slice, cast_slice_mut};
+use gpu_std::Real;
+use std::marker::PhantomData;
+
+/// The arrays and scalars of one run, from [`Plan::arguments`](crate::Plan::arguments).
+///
+/// Give the inputs in the order in which the program declared them, and so too the outputs and the
+/// scalars. The arrays are all slices [`OnHost`], or all buffers [`OnDevice`]. Each holds the same number of
+/// items, unless all items share it. Nothing is checked or done until [`run`](Self::run) or
+/// [`enqueue`](Self::enqueue).
+#[must_use = "it does nothing until `run` or `enqueue`"]
+pub struct Arguments<'a, Place> {
+    executor: &'a Executor,
+    inputs: List<Input<(Memory<'a>, Contents)>>,
+    outputs: List<(MemoryMut<'a>, Contents)>,
+    scalars: List<Complex<f64>>,
+    scratch: Option<MemoryMut<'a>>,
+    place: PhantomData<Place>,
+}
+
+/// The place of slices, vectors and arrays.
+#[derive(Debug)]
+pub enum OnHost {}
+
+/// The place of [`Buffer`]s.
+#[derive(Debug)]
+pub enum OnDevice {}
+
+/// A slice, a vector, an array or a [`Buffer`] of [`Sample`]s.
+pub trait Data: sealed::Data {
+    /// [`OnHost`] or [`OnDevice`].
+    type Place;
+}
+
+mod sealed {
+    use super::{Contents, Memory, MemoryMut};
+
+    pub trait Data {
+        fn contents(&self) -> Contents;
+        fn memory(&self) -> Memory<'_>;
+        fn memory_mut(&mut self) -> MemoryMut<'_>;
+    }
+}
+
+impl<'a, Place> Arguments<'a, Place> {
+    pub(super) fn new(executor: &'a Executor) -> Self {
+        let (inputs, outputs, scalars) = Default::default();
+        Self { executor, inputs, outputs, scalars, scratch: None, place: PhantomData }
+    }
+
+    /// The next input, which the run does not change.
+    pub fn input(mut self, data: &'a (impl Data<Place = Place> + ?Sized)) -> Self {
+        self.inputs.push(Input::Apart((data.memory(), data.contents())));
+        self
+    }
+
+    /// The next output. What lies between its elements stays as it was.
+    pub fn output(mut self, data: &'a mut (impl Data<Place = Place> + ?Sized)) -> Self {
+        let contents = data.contents();
+        self.outputs.push((data.memory_mut(), contents));
+        self
+    }
+
+    /// The next input and the next output, which overwrites it.
+    pub fn in_place(mut self, data: &'a mut (impl Data<Place = Place> + ?Sized)) -> Self {
+        self.inputs.push(Input::InOutput(self.outputs.len()));
+        self.output(data)
+    }
+
+    /// The next scalar, real or complex, in either precision. A real scalar takes no imaginary part but 0.
+    pub fn scalar<E: Element>(mut self, value: E) -> Self {
+        let part = |at| {
+            cast_slice::<E, E::Real>(&[value]).get(at).map_or(0.0, |part: &E::Real| part.widen())
+        };
+        self.scalars.push(Complex::new(part(0), part(1)));
+        self
+    }
+
+    /// The run, if the arguments fit the plan, and its scratch.
+    fn checked(&mut self) -> Result<(Run<'_, Memory<'_>, MemoryMut<'_>>, Option<MemoryMut<'_>>)> {
+        let Self { executor, inputs, outputs, scalars, scratch, .. } = self;
+        executor.check_counts(inputs.len(), outputs.len(), scalars)?;
+        let (mut contents, mut places) = (List::new(), List::new());
+        for (number, input) in inputs.iter().enumerate() {
+            let (place, held) = match *input {
+                Input::Apart((memory, held)) => (Input::Apart(memory), held),
+                Input::InOutput(output) => {
+                    executor.contract.check_in_place(number, output)?;
+                    (Input::InOutput(output), outputs[output].1)
+                }
+            };
+            places.push(place);
+            contents.push(held);
+        }
+        let batch =
+            executor.contract.batch(contents.into_iter(), outputs.iter().map(|&(_, held)| held))?;
+        let needed = executor.signature().scratch.bytes(batch);
+        if let Some(given) = scratch.as_ref().map(MemoryMut::bytes).filter(|&given| given < needed)
+        {
+            return Err(Error::ScratchTooSmall { given, needed }.of(Argument::Scratch));
+        }
+        let outputs = outputs.iter_mut().map(|(memory, _)| memory.reborrow()).collect();
+        let run = Run { scalars, ..executor.run_of(places, outputs, batch) };
+        Ok((run, scratch.as_mut().map(MemoryMut::reborrow)))
+    }
+}
+
+impl Arguments<'_, OnHost> {
+    /// Runs, and waits for the results. The batch goes through the device in pieces, so only one item
+    /// has to fit it, beside the shared arrays. Several devices take an equal share each.
+    pub fn run(mut self) -> Result<()> {
+        let (executor, (mut run, _)) = (self.executor, self.checked()?);
+        executor.run_slices(run.view(|input| input.host(), MemoryMut::host)?)
+    }
+}
+
+impl<'a> Arguments<'a, OnDevice> {
+    /// Any buffer of at least [`scratch_bytes`](crate::Plan::scratch_bytes) that no other stream is using,
+    /// whatever it holds. The run then neither allocates on the device nor waits.
+    pub fn scratch(self, scratch: &'a mut Buffer<impl Sample>) -> Self {
+        Self { scratch: Some(scratch.memory_mut()), ..self }
+    }
+
+    /// Queues the run. Any scratch that it lacks is taken and given back in stream order.
+    pub fn enqueue(mut self, stream: &Stream) -> Result<()> {
+        let (executor, (run, scratch)) = (self.executor, self.checked()?);
+        executor.enqueue(stream, run, scratch)
+    }
+}
+
+impl<S: Sample> Data for Buffer<S> {
+    type Place = OnDevice;
+}
+
+impl<S: Sample> sealed::Data for Buffer<S> {
+    fn contents(&self) -> Contents {
+        Contents::of::<S>(self.len())
+    }
+
+    fn memory(&self) -> Memory<'_> {
+        Buffer::memory(self)
+    }
+
+    fn memory_mut(&mut self) -> MemoryMut<'_> {
+        Buffer::memory_mut(self)
+    }
+}
+
+macro_rules! on_host {
+    ($($type:ty $(where $len:ident)?),*) => {$(
+        impl<S: Sample $(, const $len: usize)?> Data for $type {
+            type Place = OnHost;
+        }
+
+        impl<S: Sample $(, const $len: usize)?> sealed::Data for $type {
+            fn contents(&self) -> Contents {
+                Contents::of::<S>(self.len())
+            }
+
+            fn memory(&self) -> Memory<'_> {
+                Memory::Host(cast_slice(self))
+            }
+
+            fn memory_mut(&mut self) -> MemoryMut<'_> {
+                MemoryMut::Host(cast_slice_mut(self))
+            }
+        }
+    )*};
+}
+on_host!([S], Vec<S>, [S; N] where N);
