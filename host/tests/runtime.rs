@@ -2,6 +2,7 @@
 
 #![cfg(target_os = "linux")]
 
+mod arguments;
 mod fake;
 mod overhead;
 mod scratch;

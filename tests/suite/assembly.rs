@@ -2,6 +2,8 @@
 
 use crate::support::draw::any_trial;
 use crate::support::{Trial, smooth_length};
+use gpu_kernels::pointwise::scale;
+use gpu_std::stage::Scalar;
 use ptxfft::planner::{Limits, plan};
 use ptxfft::{
     Algorithm, Band, Bins, BitReversal, Channels, Complex, Convolution, Fft, Format, Measure,
@@ -107,6 +109,16 @@ fn assemble(ptx: &str, architecture: &str) -> String {
     let log = String::from_utf8(output.stderr).unwrap();
     assert!(output.status.success(), "{log}");
     log
+}
+
+#[test]
+#[ignore = "needs ptxas; CI runs it"]
+fn scalars_are_parameters_that_assemble() {
+    let mut recipe = plan::<f64>(&Fft::new([8]).into(), &Limits::SM_90).unwrap();
+    recipe.launches[0].steps.push(scale::bind::<f64>(Scalar(0), Scalar(3)).into());
+    let ptx = fuser::fuse(&recipe).unwrap().ptx;
+    assert!(ptx.contains(".param .u64 scalar0, .param .u64 scalar3"), "{ptx}");
+    assemble(&ptx, "sm_90");
 }
 
 #[test]

@@ -31,6 +31,19 @@ unsafe impl GlobalAlloc for Counting {
     }
 }
 
+pub fn allocations_of(work: impl FnOnce()) -> usize {
+    let before = ALLOCATIONS.get();
+    work();
+    ALLOCATIONS.get() - before
+}
+
+/// The values of the last launch's parameters.
+pub fn last_parameters() -> Vec<u64> {
+    // SAFETY: it returns a C string that is never freed.
+    let given = unsafe { CStr::from_ptr(call::<*const c_char>("fakeParameters")) };
+    given.to_str().unwrap().split(' ').flat_map(str::parse).collect()
+}
+
 #[test]
 fn a_run_allocates_nothing_and_pushes_its_context_only_if_it_must() {
     on_a_fake_card(|device| {
@@ -49,9 +62,7 @@ fn a_run_allocates_nothing_and_pushes_its_context_only_if_it_must() {
             [&["cuCtxPushCurrent_v2"], &within[..], &["cuCtxPopCurrent_v2"]].concat()
         );
 
-        let before = ALLOCATIONS.get();
-        run();
-        assert_eq!(ALLOCATIONS.get(), before);
+        assert_eq!(allocations_of(run), 0);
     });
 }
 
@@ -65,9 +76,7 @@ fn each_parameter_gets_its_value() {
         let plan = plan.with_operand(operand.clone()).unwrap();
         plan.enqueue(&device.stream().unwrap(), &input, &mut output).unwrap();
 
-        // SAFETY: it returns a C string that is never freed.
-        let given = unsafe { CStr::from_ptr(call::<*const c_char>("fakeParameters")) };
-        let given: Vec<u64> = given.to_str().unwrap().split(' ').flat_map(str::parse).collect();
+        let given = last_parameters();
         let recipe = planner::plan::<f32>(&problem, &device.limits().unwrap()).unwrap();
         let parameters = fuser::fuse(&recipe).unwrap().kernels.remove(0).parameters;
         assert!(given.len() == parameters.len() && given.len() > 3, "{parameters:?}");

@@ -162,3 +162,74 @@ fn alignment_of(bytes: usize) -> usize {
 fn round_up(bytes: usize, alignment: usize) -> usize {
     bytes.checked_next_multiple_of(alignment).unwrap_or(usize::MAX)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Extent;
+    use crate::recipe::{Condition, Grid, Launch, Step};
+    use gpu_kernels::transfer::barrier;
+
+    /// For a recipe in which each launch names these arrays.
+    fn place(arrays: &[Extent], launches: impl IntoIterator<Item = Vec<usize>>) -> Scratch {
+        let naming = |number| Step::If {
+            condition: Condition::Aligned(Buffer::Scratch(number), 1),
+            steps: Vec::new(),
+        };
+        let launch = |named: Vec<usize>| Launch {
+            steps: named.into_iter().map(naming).collect(),
+            ..Launch::of(barrier::bind(), Grid { per_item: 1, per_block: 1 }, 1, 0)
+        };
+        let (scratch, launches) = (arrays.to_vec(), launches.into_iter().map(launch).collect());
+        Scratch::of(&Recipe { scratch, launches, ..Recipe::default() }, Format::F32)
+    }
+
+    #[test]
+    fn one_array_takes_just_its_size_and_an_unused_one_nothing() {
+        let scratch = place(&[Extent::complex(1000), Extent::complex(7)], [vec![1], vec![1]]);
+        assert_eq!([0, 1, 3].map(|batch| scratch.bytes(batch)), [0, 56, 168]);
+        assert_eq!(scratch.bytes(usize::MAX), usize::MAX);
+    }
+
+    #[test]
+    fn a_long_chain_holds_two_arrays() {
+        const LINKS: usize = 20_000;
+        let scratch = place(&[Extent::complex(5); LINKS], (1..LINKS).map(|to| vec![to - 1, to]));
+        assert_eq!(scratch.bytes(1), 2 * 40);
+    }
+
+    #[test]
+    fn arrays_that_are_live_at_once_are_apart_and_each_is_as_aligned_as_its_size() {
+        let mut random = fastrand::Rng::with_seed(0);
+        for _ in 0..300 {
+            let array = |_| {
+                let format = random.choice([None, Some(Format::U8), Some(Format::F64)]).flatten();
+                let len = random.usize(1..10) << random.usize(..8);
+                let extent = Extent { format, ..Extent::dense(len, random.bool()) };
+                if random.u8(..4) == 0 { extent.shared() } else { extent }
+            };
+            let arrays: Vec<_> = (0..12).map(array).collect();
+            let launches: Vec<Vec<_>> = (0..8).map(|_| random.choose_multiple(0..12, 3)).collect();
+            let (scratch, batch) = (place(&arrays, launches.clone()), random.usize(1..6));
+            for now in 0..launches.len() {
+                let mut live = Vec::new();
+                for (number, array) in arrays.iter().enumerate() {
+                    let is_live = [&launches[..=now], &launches[now..]]
+                        .map(|among| among.concat().contains(&number))
+                        == [true; 2];
+                    assert_eq!(scratch.is_live(number, now), is_live);
+                    if is_live {
+                        let (range, size) =
+                            (scratch.range(number, batch), array.element_bytes(Format::F32));
+                        assert_eq!(range.len(), array.len_of(batch) * size);
+                        assert!(range.start.is_multiple_of(alignment_of(array.span * size)));
+                        live.push(range);
+                    }
+                }
+                live.sort_by_key(|range| range.start);
+                assert!(live.array_windows().all(|[first, next]| first.end <= next.start));
+                assert!(live.iter().all(|range| range.end <= scratch.bytes(batch)));
+            }
+        }
+    }
+}

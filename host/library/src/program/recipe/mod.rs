@@ -119,8 +119,12 @@ impl Recipe {
         }))
     }
 
-    /// Refuses a launch that no card would take, or that names what the recipe lacks.
+    /// Refuses a launch that no card would take, or that names what the recipe lacks, and an output whose
+    /// items overlap.
     pub(crate) fn check(&self) -> Result<()> {
+        for output in self.outputs.iter().filter(|output| !output.is_shared()) {
+            Error::check_range("the span of an output", output.span, 0..=output.pitch)?;
+        }
         let is_declared = |variable| match variable {
             Variable::Buffer(Buffer::Input(number)) => number < self.inputs.len(),
             Variable::Buffer(Buffer::Output(number)) => number < self.outputs.len(),

@@ -23,7 +23,6 @@ pub struct Contract {
 #[derive(Debug)]
 struct Array {
     extent: Extent,
-    /// A shared array's has the pitch that it would have in a batch.
     layout: Layout,
     format: Format,
     /// That of its address on a card.
@@ -238,11 +237,19 @@ impl Array {
         extent.check_elements(side, self.format, format, complex)?;
         if !extent.is_shared() {
             extent.batch_in(len).map(Some)
-        } else if (extent.span..=extent.span.max(self.layout.extent.pitch)).contains(&len) {
+        } else if (extent.span..=self.padded_span()).contains(&len) {
             Ok(None)
         } else {
             Err(Error::WrongSharedLength { len, needed: extent.span })
         }
+    }
+
+    /// Its span with the gap after its last row.
+    fn padded_span(&self) -> usize {
+        let axes =
+            self.layout.shape.iter().zip(&self.layout.strides).filter(|&(&length, _)| length > 1);
+        axes.map(|(length, stride)| length * stride.unsigned_abs())
+            .fold(self.extent.span, usize::max)
     }
 
     fn footprint(&self, address: u64, batch: usize) -> Footprint<'_> {

@@ -105,3 +105,42 @@ fn adds_up(terms: &[Term], sum: u128, steps: &mut u32) -> bool {
     }
     false
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::collections::BTreeSet;
+
+    #[test]
+    fn small_arrays_meet_exactly_if_their_bytes_do() {
+        let (mut random, mut interleaved) = (fastrand::Rng::with_seed(0), 0);
+        for _ in 0..3000 {
+            let arrays = [(); 2].map(|()| {
+                let shape = [random.usize(1..4), random.usize(1..4)];
+                let layout =
+                    Layout::new(&shape, Some(&[random.isize(-9..20), random.isize(-3..4)]), false);
+                let size = 1 << random.usize(..3);
+                (layout.unwrap(), size, random.usize(1..3), size * random.usize(..30))
+            });
+            let [first, second] = arrays.each_ref().map(|&(ref layout, size, batch, address)| {
+                let mut elements: Vec<_> =
+                    (0..batch).map(|item| item * layout.extent.pitch + layout.origin).collect();
+                for (&length, &stride) in layout.shape.iter().zip(&layout.strides) {
+                    let line = |start: usize| {
+                        (0..length as isize).map(move |at| start.wrapping_add_signed(at * stride))
+                    };
+                    elements = elements.into_iter().flat_map(line).collect();
+                }
+                let bytes = elements.into_iter().flat_map(|at| (address + at * size..).take(size));
+                let footprint = Footprint::of(address as u64, layout, layout.extent, size, batch);
+                (footprint, bytes.collect::<BTreeSet<_>>())
+            });
+            let are_apart = first.1.is_disjoint(&second.1);
+            assert_eq!(first.0.meets(&second.0), !are_apart, "{arrays:?}");
+            interleaved += usize::from(
+                are_apart && first.1.last() > second.1.first() && second.1.last() > first.1.first(),
+            );
+        }
+        assert!(interleaved > 100, "{interleaved}");
+    }
+}
