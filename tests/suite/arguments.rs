@@ -144,13 +144,11 @@ fn a_refusal_names_its_argument() {
             given.output(&mut sums).output(&mut scaled).output(&mut spread).run().unwrap_err()
         }};
     }
+    let extra = &mut [GAP];
     let count = |what, given, needed| Error::WrongArgumentCount { what, given, needed };
     assert_eq!(refusal!(input(&x), input(&W)), count("inputs", 2, 3));
     assert_eq!(refusal!(input(&x), input(&W), input(&n), scalar(A)), count("scalars", 3, 2));
-    assert_eq!(
-        refusal!(input(&x), input(&W), input(&n), output(&mut [GAP])),
-        count("outputs", 4, 3)
-    );
+    assert_eq!(refusal!(input(&x), input(&W), input(&n), output(extra)), count("outputs", 4, 3));
 
     let floats = refusal!(input(&x), input(&W), input(&x));
     let format = Error::WrongFormat { side: "input", expected: "i16", given: "f32" };
