@@ -17,6 +17,8 @@
 //! | [`maps`] | The element-wise functions of a program |
 //! | [`sample`] | Storing a value in another format |
 //! | [`pointwise`] | Arithmetic on one value |
+//! | [`integer`] | The index arithmetic of views |
+//! | [`reduce`] | Sums and extremes, in a fixed order |
 //! | [`direct`] | Convolution by direct sums |
 //! | [`phase`] | Phase correlation, and telling a bin from rounding |
 //! | [`extract`] | One channel out of a stream |
@@ -34,6 +36,7 @@ pub mod cluster;
 pub mod direct;
 pub mod divisor;
 pub mod extract;
+pub mod integer;
 pub mod layout;
 pub mod maps;
 pub mod number;
@@ -43,6 +46,7 @@ pub mod pointwise;
 pub mod radix2;
 pub mod real;
 pub mod record;
+pub mod reduce;
 pub mod roots;
 pub mod sample;
 pub mod seek;

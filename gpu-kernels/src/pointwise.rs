@@ -8,6 +8,12 @@ pub fn zero<T: Real>() {
     value::set(Complex::new(T::zero(), T::zero()));
 }
 
+/// Sets the value to a constant of the plan, or to a scalar of the run.
+#[kernel(T = [f32, f64])]
+pub fn number<T: Real>(re: f64, im: f64) {
+    value::set(Complex::new(T::narrow(re), T::narrow(im)));
+}
+
 /// Multiplies each part of the value by a factor of its own.
 #[kernel(T = [f32, f64])]
 pub fn scale<T: Real>(re_factor: T, im_factor: T) {

@@ -7,7 +7,7 @@
 mod backend;
 pub mod planner;
 mod problem;
-mod program;
+pub mod program;
 mod runtime;
 mod signal;
 
@@ -17,8 +17,8 @@ pub use gpu_std::stage;
 pub use half::{bf16, f16};
 pub use num_complex::Complex;
 pub use problem::{
-    Algorithm, Bins, BitReversal, Channels, Convolution, Direction, Extraction, Fft, Kind, Measure,
-    Method, Mode, Norm, Operation, OverlapAdd, Pipeline, Problem, Spectra, Transpose, Type,
+    Algorithm, Bins, BitReversal, Channels, Convolution, Extraction, Fft, Measure,
+    Method, Mode, Operation, OverlapAdd, Pipeline, Problem, Spectra, Transpose,
 };
 pub use program::array::element::{Element, Number, Real, Sample, cast};
 pub use program::array::layout::{Extent, Layout};
@@ -32,6 +32,7 @@ pub use runtime::plan::arguments::{Arguments, Data, OnDevice, OnHost};
 pub use runtime::plan::simulate::simulate;
 pub use runtime::source::Source;
 pub use runtime::stream::Stream;
+pub use program::{Direction, Kind, Norm, Program, Type};
 pub use signal::{
     Average, Band, Channelizer, Extractor, Filter, FilterBank, Grid, InverseStft, Raster, Scaling,
     Segments, ShortTime, Spectrogram, Stft, StreamingFilter, Waterfall, Welch, Window,

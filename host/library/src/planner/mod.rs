@@ -9,9 +9,12 @@
 
 mod emit;
 mod kernel;
+#[allow(dead_code, unused_imports)]
 pub(crate) mod lower;
 mod schedule;
 pub(crate) mod solvers;
+#[allow(dead_code, unused_imports)]
+pub(crate) mod task;
 
 pub use kernel::Kernel;
 pub use limits::Limits;

@@ -215,7 +215,7 @@ impl Convolution {
         if self.axes.is_empty() {
             return Err(mismatch("there must be an axis to convolve along"));
         }
-        super::check_axes(&self.axes, self.signal.len())?;
+        Error::check_axes(&self.axes, self.signal.len())?;
         if self.operation == Operation::PhaseCorrelate && self.mode != Mode::Circular {
             return Err(Error::PhaseNotCircular);
         }

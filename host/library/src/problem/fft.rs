@@ -1,7 +1,8 @@
 //! A Fourier, cosine or sine transform, and the checks on it.
 
-use super::{Kind, LONGEST, Layout, Type, check_power_of_two};
-use crate::{Error, Result};
+use super::{Layout, check_power_of_two};
+use crate::program::Transform;
+use crate::{Direction, Error, Kind, Norm, Result, Type};
 
 /// A transform along some axes of an array.
 ///
@@ -22,30 +23,6 @@ pub struct Fft {
     input_shape: Option<Vec<usize>>,
     input_strides: Option<Vec<isize>>,
     output_strides: Option<Vec<isize>>,
-}
-
-/// A transform, or the one that undoes it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Direction {
-    /// For a Fourier transform, `y[k] = Σ x[j]·exp(-2πi·j·k/N)`.
-    #[default]
-    Forward,
-    /// For a Fourier transform, `y[k] = Σ x[j]·exp(+2πi·j·k/N)`.
-    Inverse,
-}
-
-/// Which direction is scaled, as in SciPy. N is the product of the transformed lengths. For a cosine
-/// or sine transform each counts as 2n, but as 2(n − 1) for DCT-I and 2(n + 1) for DST-I.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
-pub enum Norm {
-    /// The inverse is divided by N.
-    #[default]
-    Backward,
-    /// Both directions are divided by √N, and a cosine or sine transform is made orthogonal.
-    Ortho,
-    /// The forward transform is divided by N.
-    Forward,
 }
 
 /// Which kernels do the work. The CPU back end has none, and always uses rustfft.
@@ -170,35 +147,19 @@ impl Fft {
 
     /// What the result is multiplied by.
     pub fn scale(&self) -> f64 {
-        let lengths = self.axes.iter().filter_map(|&axis| self.shape.get(axis));
-        let gain: f64 = lengths.map(|&length| self.kind.round_trip_gain(length as f64)).product();
-        match (self.norm, self.direction) {
-            (Norm::Ortho, _) => gain.sqrt().recip(),
-            (Norm::Backward, Direction::Inverse) | (Norm::Forward, Direction::Forward) => {
-                gain.recip()
-            }
-            _ => 1.0,
-        }
+        self.transform().scale(&self.shape)
+    }
+
+    pub(crate) fn transform(&self) -> Transform {
+        let Self { kind, direction, norm, .. } = *self;
+        Transform { kind, axes: self.axes.clone(), direction, norm }
     }
 
     fn check_axes(&self) -> Result<()> {
-        if self.kind == Kind::Real && self.axes.is_empty() {
-            return Err(Error::NoAxisToHalve);
-        }
-        super::check_axes(&self.axes, self.shape.len())?;
-        for &axis in &self.axes {
-            let length = self.shape[axis];
-            if length > LONGEST {
-                return Err(Error::TooLong { length, limit: LONGEST, holder: "a transform" });
-            }
-            if self.kind == Kind::Cosine(Type::I) && length == 1 {
-                return Err(Error::TooShortForDct1 { axis });
-            }
-            if self.algorithm == Algorithm::Radix2 {
-                check_power_of_two("the radix-2 algorithm", length)?;
-            }
-        }
-        Ok(())
+        self.transform().check(&self.shape)?;
+        let mut textbook_axes = self.axes.iter().filter(|_| self.algorithm == Algorithm::Radix2);
+        textbook_axes
+            .try_for_each(|&axis| check_power_of_two("the radix-2 algorithm", self.shape[axis]))
     }
 
     fn check_input_shape(&self, input: &[usize]) -> Result<()> {

@@ -7,7 +7,6 @@ mod channels;
 mod convolution;
 mod extraction;
 mod fft;
-mod kind;
 mod overlap_add;
 mod pipeline;
 mod spectra;
@@ -15,8 +14,7 @@ mod spectra;
 pub use channels::Channels;
 pub use convolution::{Convolution, Method, Mode, Operation};
 pub use extraction::Extraction;
-pub use fft::{Algorithm, Direction, Fft, Norm};
-pub use kind::{Kind, Type};
+pub use fft::{Algorithm, Fft};
 pub use overlap_add::OverlapAdd;
 pub use pipeline::Pipeline;
 pub use spectra::{Bins, Measure, Spectra};
@@ -24,8 +22,7 @@ pub use spectra::{Bins, Measure, Spectra};
 use crate::recipe::Table;
 use crate::{Error, Extent, Layout, Result, Samples};
 
-/// The longest transform along one axis. With Bluestein's padding, its positions still fit 31 bits.
-pub(crate) const LONGEST: usize = 1 << 28;
+pub(crate) use crate::program::LONGEST;
 
 /// Turns each matrix of `rows × columns` into one of `columns × rows`. Out of place only.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -110,14 +107,6 @@ impl Problem {
         matches!(self, Self::Fft(_) | Self::BitReversal(_) | Self::Pipeline(_))
             && self.layouts().is_ok_and(|[input, output]| input == output)
     }
-}
-
-fn check_axes(axes: &[usize], rank: usize) -> Result<()> {
-    axes.iter().enumerate().try_for_each(|(position, &axis)| match axis < rank {
-        false => Err(Error::NoSuchAxis { axis, rank }),
-        true if axes[..position].contains(&axis) => Err(Error::RepeatedAxis { axis }),
-        true => Ok(()),
-    })
 }
 
 fn check_power_of_two(operation: &'static str, length: usize) -> Result<()> {

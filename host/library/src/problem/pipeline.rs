@@ -1,8 +1,8 @@
 //! A transform with stages of the user's own fused into it.
 
-use super::{Algorithm, Direction, Fft, Kind, Layout};
+use super::{Algorithm, Fft, Layout};
 use crate::recipe::Table;
-use crate::{Error, Result};
+use crate::{Direction, Error, Kind, Result};
 use bytemuck::Pod;
 use gpu_std::stage::{Argument, Call, TableId, Variable};
 

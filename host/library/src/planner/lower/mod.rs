@@ -11,3 +11,11 @@ mod stretch;
 pub mod touch;
 mod transform;
 mod trip;
+
+mod chains;
+mod cuts;
+mod inline;
+mod tasks;
+mod views;
+
+pub use tasks::lower;

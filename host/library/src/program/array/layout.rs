@@ -4,9 +4,6 @@ use super::element::type_name;
 use super::samples::{Format, Samples};
 use crate::{Error, Result};
 
-/// Far beyond any card's memory, and small enough that no index or byte count overflows.
-const MOST_ELEMENTS: usize = 1 << 40;
-
 /// The shape and the strides of one item, counted in its elements.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -39,6 +36,9 @@ pub struct Extent {
 }
 
 impl Layout {
+    /// Far beyond any card's memory, and small enough that no index or byte count overflows.
+    pub(crate) const MOST_ELEMENTS: usize = 1 << 40;
+
     /// In C order, unless there are `strides`.
     pub(crate) fn new(shape: &[usize], strides: Option<&[isize]>, complex: bool) -> Result<Self> {
         let shape = shape.to_vec();
@@ -46,7 +46,7 @@ impl Layout {
             return Err(Error::EmptyShape { shape });
         }
         let count = shape.iter().fold(1, |count, &length| length.saturating_mul(count));
-        if count > MOST_ELEMENTS {
+        if count > Self::MOST_ELEMENTS {
             return Err(Error::ShapeTooLarge { shape });
         }
         let strides = strides.map_or_else(|| c_order(&shape), <[_]>::to_vec);
@@ -60,7 +60,7 @@ impl Layout {
             span = span.saturating_add(reach);
             pitch = length.saturating_mul(stride.unsigned_abs()).max(pitch).max(span);
         }
-        if pitch > MOST_ELEMENTS {
+        if pitch > Self::MOST_ELEMENTS {
             return Err(Error::StridesTooLarge { shape, strides });
         }
         Ok(Self { shape, strides, origin, extent: Extent { pitch, span, complex, format: None } })

@@ -118,6 +118,34 @@ pub enum Error {
     #[error("stages of your own cannot be fused into this transform: {reason}")]
     NotForStages { reason: &'static str },
 
+    /// Nodes are numbered from 0, in the order in which the builder made them.
+    #[error("node {node} of the program, `{operation}`: {cause}")]
+    Node { node: usize, operation: &'static str, cause: Box<Error> },
+
+    #[error("the program has more than {limit} nodes, which is the limit; run it in parts")]
+    TooManyNodes { limit: usize },
+
+    #[error("the program has no output; give it at least one")]
+    NoOutput,
+
+    #[error("a value comes from another program's builder; build each program from its own")]
+    ForeignValue,
+
+    #[error(
+        "the shapes {first:?} and {second:?} do not broadcast; counting from the last axis, \
+         their lengths must be equal or 1"
+    )]
+    NotBroadcastable { first: Vec<usize>, second: Vec<usize> },
+
+    #[error("it is not defined for operands that are {given}; take a part or the magnitude first")]
+    WrongOperands { given: String },
+
+    #[error("it has {given} operands, and takes {arity}")]
+    WrongArity { given: usize, arity: usize },
+
+    #[error("the shape {shape:?} has {count} elements, and there are {given}; they must be equal")]
+    WrongCount { shape: Vec<usize>, count: usize, given: usize },
+
     #[error("a real transform needs an axis to halve; name at least one")]
     NoAxisToHalve,
 
@@ -312,6 +340,14 @@ impl Error {
 
     pub(crate) fn check_limits(limits: &Limits) -> Result<()> {
         if limits.are_possible() { Ok(()) } else { Err(Self::ImpossibleLimits(*limits)) }
+    }
+
+    pub(crate) fn check_axes(axes: &[usize], rank: usize) -> Result<()> {
+        axes.iter().enumerate().try_for_each(|(position, &axis)| match axis < rank {
+            false => Err(Self::NoSuchAxis { axis, rank }),
+            true if axes[..position].contains(&axis) => Err(Self::RepeatedAxis { axis }),
+            true => Ok(()),
+        })
     }
 
     pub(crate) fn check_range(

@@ -1,0 +1,100 @@
+//! Finds the element-wise nodes that are too much to compute again wherever they are used.
+
+use super::views::Viewed;
+use crate::program::{Cut, Kind, Node, NodeId, Op, Program, View};
+
+/// The most instructions for one element. A kernel repeats them for each of a thread's values, and the
+/// driver's time to compile grows with that.
+const MOST_COST: u64 = 600;
+/// A value that is broadcast so many times is computed once if it costs more than a transform does.
+const MANY_COPIES: usize = 16;
+const COST_OF_A_TRANSFORM: u64 = 128;
+/// The most quotients and remainders in an index. Each reshape may multiply them by the rank.
+const MOST_ATOMS: u64 = 64;
+/// How far beyond an array nested pads may point, in multiples of its length. No index then overflows.
+const MOST_OVERREACH: u64 = 1 << 20;
+
+/// What computing one element of a node takes, with what it uses twice counted twice.
+#[derive(Clone, Copy)]
+struct Weight {
+    cost: u64,
+    atoms: u64,
+    overreach: u64,
+}
+
+const READ: Weight = Weight { cost: 2, atoms: 1, overreach: 1 };
+
+/// For each node, why it must go to memory if it must.
+pub fn forced_cuts(program: &Program) -> Vec<Option<Cut>> {
+    let nodes = program.nodes();
+    let (mut cuts, mut weights) = (vec![None; nodes.len()], Vec::<Weight>::new());
+    for (id, node) in nodes.iter().enumerate() {
+        if let Op::View(view) = &node.op {
+            let operand = node.operands[0];
+            let viewed = Viewed { view, operand: &nodes[operand].shape, shape: &node.shape };
+            let is_hoisted = node.count() / nodes[operand].count() >= MANY_COPIES
+                && *view == View::Broadcast
+                && weights[operand].cost > COST_OF_A_TRANSFORM;
+            let Weight { atoms, overreach, .. } = weights[operand];
+            let after = through(viewed, weights[operand]);
+            let is_tangled = atoms > 1 && after.atoms > MOST_ATOMS
+                || overreach > 1 && after.overreach > MOST_OVERREACH;
+            if is_hoisted || is_tangled {
+                cuts[operand] = Some(if is_hoisted { Cut::Broadcast } else { Cut::TooLarge });
+                weights[operand] = READ;
+            }
+        }
+        let weight = weigh(program, id, &weights);
+        let is_heavy = weight.cost > MOST_COST;
+        cuts[id] = is_heavy.then_some(Cut::TooLarge);
+        weights.push(if is_heavy { READ } else { weight });
+    }
+    cuts
+}
+
+/// Whether a node's elements each follow from one element of each operand, or from none.
+pub fn is_element_wise(program: &Program, id: NodeId) -> bool {
+    let node = &program.nodes()[id];
+    match &node.op {
+        Op::Transform(transform) => {
+            transform.kind == Kind::Complex
+                && transform.axes.iter().all(|&axis| node.shape[axis] == 1)
+        }
+        Op::Reduce(..) | Op::Convolve(_) => false,
+        _ => true,
+    }
+}
+
+fn weigh(program: &Program, id: NodeId, weights: &[Weight]) -> Weight {
+    let (nodes, node @ Node { op, operands, .. }) = (program.nodes(), &program.nodes()[id]);
+    let own = match op {
+        _ if operands.is_empty() || !is_element_wise(program, id) => return READ,
+        Op::View(view) => {
+            let viewed = Viewed { view, operand: &nodes[operands[0]].shape, shape: &node.shape };
+            return through(viewed, weights[operands[0]]);
+        }
+        Op::Map(map) => map.cost(&operands.iter().map(|&id| nodes[id].complex).collect::<Vec<_>>()),
+        _ => 1,
+    };
+    let join = |sum: Weight, operand: NodeId| Weight {
+        cost: sum.cost + weights[operand].cost,
+        atoms: sum.atoms.max(weights[operand].atoms),
+        overreach: sum.overreach.max(weights[operand].overreach),
+    };
+    node.distinct_operands().fold(Weight { cost: own.max(1).into(), ..READ }, join)
+}
+
+fn through(viewed: Viewed, Weight { cost, atoms, overreach }: Weight) -> Weight {
+    let long = |shape: &[usize]| shape.iter().filter(|&&length| length > 1).copied().collect();
+    let (from, to): (Vec<_>, Vec<_>) = (long(viewed.operand), long(viewed.shape));
+    let (atoms, factor) = match *viewed.view {
+        View::Reshape if from != to => (atoms.saturating_mul(from.len().max(to.len()) as u64), 1),
+        View::Shear { axis, .. } => (2 * atoms, viewed.shape[axis]),
+        View::Slice { axis, start, .. } => {
+            let reach = start.unsigned_abs() + viewed.shape[axis];
+            (atoms + 1, if viewed.pads() { reach.div_ceil(viewed.operand[axis]) } else { 1 })
+        }
+        _ => (atoms, 1),
+    };
+    Weight { cost: cost + 1, atoms, overreach: overreach.saturating_mul(factor as u64) }
+}

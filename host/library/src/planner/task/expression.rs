@@ -1,0 +1,187 @@
+//! The work on one element: a prologue, an epilogue, or what lies between two transforms.
+
+use super::index::{Bound, Index, Variable};
+use crate::Complex;
+use gpu_kernels::maps::Map;
+use gpu_kernels::sample::Encoding;
+use gpu_std::stage::{Buffer, Call, TableId};
+
+/// Reads, maps and writes, whose places are formulas of the element's coordinates. Each term comes
+/// after its operands. The result is the last, unless the expression's holder names others.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Expression {
+    pub terms: Vec<Term>,
+}
+
+pub type TermId = usize;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Term {
+    pub operation: Operation,
+    pub operands: Vec<TermId>,
+    pub complex: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Operation {
+    /// The value that is at hand: a transform's result, or what a kernel's own load has brought.
+    Held,
+    Number(Complex<f64>),
+    Scalar(usize),
+    /// An integer as a real value.
+    Integer(Index),
+    /// An element of an array, or 0 where a bound fails.
+    Read(Access),
+    /// Stores its operand, except where a bound fails.
+    Write(Access),
+    Map(Map),
+    /// Its operand, or 0 where a bound fails.
+    Mask(Vec<Bound>),
+    /// A user's stage on element `number` of the batch, whose items have `per_item` elements. It does
+    /// not run where a bound fails.
+    Stage {
+        call: Call,
+        number: Index,
+        per_item: usize,
+        bounds: Vec<Bound>,
+    },
+}
+
+/// An element in memory.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Access {
+    pub source: Source,
+    /// That of its numbers, unless they are the plan's own.
+    pub encoding: Option<Encoding>,
+    pub complex: bool,
+    /// It counts elements from the start of the source, through the whole batch.
+    pub index: Index,
+    pub bounds: Vec<Bound>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Source {
+    Buffer(Buffer),
+    Table(TableId),
+}
+
+/// About how many instructions a read, a write or the test of a bound takes.
+const ACCESS_COST: u32 = 2;
+
+impl Expression {
+    /// The held value as it is.
+    pub fn held(complex: bool) -> Self {
+        let mut expression = Self::default();
+        expression.push(Operation::Held, &[], complex);
+        expression
+    }
+
+    pub fn push(&mut self, operation: Operation, operands: &[TermId], complex: bool) -> TermId {
+        self.terms.push(Term { operation, operands: operands.into(), complex });
+        self.terms.len() - 1
+    }
+
+    /// The same, and then a write of its result.
+    pub fn writing(mut self, target: Access) -> Self {
+        let complex = target.complex;
+        self.push(Operation::Write(target), &[self.terms.len() - 1], complex);
+        self
+    }
+
+    pub fn result(&self) -> &Term {
+        self.terms.last().expect("an expression has a term")
+    }
+
+    /// Whether it leaves the held value as it is.
+    pub fn is_identity(&self) -> bool {
+        self.result().operation == Operation::Held
+    }
+
+    /// The bounds outside which its result is 0.
+    pub fn support(&self) -> &[Bound] {
+        match &self.result().operation {
+            Operation::Read(Access { bounds, .. }) | Operation::Mask(bounds) => bounds,
+            _ => &[],
+        }
+    }
+
+    pub fn reads(&self) -> impl Iterator<Item = (TermId, &Access)> {
+        self.terms.iter().enumerate().filter_map(|(id, term)| match &term.operation {
+            Operation::Read(access) => Some((id, access)),
+            _ => None,
+        })
+    }
+
+    /// With a formula in the place of each variable that has one. Masks that then hide nothing are gone.
+    pub fn substitute(&self, formula: &impl Fn(Variable) -> Option<Index>) -> Self {
+        let (mut replaced, mut ids) = (Self::default(), Vec::<TermId>::new());
+        for term in &self.terms {
+            let operands: Vec<_> = term.operands.iter().map(|&operand| ids[operand]).collect();
+            ids.push(match term.operation.substitute(formula) {
+                Operation::Mask(bounds) if bounds.is_empty() => operands[0],
+                operation => replaced.push(operation, &operands, term.complex),
+            });
+        }
+        replaced
+    }
+
+    /// Whether each operand of a term is complex.
+    pub fn operand_kinds(&self, term: &Term) -> Vec<bool> {
+        term.operands.iter().map(|&operand| self.terms[operand].complex).collect()
+    }
+
+    /// About how many instructions it takes for one element.
+    pub fn cost(&self) -> u32 {
+        let cost = |term: &Term| match &term.operation {
+            Operation::Held | Operation::Number(_) | Operation::Scalar(_) => 0,
+            Operation::Map(map) => map.cost(&self.operand_kinds(term)),
+            _ => ACCESS_COST,
+        };
+        self.terms.iter().map(cost).sum()
+    }
+}
+
+impl Operation {
+    pub fn substitute(&self, formula: &impl Fn(Variable) -> Option<Index>) -> Self {
+        match self {
+            Self::Integer(index) => Self::Integer(index.substitute(formula)),
+            Self::Read(access) => Self::Read(access.substitute(formula)),
+            Self::Write(access) => Self::Write(access.substitute(formula)),
+            Self::Mask(bounds) => Self::Mask(Bound::substitute(bounds, formula)),
+            Self::Stage { call, number, per_item, bounds } => Self::Stage {
+                call: call.clone(),
+                number: number.substitute(formula),
+                per_item: *per_item,
+                bounds: Bound::substitute(bounds, formula),
+            },
+            other => other.clone(),
+        }
+    }
+}
+
+impl Access {
+    pub fn substitute(&self, formula: &impl Fn(Variable) -> Option<Index>) -> Self {
+        let bounds = Bound::substitute(&self.bounds, formula);
+        Self { index: self.index.substitute(formula), bounds, ..*self }
+    }
+
+    /// Whether strides alone give its place, and it has one for every element.
+    pub fn is_strided(&self) -> bool {
+        self.index.is_linear() && self.bounds.is_empty()
+    }
+
+    /// The real numbers in an element.
+    pub fn parts(&self) -> i64 {
+        1 + i64::from(self.complex)
+    }
+
+    /// How many elements it usually moves by, when a variable that has `count` values grows by `step`.
+    /// Of two neighbouring moves it takes the shorter, since one may pass the seam of a roll.
+    pub fn stride(&self, variable: Variable, count: usize, step: usize) -> i64 {
+        let place =
+            |value: usize| self.index.at(&|asked| if asked == variable { value as i64 } else { 0 });
+        let moves = [0, step].into_iter().filter(|from| from + step < count);
+        let distances = moves.map(|from| place(from + step).wrapping_sub(place(from)));
+        distances.min_by_key(|distance| distance.unsigned_abs()).unwrap_or(0)
+    }
+}
