@@ -17,14 +17,15 @@ pub use gpu_std::stage;
 pub use half::{bf16, f16};
 pub use num_complex::Complex;
 pub use problem::{
-    Algorithm, Bins, BitReversal, Channels, Convolution, Extraction, Fft, Measure,
-    Method, Mode, Operation, OverlapAdd, Pipeline, Problem, Spectra, Transpose,
+    Algorithm, Bins, BitReversal, Channels, Convolution, Extraction, Fft, Measure, Method, Mode,
+    Operation, OverlapAdd, Pipeline, Problem, Spectra, Transpose,
 };
 pub use program::array::element::{Element, Number, Real, Sample, cast};
 pub use program::array::layout::{Extent, Layout};
 pub use program::array::samples::{Format, Samples};
 pub use program::error::{Argument, Error, GpuError, Result};
 pub use program::recipe;
+pub use program::{Direction, Kind, Norm, Program, Type};
 pub use runtime::buffer::Buffer;
 pub use runtime::device::{Device, DeviceChoice};
 pub use runtime::plan::Plan;
@@ -32,7 +33,6 @@ pub use runtime::plan::arguments::{Arguments, Data, OnDevice, OnHost};
 pub use runtime::plan::simulate::simulate;
 pub use runtime::source::Source;
 pub use runtime::stream::Stream;
-pub use program::{Direction, Kind, Norm, Program, Type};
 pub use signal::{
     Average, Band, Channelizer, Extractor, Filter, FilterBank, Grid, InverseStft, Raster, Scaling,
     Segments, ShortTime, Spectrogram, Stft, StreamingFilter, Waterfall, Welch, Window,
