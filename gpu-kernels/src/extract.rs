@@ -3,6 +3,8 @@
 //! Neighbouring threads, the lanes of an output, take neighbouring taps. They add their sums in a tree
 //! through shared memory, in a fixed order, and lane 0 rotates and stores the result.
 
+use crate::maps::reduction::Angles;
+use crate::maps::trigonometric::cis;
 use crate::roots::narrow;
 use crate::sample::Encoding;
 use crate::summation::{sum, tree_sum};
@@ -61,21 +63,12 @@ pub fn extract<T: Real>(
     }
 }
 
-/// The terms of Taylor's series after the first. The next is below 2^-58 within an eighth of a turn.
-const TERMS: usize = 8;
-
 /// `exp(-2πi·phase/2^64)`. The nearest quarter of a turn is taken out as an integer.
 #[inline(always)]
 fn rotation(phase: u64) -> Complex<f64> {
     let quarters = phase.wrapping_add(1 << 61) >> 62;
     let angle = phase.wrapping_sub(quarters << 62) as i64 as f64 * (TAU / (1u128 << 64) as f64);
-    let (square, mut cos, mut sinc) = (angle * angle, 1.0, 1.0);
-    for term in 0..TERMS {
-        let power = (2 * (TERMS - term)) as f64;
-        cos = (square * (-1.0 / (power * (power - 1.0)))).fma(cos, 1.0);
-        sinc = (square * (-1.0 / (power * (power + 1.0)))).fma(sinc, 1.0);
-    }
-    let sin = angle * sinc;
+    let Complex { re: cos, im: sin } = cis(angle, Angles::Moderate);
     let turned = if quarters & 1 == 0 { Complex::new(cos, -sin) } else { Complex::new(-sin, -cos) };
     if quarters & 2 == 0 { turned } else { -turned }
 }

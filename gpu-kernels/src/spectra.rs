@@ -1,11 +1,11 @@
 //! Stages for the spectra of a stream: windows and filters before a transform, and powers after it.
 
 use crate::divisor::Divisor;
+use crate::maps::logarithm::Logarithm;
 use crate::roots::narrow;
 use crate::sample::Encoding;
 use crate::summation::tree_sum;
 use bytemuck::{Pod, Zeroable};
-use core::f64::consts::{FRAC_1_SQRT_2, LOG10_2, LOG10_E};
 use gpu_std::shared::dynamic_shared_mem;
 use gpu_std::{Complex, Global, Index, Real, Table, cursor, kernel, thread, value};
 
@@ -71,12 +71,7 @@ pub fn power<T: Real>() {
 /// Replaces a power by ten times its logarithm.
 #[kernel(T = [f32, f64])]
 pub fn decibels<T: Real>() {
-    let power = value::get::<T>().re;
-    let level = match power.widen() {
-        0.0 => T::narrow(f64::NEG_INFINITY),
-        wide if wide < f64::INFINITY => ten_log10(wide),
-        _ => power,
-    };
+    let level = Logarithm::of(value::get::<T>().re).decimal() * T::narrow(10.0);
     value::set(Complex::new(level, T::zero()));
 }
 
@@ -190,18 +185,4 @@ fn sample<T: Real, const PARTS: usize>(
         1 => Complex::new(encoding.real(source, at), T::zero()),
         _ => encoding.complex(source, at),
     }
-}
-
-/// With `x = m·2^e` and m within √2 of 1, `ln m = 2·(s + s³/3 + s⁵/5 + ..)`, where `s = (m − 1)/(m + 1)`.
-#[inline(always)]
-fn ten_log10<T: Real>(x: f64) -> T {
-    let (x, lifted) = if x < f64::MIN_POSITIVE { (x * (1u64 << 60) as f64, 60) } else { (x, 0) };
-    let exponent = (x.to_bits() as i64 - FRAC_1_SQRT_2.to_bits() as i64) >> 52;
-    let m = T::narrow(f64::from_bits((x.to_bits() as i64 - (exponent << 52)) as u64));
-    let s = (m - T::one()) / (m + T::one());
-    let mut series = T::zero();
-    for term in (0..if size_of::<T>() == 4 { 5 } else { 11 }).rev() {
-        series = series.fma(s * s, T::narrow(20.0 * LOG10_E / f64::from(2 * term + 1)));
-    }
-    T::narrow(f64::from(exponent as i32 - lifted)).fma(T::narrow(10.0 * LOG10_2), s * series)
 }

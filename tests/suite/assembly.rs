@@ -2,6 +2,7 @@
 
 use crate::support::draw::any_trial;
 use crate::support::{Trial, smooth_length};
+use gpu_kernels::maps::Map;
 use gpu_kernels::pointwise::scale;
 use gpu_std::stage::Scalar;
 use ptxfft::planner::{Limits, plan};
@@ -36,6 +37,24 @@ fn no_stage_has_more_barriers_than_its_source() {
         match name.starts_with("survey_parts") || name.starts_with("set_levels") {
             true => assert_eq!(barriers, 3, "{name}"),
             false => assert!(barriers <= 1, "{name} has {barriers}"),
+        }
+    }
+}
+
+#[test]
+fn a_map_stays_in_registers_and_in_its_precision() {
+    for map in Map::ALL {
+        for kinds in [false, true].map(|complex| vec![complex; map.arity()]) {
+            if map.result_is_complex(&kinds).is_none() {
+                continue;
+            }
+            for name in [map.stage::<f32>(&kinds).stage.name, map.stage::<f64>(&kinds).stage.name] {
+                let (_, from_stage) =
+                    gpu_kernels::PTX.split_once(&format!(".entry {name}(")).unwrap();
+                let (stage, _) = from_stage.split_once("\n}").unwrap();
+                assert!(!stage.contains(".local") && !stage.contains("ld."), "{name}");
+                assert!(name.ends_with("f64") || !stage.contains(".f64"), "{name}");
+            }
         }
     }
 }
@@ -98,7 +117,7 @@ fn signal_problems() -> Vec<Problem> {
 }
 
 /// What `ptxas -v` prints.
-fn assemble(ptx: &str, architecture: &str) -> String {
+pub fn assemble(ptx: &str, architecture: &str) -> String {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("fused.ptx"), ptx).unwrap();
     let output = Command::new("ptxas")

@@ -15,6 +15,7 @@ mod inputs;
 mod large;
 mod layouts;
 mod lengths;
+mod maps;
 mod memory;
 mod permutations;
 mod pipelines;

@@ -91,6 +91,64 @@ fn a_race_in_device_memory() {
     assert_eq!(fault(slide::bind(Output(0), 1, 1)).cause, race(512, Rival::OtherBlock));
 }
 
+/// Each thread changes a byte, and two neighbours take the same one if `sharing` is 2.
+#[kernel]
+fn count_up(bytes: Global<u8>, sharing: u64) {
+    let at = index_1d() / sharing;
+    bytes.write(at, bytes.read(at).wrapping_add(1));
+}
+
+/// Thread 0 writes a word, and thread 1 a part of it.
+#[kernel]
+fn write_within(words: Global<u32>) {
+    match index_1d() {
+        0 => words.write(0_u32, 0),
+        1 => words.cast::<u16>().write(1_u32, 0),
+        _ => {}
+    }
+}
+
+#[test]
+fn a_race_is_found_to_the_byte() {
+    let (memory, rival) = ("the output", Rival::Thread(0));
+    let race =
+        |offset, action| Cause::Race { memory, offset, action, rival, rival_action: "wrote" };
+    assert!(run(count_up::bind(Output(0), 1), None).is_ok());
+    assert_eq!(fault(count_up::bind(Output(0), 2)).cause, race(0, "read"));
+    assert_eq!(fault(write_within::bind(Output(0))).cause, race(2, "wrote"));
+}
+
+#[kernel]
+fn set_seven() {
+    value::set_integer(0, 7);
+}
+
+#[kernel]
+fn double_seven() {
+    value::set_integer(0, value::integer(1) + value::integer(2));
+    assert_eq!(value::integer(0), 14);
+}
+
+#[test]
+fn an_integer_that_is_unwritten_or_unlisted() {
+    let cause = |slots: &[u32]| {
+        let mut launch =
+            Launch::of(set_seven::bind(), Grid { per_item: 1, per_block: 1 }, THREADS, 0);
+        launch.steps = vec![
+            Step::Call { call: set_seven::bind(), slot: 4000 },
+            Step::Apply { call: double_seven::bind(), slots: slots.into() },
+        ];
+        let recipe = Recipe { launches: vec![launch], ..Recipe::for_items_of(1) };
+        match simulate::<Complex<f32>, _>(&recipe, None, &mut noise::<f32>(1, 0), None) {
+            Err(Error::Fault(fault)) => Some(fault.cause),
+            other => other.map(|()| None).unwrap(),
+        }
+    };
+    assert_eq!(cause(&[1, 4000, 4000]), None);
+    assert_eq!(cause(&[1, 4000, 2]), Some(Cause::UnwrittenInteger { slot: 2 }));
+    assert_eq!(cause(&[1, 4000]), Some(Cause::UnlistedSlot { slot: 2 }));
+}
+
 #[test]
 fn a_launch_that_no_card_would_take() {
     for (per_block, threads, shared_bytes) in

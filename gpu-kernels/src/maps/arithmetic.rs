@@ -15,18 +15,37 @@ pub fn squared_abs<T: Real>(z: Complex<T>) -> T {
 
 /// The magnitude of the larger part, or of the one that is not NaN.
 #[inline(always)]
-pub fn larger_part<T: Real>(z: Complex<T>) -> T {
+fn larger_part<T: Real>(z: Complex<T>) -> T {
     z.re.abs().max(z.im.abs())
 }
 
-/// The magnitude. It is infinite if a part is, even if the other is NaN.
+/// A value as `value·2^exponent`, such that the square of its magnitude is a normal number.
+pub struct Normalised<T> {
+    pub value: Complex<T>,
+    /// It is even, and both `2^exponent` and its reciprocal are normal numbers.
+    pub exponent: i32,
+    /// Whether either part is, even if the other is NaN.
+    pub is_infinite: bool,
+}
+
+impl<T: Real> Normalised<T> {
+    #[inline(always)]
+    pub fn new(z: Complex<T>) -> Self {
+        let larger = larger_part(z);
+        let exponent = (larger.biased_exponent() & !3) + 1 - T::MAX_EXPONENT;
+        Self {
+            value: z.scale(T::power_of_two(-exponent)),
+            exponent,
+            is_infinite: larger == T::infinity(),
+        }
+    }
+}
+
 #[inline(always)]
 pub fn hypot<T: Real>(z: Complex<T>) -> T {
-    let larger = larger_part(z);
-    // Near the larger part's exponent, and such that both powers of two are normal numbers.
-    let exponent = (larger.biased_exponent() & !3) + 1 - T::MAX_EXPONENT;
-    let root = squared_abs(z.scale(T::power_of_two(-exponent))).square_root();
-    if larger == T::infinity() { larger } else { root * T::power_of_two(exponent) }
+    let Normalised { value, exponent, is_infinite } = Normalised::new(z);
+    let magnitude = squared_abs(value).square_root() * T::power_of_two(exponent);
+    if is_infinite { T::infinity() } else { magnitude }
 }
 
 /// Smith's method, which divides through by the larger part of the divisor.

@@ -1,7 +1,12 @@
-//! The bits of a floating-point number, for either precision.
+//! The bits of a floating-point number, and polynomials, for either precision.
+//!
+//! Integers wrap here and in the maps, because a check for overflow would keep a loop from vectorising.
 
 use bytemuck::cast;
 use gpu_std::Real;
+
+/// An `if` whose arms are both computed, so that it is no branch.
+pub use core::hint::select_unpredictable as select;
 
 /// The nearest value to a constant.
 #[inline(always)]
@@ -29,8 +34,37 @@ pub trait Float: Real {
     }
 
     #[inline(always)]
+    fn is_infinite(self) -> bool {
+        self.abs() == Self::infinity()
+    }
+
+    #[inline(always)]
+    fn is_finite(self) -> bool {
+        self.abs() < Self::infinity()
+    }
+
+    #[inline(always)]
+    fn is_sign_negative(self) -> bool {
+        if Self::SINGLE { cast::<_, i32>(self) < 0 } else { cast::<_, i64>(self) < 0 }
+    }
+
+    #[inline(always)]
     fn abs(self) -> Self {
         if Self::SINGLE { cast(cast::<_, f32>(self).abs()) } else { cast(self.widen().abs()) }
+    }
+
+    #[inline(always)]
+    fn copysign(self, sign: Self) -> Self {
+        if Self::SINGLE {
+            cast(f32::copysign(cast(self), cast(sign)))
+        } else {
+            cast(f64::copysign(cast(self), cast(sign)))
+        }
+    }
+
+    #[inline(always)]
+    fn negated_if(self, condition: bool) -> Self {
+        if condition { -self } else { self }
     }
 
     /// The larger of the two, or the one that is not NaN. They must not be zeros of opposite signs.
@@ -43,13 +77,52 @@ pub trait Float: Real {
         }
     }
 
+    /// The nearest value from `-limit` to `limit`. NaN stays.
+    #[inline(always)]
+    fn within(self, limit: Self) -> Self {
+        if self.abs() > limit { limit.copysign(self) } else { self }
+    }
+
+    /// The integer nearest to `self * factor`, and its lowest bits. It must be below `2^(DIGITS - 2)`.
+    #[inline(always)]
+    fn rounded_product(self, factor: Self) -> (Self, i32) {
+        // The last place of this number is 1, so a sum with it is rounded to an integer.
+        let shift = number::<Self>(0.75) * Self::power_of_two(Self::DIGITS);
+        let sum = self.fma(factor, shift);
+        (sum - shift, (sum.bits() as i32).wrapping_sub(shift.bits() as i32))
+    }
+
+    #[inline(always)]
+    fn bits(self) -> u64 {
+        if Self::SINGLE { cast::<_, u32>(self).into() } else { cast(self) }
+    }
+
+    /// The significand of a normal number, as an integer.
+    #[inline(always)]
+    fn significand(self) -> u64 {
+        let leading_one = 1 << (Self::DIGITS - 1);
+        self.bits() & (leading_one - 1) | leading_one
+    }
+
     /// The exponent's field, with its bias: 0 for a subnormal number.
     #[inline(always)]
     fn biased_exponent(self) -> i32 {
         if Self::SINGLE {
             cast::<_, i32>(self) >> 23 & 0xff
         } else {
-            (cast::<_, i64>(self) >> 52) as i32 & 0x7ff
+            (self.bits() >> 52) as i32 & 0x7ff
+        }
+    }
+
+    /// A positive normal number as `m·2^e`, where `m` is at least `least` and below twice that.
+    #[inline(always)]
+    fn split_exponent(self, least: Self) -> (Self, i32) {
+        if Self::SINGLE {
+            let exponent = cast::<_, i32>(self).wrapping_sub(cast(least)) >> 23;
+            (cast(cast::<_, i32>(self).wrapping_sub(exponent << 23)), exponent)
+        } else {
+            let exponent = cast::<_, i64>(self).wrapping_sub(cast(least)) >> 52;
+            (cast(cast::<_, i64>(self).wrapping_sub(exponent << 52)), exponent as i32)
         }
     }
 
@@ -62,3 +135,33 @@ pub trait Float: Real {
 }
 
 impl<T: Real> Float for T {}
+
+/// The coefficients for each precision, from the constant term up.
+///
+/// Each polynomial interpolates a function at the Chebyshev points of an interval, which is close to the
+/// minimax fit. They come from mpmath's `chebyfit(function, interval, terms)`, with enough terms for a
+/// third of an ulp in the result.
+pub struct Polynomial<const SINGLE: usize, const DOUBLE: usize> {
+    pub single: [f32; SINGLE],
+    pub double: [f64; DOUBLE],
+}
+
+impl<const SINGLE: usize, const DOUBLE: usize> Polynomial<SINGLE, DOUBLE> {
+    #[inline(always)]
+    pub fn at<T: Real>(self, x: T) -> T {
+        if T::SINGLE {
+            cast(horner(self.single, cast(x)))
+        } else {
+            cast(horner(self.double, cast(x)))
+        }
+    }
+}
+
+#[inline(always)]
+fn horner<T: Real, const TERMS: usize>(coefficients: [T; TERMS], x: T) -> T {
+    let mut sum = coefficients[TERMS - 1];
+    for power in (0..TERMS - 1).rev() {
+        sum = sum.fma(x, coefficients[power]);
+    }
+    sum
+}

@@ -1,13 +1,21 @@
 //! The list of maps.
 //!
 //! A map's first form that takes the operands is used, and a real operand may stand for a complex one.
-//! The number that ends a form is its cost: about how many instructions it takes in `f32`.
+//! The number that ends a form is its cost: about how many instructions it takes in `f32`, where a
+//! division or a square root counts as 9.
 
-use super::arithmetic::*;
+use super::arithmetic::{divide, hypot, squared_abs, truth};
+use super::exponential::{self, exp};
 use super::float::Float;
 #[cfg(not(target_os = "cuda"))]
 use super::form::{Form, Instance};
+use super::hyperbolic::{self, Hyperbolic, over_i, tanh, times_i};
+use super::inverse_trigonometric::{angle, angle_of_real, arctan2, other_leg};
+use super::logarithm::{self, Logarithm};
+use super::power::{self, power};
+use super::reduction::Angles;
 use super::table::{Value, maps};
+use super::trigonometric::{cis, tan};
 #[cfg(not(target_os = "cuda"))]
 use gpu_std::stage::Call;
 use gpu_std::{Complex, Real, Times, kernel, value};
@@ -125,43 +133,88 @@ maps! {
         complex_squared_abs(z: C<T>) -> T = squared_abs(z), 2;
     }
     /// The angle from the positive real axis, from −π to π.
-    Angle "angle" {}
+    Angle "angle" {
+        real_angle(x: T) -> T = angle_of_real(x), 4;
+        complex_angle(z: C<T>) -> T = angle(z), 35;
+    }
 
     /// The square root. That of a negative real value is NaN.
     Sqrt "sqrt" {
         real_sqrt(x: T) -> T = x.square_root(), 8;
+        complex_sqrt(z: C<T>) -> C<T> = power::complex_sqrt(z), 50;
     }
-    /// `a` to the power of `b`.
-    Power "power" {}
+    /// `a` to the power of `b`. A negative real `a` gives NaN unless `b` is an integer. The error of a
+    /// complex power grows with `|b·log(a)|`, as NumPy's does.
+    Power "power" {
+        real_power(a: T, b: T) -> T = power(a, b), 130;
+        complex_power(a: C<T>, b: C<T>) -> C<T> = power::complex_power(a, b), 160;
+    }
     /// The exponential.
-    Exp "exp" {}
+    Exp "exp" {
+        real_exp(x: T) -> T = exp(x), 24;
+        complex_exp(z: C<T>; angles) -> C<T> = exponential::complex_exp(z, angles), 70;
+    }
     /// The natural logarithm. That of a negative real value is NaN.
-    Log "log" {}
+    Log "log" {
+        real_log(x: T) -> T = Logarithm::of(x).natural(), 30;
+        complex_log(z: C<T>) -> C<T> = logarithm::complex_log(z), 85;
+    }
     /// The logarithm to base 10.
-    Log10 "log10" {}
+    Log10 "log10" {
+        real_log10(x: T) -> T = Logarithm::of(x).decimal(), 32;
+        complex_log10(z: C<T>) -> C<T> = logarithm::complex_log10(z), 88;
+    }
 
     /// The sine.
-    Sin "sin" {}
+    Sin "sin" {
+        real_sin(x: T; angles) -> T = cis(x, angles).im, 24;
+        complex_sin(z: C<T>; angles) -> C<T> = over_i(hyperbolic::complex_sinh(times_i(z), angles)), 90;
+    }
     /// The cosine.
-    Cos "cos" {}
+    Cos "cos" {
+        real_cos(x: T; angles) -> T = cis(x, angles).re, 24;
+        complex_cos(z: C<T>; angles) -> C<T> = hyperbolic::complex_cosh(times_i(z), angles), 90;
+    }
     /// The tangent.
-    Tan "tan" {}
+    Tan "tan" {
+        real_tan(x: T; angles) -> T = tan(x, angles), 36;
+        complex_tan(z: C<T>; angles) -> C<T> = over_i(hyperbolic::complex_tanh(times_i(z), angles)), 115;
+    }
     /// The inverse sine of a real value.
-    Arcsin "arcsin" {}
+    Arcsin "arcsin" {
+        real_arcsin(x: T) -> T = arctan2(x, other_leg(x)), 42;
+    }
     /// The inverse cosine of a real value.
-    Arccos "arccos" {}
+    Arccos "arccos" {
+        real_arccos(x: T) -> T = arctan2(other_leg(x), x), 44;
+    }
     /// The inverse tangent of a real value.
-    Arctan "arctan" {}
+    Arctan "arctan" {
+        real_arctan(x: T) -> T = arctan2(x, T::one()), 30;
+    }
     /// The angle of the point whose `y` is the first real operand, and whose `x` is the second.
-    Arctan2 "arctan2" {}
+    Arctan2 "arctan2" {
+        real_arctan2(y: T, x: T) -> T = arctan2(y, x), 35;
+    }
     /// The hyperbolic sine.
-    Sinh "sinh" {}
+    Sinh "sinh" {
+        real_sinh(x: T) -> T = Hyperbolic::of(x).sinh_times(T::one()), 48;
+        complex_sinh(z: C<T>; angles) -> C<T> = hyperbolic::complex_sinh(z, angles), 90;
+    }
     /// The hyperbolic cosine.
-    Cosh "cosh" {}
+    Cosh "cosh" {
+        real_cosh(x: T) -> T = Hyperbolic::of(x).cosh_times(T::one()), 48;
+        complex_cosh(z: C<T>; angles) -> C<T> = hyperbolic::complex_cosh(z, angles), 90;
+    }
     /// The hyperbolic tangent.
-    Tanh "tanh" {}
+    Tanh "tanh" {
+        real_tanh(x: T) -> T = tanh(x), 35;
+        complex_tanh(z: C<T>; angles) -> C<T> = hyperbolic::complex_tanh(z, angles), 115;
+    }
     /// `exp(i·x)` of a real `x`.
-    Cis "cis" {}
+    Cis "cis" {
+        real_cis(x: T; angles) -> C<T> = cis(x, angles), 28;
+    }
 }
 
 #[cfg(not(target_os = "cuda"))]
@@ -176,8 +229,7 @@ impl Map {
 
     /// The number of its operands.
     pub fn arity(self) -> usize {
-        let unlisted = 1 + usize::from(matches!(self, Self::Power | Self::Arctan2));
-        self.forms().first().map_or(unlisted, |form| form.operands_are_complex.len())
+        self.forms()[0].operands_are_complex.len()
     }
 
     /// `None` if the map is not defined for such operands, or for so many.

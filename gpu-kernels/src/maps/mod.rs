@@ -7,11 +7,19 @@
 //! A real value lies in a slot with an imaginary part of +0. A truth value is the real 0 or 1.
 
 mod arithmetic;
+mod double_word;
+mod exponential;
 mod float;
 #[cfg(not(target_os = "cuda"))]
 mod form;
+mod hyperbolic;
+mod inverse_trigonometric;
 mod list;
+pub(crate) mod logarithm;
+mod power;
+pub(crate) mod reduction;
 mod table;
+pub(crate) mod trigonometric;
 
 #[cfg(not(target_os = "cuda"))]
 pub use list::Map;

@@ -26,11 +26,12 @@ impl<T: Real> Value<T> for Complex<T> {
 }
 
 /// Each map has its name, and a line for each of its forms: `stage(operands) -> result = formula, cost;`.
+/// If its operand has an angle in it, `; angles` follows that, and names what is known of the angle's size.
 macro_rules! maps {
     ($(
         $(#[$doc:meta])*
         $map:ident $name:literal {
-            $($stage:ident($($operand:ident: $kind:ty),+) -> $result:ty = $formula:expr, $cost:literal;)*
+            $($stage:ident($($operand:ident: $kind:ty),+ $(; $angles:ident)?) -> $result:ty = $formula:expr, $cost:literal;)*
         }
     )*) => {
         /// An element-wise function. With NaN, infinities and signed zeros it does what NumPy does.
@@ -46,8 +47,9 @@ macro_rules! maps {
         /// The name and the forms of each of [`MAPS`].
         #[cfg(not(target_os = "cuda"))]
         static FORMS: [(&str, &[Form]); MAPS.len()] = [$(($name, &[$({
-            #[multiversion::multiversion(targets("x86_64+avx2+fma"))]
-            fn over_bytes<T: Real>(results: &mut [u8], operands: &[&[u8]]) {
+            #[inline(always)]
+            fn fill<T: Real>(results: &mut [u8], operands: &[&[u8]], _angles: Angles) {
+                $(let $angles = _angles;)?
                 let results: &mut [$result] = bytemuck::cast_slice_mut(results);
                 let &[$($operand),+] = operands else { unreachable!("the form was chosen by its operands") };
                 $(let $operand = &bytemuck::cast_slice::<u8, $kind>($operand)[..results.len()];)+
@@ -55,6 +57,17 @@ macro_rules! maps {
                     $(let $operand = $operand[index];)+
                     results[index] = $formula;
                 }
+            }
+
+            #[multiversion::multiversion(targets("x86_64+avx2+fma"))]
+            fn over_bytes<T: Real>(results: &mut [u8], operands: &[&[u8]]) {
+                $(
+                    let $angles = Angles::among::<T>(bytemuck::cast_slice(operands[0]));
+                    if $angles == Angles::Moderate {
+                        return fill::<T>(results, operands, Angles::Moderate);
+                    }
+                )?
+                fill::<T>(results, operands, Angles::Any);
             }
 
             type T = f32;
@@ -71,6 +84,7 @@ macro_rules! maps {
             #[kernel(T = [f32, f64])]
             #[allow(dead_code, reason = "on the GPU only its entry points use it, if they are built")]
             fn $stage<T: Real>() {
+                $(let $angles = Angles::Any;)?
                 let mut slot = 0;
                 $(
                     slot += 1;

@@ -1,0 +1,94 @@
+//! Powers, as `exp(b·log(a))`, and the complex square root.
+
+use super::arithmetic::{Normalised, divide, squared_abs, truth};
+use super::exponential::{complex_exp, exp_of_double_word};
+use super::float::{Float, number, select};
+use super::logarithm::{Logarithm, complex_log};
+use super::reduction::Angles;
+use gpu_std::{Complex, Real, Times};
+
+/// As in NumPy, a complex power by an integer below this is a product, so that `i²` is exactly −1.
+const SMALL_EXPONENTS: u32 = 100;
+
+#[inline(always)]
+pub fn power<T: Real>(a: T, b: T) -> T {
+    let magnitude = exp_of_double_word(Logarithm::of(a.abs()).precise().scale(b));
+    let is_odd = is_integer(b) & !is_integer(b * number(0.5));
+    let is_one = b.is_zero() | (a == T::one()) | ((a == -T::one()) & b.is_infinite());
+    let is_complex = (a < T::zero()) & a.is_finite() & !is_integer(b);
+    let signed = select(is_odd, magnitude.copysign(a), magnitude);
+    select(is_one, T::one(), select(is_complex, number(f64::NAN), signed))
+}
+
+/// An infinity counts as one.
+#[inline(always)]
+fn is_integer<T: Real>(x: T) -> bool {
+    let all_are = T::power_of_two(T::DIGITS - 1);
+    (x.abs() >= all_are) | (x.abs() + all_are - all_are == x.abs())
+}
+
+#[inline(always)]
+pub fn complex_power<T: Real>(a: Complex<T>, b: Complex<T>) -> Complex<T> {
+    let zero = Complex::from(T::zero());
+    if b == zero {
+        T::one().into()
+    } else if a == zero {
+        if b.re > T::zero() { zero } else { Complex::new(number(f64::NAN), number(f64::NAN)) }
+    } else if b.im.is_zero() && b.re.abs() < number(SMALL_EXPONENTS.into()) && is_integer(b.re) {
+        integer_power(a, b.re.rounded_product(T::one()).1)
+    } else {
+        complex_exp(times_keeping_infinities(b, complex_log(a)), Angles::Any)
+    }
+}
+
+/// The product of C's Annex G, which is infinite if a factor is and the other is not zero.
+#[inline(always)]
+fn times_keeping_infinities<T: Real>(a: Complex<T>, b: Complex<T>) -> Complex<T> {
+    let product = a.times(b);
+    let is_lost = product.re.is_nan() & product.im.is_nan();
+    let recovered = direction(a).times(direction(b)).scale(T::infinity());
+    select(is_lost & (is_infinite(a) | is_infinite(b)), recovered, product)
+}
+
+#[inline(always)]
+fn is_infinite<T: Real>(z: Complex<T>) -> bool {
+    z.re.is_infinite() | z.im.is_infinite()
+}
+
+/// A finite value that points the same way, where NaN counts as zero.
+#[inline(always)]
+fn direction<T: Real>(z: Complex<T>) -> Complex<T> {
+    let part =
+        |x: T| select(is_infinite(z) | x.is_nan(), truth::<T>(x.is_infinite()).copysign(x), x);
+    Complex::new(part(z.re), part(z.im))
+}
+
+/// Squares and multiplies. The first three powers have no factor of 1, which would spoil an infinity.
+#[inline(always)]
+fn integer_power<T: Real>(a: Complex<T>, exponent: i32) -> Complex<T> {
+    let one = Complex::from(T::one());
+    let (mut product, mut square) = (one, a);
+    for bit in 0..=SMALL_EXPONENTS.ilog2() {
+        product = select(exponent.unsigned_abs() >> bit & 1 == 1, product.times(square), product);
+        square = square.times(square);
+    }
+    match exponent {
+        ..=-1 => divide(one, product),
+        1 => a,
+        2 => a.times(a),
+        3 => a.times(a.times(a)),
+        _ => product,
+    }
+}
+
+/// The larger part of the root is `√((|re| + |z|)/2)`, and twice the product of the two is `im`.
+#[inline(always)]
+pub fn complex_sqrt<T: Real>(z: Complex<T>) -> Complex<T> {
+    let Normalised { value, exponent, is_infinite } = Normalised::new(z);
+    let root = ((value.re.abs() + squared_abs(value).square_root()) * number(0.5)).square_root();
+    let large = if is_infinite { T::infinity() } else { root * T::power_of_two(exponent >> 1) };
+    let has_no_quotient = large.is_zero() | z.im.is_infinite();
+    let small = select(has_no_quotient, large, z.im.abs() / (large + large));
+    let (re, im) = if z.re < T::zero() { (small, large) } else { (large, small) };
+    Complex::new(re, im.copysign(z.im))
+}
