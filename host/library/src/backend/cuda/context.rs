@@ -3,20 +3,17 @@
 //! It is current only during our own calls, on whichever thread makes them. The caller's context is
 //! left as it was.
 
-use super::error::Attempt;
+use super::driver::error::Attempt;
+use super::driver::{capture, cluster};
 use super::per_card::PerCard;
-use super::scratch::Store;
-use super::{Card, Driver, GpuError, capture, cluster};
-use crate::Error;
+use super::store::Store;
+use crate::{Card, Driver, Error, GpuError};
 use cust::context::{Context, CurrentContext};
 use cust::sys;
 use std::mem::ManuallyDrop;
 use std::ops::Deref;
 use std::ptr::null_mut;
 use std::sync::Arc;
-
-/// The stream that waits for all of ours, and they for it.
-pub const DEFAULT_STREAM: sys::CUstream = null_mut();
 
 /// A card that is open.
 #[derive(Debug)]

@@ -1,10 +1,11 @@
 //! A recipe that the driver has compiled, and its launches.
 
-use super::capture::Graph;
-use super::context::{DEFAULT_STREAM, Owned};
-use super::error::Attempt;
+use super::context::Owned;
+use super::driver::DEFAULT_STREAM;
+use super::driver::capture::Graph;
+use super::driver::error::Attempt;
+use super::driver::module::Module;
 use super::fuser::{self, Kernel};
-use super::module::Module;
 use super::{Allocation, Gpu, Queue, scratch};
 use crate::backend::run::{Input, Run};
 use crate::backend::signature::Signature;
@@ -143,7 +144,7 @@ impl Executable {
             // SAFETY: the stream belongs to the context, which is current to the end of the closure.
             let graph = unsafe { Graph::capturing(stream) }?;
             if let Some(graph) = &graph {
-                graph.hold(self.gpu(), (self.clone(), held.clone()))?;
+                graph.hold(self.gpu().card.index, (self.clone(), held.clone()))?;
             }
             // SAFETY: as above.
             unsafe { scratch::lend(self.gpu(), missing_bytes, stream, graph.as_ref(), launch_all) }

@@ -4,8 +4,9 @@
 //! library's stream may not, so what is written there has arrived before the call returns.
 
 use super::Gpu;
-use super::context::{DEFAULT_STREAM, Owned};
-use super::error::Attempt;
+use super::context::Owned;
+use super::driver::DEFAULT_STREAM;
+use super::driver::error::Attempt;
 use crate::{Error, Result};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use cust::error::CudaError;

@@ -2,7 +2,7 @@
 
 use super::Gpu;
 use super::context::Owned;
-use super::error::Attempt;
+use super::driver::error::Attempt;
 use crate::{Result, host_memory};
 use cust::sys::{self, CUresult};
 use std::ops::{Deref, DerefMut};

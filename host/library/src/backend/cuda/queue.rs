@@ -1,10 +1,10 @@
 //! A CUDA stream.
 
 use super::context::Owned;
-use super::error::Attempt;
-use super::{Allocation, Gpu, GpuError};
+use super::driver::error::Attempt;
+use super::{Allocation, Gpu};
 use crate::program::error::check_same_length;
-use crate::{Error, Result};
+use crate::{Error, GpuError, Result};
 use cust::error::CudaError;
 use cust::event::{Event, EventFlags};
 use cust::stream::{Stream, StreamFlags};

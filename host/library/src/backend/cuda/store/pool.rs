@@ -3,8 +3,8 @@
 //!
 //! The card's context must be current for each call.
 
-use super::GpuError;
-use super::error::Attempt;
+use crate::GpuError;
+use crate::backend::cuda::driver::error::Attempt;
 use cust::context::CurrentContext;
 use cust::sys::CUmemPool_attribute::{
     self, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD as RELEASE_THRESHOLD,

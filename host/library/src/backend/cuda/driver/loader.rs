@@ -1,6 +1,6 @@
 //! Loads the driver, and makes its result codes safe for `cust`.
 
-use super::GpuError;
+use crate::GpuError;
 use crate::fork;
 use cust::sys::CUresult;
 use libloading::Library;

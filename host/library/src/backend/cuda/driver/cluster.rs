@@ -1,10 +1,10 @@
 //! Asks the driver how many blocks a cluster may have. A small card or MIG slice allows fewer than 8.
 
 use super::error::Attempt;
+use super::loader;
 use super::module::Module;
-use super::{Driver, GpuError, loader};
-use crate::planner::Limits;
-use crate::recipe::limits::MOST_THREADS;
+use crate::recipe::limits::{Limits, MOST_THREADS};
+use crate::{Driver, GpuError};
 use cust::sys::{CUfunction, CUresult, CUstream};
 use std::ffi::c_void;
 use std::ptr::null_mut;

@@ -1,7 +1,7 @@
 //! PTX that the driver has compiled. `cust`'s own module cannot ask for the log, or for threads.
 
 use super::error::{Attempt, last_failure};
-use super::{Driver, GpuError};
+use crate::{Driver, GpuError};
 use cust::sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES as MOST_SHARED;
 use cust::sys::{self, CUfunction, CUjit_option, CUmodule, CUresult};
 use std::ffi::{CStr, c_void};

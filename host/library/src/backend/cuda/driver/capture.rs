@@ -3,9 +3,9 @@
 //! The graph gets a *user object*: a reference that its clones and executable graphs share, and that
 //! the driver gives back after the last of them has finished and been destroyed.
 
-use super::context::DEFAULT_STREAM;
+use super::DEFAULT_STREAM;
 use super::error::Attempt;
-use super::{Gpu, GpuError};
+use crate::GpuError;
 use cust::sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED as RELAXED;
 use cust::sys::CUstreamCaptureStatus::{
     CU_STREAM_CAPTURE_STATUS_ACTIVE as ACTIVE, CU_STREAM_CAPTURE_STATUS_NONE as NONE,
@@ -50,9 +50,9 @@ impl Graph {
         Ok((status == ACTIVE).then_some(Self(graph)))
     }
 
-    /// Keeps `references` alive as long as the graph.
-    pub fn hold(&self, gpu: &Gpu, references: impl Send + 'static) -> Result<(), GpuError> {
-        let held = Held { card: gpu.card.index, _references: Box::new(references) };
+    /// Keeps `references` to memory and code of a card alive as long as the graph.
+    pub fn hold(&self, card: u32, references: impl Send + 'static) -> Result<(), GpuError> {
+        let held = Held { card, _references: Box::new(references) };
         let (reference, mut object) = (Box::into_raw(Box::new(held)), null_mut());
         let (pointer, flags) = (reference.cast(), NO_DESTRUCTOR_SYNC as u32);
         // SAFETY: writes one handle. The object takes over the reference, which `release` expects.

@@ -2,8 +2,8 @@
 //!
 //! The card's context must be current for each call.
 
-use super::GpuError;
-use super::error::Attempt;
+use crate::GpuError;
+use crate::backend::cuda::driver::error::Attempt;
 use cust::sys::CUevent_flags::CU_EVENT_DISABLE_TIMING as NO_TIMING;
 use cust::sys::{self, CUevent, CUresult, CUstream};
 use std::ptr::null_mut;

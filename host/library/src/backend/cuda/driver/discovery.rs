@@ -1,10 +1,10 @@
 //! Finds the driver and its cards, and says whether they will do.
 
 use super::error::{Attempt, last_failure};
-use super::{GpuError, loader};
+use super::loader;
+use crate::GpuError;
 use crate::fuser::OLDEST_TARGET;
-use crate::planner::Limits;
-use crate::recipe::limits::{MOST_CLUSTER_BLOCKS, MOST_SHARED_BYTES};
+use crate::recipe::limits::{Limits, MOST_CLUSTER_BLOCKS, MOST_SHARED_BYTES};
 use cust::sys::{self, CUdevice_attribute::*, CUresult};
 use cust::{CudaApiVersion, CudaFlags};
 
