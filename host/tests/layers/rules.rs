@@ -4,7 +4,7 @@ use crate::modules::{Modules, Sources};
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 /// From the top down. A file is in the layer with the longest of these that its path starts with.
-const LAYERS: [&str; 12] = [
+const LAYERS: [&str; 13] = [
     "lib.rs",
     "signal/",
     "runtime/",
@@ -16,6 +16,7 @@ const LAYERS: [&str; 12] = [
     "planner/emit/",
     "planner/schedule/",
     "planner/kernel/",
+    "planner/task/",
     "program/",
 ];
 

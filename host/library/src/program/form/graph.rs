@@ -158,33 +158,54 @@ impl Program {
     /// They must have equal layouts. The input must lead to that output alone, through maps and
     /// transforms, and no path from it may pass by the first of those transforms.
     pub fn runs_in_place(&self, input: usize, output: usize) -> bool {
-        let (Some(source), Some((target, last))) =
-            (self.inputs.get(input), self.outputs.get(output))
-        else {
-            return false;
+        self.pairs_in_place().contains(&(input, output))
+    }
+
+    /// Each input that [runs in place](Self::runs_in_place), in order, with its output.
+    pub(crate) fn pairs_in_place(&self) -> Vec<(usize, usize)> {
+        let mut fates: Vec<Option<Fate>> = vec![None; self.nodes.len()];
+        let add = |known: &mut Option<Fate>, fate: Fate| {
+            *known = Some(known.map_or(fate, |known| known.and(fate)));
         };
-        // For each node that the input reaches: whether a transform lies on every path, or on none.
-        let mut transformed: Vec<Option<bool>> = vec![None; self.nodes.len()];
-        let (uses, mut first_transforms) = (self.uses(), 0);
-        for (id, node) in self.nodes.iter().enumerate().filter(|&(id, _)| uses[id] > 0) {
-            let paths = || node.operands.iter().filter_map(|&operand| transformed[operand]);
-            transformed[id] = match (&node.op, paths().next()) {
-                (op, None) => (*op == Op::Input(input)).then_some(false),
-                (Op::Map(_) | Op::Stage(_), Some(first)) if paths().all(|path| path == first) => {
-                    Some(first)
-                }
-                (Op::Transform(_), Some(is_later)) => {
-                    first_transforms += usize::from(!is_later);
-                    Some(true)
-                }
-                _ => return false,
-            };
+        for (output, &(_, id)) in self.outputs.iter().enumerate() {
+            add(&mut fates[id], Fate { output: Some(output), first_transform: Some(None) });
         }
-        let reached = self.outputs.iter().filter(|&&(_, id)| transformed[id].is_some());
-        source == target
-            && first_transforms <= 1
-            && transformed[*last].is_some()
-            && reached.count() == 1
+        let mut of_inputs = vec![None; self.inputs.len()];
+        for (id, node) in self.nodes.iter().enumerate().rev() {
+            let Some(mut fate) = fates[id] else { continue };
+            match node.op {
+                Op::Input(input) => add(&mut of_inputs[input], fate),
+                Op::Map(_) | Op::Stage(_) => {}
+                Op::Transform(_) => fate.first_transform = Some(Some(id)),
+                _ => fate.output = None,
+            }
+            node.operands.iter().for_each(|&operand| add(&mut fates[operand], fate));
+        }
+        let pair = |(input, fate): (usize, Option<Fate>)| {
+            let output = fate?.first_transform.and(fate?.output)?;
+            (self.inputs[input] == self.outputs[output].0).then_some((input, output))
+        };
+        of_inputs.into_iter().enumerate().filter_map(pair).collect()
+    }
+}
+
+/// What all paths from a node to the outputs agree on.
+#[derive(Clone, Copy)]
+struct Fate {
+    /// Where they end, if they pass only maps and transforms.
+    output: Option<usize>,
+    /// The first transform that they pass, or that they pass none.
+    first_transform: Option<Option<NodeId>>,
+}
+
+impl Fate {
+    fn and(self, other: Self) -> Self {
+        Self {
+            output: self.output.filter(|_| self.output == other.output),
+            first_transform: self
+                .first_transform
+                .filter(|_| self.first_transform == other.first_transform),
+        }
     }
 }
 

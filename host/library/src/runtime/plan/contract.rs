@@ -3,7 +3,7 @@
 use super::overlap::Footprint;
 use crate::backend::run::{Input, List};
 use crate::backend::signature::Signature;
-use crate::{Argument, Complex, Error, Extent, Format, Layout, Problem, Result, Sample};
+use crate::{Argument, Complex, Error, Extent, Format, Layout, Problem, Program, Result, Sample};
 
 /// The widest load of a kernel from an operand, in bytes.
 const OPERAND_ALIGNMENT: usize = 16;
@@ -54,6 +54,15 @@ impl Contract {
             operand.alignment = OPERAND_ALIGNMENT;
         }
         Ok(contract)
+    }
+
+    /// That of a `Problem::Program`.
+    #[allow(dead_code)]
+    fn of_program(program: &Program, signature: &Signature) -> Self {
+        let inputs = program.inputs().iter().map(|input| input.layout.clone()).collect();
+        let outputs = program.outputs().iter().map(|(output, _)| output.layout.clone()).collect();
+        let contract = Self::new(signature, inputs, outputs, program.pairs_in_place());
+        Self { complex_scalars: program.scalars().to_vec(), ..contract }
     }
 
     /// A recipe does not tell what it leaves of its outputs, or when it reads its inputs. So any output may

@@ -37,7 +37,7 @@ pub struct Card {
     pub memory: usize,
     /// What the planner needs to know.
     pub limits: Limits,
-    pub(super) has_pools: bool,
+    pub(crate) has_pools: bool,
 }
 
 impl Driver {
@@ -120,7 +120,7 @@ impl Driver {
 }
 
 impl Card {
-    pub(super) fn check_age(&self) -> Result<(), GpuError> {
+    pub(crate) fn check_age(&self) -> Result<(), GpuError> {
         let (major, minor) = self.capability;
         match 10 * major + minor < OLDEST_TARGET {
             true => Err(GpuError::CardTooOld { name: self.name.clone(), major, minor }),
