@@ -3,13 +3,11 @@
 //! Neighbouring threads, the lanes of an output, take neighbouring taps. They add their sums in a tree
 //! through shared memory, in a fixed order, and lane 0 rotates and stores the result.
 
-use crate::maps::reduction::Angles;
-use crate::maps::trigonometric::cis;
+use crate::oscillator::rotation;
 use crate::roots::narrow;
 use crate::sample::Encoding;
 use crate::summation::{sum, tree_sum};
 use bytemuck::{Pod, Zeroable};
-use core::f64::consts::TAU;
 use gpu_std::shared::dynamic_shared_mem;
 use gpu_std::{Complex, Global, Index, Real, Table, Times, kernel, thread};
 
@@ -61,14 +59,4 @@ pub fn extract<T: Real>(
         let phase = start.wrapping_add(output).wrapping_mul(tuning.advance);
         target.write(output, value.times(narrow(rotation(phase))));
     }
-}
-
-/// `exp(-2πi·phase/2^64)`. The nearest quarter of a turn is taken out as an integer.
-#[inline(always)]
-fn rotation(phase: u64) -> Complex<f64> {
-    let quarters = phase.wrapping_add(1 << 61) >> 62;
-    let angle = phase.wrapping_sub(quarters << 62) as i64 as f64 * (TAU / (1u128 << 64) as f64);
-    let Complex { re: cos, im: sin } = cis(angle, Angles::Moderate);
-    let turned = if quarters & 1 == 0 { Complex::new(cos, -sin) } else { Complex::new(-sin, -cos) };
-    if quarters & 2 == 0 { turned } else { -turned }
 }

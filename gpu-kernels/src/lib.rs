@@ -23,6 +23,7 @@
 //! | [`phase`] | Phase correlation, and telling a bin from rounding |
 //! | [`extract`] | One channel out of a stream |
 //! | [`overlap_add`] | Joining the segments of an inverse short-time transform |
+//! | [`oscillator`] | A shift in frequency, with an exact phase |
 //! | [`weight`] | A product with a table, for a user's pipeline |
 //!
 //! After a change, `cargo xtask build-ptx` brings `kernels.ptx` up to date.
@@ -40,6 +41,7 @@ pub mod integer;
 pub mod layout;
 pub mod maps;
 pub mod number;
+pub mod oscillator;
 pub mod overlap_add;
 pub mod phase;
 pub mod pointwise;

@@ -7,6 +7,9 @@ use crate::divisor::Divisor;
 use crate::layout::{LineCounts, SharedLayout, Subtransforms, ThreadMapping};
 use gpu_std::{cursor, kernel, thread};
 
+/// The elements before a batch count modulo this, so that an index stays positive whatever the start.
+pub const START_MODULUS: u64 = 1 << 62;
+
 /// Finds this thread's line.
 #[kernel]
 pub fn seek_line(mapping: ThreadMapping, lines: LineCounts, batch: u64) {
@@ -47,10 +50,10 @@ pub fn seek_lap(distance: i64) {
 }
 
 /// Moves the index on, past the items of a stream that came before this batch. Their elements count
-/// modulo 2^62, so that the index stays positive whatever the start.
+/// modulo [`START_MODULUS`].
 #[kernel]
 pub fn seek_start(start: u64, pitch: i64) {
-    cursor::set_index(cursor::index() + (start.wrapping_mul(pitch as u64) % (1 << 62)) as i64);
+    cursor::set_index(cursor::index() + (start.wrapping_mul(pitch as u64) % START_MODULUS) as i64);
 }
 
 /// Moves the index on.

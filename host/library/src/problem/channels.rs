@@ -1,13 +1,12 @@
 //! A polyphase filter bank, which splits one stream into many.
 
-use super::{Extent, Samples};
-use crate::{Error, Result};
+use crate::planner::solvers::polyphase::{self, MOST_OVERSAMPLING, MOST_TAPS};
+use crate::program::{Array, Builder, fft, fftshift};
+use crate::{Error, Extent, Program, Result, Samples};
 use std::sync::Arc;
 
 /// A block holds a whole frame. This many fit one on every card, with Bluestein's padding, in `f64`.
 const MOST_CHANNELS: usize = 2048;
-const MOST_TAPS_PER_CHANNEL: usize = 32;
-const MOST_OVERSAMPLING: usize = 8;
 const MOST_FRAMES: usize = 1 << 28;
 
 /// With N channels and a hop of `H = N / oversampling`, frame m of the channel at k/N of the rate is
@@ -31,7 +30,7 @@ pub struct Channels {
 
 impl Channels {
     /// The most frames that a thread filters at once.
-    pub const FRAME_GRAIN: usize = 16;
+    pub const FRAME_GRAIN: usize = polyphase::MOST_FRAMES;
 
     /// The samples from one frame to the next.
     pub fn hop(&self) -> usize {
@@ -48,11 +47,7 @@ impl Channels {
             "the number of channels",
             channels,
         )?;
-        Error::check_range(
-            "the taps for each channel",
-            self.taps.len() / channels,
-            1..=MOST_TAPS_PER_CHANNEL,
-        )?;
+        Error::check_range("the taps for each channel", self.taps.len() / channels, 1..=MOST_TAPS)?;
         Error::check_range("the number of frames", frames, 1..=MOST_FRAMES)?;
         Error::check_multiple(
             "the number of frames",
@@ -65,6 +60,19 @@ impl Channels {
             Extent::samples(self.samples, frames * self.hop(), span),
             Extent::complex(channels * frames),
         ])
+    }
+
+    /// The weighted samples whose numbers are equal modulo N are added up, and one transform splits them.
+    pub(crate) fn program(&self) -> Result<Program> {
+        let ([input, _], p) = (self.extents()?, Builder::new());
+        let (n, hop, length) = (self.channels, self.hop(), self.taps.len());
+        let samples = p.input_from(Array::samples(self.samples, input.span).pitch(input.pitch));
+        let taps: Vec<_> = self.taps.iter().map(|tap| tap * self.samples.scale).collect();
+        let weighted = samples.frames(0, length, hop).scale(p.constant([length], &taps));
+        let branches = weighted.reshape([self.frames, length / n, n]).sum([1]);
+        let channels = fftshift(fft(branches.shear(2, 0, hop as isize)), [2]);
+        p.output_to(Array::new([n, 1, self.frames], true), channels.permute([2, 1, 0]));
+        p.build()
     }
 
     pub(crate) fn check_counts(channels: usize, oversampling: usize) -> Result<()> {

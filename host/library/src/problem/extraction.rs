@@ -1,7 +1,9 @@
 //! A shift in frequency, a low-pass filter and a decimation.
 
-use super::{Extent, Samples};
-use crate::{Complex, Error, Result, host_memory};
+use crate::program::{Array, Builder};
+use crate::{Complex, Error, Extent, Program, Real, Result, Samples, host_memory};
+use gpu_kernels::oscillator::rotate;
+use gpu_std::stage::Start;
 use std::f64::consts::TAU;
 use std::sync::Arc;
 
@@ -33,6 +35,20 @@ impl Extraction {
         Error::check_range("the decimation", self.decimation, 1..=Self::MOST_DECIMATION)?;
         Error::check_range("the number of taps", self.taps.len(), 1..=MOST_TAPS)?;
         Ok([Extent::samples(self.samples, self.decimation, self.taps.len()), Extent::complex(1)])
+    }
+
+    /// A band-pass filter at the output's rate, and then a rotation to 0 Hz.
+    #[allow(unsafe_code)]
+    pub(crate) fn program<T: Real>(&self) -> Result<Program> {
+        let ([input, _], p) = (self.extents()?, Builder::new());
+        let samples = p.input_from(Array::samples(self.samples, input.span).pitch(input.pitch));
+        let taps = p.constant([input.span], &self.band_pass()?);
+        let products = if self.samples.complex { taps * samples } else { taps.scale(samples) };
+        let advance = self.step.wrapping_mul(self.decimation as u64);
+        // SAFETY: the stage touches only its value, and has no barrier.
+        let shifted = unsafe { products.sum([0]).stage(rotate::bind::<T>(advance, Start)) };
+        p.output_to(Array::new([1], true), shifted);
+        p.build()
     }
 
     /// What the sample with this index is multiplied by.

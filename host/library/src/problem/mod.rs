@@ -3,6 +3,8 @@
 //! A problem describes one item: an input array and an output array. The batch is not part of it.
 //! A run takes as many items as its data holds, end to end.
 
+#![allow(dead_code, reason = "nothing calls the builders yet")]
+
 mod channels;
 mod convolution;
 mod extraction;
@@ -20,7 +22,7 @@ pub use pipeline::Pipeline;
 pub use spectra::{Bins, Measure, Spectra};
 
 use crate::recipe::Table;
-use crate::{Error, Extent, Layout, Result, Samples};
+use crate::{Error, Extent, Layout, Result};
 
 pub(crate) use crate::program::LONGEST;
 

@@ -1,7 +1,7 @@
 //! The sum of weighted segments that overlap.
 
-use super::{Extent, LONGEST, Layout};
-use crate::{Complex, Error, Result};
+use crate::program::{Array, Builder, LONGEST};
+use crate::{Complex, Error, Extent, Layout, Program, Result, host_memory};
 use std::sync::Arc;
 
 /// Joins segments into a stream. With K = [`depth`](Self::depth), an item is K segments in and a hop
@@ -34,5 +34,26 @@ impl OverlapAdd {
         Error::check_range("the hop between segments", hop, 1..=self.weights.len())?;
         let segments = Layout::new(&[self.depth(), length], None, complex)?.extent;
         Ok([Extent { pitch: length, ..segments }, Extent::dense(hop, complex)])
+    }
+
+    pub(crate) fn program(&self) -> Result<Program> {
+        let ([input, _], p) = (self.extents()?, Builder::new());
+        let Self { length, hop, complex, .. } = *self;
+        let (depth, weighted) = (self.depth(), self.weights.len());
+        let segments = p.input_from(Array::new([input.span], complex).pitch(input.pitch));
+        let weights = match complex {
+            true => p.constant([weighted], &self.weights),
+            false => {
+                let real_parts = self.weights.iter().map(|weight| weight.re);
+                p.constant([weighted], &host_memory::collect(real_parts)?)
+            }
+        };
+        // The oldest segment gives its last hop, and each later one the hop before that.
+        let (first, last) = ((depth - 1) * hop, (depth - 1) * length);
+        let hops = segments.slice(0, first..last + hop).frames(0, hop, (length - hop).max(1));
+        let values = hops.flip(0).reshape([depth * hop]).slice(0, 0..weighted);
+        let terms = (weights * values).resize(0, depth * hop).reshape([depth, hop]);
+        p.output_to(Array::new([1, hop], complex), terms.sum([0]));
+        p.build()
     }
 }

@@ -1,13 +1,18 @@
 //! The spectra of a stream's overlapping segments.
 
-use super::{Extent, LONGEST, Samples};
-use crate::{Error, Result};
+use crate::program::{Array, Builder, LONGEST, Reduction, Transform, Value, fftshift};
+use crate::{Error, Extent, Kind, Program, Result, Samples, host_memory};
 use std::sync::Arc;
 
 /// The most segments in a group. Their sum is rounded at each step, in the plan's precision.
 const LARGEST_GROUP: usize = 64;
 /// The most segments in a pool, whose peak is exact. It has no more points than the largest group.
 const LARGEST_POOL: usize = 1 << 16;
+
+/// The axes of a program's values: lines of segments, the segments of a line, and their samples or bins.
+const LINES: usize = 0;
+const LAPS: usize = 1;
+const ALONG: usize = 2;
 
 /// Windows and transforms segments. An item is one segment or one group of them, and items overlap.
 #[derive(Clone, Debug, PartialEq)]
@@ -113,4 +118,56 @@ impl Spectra {
             Extent::samples(self.samples, group * self.hop, (group - 1) * self.hop + segment);
         Ok([input, Extent::dense(bins, self.measure == Measure::Values)])
     }
+
+    pub(crate) fn program(&self) -> Result<Program> {
+        let ([input, _], p) = (self.extents()?, Builder::new());
+        let (segment, laps) = (self.window.len(), self.laps());
+        let samples = p.input_from(Array::samples(self.samples, input.span).pitch(input.pitch));
+        let mut x =
+            samples.frames(0, segment, self.hop).reshape([self.group() / laps, laps, segment]);
+        if self.remove_mean {
+            // A signal that is small beside its offset would keep the mean's rounding as a false line.
+            let [mean, error] =
+                [Reduction::Mean, Reduction::MeanError].map(|how| x.reduce(how, [ALONG]));
+            x = x - mean - error;
+        }
+        let window = self.window.iter().map(|weight| weight * self.samples.scale);
+        let window = p.constant([segment], &host_memory::collect(window)?);
+        let x = x.scale(window).resize(ALONG, self.length);
+
+        let kind = if self.bins == Bins::OneSided { Kind::Real } else { Kind::Complex };
+        let spectra = x.transform(Transform::new(kind, [ALONG]));
+        let spectra = if self.bins == Bins::Centred { fftshift(spectra, [ALONG]) } else { spectra };
+        let power = || self.power(&p, spectra);
+        let measured = match self.measure {
+            Measure::Values => spectra,
+            Measure::Power => power(),
+            Measure::Decibels => 10.0 * power().log10(),
+            Measure::Sum(_) => join(power(), Reduction::Sum, &[LAPS]),
+            Measure::Peak(_) => join(power(), Reduction::Max, &[LAPS]),
+            Measure::Pool { bins, .. } => {
+                let (lines, pools) = (self.group() / laps, self.bin_count().div_ceil(bins));
+                let peaks = join(power(), Reduction::Max, &[LAPS]).resize(ALONG, pools * bins);
+                join(peaks.reshape([lines, pools, bins]), Reduction::Max, &[LINES, ALONG])
+            }
+        };
+        p.output_to(Array::new(measured.shape(), measured.is_complex()), measured);
+        p.build()
+    }
+
+    /// One side's powers are doubled, but for those at 0 and at half the rate, which have no partner.
+    fn power<'p>(&self, p: &'p Builder, spectra: Value<'p>) -> Value<'p> {
+        let (power, paired) = (spectra.abs_squared(), (self.length - 1) / 2);
+        if self.bins != Bins::OneSided || paired == 0 {
+            return power;
+        }
+        let partners = p.constant([], &[1.0]).broadcast([paired]);
+        power * (1.0 + partners.pad(0, 1, self.bin_count() - 1 - paired))
+    }
+}
+
+/// A reduction, unless it would only copy.
+fn join<'p>(powers: Value<'p>, how: Reduction, axes: &[usize]) -> Value<'p> {
+    let is_long = |&axis: &usize| powers.shape().get(axis) != Some(&1);
+    if axes.iter().any(is_long) { powers.reduce(how, axes) } else { powers }
 }

@@ -69,13 +69,7 @@ impl<T: Real> Block<'_, T> {
     }
 
     fn load_filtered(&mut self, indexing: &Indexing, taps: &Taps) {
-        let table = self.table(taps.table.clone());
-        self.add(filtered_load::<T>(
-            self.global(Direction::Load, &self.rounds()),
-            indexing,
-            taps,
-            table,
-        ));
+        self.add(filtered_load::<T>(self.global(Direction::Load, &self.rounds()), indexing, taps));
     }
 
     fn flat(&mut self, direction: Direction) {

@@ -4,7 +4,7 @@ use super::index_range::IndexRanges;
 use super::lines::Lines;
 use crate::recipe::Formula;
 use gpu_kernels::layout::Subtransforms;
-use gpu_std::stage::Call;
+use gpu_std::stage::{Call, TableId};
 use std::ops::Range;
 
 /// Its methods chain: `BlockProgram::new(length, load).multiply(..).fft().store(..)`.
@@ -35,9 +35,9 @@ pub struct Indexing {
 
 /// Value i is the sum over p below `each` of element i + p, times tap `branch + p·branches`.
 /// The stage `seek_branch` says which branch a line is, given the `oversampling`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Taps {
-    pub table: Formula,
+    pub table: TableId,
     pub branches: u32,
     pub each: u32,
     pub oversampling: u32,

@@ -35,8 +35,10 @@ pub fn candidate<T: Real>(problem: &Channels, context: Context) -> Result<Candid
         let turns = (problem.oversampling as u32).min(1 << (capacity / (frames * padded)).ilog2());
         vec![kernel(problem, frames, padded).interleaving(turns)]
     });
+    let taps = problem.taps.iter().map(|tap| tap * problem.samples.scale).collect();
+    let tables = vec![crate::recipe::Table::of::<T>(Formula::Reals(taps))];
     Ok(Candidate::of::<T>(
-        Recipe::from_to(input, output),
+        Recipe { tables, ..Recipe::from_to(input, output) },
         context.choose::<T>(candidates.collect()),
         context,
     ))
@@ -61,8 +63,7 @@ fn kernel(problem: &Channels, frames: u32, padded: u32) -> Kernel {
         ..Lines::of_one_line(Buffer::Output(0), row, i64::from(n) * row)
     };
 
-    let table =
-        Formula::Reals(problem.taps.iter().map(|tap| tap * problem.samples.scale).collect());
+    let table = gpu_std::stage::TableId(0);
     let taps =
         Taps { table, branches: n, each: problem.taps.len() as u32 / n, oversampling: turns };
     let filter = BlockProgram {

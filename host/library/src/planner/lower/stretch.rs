@@ -4,13 +4,9 @@
 //! keep what wraps round out of the part that is kept.
 
 use crate::planner::kernel::{IndexRange, IndexRanges, Part};
-use crate::planner::schedule::cost::work_estimate;
 use crate::planner::schedule::radices::has_radices;
-use crate::planner::solvers::bluestein::padded_lengths;
+pub use crate::planner::solvers::padding::cheap_length;
 use crate::{Convolution, Mode, Operation};
-
-/// A line too long for a block is padded to a multiple of this, so that it splits well.
-const LONG_GRAIN: u32 = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Stretch {
@@ -97,11 +93,4 @@ impl Stretch {
         let ranges = IndexRanges::from([shift, shift - length].map(placed));
         if self.correlates { ranges.map(|range| range.reversed(m)) } else { ranges }
     }
-}
-
-/// The length of at least `least` that looks cheapest, in a block of this `capacity` if any fits one.
-pub fn cheap_length(least: u32, capacity: u32) -> u32 {
-    let fitting = padded_lengths(least).into_iter().filter(|&length| length <= capacity);
-    let long = || LONG_GRAIN * padded_lengths(least.div_ceil(LONG_GRAIN))[0];
-    fitting.min_by_key(|&length| work_estimate(length)).unwrap_or_else(long)
 }

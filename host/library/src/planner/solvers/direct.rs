@@ -3,6 +3,8 @@
 //! It takes one launch. If the outputs are too few to fill a card, several threads share the terms
 //! of each, and a second launch adds up their sums.
 
+use crate::planner::task;
+use crate::program::Convolve;
 use crate::recipe::{Grid, Launch, Recipe};
 use crate::{Convolution, Extent, Layout, Mode, Operation, Real, Result};
 use gpu_kernels::direct::{Axis, Sums, TILE, Tiling, copy_taps, direct_sums, join_parts};
@@ -30,23 +32,17 @@ pub struct Terms {
     pub short: Extent,
     pub signal: Extent,
     pub result: Extent,
-    /// The complex values that hold the filter.
-    pub operand_len: usize,
 }
 
 impl Terms {
-    pub fn new(problem: &Convolution) -> Result<Self> {
-        let [signal, mut filter, result] = problem.layouts()?;
-        let convolved = problem.summed_axes();
-        let operand_len = (filter.count() * filter.extent.parts()).div_ceil(2);
-        filter.extent.pitch = 0;
-        for &axis in convolved.iter().filter(|_| problem.operation == Operation::Correlate) {
-            filter.origin += (filter.shape[axis] - 1) * filter.strides[axis] as usize;
-            filter.strides[axis] *= -1;
-        }
-        let size = |array: &Layout| convolved.iter().map(|&axis| array.shape[axis]).product();
-        let swapped = usize::gt(&size(&filter), &size(&signal));
-        let (long, short) = if swapped { (&filter, &signal) } else { (&signal, &filter) };
+    pub fn new(task: &task::Sums) -> Self {
+        let [signal, filter, result] =
+            [&task.signal, &task.filter, &task.result].map(|array| &array.layout);
+        let Convolve { axes, circular } = &task.convolve;
+        let offset = |axis: usize| axes.iter().find(|pair| pair.0 == axis).map(|pair| pair.1);
+        let size = |array: &Layout| axes.iter().map(|&(axis, _)| array.shape[axis]).product();
+        let swapped = !circular && usize::gt(&size(filter), &size(signal));
+        let (long, short) = if swapped { (filter, signal) } else { (signal, filter) };
 
         let axis = |axis: usize| {
             let stride = |array: &Layout| match array.shape[axis] {
@@ -58,17 +54,17 @@ impl Terms {
                 taps: Divisor::new(1u64),
                 samples: result.shape[axis] as i64,
                 offset: 0,
-                output_stride: result.strides[axis] as i64,
+                output_stride: result.shape[axis + 1..].iter().product::<usize>() as i64,
                 tap_stride: 0,
                 bank_stride: stride(short),
                 sample_stride: stride(long),
             };
-            match convolved.contains(&axis) {
-                false => batch,
-                true => Axis {
+            match offset(axis) {
+                None => batch,
+                Some(offset) => Axis {
                     taps: Divisor::new(short.shape[axis] as u64),
                     samples: long.shape[axis] as i64,
-                    offset: problem.offset(axis) as i64,
+                    offset: offset as i64,
                     tap_stride: stride(short),
                     bank_stride: 0,
                     ..batch
@@ -78,23 +74,23 @@ impl Terms {
         let efficiency = |&axis: &usize| {
             result.shape[axis].min(LONG_ENOUGH) * short.shape[axis].min(LONG_ENOUGH)
         };
-        let shares_taps = |axis: &usize| convolved.contains(axis) || short.shape[*axis] == 1;
+        let shares_taps = |&axis: &usize| offset(axis).is_some() || short.shape[axis] == 1;
         let inner = (0..result.shape.len())
             .filter(shares_taps)
             .max_by_key(efficiency)
             .expect("there is one");
         let is_outer =
-            |&axis: &usize| axis != inner && (result.shape[axis] > 1 || convolved.contains(&axis));
+            |&axis: &usize| axis != inner && (result.shape[axis] > 1 || offset(axis).is_some());
         let outer: Vec<_> = (0..result.shape.len()).rev().filter(is_outer).map(axis).collect();
         let sums = Sums {
             inner: axis(inner),
             first_tap: short.origin as i64,
             first_sample: long.origin as i64,
             outer: outer.len() as u32,
-            repeats: (problem.mode == Mode::Circular).into(),
+            repeats: (*circular).into(),
         };
-        let [long, short, signal, result] = [long, short, &signal, &result].map(|one| one.extent);
-        Ok(Self { sums, outer, swapped, long, short, signal, result, operand_len })
+        let [long, short, signal, result] = [long, short, signal, result].map(|one| one.extent);
+        Self { sums, outer, swapped, long, short, signal, result }
     }
 
     /// The rows of an output's terms.
@@ -103,19 +99,18 @@ impl Terms {
     }
 }
 
-pub fn recipe<T: Real>(problem: &Convolution) -> Result<Recipe> {
-    let terms @ Terms { sums, long, short, signal, result, operand_len, .. } =
-        &Terms::new(problem)?;
-    let mut recipe = Recipe::from_to(*signal, *result);
-    recipe.inputs.push(Extent::complex(*operand_len).shared());
+/// Adds the launches, and any scratch that they need.
+pub fn add<T: Real>(recipe: &mut Recipe, task: &task::Sums) {
+    let terms @ Terms { sums, long, short, result, .. } = &Terms::new(task);
+    let launch = |call, threads| Launch { once: result.is_shared(), ..launch(call, threads) };
     let (length, count) = (sums.inner.outputs.get(), terms.rows() * sums.inner.taps.get());
     let tiles_per_line = length.div_ceil(TILE as u64);
     let tiles = result.span as u64 / length * tiles_per_line;
     let parts = (ENOUGH_THREADS / tiles).min(count / LEAST_SHARE).clamp(1, MOST_PARTS);
     let reals = (result.span * result.parts()) as u64;
     let (target, pitch) = match parts {
-        1 => (Buffer::Output(0), reals),
-        _ => (Buffer::Scratch(0), reals.next_multiple_of(2)),
+        1 => (task.result.buffer, reals),
+        _ => (Buffer::Scratch(recipe.scratch.len()), reals.next_multiple_of(2)),
     };
     let tiling = Tiling {
         tiles: Divisor::new(tiles),
@@ -129,8 +124,8 @@ pub fn recipe<T: Real>(problem: &Convolution) -> Result<Recipe> {
         sample_pitch: long.pitch as u64,
     };
     let (samples, taps) = match terms.swapped {
-        true => (Buffer::Input(1), Buffer::Input(0)),
-        false => (Buffer::Input(0), Buffer::Input(1)),
+        true => (task.filter.buffer, task.signal.buffer),
+        false => (task.signal.buffer, task.filter.buffer),
     };
     // No table may be empty.
     let axes = recipe.add_entries(&[&terms.outer[..], &[sums.inner]].concat());
@@ -139,11 +134,39 @@ pub fn recipe<T: Real>(problem: &Convolution) -> Result<Recipe> {
         direct_sums::bind::<T>(long, short, samples, taps, target, axes, *sums, tiling, Batch);
     recipe.launches.push(launch(call, tiles * parts));
     if parts > 1 {
-        recipe.scratch = vec![Extent::complex((parts * pitch / 2) as usize)];
+        let sums = Extent::complex((parts * pitch / 2) as usize);
+        recipe.scratch.push(if result.is_shared() { sums.shared() } else { sums });
         let each = Divisor::new(reals);
-        let call = join_parts::bind::<T>(target, Buffer::Output(0), each, parts, pitch, Batch);
+        let call = join_parts::bind::<T>(target, task.result.buffer, each, parts, pitch, Batch);
         recipe.launches.push(launch(call, reals));
     }
+}
+
+/// The task of a problem, and the length of its operand.
+pub fn task_of(problem: &Convolution) -> Result<(task::Sums, usize)> {
+    let [signal, mut filter, result] = problem.layouts()?;
+    let convolved = problem.summed_axes();
+    let operand_len = (filter.count() * filter.extent.parts()).div_ceil(2);
+    filter.extent.pitch = 0;
+    for &axis in convolved.iter().filter(|_| problem.operation == Operation::Correlate) {
+        filter.origin += (filter.shape[axis] - 1) * filter.strides[axis] as usize;
+        filter.strides[axis] *= -1;
+    }
+    let axes = convolved.iter().map(|&axis| (axis, problem.offset(axis))).collect();
+    let sums = task::Sums {
+        convolve: Convolve { axes, circular: problem.mode == Mode::Circular },
+        signal: task::Strided { buffer: Buffer::Input(0), layout: signal },
+        filter: task::Strided { buffer: Buffer::Input(1), layout: filter },
+        result: task::Strided { buffer: Buffer::Output(0), layout: result },
+    };
+    Ok((sums, operand_len))
+}
+
+pub fn recipe<T: Real>(problem: &Convolution) -> Result<Recipe> {
+    let (sums, operand_len) = task_of(problem)?;
+    let mut recipe = Recipe::from_to(sums.signal.layout.extent, sums.result.layout.extent);
+    recipe.inputs.push(Extent::complex(operand_len).shared());
+    add::<T>(&mut recipe, &sums);
     Ok(recipe)
 }
 

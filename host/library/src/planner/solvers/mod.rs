@@ -9,7 +9,10 @@ pub mod direct;
 pub mod four_step;
 pub mod inverse;
 pub mod long_bluestein;
+pub mod padding;
 pub mod permutation;
+#[allow(dead_code)]
+pub mod polyphase;
 pub mod real;
 pub mod row_column;
 pub mod subproblem;

@@ -17,9 +17,15 @@ pub struct Draft {
     program: Program,
     /// The first fault. Nothing is added after it.
     fault: Option<Error>,
+    /// Whether its transforms' lengths are padded ones, which may pass the limit of any other.
+    is_padded: bool,
 }
 
 impl Draft {
+    pub fn for_padding() -> Self {
+        Self { is_padded: true, ..Self::default() }
+    }
+
     /// Adds the nodes of one operation, and returns the last. There is none once the draft has a fault.
     pub fn attempt(
         &mut self,
@@ -138,7 +144,9 @@ impl Draft {
             shape[axis] = length.unwrap_or(2 * (shape[axis] - 1));
             operand = self.slice(operand, axis, 0, 1, Edge::Zero, shape[axis] / 2 + 1)?;
         }
-        transform.check(&shape)?;
+        if !self.is_padded {
+            transform.check(&shape)?;
+        }
         if let Some(axis) = halved.filter(|_| !transform.gives_reals()) {
             shape[axis] = shape[axis] / 2 + 1;
         }

@@ -104,10 +104,13 @@ impl Executor {
         }
     }
 
-    /// The length of the second of two inputs, if all items share it and it is complex in the plan's precision.
+    /// The complex values that hold the second of two inputs, if all items share it and it has the plan's
+    /// precision. Real elements lie two to a value.
     pub fn operand_len(&self) -> usize {
         match self.signature().inputs[..] {
-            [_, Extent { pitch: 0, span, complex: true, format: None }] => span,
+            [_, operand @ Extent { pitch: 0, format: None, .. }] => {
+                (operand.span * operand.parts()).div_ceil(2)
+            }
             _ => 0,
         }
     }

@@ -39,9 +39,10 @@ struct Arrays<'a, T> {
 }
 
 pub fn plan<T: Real>(problem: &Convolution) -> Planned<T> {
-    let terms = Terms::new(problem)?;
+    let (sums, operand_len) = crate::planner::solvers::direct::task_of(problem)?;
+    let terms = Terms::new(&sums);
     let mut item = Item::new(terms.signal, terms.result);
-    item.operand_len = terms.operand_len;
+    item.operand_len = operand_len;
     Ok((item, Arc::new(terms)))
 }
 

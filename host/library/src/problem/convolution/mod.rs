@@ -1,8 +1,24 @@
-//! A convolution or a correlation, and the checks on it.
+//! A convolution or a correlation, the checks on it, and its two programs.
+//!
+//! One program prepares the filter, once. The other takes that as its operand, for each signal.
 
-use super::{Extent, LONGEST, Layout};
-use crate::{Error, Result};
-use std::ops::Range;
+mod choice;
+mod direct;
+mod geometry;
+mod operands;
+mod options;
+mod overlap_save;
+mod phase;
+mod spectral;
+mod whole;
+
+pub use options::{Method, Mode, Operation};
+
+use crate::planner::Limits;
+use crate::program::LONGEST;
+use crate::{Error, Extent, Layout, Program, Real, Result};
+use geometry::Geometry;
+use operands::Operands;
 
 /// Direct sums of so many taps take a core about as long as overlap-save does on complex data, and half on real.
 const MOST_SHORT_TAPS: usize = 32;
@@ -28,64 +44,6 @@ pub struct Convolution {
     pub(crate) operation: Operation,
     pub(crate) method: Method,
     pub(crate) hop: Option<usize>,
-}
-
-/// Which part of the result is kept, for a signal of n values and a filter of m.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
-pub enum Mode {
-    /// All n + m − 1 values.
-    #[default]
-    Full,
-    /// The n in the middle.
-    Same,
-    /// The |n − m| + 1 that no padding reaches.
-    Valid,
-    /// The signal repeats, and n values come out. The filter is no longer than the signal.
-    Circular,
-}
-
-impl Mode {
-    /// The part of the full convolution that is kept, for a signal of `n` values and a filter of `m`.
-    /// What lies beyond a circular one's is added to its start.
-    pub fn kept(self, n: usize, m: usize) -> Range<usize> {
-        let overlap = m.saturating_sub(1);
-        match self {
-            Self::Full => 0..n.saturating_add(overlap),
-            Self::Same => overlap / 2..n.saturating_add(overlap / 2),
-            Self::Valid => n.saturating_sub(1).min(overlap)..n.max(m),
-            Self::Circular => 0..n,
-        }
-    }
-}
-
-/// What is done with the two spectra.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Operation {
-    /// Their product.
-    #[default]
-    Convolve,
-    /// The product with the filter's conjugate, as in `scipy.signal.correlate`.
-    Correlate,
-    /// That product over its magnitude, or 0 where either spectrum holds only rounding. It is circular.
-    PhaseCorrelate,
-}
-
-/// How the result is computed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Method {
-    /// Whichever of `Whole` and `Blocks` looks cheaper.
-    #[default]
-    Cheapest,
-    /// All at once, padded to a fast length. A circular length is padded only if it has a prime
-    /// factor above 31, and that of a phase correlation never.
-    Whole,
-    /// In blocks, by overlap-save. The CPU takes any axes, and a GPU one, or two unless the mode is circular.
-    /// It is `Whole` for anything else, for a phase correlation, and if the filter is too long for a block.
-    Blocks,
-    /// By direct sums, so that no NaN and no rounding of a large value reaches beyond the filter. Its time
-    /// grows with the product of the two sizes. It is `Whole` for a phase correlation.
-    Direct,
 }
 
 impl Convolution {
@@ -175,6 +133,38 @@ impl Convolution {
         let axes = self.axes.iter().copied();
         let end = if self.operation == Operation::PhaseCorrelate { axes.min() } else { axes.max() };
         self.filter.iter().take(end.unwrap_or(0)).take_while(|&&length| length == 1).count()
+    }
+
+    /// From a signal and the prepared filter to the result, on a card with these limits or else on the CPU.
+    pub(crate) fn program<T: Real>(&self, limits: Option<&Limits>) -> Result<Program> {
+        let operands = self.operands()?;
+        match self.is_direct() {
+            true => direct::program(&operands),
+            false => choice::cheapest::<T>(&operands, self.method, limits)?.program::<T>(),
+        }
+    }
+
+    /// From the filter to the operand of [`program`](Self::program).
+    pub(crate) fn filter_program<T: Real>(&self, limits: Option<&Limits>) -> Result<Program> {
+        let operands = self.operands()?;
+        match self.is_direct() {
+            true => direct::filter_program(&operands),
+            false => choice::cheapest::<T>(&operands, self.method, limits)?.filter_program::<T>(),
+        }
+    }
+
+    fn operands(&self) -> Result<Operands> {
+        let [signal, filter, result] = self.layouts()?;
+        let geometry = |axis: usize| Geometry {
+            axis,
+            signal: signal.shape[axis],
+            filter: filter.shape[axis],
+            result: result.shape[axis],
+            offset: self.offset(axis),
+            is_circular: self.mode == Mode::Circular,
+        };
+        let axes = self.summed_axes().into_iter().map(geometry).collect();
+        Ok(Operands { signal, filter, result, axes, operation: self.operation })
     }
 
     /// Where the result starts in the full convolution along an axis. A correlation is a convolution

@@ -1,0 +1,124 @@
+//! Convolution as a product of spectra, whole or in blocks. The operand is the filter's spectrum, with the
+//! 1/N of the inverse transform.
+
+use super::geometry::Blocks;
+use super::operands::Operands;
+use super::phase::Levels;
+use crate::program::{Array, Builder, Interleaving, Transform, Value};
+use crate::{Kind, Norm, Program, Real, Result};
+
+pub struct Spectral<'a> {
+    pub operands: &'a Operands,
+    /// For each of their axes.
+    pub blocks: Vec<Blocks>,
+    pub order: Order,
+    /// Whether a signal is transformed anew for each filter of a bank. On a card that saves a launch.
+    pub repeats_signal: bool,
+}
+
+/// The order in which the axes are transformed, and that in which the operand lies.
+#[derive(Clone, Copy, Debug)]
+pub enum Order {
+    /// The axes go from the fastest to the slowest, and the operand is in C order.
+    Natural,
+    /// The same, but its slowest axis lies as the four-step algorithm leaves it.
+    Interleaved(Interleaving),
+    /// Of two axes the slower goes first. The operand then has that one as its fastest, if it is `transposed`.
+    ColumnsFirst { transposed: bool },
+}
+
+impl Spectral<'_> {
+    pub fn program<T: Real>(&self) -> Result<Program> {
+        let (Operands { signal, result, .. }, p) = (self.operands, Builder::for_padding());
+        let (mut x, filter) = (p.input_from(signal.clone()), p.input_from(self.operand().shared()));
+        let levels = Levels::of::<T>(self.operands, x);
+        x = levels.map_or(x, |levels| levels.subtract_offset(x));
+        if self.repeats_signal {
+            x = x.broadcast(self.with_lengths(&result.shape, |blocks| blocks.geometry.signal));
+        }
+
+        let transform = self.transform(self.axes_in_blocks());
+        let blocks = self.blocks.iter().rfold(x, |x, blocks| blocks.split(x));
+        let spectra = blocks.transform(transform.clone());
+        let spectra = levels.map_or(spectra, |levels| levels.whiten(spectra));
+        let products = spectra * self.for_each_block(filter);
+        let inverse = transform.inverse().norm(Norm::Forward);
+        let circular = products.transform_to(inverse, self.blocks[self.blocks.len() - 1].length);
+        p.output_to(result.clone(), self.blocks.iter().fold(circular, |y, blocks| blocks.join(y)));
+        p.build()
+    }
+
+    pub fn filter_program<T: Real>(&self) -> Result<Program> {
+        let p = Builder::for_padding();
+        let filter = p.input_from(self.operands.filter.clone());
+        let levels = Levels::of::<T>(self.operands, filter);
+        let filter = self.operands.orient(levels.map_or(filter, |it| it.subtract_offset(filter)));
+
+        let axes = self.blocks.iter().map(|blocks| blocks.geometry.axis).collect();
+        let placed = self.blocks.iter().fold(filter, |filter, blocks| blocks.place(filter));
+        let spectrum = placed.transform(self.transform(axes));
+        let spectrum = levels.map_or(spectrum, |levels| levels.whiten(spectrum));
+        let gain: f64 = self.blocks.iter().map(|blocks| blocks.length as f64).product();
+        p.output_to(self.operand(), spectrum.scale(gain.recip()));
+        p.build()
+    }
+
+    fn transform(&self, mut axes: Vec<usize>) -> Transform {
+        if let Order::ColumnsFirst { .. } = self.order {
+            axes.reverse();
+        }
+        Transform::new(if self.operands.are_real() { Kind::Real } else { Kind::Complex }, axes)
+    }
+
+    /// Where the convolved axes are, once there are others that count blocks.
+    fn axes_in_blocks(&self) -> Vec<usize> {
+        let moved = |added: &mut usize, blocks: &Blocks| {
+            *added += usize::from(blocks.count() > 1);
+            Some(blocks.geometry.axis + *added)
+        };
+        self.blocks.iter().scan(0, moved).collect()
+    }
+
+    /// The operand, with length 1 along those other axes.
+    fn for_each_block<'p>(&self, operand: Value<'p>) -> Value<'p> {
+        let (mut shape, cut) = (self.bins(), self.blocks.iter().filter(|it| it.count() > 1));
+        cut.rev().for_each(|blocks| shape.insert(blocks.geometry.axis, 1));
+        operand.reshape(shape)
+    }
+
+    fn operand(&self) -> Array {
+        let (bins, slowest) = (self.bins(), self.blocks[0].geometry.axis);
+        let array = Array::new(bins.clone(), true);
+        match self.order {
+            Order::Interleaved(interleaving) => array.interleaved(interleaving),
+            Order::ColumnsFirst { transposed: true } => {
+                array.strides(strides_with_fastest(&bins, slowest))
+            }
+            _ => array,
+        }
+    }
+
+    /// The shape of the filter's spectrum.
+    fn bins(&self) -> Vec<usize> {
+        let last = self.blocks[self.blocks.len() - 1];
+        let is_halved = |blocks| blocks == last && self.operands.are_real();
+        let bins = |it: Blocks| if is_halved(it) { it.length / 2 + 1 } else { it.length };
+        self.with_lengths(&self.operands.filter.shape, bins)
+    }
+
+    /// A shape with other lengths along the convolved axes.
+    fn with_lengths(&self, shape: &[usize], length: impl Fn(Blocks) -> usize) -> Vec<usize> {
+        let mut shape = shape.to_vec();
+        self.blocks.iter().for_each(|&blocks| shape[blocks.geometry.axis] = length(blocks));
+        shape
+    }
+}
+
+/// Those of C order, but with one axis moved to the end.
+fn strides_with_fastest(shape: &[usize], fastest: usize) -> Vec<isize> {
+    let (mut strides, mut next) = (vec![1; shape.len()], shape[fastest]);
+    for axis in (0..shape.len()).rev().filter(|&axis| axis != fastest) {
+        (strides[axis], next) = (next as isize, next * shape[axis]);
+    }
+    strides
+}
