@@ -220,3 +220,15 @@ fn an_overrun_into_a_neighbour_in_scratch_is_a_fault() {
     let Err(Error::Fault(fault)) = outcome else { panic!("{outcome:?}") };
     assert!(matches!(fault.cause, Cause::OutOfBounds { memory: "scratch 0", .. }), "{fault}");
 }
+
+#[test]
+fn bytes_run_as_the_plans_elements_if_they_are_aligned_and_whole() {
+    let plan = Plan::<f32>::new(&device("cpu"), ptxfft::Fft::new([2])).unwrap();
+    let (signal, mut spectrum) = ([3.0f32, 0.0, 1.0, 0.0], [0.0f32; 4]);
+    let (input, output) = (bytemuck::cast_slice(&signal), bytemuck::cast_slice_mut(&mut spectrum));
+    assert!(matches!(plan.run_bytes(Some(&input[1..]), output), Err(Error::Misaligned { .. })));
+    assert!(matches!(plan.run_bytes(None, &mut output[4..]), Err(Error::NotAMultiple { .. })));
+    plan.run_bytes(Some(input), output).unwrap();
+    plan.run_bytes(None, output).unwrap();
+    assert_eq!(spectrum, signal.map(|value| 2.0 * value));
+}

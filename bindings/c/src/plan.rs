@@ -3,7 +3,7 @@
 use crate::pointers::Region;
 use crate::status::{Failure, Result};
 use crate::transform::Precision;
-use ptxfft::{Complex, Device, Element, Error, Extent, Fft, Real};
+use ptxfft::{Device, Error, Extent, Fft, Format};
 use std::ffi::c_void;
 use std::slice;
 
@@ -11,7 +11,7 @@ use std::slice;
 pub struct Plan {
     typed: Typed,
     device: Device,
-    real_bytes: usize,
+    precision: Format,
     runs_in_place: bool,
 }
 
@@ -33,16 +33,17 @@ impl Plan {
     pub fn new(device: &Device, precision: Precision, fft: Fft) -> Result<Self> {
         let problem = ptxfft::Problem::from(fft);
         let runs_in_place = problem.runs_in_place();
-        let (typed, real_bytes) = match precision {
-            Precision::F32 => (Typed::F32(ptxfft::Plan::new(device, problem)?), size_of::<f32>()),
-            Precision::F64 => (Typed::F64(ptxfft::Plan::new(device, problem)?), size_of::<f64>()),
+        let (typed, precision) = match precision {
+            Precision::F32 => (Typed::F32(ptxfft::Plan::new(device, problem)?), Format::F32),
+            Precision::F64 => (Typed::F64(ptxfft::Plan::new(device, problem)?), Format::F64),
         };
-        Ok(Self { typed, device: device.clone(), real_bytes, runs_in_place })
+        Ok(Self { typed, device: device.clone(), precision, runs_in_place })
     }
 
     /// What a batch's input, output and scratch take.
     pub fn bytes(&self, batch: usize) -> Result<[usize; 3]> {
-        let of = |side: Extent| side.len_of(batch).saturating_mul(self.element_bytes(side));
+        let of =
+            |side: Extent| side.len_of(batch).saturating_mul(side.element_bytes(self.precision));
         let [input, output] = self.extents().map(of);
         let scratch = in_either_precision!(self.typed, |plan| plan.scratch_bytes(batch));
         let most = input.max(output).max(scratch);
@@ -57,9 +58,17 @@ impl Plan {
         if batch == 0 {
             return Ok(());
         }
-        self.regions(input, output, batch, |_| self.real_bytes)?;
-        // SAFETY: they are aligned, and equal or apart. The caller promises the rest.
-        Ok(unsafe { in_either_precision!(self.typed, |plan| run(plan, input, output, batch)) }?)
+        self.regions(input, output, batch, |_| self.precision.bytes())?;
+        let [input_bytes, output_bytes, _] = self.bytes(batch)?;
+        // SAFETY: they are not null, and an input that is not the output lies apart from it. The caller
+        // promises the rest.
+        let (input, output) = unsafe {
+            (
+                (input != output).then(|| slice::from_raw_parts(input.cast(), input_bytes)),
+                slice::from_raw_parts_mut(output.cast(), output_bytes),
+            )
+        };
+        Ok(in_either_precision!(self.typed, |plan| plan.run_bytes(input, output))?)
     }
 
     /// # Safety
@@ -77,10 +86,10 @@ impl Plan {
         if batch == 0 {
             return Ok(());
         }
-        let data = self.regions(input, output, batch, |side| self.element_bytes(side))?;
+        let data = self.regions(input, output, batch, |side| side.element_bytes(self.precision))?;
         if !scratch.is_null() || given > 0 {
             let [.., needed] = self.bytes(batch)?;
-            let scratch = Region::new("scratch", scratch, needed, 2 * self.real_bytes)?;
+            let scratch = Region::new("scratch", scratch, needed, 2 * self.precision.bytes())?;
             if given < needed {
                 return Err(Failure::ScratchTooSmall { given, needed });
             }
@@ -117,47 +126,4 @@ impl Plan {
     fn extents(&self) -> [Extent; 2] {
         in_either_precision!(self.typed, |plan| [plan.input(), plan.output()])
     }
-
-    fn element_bytes(&self, side: Extent) -> usize {
-        side.parts() * self.real_bytes
-    }
-}
-
-/// # Safety
-/// As for [`Plan::run`], with pointers that have passed [`Plan::regions`].
-unsafe fn run<T: Real>(
-    plan: &ptxfft::Plan<T>,
-    input: *const c_void,
-    output: *mut c_void,
-    batch: usize,
-) -> ptxfft::Result<()> {
-    let run = match (plan.input().complex, plan.output().complex) {
-        (true, true) => run_as::<Complex<T>, Complex<T>>,
-        (true, false) => run_as::<Complex<T>, T>,
-        (false, true) => run_as::<T, Complex<T>>,
-        (false, false) => run_as::<T, T>,
-    };
-    // SAFETY: those are the plan's elements, and the caller promises the rest.
-    unsafe { run(plan, input, output, batch) }
-}
-
-/// # Safety
-/// As for [`run`], and `I` and `O` are the plan's elements.
-unsafe fn run_as<I: Element, O: Element>(
-    plan: &ptxfft::Plan<O::Real>,
-    input: *const c_void,
-    output: *mut c_void,
-    batch: usize,
-) -> ptxfft::Result<()> {
-    // SAFETY: the output is aligned, has this many elements, and is ours alone.
-    let target =
-        unsafe { slice::from_raw_parts_mut(output.cast::<O>(), plan.output().len_of(batch)) };
-    if input == output {
-        return plan.run_in_place(target);
-    }
-    // SAFETY: so is the input, which lies apart from the output.
-    plan.run(
-        unsafe { slice::from_raw_parts(input.cast::<I>(), plan.input().len_of(batch)) },
-        target,
-    )
 }

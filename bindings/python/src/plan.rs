@@ -4,9 +4,8 @@ use crate::device::Device;
 use crate::dlpack::Memory;
 use crate::error::{detached, exception};
 use crate::{names, stop};
-use bytemuck::{try_cast_slice, try_cast_slice_mut};
 use numpy::{PyReadonlyArray1, PyReadwriteArray1};
-use ptxfft::{Complex, Error, Extent, Format, Problem, Real, Sample};
+use ptxfft::{Complex, Error, Extent, Format, Problem, Real};
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyString};
 use std::any::Any;
@@ -99,7 +98,7 @@ impl Plan {
         let (input, output) = (input.as_slice()?, output.as_slice_mut()?);
         let batch = self.batch(input.len(), output.len() / self.output.element_bytes())?;
         let input = &input[..self.input.bytes(batch)];
-        detached(py, || self.runner().run(self.input.format, input, output))
+        detached(py, || self.runner().run(input, output))
     }
 
     /// Queues the filling of `output_len` elements at `output`, from the start of a DLPack capsule.
@@ -145,7 +144,7 @@ impl Side {
     }
 
     fn element_bytes(&self) -> usize {
-        self.extent.parts() * self.format.bytes()
+        self.extent.element_bytes(self.format)
     }
 
     fn bytes(&self, batch: usize) -> usize {
@@ -169,7 +168,7 @@ struct RawRun {
 
 /// What a plan does, whatever its precision.
 trait Runner: Any + Send + Sync {
-    fn run(&self, format: Format, input: &[u8], output: &mut [u8]) -> ptxfft::Result<()>;
+    fn run(&self, input: &[u8], output: &mut [u8]) -> ptxfft::Result<()>;
 
     /// # Safety
     /// As for [`ptxfft::Plan::enqueue_raw`].
@@ -177,16 +176,9 @@ trait Runner: Any + Send + Sync {
 }
 
 impl<T: Real> Runner for ptxfft::Plan<T> {
-    fn run(&self, format: Format, input: &[u8], output: &mut [u8]) -> ptxfft::Result<()> {
-        let run = match format {
-            Format::U8 => run_numbers::<T, u8>,
-            Format::I8 => run_numbers::<T, i8>,
-            Format::I16 => run_numbers::<T, i16>,
-            Format::F32 => run_numbers::<T, f32>,
-            _ => run_numbers::<T, f64>,
-        };
+    fn run(&self, input: &[u8], output: &mut [u8]) -> ptxfft::Result<()> {
         let stoppable = stop::flag().map(|flag| self.stopped_by(&flag));
-        run(stoppable.as_ref().unwrap_or(self), input, output)
+        stoppable.as_ref().unwrap_or(self).run_bytes(Some(input), output)
     }
 
     unsafe fn enqueue(&self, run: RawRun) -> ptxfft::Result<()> {
@@ -203,34 +195,4 @@ impl<T: Real> Runner for ptxfft::Plan<T> {
         // SAFETY: as above, and the operand has the plan's length.
         unsafe { self.enqueue_raw_with_operand(stream, input, output, scratch, address, batch) }
     }
-}
-
-fn run_numbers<T: Real, N: ptxfft::Number>(
-    plan: &ptxfft::Plan<T>,
-    input: &[u8],
-    output: &mut [u8],
-) -> ptxfft::Result<()> {
-    let run = match (plan.input().complex, plan.output().complex) {
-        (false, false) => run_elements::<T, N, T>,
-        (false, true) => run_elements::<T, N, Complex<T>>,
-        (true, false) => run_elements::<T, Complex<N>, T>,
-        (true, true) => run_elements::<T, Complex<N>, Complex<T>>,
-    };
-    run(plan, input, output)
-}
-
-fn run_elements<T: Real, I: Sample, O: ptxfft::Element<Real = T>>(
-    plan: &ptxfft::Plan<T>,
-    input: &[u8],
-    output: &mut [u8],
-) -> ptxfft::Result<()> {
-    let misaligned = |bytes: &[u8], alignment| Error::Misaligned {
-        address: bytes.as_ptr().addr() as u64,
-        alignment,
-    };
-    let errors = (misaligned(input, align_of::<I>()), misaligned(output, align_of::<O>()));
-    plan.run::<I, O>(
-        try_cast_slice(input).or(Err(errors.0))?,
-        try_cast_slice_mut(output).or(Err(errors.1))?,
-    )
 }

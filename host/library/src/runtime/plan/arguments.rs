@@ -4,7 +4,7 @@ use super::contract::Contents;
 use super::executor::Executor;
 use crate::backend::run::{Input, List, Run};
 use crate::runtime::memory::{Memory, MemoryMut};
-use crate::{Argument, Buffer, Complex, Element, Error, Result, Sample, Stream};
+use crate::{Argument, Buffer, Complex, Element, Error, Extent, Result, Sample, Stream};
 use bytemuck::{cast_slice, cast_slice_mut};
 use gpu_std::Real;
 use std::marker::PhantomData;
@@ -112,7 +112,25 @@ impl<'a, Place> Arguments<'a, Place> {
     }
 }
 
-impl Arguments<'_, OnHost> {
+impl<'a> Arguments<'a, OnHost> {
+    /// The next input and the next output, as bytes. Without an input, the run is in place.
+    pub(super) fn bytes(
+        mut self,
+        input: Option<(&'a [u8], Extent)>,
+        (output, extent): (&'a mut [u8], Extent),
+    ) -> Result<Self> {
+        let precision = self.executor.signature().precision;
+        self.inputs.push(match input {
+            Some((input, extent)) => {
+                Input::Apart((Memory::Host(input), Contents::of_bytes(input, extent, precision)?))
+            }
+            None => Input::InOutput(self.outputs.len()),
+        });
+        let contents = Contents::of_bytes(output, extent, precision)?;
+        self.outputs.push((MemoryMut::Host(output), contents));
+        Ok(self)
+    }
+
     /// Runs, and waits for the results. The batch goes through the device in pieces, so only one item
     /// has to fit it, beside the shared arrays. Several devices take an equal share each.
     pub fn run(mut self) -> Result<()> {

@@ -42,6 +42,17 @@ impl Contents {
     pub fn of<S: Sample>(len: usize) -> Self {
         Self { format: S::FORMAT, complex: S::COMPLEX, len }
     }
+
+    /// Bytes that are taken for the elements of an extent.
+    pub fn of_bytes(bytes: &[u8], extent: Extent, precision: Format) -> Result<Self> {
+        let (format, size) = (extent.format.unwrap_or(precision), extent.element_bytes(precision));
+        let (address, alignment) = (bytes.as_ptr().addr(), format.bytes());
+        if !address.is_multiple_of(alignment) {
+            return Err(Error::Misaligned { address: address as u64, alignment });
+        }
+        Error::check_multiple("the number of bytes", bytes.len(), "an element's", size)?;
+        Ok(Self { format, complex: extent.complex, len: bytes.len() / size })
+    }
 }
 
 impl Contract {

@@ -171,6 +171,13 @@ impl<T: Real> Plan<T> {
         self.short(self.arguments().in_place(data).run())
     }
 
+    /// As [`run`](Self::run), or with no input as [`run_in_place`](Self::run_in_place), for a caller that learns
+    /// the types from the plan. The bytes must be aligned for their numbers.
+    pub fn run_bytes(&self, input: Option<&[u8]>, output: &mut [u8]) -> Result<()> {
+        let input = input.map(|bytes| (bytes, self.input()));
+        self.short(self.arguments().bytes(input, (output, self.output()))?.run())
+    }
+
     /// Queues a run on buffers of the device. Any scratch is taken and given back in stream order.
     pub fn enqueue<I: Sample, O: Element<Real = T>>(
         &self,
