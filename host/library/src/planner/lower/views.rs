@@ -119,7 +119,10 @@ fn reshape(at: &[Index], from: &[usize], to: &[usize]) -> Vec<Index> {
         if have == need {
             let number = Index::flatten(&at[first..taken], &from[first..taken]);
             match &to[reshaped.len()..given] {
-                [_] => reshaped.push(number),
+                // It takes no remainder, even if a pad lets it pass the end.
+                [ones @ .., _] if ones.iter().all(|&length| length == 1) => {
+                    reshaped.extend(ones.iter().map(|_| Index::default()).chain([number]));
+                }
                 axes => reshaped.extend(number.unflatten(axes)),
             }
             first = taken;
