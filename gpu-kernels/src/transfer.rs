@@ -17,6 +17,18 @@ pub fn load<T: Real>(source: Global<Complex<T>>, step: i64) {
     value::set(source.read(cursor::plus(step)));
 }
 
+/// Reads the value from an array that this launch does not write, or not before it has read there.
+#[kernel(T = [f32, f64])]
+pub fn read<T: Real>(source: Table<Complex<T>>, step: i64) {
+    value::set(source.read(cursor::plus(step)));
+}
+
+/// The same for a real value.
+#[kernel(T = [f32, f64])]
+pub fn read_real<T: Real>(source: Table<T>, step: i64) {
+    value::set(Complex::from(source.read(cursor::plus(step))));
+}
+
 /// Writes the value to device memory.
 #[kernel(T = [f32, f64])]
 pub fn store<T: Real>(target: Global<Complex<T>>, step: i64) {

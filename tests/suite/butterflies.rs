@@ -2,7 +2,7 @@
 
 use crate::support::{DEVICE, assert_close, noise, run_guarded};
 use gpu_kernels::butterfly::{butterfly, twiddle, twiddled_butterfly};
-use ptxfft::planner::{Candidate, Schedule};
+use ptxfft::planner::{self, Schedule};
 use ptxfft::{Complex, Fft, Plan, Real, cast};
 use std::f64::consts::TAU;
 
@@ -18,7 +18,8 @@ fn check<T: Real>(radices: &[u32]) {
     let schedule =
         Schedule { radices: vec![radices.to_vec()], units: 2, threads: 32, ..Schedule::default() };
     let limits = crate::support::limits();
-    let candidate = Candidate::new::<T>(&Fft::new([length]).into(), &limits, 0).unwrap().unwrap();
+    let candidate =
+        planner::candidate::<T>(&Fft::new([length]).into(), &limits, 0).unwrap().unwrap();
     let recipe = candidate.recipe::<T>(&[schedule], &limits);
     // SAFETY: the planner wrote the recipe, and this test runs it in the simulator by default.
     let plan = unsafe { Plan::<T>::from_recipe(&DEVICE, recipe) }.unwrap();

@@ -3,7 +3,7 @@
 use crate::support::draw::{any_trial, with_any_layout};
 use crate::support::{DEVICE, Precision, Trial, check_all, in_parts, limits, skip};
 use fastrand::Rng;
-use ptxfft::planner::{Candidate, Limits, plan, ranked};
+use ptxfft::planner::{self, Limits, plan, ranked};
 use ptxfft::recipe::Recipe;
 use ptxfft::{Convolution, Device, Fft, Mode, Plan, Problem, Real};
 
@@ -51,7 +51,8 @@ in_parts!(the_planners_own_choices_are_right, 0..8, |part| {
 fn check_in_a_cluster<T: Real>(trial: &Trial, device: &Device) -> bool {
     let (limits, mut random) = (device.limits().unwrap(), Rng::with_seed(trial.seed));
     let recipe = |choice| {
-        let candidate = Candidate::new::<T>(&trial.fft().into(), &limits, choice).unwrap().unwrap();
+        let candidate =
+            planner::candidate::<T>(&trial.fft().into(), &limits, choice).unwrap().unwrap();
         let is_cluster =
             candidate.kernels().iter().any(|kernel| kernel.name().starts_with("cluster"));
         let any = |kernel| random.choice(ranked::<T>(kernel, &limits, 20)).unwrap().1;

@@ -3,7 +3,7 @@
 use crate::support::draw::any_trial;
 use crate::support::{CARDS, Trial, noise, smooth_length};
 use gpu_std::sim::Traffic;
-use ptxfft::planner::{Candidate, Limits, Schedule, plan, ranked};
+use ptxfft::planner::{self, Limits, Schedule, plan, ranked};
 use ptxfft::recipe::{Recipe, Step};
 use ptxfft::{
     Algorithm, Bins, BitReversal, Channels, Convolution, Device, Error, Fft, Format, Measure, Mode,
@@ -116,8 +116,9 @@ fn any_route_and_schedule_is_right() {
         let shared_per_block = random.choice([2 << 10, 8 << 10, 99 << 10]).unwrap();
         let limits = Limits { shared_per_block, ..Limits::SM_89 };
         let trial = any_trial(seed, 5000);
-        let candidate =
-            Candidate::new::<T>(&trial.fft().into(), &limits, random.usize(..12)).unwrap().unwrap();
+        let candidate = planner::candidate::<T>(&trial.fft().into(), &limits, random.usize(..12))
+            .unwrap()
+            .unwrap();
         let any = |kernel| random.choice(ranked::<T>(kernel, &limits, 300)).unwrap().1;
         let schedules: Vec<_> = candidate.kernels().iter().map(any).collect();
         let (device, recipe) =
@@ -267,7 +268,7 @@ fn padding_removes_every_bank_conflict_where_it_can() {
     {
         let length: u32 = along.iter().product();
         let candidate =
-            Candidate::new::<f32>(&Fft::new([length as usize]).into(), &Limits::SM_90, 0)
+            planner::candidate::<f32>(&Fft::new([length as usize]).into(), &Limits::SM_90, 0)
                 .unwrap()
                 .unwrap();
         let schedule = Schedule {

@@ -7,7 +7,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Parser;
-use ptxfft::planner::{Candidate, Limits, Schedule, ranked};
+use ptxfft::planner::{self, Limits, Schedule, ranked};
 use ptxfft::recipe::Launch;
 use ptxfft::{
     Bins, Buffer, Channels, Complex, Convolution, Device, DeviceChoice, Fft, Format, Measure, Mode,
@@ -71,8 +71,8 @@ fn survey_in<T: Real>(device: &Device, options: &Options, precision: &str) -> Re
         let problem = parse(operation, shape).with_context(|| name.clone())?;
         let mut seen = BTreeSet::new();
         for number in 0..options.candidates {
-            let candidate =
-                Candidate::new::<T>(&problem, &limits, number)?.context("it has no candidate")?;
+            let candidate = planner::candidate::<T>(&problem, &limits, number)?
+                .context("it has no candidate")?;
             if !seen.insert(format!("{candidate:?}")) {
                 break;
             }

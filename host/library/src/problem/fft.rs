@@ -1,7 +1,7 @@
 //! A Fourier, cosine or sine transform, and the checks on it.
 
 use super::{Layout, check_power_of_two};
-use crate::program::Transform;
+use crate::program::{Builder, Program, Transform, Value};
 use crate::{Direction, Error, Kind, Norm, Result, Type};
 
 /// A transform along some axes of an array.
@@ -148,6 +148,25 @@ impl Fft {
     /// What the result is multiplied by.
     pub fn scale(&self) -> f64 {
         self.transform().scale(&self.shape)
+    }
+
+    pub(crate) fn program(&self) -> Result<Program> {
+        let ([input, output], p) = (self.layouts()?, Builder::new());
+        p.output_to(output, self.apply(p.input_from(input)));
+        p.build()
+    }
+
+    /// The transform of a value, which is first padded or cut to fit.
+    pub(crate) fn apply<'p>(&self, mut x: Value<'p>) -> Value<'p> {
+        let transform = self.transform();
+        let halved = transform.halved_axis().filter(|_| transform.gives_reals());
+        for &axis in self.axes.iter().filter(|&&axis| Some(axis) != halved) {
+            x = x.resize(axis, self.shape[axis]);
+        }
+        match halved {
+            Some(axis) => x.transform_to(transform, self.shape[axis]),
+            None => x.transform(transform),
+        }
     }
 
     pub(crate) fn transform(&self) -> Transform {

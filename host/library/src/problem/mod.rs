@@ -1,9 +1,7 @@
-//! What to compute, as plain data.
+//! What a plan can do. Each problem builds a program, but for three that have kernels of their own.
 //!
-//! A problem describes one item: an input array and an output array. The batch is not part of it.
+//! A problem describes one item. The batch is not part of it.
 //! A run takes as many items as its data holds, end to end.
-
-#![allow(dead_code, reason = "nothing calls the builders yet")]
 
 mod channels;
 mod convolution;
@@ -11,6 +9,7 @@ mod extraction;
 mod fft;
 mod overlap_add;
 mod pipeline;
+pub mod planning;
 mod spectra;
 
 pub use channels::Channels;
@@ -21,8 +20,10 @@ pub use overlap_add::OverlapAdd;
 pub use pipeline::Pipeline;
 pub use spectra::{Bins, Measure, Spectra};
 
+use crate::planner::Limits;
 use crate::recipe::Table;
-use crate::{Error, Extent, Layout, Result};
+use crate::{Error, Extent, Format, Layout, Program, Real, Result};
+use std::sync::Arc;
 
 pub(crate) use crate::program::LONGEST;
 
@@ -47,6 +48,7 @@ pub struct BitReversal {
 #[non_exhaustive]
 #[allow(missing_docs)]
 pub enum Problem {
+    Program(Arc<Program>),
     Fft(Fft),
     Transpose(Transpose),
     BitReversal(BitReversal),
@@ -65,9 +67,15 @@ impl Problem {
     /// The layouts of one item's input and output, or what is wrong with the problem on any device.
     ///
     /// The output of a `FilterSpectrum` is empty here. Only [`Plan::output`](crate::Plan::output) has it.
+    /// Of a program they are the first input and output.
     pub fn layouts(&self) -> Result<[Layout; 2]> {
         let complex = |shape: &[usize]| Layout::new(shape, None, true);
         match *self {
+            Self::Program(ref program) => {
+                let input = program.inputs().first().map(|input| input.layout.clone());
+                let output = program.outputs().first().ok_or(Error::NoOutput)?.0.layout.clone();
+                Ok([input.unwrap_or(Layout::flat(Extent::complex(0))), output])
+            }
             Self::Fft(ref fft) => fft.layouts(),
             Self::Transpose(Transpose { rows, columns }) => {
                 Ok([complex(&[rows, columns])?, complex(&[columns, rows])?])
@@ -92,9 +100,39 @@ impl Problem {
         }
     }
 
+    /// Its program for a card with these limits, or with none for the CPU. There is none if it has kernels of its own.
+    pub(crate) fn program(
+        &self,
+        precision: Format,
+        limits: Option<&Limits>,
+    ) -> Result<Option<Arc<Program>>> {
+        (if precision == Format::F32 { Self::program_in::<f32> } else { Self::program_in::<f64> })(
+            self, limits,
+        )
+    }
+
+    fn program_in<T: Real>(&self, limits: Option<&Limits>) -> Result<Option<Arc<Program>>> {
+        let program = match self {
+            Self::Program(program) => return Ok(Some(program.clone())),
+            Self::Fft(fft) if fft.algorithm == Algorithm::Fused || limits.is_none() => {
+                fft.program()
+            }
+            Self::Fft(_) | Self::Transpose(_) | Self::BitReversal(_) => return Ok(None),
+            Self::Pipeline(pipeline) => pipeline.program(),
+            Self::Spectra(spectra) => spectra.program(),
+            Self::Channels(channels) => channels.program(),
+            Self::Extraction(extraction) => extraction.program::<T>(),
+            Self::OverlapAdd(overlap_add) => overlap_add.program(),
+            Self::Convolution(convolution) => convolution.program::<T>(limits),
+            Self::FilterSpectrum(convolution) => convolution.filter_program::<T>(limits),
+        };
+        Ok(Some(program?.into()))
+    }
+
     /// What its windows, taps and tables take.
     pub(crate) fn table_bytes(&self) -> usize {
         match self {
+            Self::Program(program) => program.table_bytes(),
             Self::Pipeline(pipeline) => pipeline.tables.iter().map(Table::size).sum(),
             Self::Spectra(spectra) => size_of_val(&*spectra.window),
             Self::Channels(channels) => size_of_val(&*channels.taps),
@@ -106,8 +144,13 @@ impl Problem {
 
     /// Whether the input and the output may be the same memory. Their layouts must be equal.
     pub fn runs_in_place(&self) -> bool {
-        matches!(self, Self::Fft(_) | Self::BitReversal(_) | Self::Pipeline(_))
-            && self.layouts().is_ok_and(|[input, output]| input == output)
+        match self {
+            Self::Program(program) => program.runs_in_place(0, 0),
+            Self::Fft(_) | Self::BitReversal(_) | Self::Pipeline(_) => {
+                self.layouts().is_ok_and(|[input, output]| input == output)
+            }
+            _ => false,
+        }
     }
 }
 
@@ -115,6 +158,12 @@ fn check_power_of_two(operation: &'static str, length: usize) -> Result<()> {
     match length.is_power_of_two() {
         true => Ok(()),
         false => Err(Error::NotPowerOfTwo { operation, length }),
+    }
+}
+
+impl From<Program> for Problem {
+    fn from(program: Program) -> Self {
+        Self::Program(program.into())
     }
 }
 

@@ -1,6 +1,7 @@
 //! A transform with stages of the user's own fused into it.
 
 use super::{Algorithm, Fft, Layout};
+use crate::program::{Builder, Program, Value};
 use crate::recipe::Table;
 use crate::{Direction, Error, Kind, Result};
 use bytemuck::Pod;
@@ -83,6 +84,21 @@ impl Pipeline {
             return Ok([input, output]);
         };
         Err(Error::NotForStages { reason })
+    }
+
+    pub(crate) fn program(&self) -> Result<Program> {
+        let ([input, output], p) = (self.layouts()?, Builder::new());
+        self.tables.iter().for_each(|table| _ = p.table(table.clone()));
+        let through = |stages: &[Call], x| {
+            // SAFETY: whoever added each stage has vouched for it.
+            stages.iter().fold(x, |x: Value, stage| unsafe { x.stage(stage.clone()) })
+        };
+        let mut x = self.fft.apply(through(&self.before, p.input_from(input)));
+        if let Some(between) = &self.between {
+            x = self.fft.clone().inverse().apply(through(between, x));
+        }
+        p.output_to(output, through(&self.after, x));
+        p.build()
     }
 
     fn lacks_a_table(&self) -> bool {

@@ -3,6 +3,7 @@
 use crate::backend::cpu::{self, Routine};
 use crate::backend::cuda::{Executable, Gpu};
 use crate::backend::signature::Signature;
+use crate::program::Explanation;
 use crate::recipe::{Recipe, Step, Table};
 use crate::{Format, Problem, Result};
 use std::borrow::Cow;
@@ -16,6 +17,7 @@ pub struct Compiled {
     /// What its tables and code take. The cache adds what its key takes.
     pub bytes: usize,
     pub code: Code,
+    pub explanation: Arc<Explanation>,
 }
 
 #[derive(Clone)]
@@ -35,7 +37,8 @@ impl Compiled {
         // SAFETY: the caller vouches for the recipe.
         let executable = unsafe { Executable::new(gpu, recipe, signature.clone()) }?;
         let bytes = table_bytes(recipe) + executable.code_bytes();
-        Ok(Self { signature, bytes, code: Code::Gpu(executable.into()) })
+        let explanation = recipe.explained().into();
+        Ok(Self { signature, bytes, code: Code::Gpu(executable.into()), explanation })
     }
 
     pub fn for_simulator(mut recipe: Recipe, precision: Format) -> Result<Self> {
@@ -47,13 +50,19 @@ impl Compiled {
         let launches = recipe.launches.iter().map(|launch| bytes_of(&launch.steps));
         let bytes = table_bytes(&recipe) + size_of::<Recipe>() + launches.sum::<usize>();
         let signature = Signature::of(&recipe, precision).into();
-        Ok(Self { signature, bytes, code: Code::Simulator(recipe.into()) })
+        let explanation = recipe.explained().into();
+        Ok(Self { signature, bytes, code: Code::Simulator(recipe.into()), explanation })
     }
 
     pub fn for_cpu(problem: &Problem, precision: Format) -> Result<Self> {
         let (signature, routine) = cpu::plan(problem, precision)?;
         let bytes = cpu::table_bytes(problem, precision)?;
-        Ok(Self { signature: signature.into(), bytes, code: Code::Cpu(routine) })
+        Ok(Self {
+            signature: signature.into(),
+            bytes,
+            code: Code::Cpu(routine),
+            explanation: Arc::default(),
+        })
     }
 
     /// Whether dropping this would leave its code to another holder.

@@ -50,7 +50,7 @@ fn plan_in<T: Real>(problem: &Problem) -> Result<(Item, Arc<dyn Unary<T>>)> {
         Problem::OverlapAdd(overlap_add) => Arc::new(overlap_add.clone()),
         Problem::Convolution(convolution) => return convolution::plan(convolution),
         Problem::FilterSpectrum(convolution) => return convolution::plan_filter(convolution),
-        Problem::Pipeline(_) => {
+        Problem::Pipeline(_) | Problem::Program(_) => {
             return Err(Error::NotForStages { reason: "they run on a GPU or in the simulator" });
         }
     };

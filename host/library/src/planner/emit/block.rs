@@ -28,6 +28,8 @@ pub struct Block<'a, T> {
     pub passes: &'a [Pass],
     /// The shared memory that padding may bring an exchange to.
     pub budget: u32,
+    /// The slots that any pass's values take. As many after them are for a fold's totals.
+    pub held_slots: u32,
     pub shared_in_use: bool,
     pub precision: PhantomData<T>,
 }
@@ -83,9 +85,13 @@ impl<T: Real> Block<'_, T> {
         ));
     }
 
-    fn global<'b>(&'b self, direction: Direction<'b>, rounds: &'b [Round]) -> Transfer<'b> {
+    fn global<'b>(&'b self, direction: Direction, rounds: &'b [Round]) -> Transfer<'b> {
         let memory = Memory::Global(&self.kernel.lines[direction.end()]);
         Transfer { direction, memory, rounds, may_run_out: self.may_run_out() }
+    }
+
+    pub fn first_free_slot(&self) -> u32 {
+        self.held_slots * if self.kernel.iterations() > 1 { 2 } else { 1 }
     }
 
     pub fn may_run_out(&self) -> bool {

@@ -6,13 +6,13 @@ use crate::Real;
 use crate::planner::kernel::{Dimension, Indexing, Lines, Taps};
 use crate::recipe::Step;
 use gpu_kernels::divisor::Divisor;
+use gpu_kernels::sample::Encoding;
 use gpu_kernels::spectra::{add_tap, seek_branch};
 
 /// The taps are added in the order of the samples.
 pub fn filtered_load<T: Real>(transfer: Transfer, indexing: &Indexing, taps: &Taps) -> Vec<Step> {
-    let Memory::Global(lines @ &Lines { encoding: Some(encoding), .. }) = transfer.memory else {
-        unreachable!("a filter reads samples");
-    };
+    let Memory::Global(lines) = transfer.memory else { unreachable!("a filter reads samples") };
+    let encoding = lines.encoding.unwrap_or(Encoding { format: T::FORMAT, zero: 0.0 });
     let (parts, &Taps { table, branches, each, oversampling }) = (indexing.parts(), taps);
     // The branch is the cursor's position, in the samples as in the taps.
     let lines = &Lines { inner: vec![Dimension::new(branches, 0)], ..lines.clone() };

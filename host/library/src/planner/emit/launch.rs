@@ -12,8 +12,13 @@ use crate::planner::schedule::footprint::Footprint;
 use crate::recipe::{Grid, Launch, Recipe};
 use std::marker::PhantomData;
 
-/// Adds a kernel's launch to a recipe.
-pub fn add<T: Real>(recipe: &mut Recipe, kernel: &Kernel, schedule: &Schedule, limits: &Limits) {
+/// A kernel's launch. Its tables are added to the recipe.
+pub fn of<T: Real>(
+    recipe: &mut Recipe,
+    kernel: &Kernel,
+    schedule: &Schedule,
+    limits: &Limits,
+) -> Launch {
     let passes = schedule.passes(kernel);
     let footprint =
         Footprint::padded::<T>(&ScheduledKernel::new(kernel, schedule, &passes), limits);
@@ -35,6 +40,10 @@ pub fn add<T: Real>(recipe: &mut Recipe, kernel: &Kernel, schedule: &Schedule, l
         subkernel: subkernels.first(),
         passes: &passes,
         budget: footprint.budget,
+        held_slots: passes
+            .iter()
+            .map(|pass| pass.rounds(schedule.threads) * (pass.radix + 1))
+            .fold(0, u32::max),
         shared_in_use: kernel.iterations() > 1,
         precision: PhantomData,
     };
@@ -52,7 +61,7 @@ pub fn add<T: Real>(recipe: &mut Recipe, kernel: &Kernel, schedule: &Schedule, l
         block.store_flat(view);
     }
     prefetch::add::<T>(&mut block.launch, block.recipe, kernel, limits);
-    block.recipe.launches.push(block.launch);
+    block.launch
 }
 
 /// All that lies between the first program's load and the last one's store.

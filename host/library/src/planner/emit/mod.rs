@@ -2,7 +2,10 @@
 
 mod block;
 mod cluster;
+mod evaluation;
+pub mod evaluator;
 mod filtered_load;
+pub mod integers;
 pub mod launch;
 mod ops;
 mod prefetch;

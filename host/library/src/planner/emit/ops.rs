@@ -1,21 +1,23 @@
 //! Writes the steps of each operation between a program's load and its store.
 
 use super::block::Block;
+use super::evaluation::evaluate;
 use super::round::Round;
-use super::transfer::{Direction, Memory, Transfer};
-use crate::planner::kernel::{IndexRange, Indexing, Op, Phase, Visit};
+use super::transfer::{Direction, Transfer};
+use crate::planner::kernel::{IndexRange, IndexRanges, Op, Phase};
 use crate::planner::schedule::exchange::Exchange;
 use crate::planner::schedule::pass::Handoff;
+use crate::planner::task::Fold;
 use crate::recipe::{Formula, Step};
 use crate::{Complex, Real};
 use gpu_kernels::butterfly::{butterfly, twiddle, twiddled_butterfly};
 use gpu_kernels::divisor::Divisor;
 use gpu_kernels::layout::Subtransforms;
-use gpu_kernels::pointwise::{conjugate, keep_real, multiply, phase_twiddle, scale, zero};
+use gpu_kernels::maps::Map;
+use gpu_kernels::pointwise::{conjugate, keep_real, multiply, number, phase_twiddle, scale, zero};
 use gpu_kernels::real::{real_post_process, seek_partner};
 use gpu_kernels::roots::{narrow, root};
 use gpu_kernels::seek::seek_shared;
-use gpu_kernels::spectra::{start_total, take_total, window, window_pair};
 use gpu_kernels::transfer::{load_shared, store_shared};
 use gpu_std::stage::{Call, TableId};
 use std::ops::Range;
@@ -25,38 +27,12 @@ pub fn apply<T: Real>(block: &mut Block<T>, op: &Op) {
     match *op {
         Op::Fft => fft(block),
         Op::Conjugate => block.each_round(|round| round.each_value(0, |_| conjugate::bind::<T>())),
-        Op::Weigh(ref indexing) => weigh(block, indexing),
-        Op::Window { ref table, subtransforms, bound, pairs } => {
-            let table = block.table(table.clone());
-            let stage = |step| {
-                if pairs {
-                    window_pair::bind::<T>(table, step)
-                } else {
-                    window::bind::<T>(table, step)
-                }
-            };
-            block.located(subtransforms, |round| {
-                round.each_value_in(subtransforms, 0..bound.into(), stage)
-            });
-        }
+        Op::Weigh(ref ranges, subtransforms) => weigh(block, ranges, subtransforms),
         Op::Map { ref stage, subtransforms, ref positions } => {
             map(block, stage, subtransforms, positions.clone())
         }
-        Op::Visit { ref visit, ref lines, ref indexing } => {
-            // Every item has the same spectrum, so any line may read it.
-            let may_run_out = !matches!(visit, Visit::Multiply) && block.may_run_out();
-            let memory = Memory::Global(lines);
-            block.add(
-                Transfer {
-                    direction: Direction::Visit(visit),
-                    memory,
-                    rounds: &block.rounds(),
-                    may_run_out,
-                }
-                .ranges::<T>(indexing),
-            );
-        }
-        Op::Total { ref stage, bound, iterations } => total(block, stage, bound, iterations),
+        Op::Evaluate(ref evaluation) => evaluate(block, evaluation),
+        Op::Fold { fold: how, complex, bound } => fold(block, how, complex, bound),
         Op::Multiply { ref table, subtransforms, bound } => {
             let table = block.table(table.clone());
             let stage = |step| multiply::bind::<T>(table, step);
@@ -82,15 +58,15 @@ pub fn apply<T: Real>(block: &mut Block<T>, op: &Op) {
     }
 }
 
-fn weigh<T: Real>(block: &mut Block<T>, indexing: &Indexing) {
-    for IndexRange { from, to, weight, .. } in indexing.ranges.iter() {
+fn weigh<T: Real>(block: &mut Block<T>, ranges: &IndexRanges, subtransforms: Subtransforms) {
+    for IndexRange { from, to, weight, .. } in ranges.iter() {
         let stage = match weight {
             [1.0, 1.0] => continue,
             [1.0, -1.0] => conjugate::bind::<T>(),
             [re, 0.0] => keep_real::bind::<T>(T::narrow(re)),
             [re, im] => scale::bind::<T>(T::narrow(re), T::narrow(im)),
         };
-        map(block, &stage, indexing.subtransforms, from as u32..to as u32);
+        map(block, &stage, subtransforms, from as u32..to as u32);
     }
 }
 
@@ -107,12 +83,27 @@ fn map<T: Real>(
 }
 
 /// Makes all the steps so far an iteration.
-fn total<T: Real>(block: &mut Block<T>, stage: &Call, bound: u32, iterations: u32) {
-    map(block, stage, Subtransforms::single(), 0..bound);
+fn fold<T: Real>(
+    block: &mut Block<T>,
+    Fold { laps, join, identity }: Fold,
+    complex: bool,
+    bound: u32,
+) {
+    let totals = block.held_slots;
+    let with_totals = |block: &mut Block<T>, stage: Call, slots: &dyn Fn(u32, u32) -> Vec<u32>| {
+        block.each_round(|round| {
+            let values = round.pass.radix + u32::from(bound > round.pass.length);
+            let slots = (0..values).map(|r| slots(round.slot(r), totals + round.slot(r)));
+            slots.map(|slots| Step::Apply { call: stage.clone(), slots }).collect()
+        });
+    };
+    with_totals(block, join.stage::<T>(&[complex; 2]), &|value, total| vec![total, total, value]);
     let steps = std::mem::take(&mut block.launch.steps);
-    map(block, &start_total::bind::<T>(), Subtransforms::single(), 0..bound);
-    block.launch.steps.push(Step::Repeat { laps: iterations, steps });
-    map(block, &take_total::bind::<T>(), Subtransforms::single(), 0..bound);
+    // Only some threads have a value after their last.
+    with_totals(block, zero::bind::<T>(), &|value, _| vec![value]);
+    with_totals(block, number::bind::<T>(identity, 0.0), &|_, total| vec![total]);
+    block.launch.steps.push(Step::Repeat { laps: laps as u32, steps });
+    with_totals(block, Map::Copy.stage::<T>(&[complex]), &|value, total| vec![value, total]);
 }
 
 fn fft<T: Real>(block: &mut Block<T>) {

@@ -18,11 +18,9 @@ pub struct Round {
     first_slot: u32,
     /// For a value after the butterfly's last: the one at the end of a real spectrum.
     spare_slot: u32,
-    /// The values that a range of positions may reach.
-    values: Range<u32>,
-    /// Those of a line that it assigns to any thread. Tests of a position often need not be made
+    /// The butterflies of a line that it assigns to any thread. Tests of a position often need not be made
     /// for them.
-    butterflies: Range<u32>,
+    pub butterflies: Range<u32>,
 }
 
 impl Round {
@@ -41,16 +39,10 @@ impl Round {
                 seek_line: seek_line(mapping),
                 first_slot,
                 spare_slot,
-                values: 0..pass.radix + 1,
                 butterflies: pass.butterflies_among(number * threads, busy.min(threads)),
             }
         };
         (0..pass.rounds(threads)).map(round).collect()
-    }
-
-    /// The same, with only some values within reach.
-    pub fn only(&self, values: Range<u32>) -> Self {
-        Self { values, ..self.clone() }
     }
 
     /// A call on the butterfly's first value, or on all of them.
@@ -59,8 +51,11 @@ impl Round {
     }
 
     pub fn call_on(&self, value: u32, call: Call) -> Step {
-        let slot = if value < self.pass.radix { self.first_slot + value } else { self.spare_slot };
-        Step::Call { call, slot }
+        Step::Call { call, slot: self.slot(value) }
+    }
+
+    pub fn slot(&self, value: u32) -> u32 {
+        if value < self.pass.radix { self.first_slot + value } else { self.spare_slot }
     }
 
     /// Puts the cursor on the thread's line, and on the position of its butterfly.
@@ -85,16 +80,6 @@ impl Round {
         positions: Range<i64>,
         stage: impl Fn(i64) -> Call,
     ) -> Vec<Step> {
-        self.calls_in(subtransforms, positions, |offset| vec![stage(offset)])
-    }
-
-    /// The same with several calls on each.
-    pub fn calls_in(
-        &self,
-        subtransforms: Subtransforms,
-        positions: Range<i64>,
-        stages: impl Fn(i64) -> Vec<Call>,
-    ) -> Vec<Step> {
         let period = i64::from(self.pass.period(subtransforms));
         // The cursor's position is below `bound(end)` in the butterflies before `end`.
         let element_step = i64::from(subtransforms.element_step);
@@ -111,10 +96,10 @@ impl Round {
                 [positions.start, positions.end].map(|at| (at - offset).clamp(least, most));
             let test =
                 (to - from < most - least).then_some(Condition::PositionIn(from as u32, to as u32));
-            let calls = || stages(offset).into_iter().map(|call| self.call_on(r, call)).collect();
-            (from < to && (r < self.pass.radix || has_spare)).then(|| only_if(test, calls()))
+            let call = || vec![self.call_on(r, stage(offset))];
+            (from < to && (r < self.pass.radix || has_spare)).then(|| only_if(test, call()))
         };
-        self.values.clone().filter_map(value).flatten().collect()
+        (0..=self.pass.radix).filter_map(value).flatten().collect()
     }
 }
 

@@ -2,27 +2,24 @@
 
 use super::round::{Round, each_round, only_if};
 use crate::Real;
-use crate::planner::kernel::{End, Fence, IndexRange, Indexing, Lines, Orientation, Part, Visit};
+use crate::planner::kernel::{End, IndexRange, Indexing, Lines, Orientation, Part};
 use crate::planner::schedule::exchange::SharedView;
 use crate::recipe::{Condition, Step};
 use gpu_kernels::divisor::Divisor;
 use gpu_kernels::layout::{SharedLayout, Spacing, Subtransforms};
-use gpu_kernels::phase::whiten;
-use gpu_kernels::pointwise::{keep_real, multiply_element, zero};
-use gpu_kernels::seek::{jump, seek, seek_across, seek_lap, seek_shared, seek_start, step_on};
-use gpu_kernels::spectra::subtract_mean;
+use gpu_kernels::pointwise::zero;
+use gpu_kernels::sample::{store_sample, store_sample_part};
+use gpu_kernels::seek::{jump, seek, seek_lap, seek_shared};
 use gpu_kernels::transfer::*;
-use gpu_std::stage::{Call, Start};
+use gpu_std::stage::Call;
 
 #[derive(Clone, Copy)]
-pub enum Direction<'a> {
+pub enum Direction {
     Load,
     Store,
-    /// Neither, but something else at each element's place.
-    Visit(&'a Visit),
 }
 
-impl Direction<'_> {
+impl Direction {
     /// Which of a kernel's two ends it is.
     pub fn end(self) -> End {
         if matches!(self, Self::Store) { End::Target } else { End::Source }
@@ -38,7 +35,7 @@ pub enum Memory<'a> {
 /// A load or a store by all the rounds of a pass.
 #[derive(Clone, Copy)]
 pub struct Transfer<'a> {
-    pub direction: Direction<'a>,
+    pub direction: Direction,
     pub memory: Memory<'a>,
     pub rounds: &'a [Round],
     /// Whether a block can have lines that are not in this memory.
@@ -53,19 +50,15 @@ impl Transfer<'_> {
     pub fn ranges<T: Real>(self, indexing: &Indexing) -> Vec<Step> {
         let joined = indexing.ranges.joined();
         let has_pairs = joined.iter().any(|range| range.part == Part::Pair);
+        let is_computed = matches!(self.memory, Memory::Global(Lines { is_computed: true, .. }));
+        let rounds = if is_computed { &[] } else { self.rounds };
         let moves = self.by_alignment::<T>(has_pairs, |paired| {
-            each_round(self.rounds, |round| {
-                let moves = |round: &Round| {
-                    let moves = joined
-                        .iter()
-                        .flat_map(|range| self.moves::<T>(round, indexing, range, paired));
-                    round.locate(indexing.subtransforms).into_iter().chain(moves).collect()
-                };
+            each_round(rounds, |round| {
+                let moves =
+                    joined.iter().flat_map(|range| self.moves::<T>(round, indexing, range, paired));
                 self.guarded(
                     round,
-                    indexing
-                        .kept
-                        .map_or_else(|| moves(round), |kept| first_values(round, kept, moves)),
+                    round.locate(indexing.subtransforms).into_iter().chain(moves).collect(),
                 )
             })
         });
@@ -76,18 +69,8 @@ impl Transfer<'_> {
         }
     }
 
-    /// Keeps steps from the lines that are past the end of the batch, or beyond a fence.
+    /// Keeps steps from the lines that are past the end of the batch.
     pub fn guarded(self, round: &Round, steps: Vec<Step>) -> Vec<Step> {
-        let steps = match self.memory {
-            Memory::Global(&Lines {
-                fence: Some(Fence { within, blocks, lines: [from, to] }),
-                ..
-            }) => {
-                let inside = only_if(Some(Condition::PositionIn(from, to)), steps);
-                [vec![round.call(seek_across::bind(within, blocks))], inside].concat()
-            }
-            _ => steps,
-        };
         [vec![round.call(round.seek_line.clone())], only_if(self.room_over(0), steps)].concat()
     }
 
@@ -183,29 +166,18 @@ impl Transfer<'_> {
         };
         let index_reals = if portions[0].0.is_none() { 2 } else { 1 };
         let mut steps = self.seek(round, range.slope * stride / index_reals, index_reals);
-        if indexing.by_subtransform {
-            steps = [
-                round.locate(Subtransforms::single()),
-                steps,
-                round.locate(indexing.subtransforms),
-            ]
-            .concat();
-        }
-        let apart =
-            if indexing.by_subtransform { indexing.subtransforms.element_step.into() } else { 1 };
         for &(portion, past) in portions {
-            steps.extend(round.calls_in(indexing.subtransforms, range.from..range.to, |offset| {
-                // A sum that wraps here wraps back in the kernel, where the position is added.
-                let element = i128::from(range.start + range.slope * offset / apart);
-                let step = (element * i128::from(stride) + i128::from(origin + past))
-                    / i128::from(index_reals);
-                match self.direction {
-                    Direction::Visit(Visit::Stages(stages)) => {
-                        around_stages::<T>(stages, portion, step as i64)
-                    }
-                    _ => vec![self.access::<T>(portion, step as i64)],
-                }
-            }));
+            steps.extend(round.each_value_in(
+                indexing.subtransforms,
+                range.from..range.to,
+                |offset| {
+                    // A sum that wraps here wraps back in the kernel, where the position is added.
+                    let element = i128::from(range.start + range.slope * offset);
+                    let step = (element * i128::from(stride) + i128::from(origin + past))
+                        / i128::from(index_reals);
+                    self.access::<T>(portion, step as i64)
+                },
+            ));
         }
         steps
     }
@@ -226,8 +198,6 @@ impl Transfer<'_> {
                 let iteration_stride = lines
                     .iteration_stride
                     .map(|iteration_stride| seek_lap::bind(iteration_stride / index_reals));
-                let numbers = matches!(self.direction, Direction::Visit(Visit::Stages(_)));
-                let start = numbers.then(|| seek_start::bind(Start, lines.pitch / index_reals));
                 let (dimensions, mut group) = (lines.dimensions(), 1);
                 let jumps = dimensions.windows(2).map(|pair| {
                     group *= pair[0].count;
@@ -237,7 +207,6 @@ impl Transfer<'_> {
                     .into_iter()
                     .chain(jumps)
                     .chain(iteration_stride)
-                    .chain(start)
                     .collect()
             }
         };
@@ -262,34 +231,18 @@ impl Transfer<'_> {
             (Direction::Load, Some(encoding), Some(part)) => {
                 load_sample_part::bind::<T>(part, buffer, encoding, step)
             }
-            (Direction::Store, _, None) => store::bind::<T>(buffer, step),
-            (Direction::Store, _, Some(part)) => store_part::bind::<T>(part, buffer, step),
-            (Direction::Visit(&Visit::SubtractMean { pairs }), ..) => {
-                subtract_mean::bind::<T>(pairs.into(), buffer, step)
+            (Direction::Store, None, None) => store::bind::<T>(buffer, step),
+            (Direction::Store, None, Some(part)) => store_part::bind::<T>(part, buffer, step),
+            (Direction::Store, Some(encoding), None) => {
+                store_sample::bind::<T>(buffer, encoding.format, step)
             }
-            (Direction::Visit(Visit::Whiten), ..) => whiten::bind::<T>(buffer, step),
-            (Direction::Visit(_), ..) => multiply_element::bind::<T>(buffer, step),
+            (Direction::Store, Some(encoding), Some(part)) => {
+                store_sample_part::bind::<T>(part, buffer, encoding.format, step)
+            }
         }
     }
 
     fn room_over(self, lines: u32) -> Option<Condition> {
         self.may_run_out.then_some(Condition::RoomOver(lines))
     }
-}
-
-/// The moves of only the first `kept` values of each line.
-fn first_values(round: &Round, kept: u32, moves: impl Fn(&Round) -> Vec<Step>) -> Vec<Step> {
-    let period = round.pass.butterflies_per_line();
-    let (whole, rest) = (kept / period, kept % period);
-    let last = if rest > 0 { moves(&round.only(whole..whole + 1)) } else { Vec::new() };
-    let last = only_if(Some(Condition::PositionIn(0, rest)), last);
-    [moves(&round.only(0..whole)), round.locate(Subtransforms::single()), last].concat()
-}
-
-/// A user's stages, with the cursor on the very element. They see a real one with no imaginary part.
-fn around_stages<T: Real>(stages: &[Call], portion: Portion, step: i64) -> Vec<Call> {
-    let real = portion.map(|_| keep_real::bind::<T>(T::one()));
-    let each = stages.iter().flat_map(|stage| [Some(stage.clone()), real.clone()]);
-    let calls = [Some(step_on::bind(step)), real.clone()].into_iter().chain(each);
-    calls.flatten().chain([step_on::bind(step.wrapping_neg())]).collect()
 }

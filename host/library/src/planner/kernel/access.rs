@@ -5,7 +5,6 @@ use super::block_program::Indexing;
 use super::index_range::Part;
 use super::lines::{Dimension, Lines};
 use super::matrices::{Matrices, Orientation};
-use gpu_kernels::layout::Subtransforms;
 
 /// Columns that are up to this far apart count as neighbours.
 const MOST_SPREAD: u64 = 4;
@@ -31,10 +30,7 @@ pub struct Access {
 impl Access {
     /// For units of `line_count` lines.
     pub fn of(lines: &Lines, indexing: &Indexing, line_count: u32) -> Self {
-        let (range, subtransforms) = (
-            indexing.ranges.widest(),
-            if indexing.by_subtransform { Subtransforms::single() } else { indexing.subtransforms },
-        );
+        let (range, subtransforms) = (indexing.ranges.widest(), indexing.subtransforms);
         let width = match range.part {
             Part::Whole => 2,
             Part::Pair if lines.has_pairs() && range.start % 2 == 0 => 2,
@@ -64,8 +60,8 @@ impl Access {
             .iter()
             .fold(lines.origin | 1 << 20, |starts, dimension| starts | dimension.stride);
         let is_plain = indexing.subtransforms.count.get() == 1
-            && indexing.kept.is_none()
-            && lines.fence.is_none()
+            && !lines.is_computed
+            && lines.iteration_stride.is_none()
             && lines.encoding.is_none();
         Self {
             orientation: if down { Orientation::Columns } else { Orientation::Rows },

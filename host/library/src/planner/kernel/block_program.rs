@@ -1,11 +1,13 @@
 //! What a block does to each of its lines, from a load to a store, before any radix is chosen.
 
+use super::evaluation::{Evaluation, Operand};
 use super::index_range::IndexRanges;
-use super::lines::Lines;
+use crate::planner::task::Fold;
 use crate::recipe::Formula;
 use gpu_kernels::layout::Subtransforms;
 use gpu_std::stage::{Call, TableId};
 use std::ops::Range;
+use std::sync::Arc;
 
 /// Its methods chain: `BlockProgram::new(length, load).multiply(..).fft().store(..)`.
 #[derive(Clone, Debug)]
@@ -27,10 +29,6 @@ pub struct Indexing {
     pub subtransforms: Subtransforms,
     /// Whether the elements in memory are complex.
     pub complex: bool,
-    /// Whether memory has each sub-transform's values together, so that an element is a place in one.
-    pub by_subtransform: bool,
-    /// Leaves out the values of each sub-transform from this one on.
-    pub kept: Option<u32>,
 }
 
 /// Value i is the sum over p below `each` of element i + p, times tap `branch + p·branches`.
@@ -51,31 +49,19 @@ pub enum Op {
     Fft,
     Conjugate,
     /// By the weights of the ranges.
-    Weigh(Indexing),
-    /// By real entries: two to a value, if the values are `pairs` of samples.
-    Window {
-        table: Formula,
-        subtransforms: Subtransforms,
-        bound: u32,
-        pairs: bool,
-    },
+    Weigh(IndexRanges, Subtransforms),
     Map {
         stage: Call,
         subtransforms: Subtransforms,
         positions: Range<u32>,
     },
-    /// Goes to each value's element in another array.
-    Visit {
-        visit: Visit,
-        lines: Box<Lines>,
-        indexing: Indexing,
-    },
-    /// Ends an iteration, in which a stage joins each value to its total. After the last the values
-    /// are those.
-    Total {
-        stage: Call,
+    /// A prologue, an epilogue, or a store that works out each place.
+    Evaluate(Arc<Evaluation>),
+    /// Ends an iteration, in which each value is joined to its total. After the last the values are those.
+    Fold {
+        fold: Fold,
+        complex: bool,
         bound: u32,
-        iterations: u32,
     },
     /// By the entry at each value's position.
     Multiply {
@@ -112,13 +98,11 @@ pub struct Phase {
     pub n: u64,
 }
 
-/// What a visit does at each element's place.
-#[derive(Clone, Debug)]
-pub enum Visit {
-    SubtractMean { pairs: bool },
-    Whiten,
-    Multiply,
-    Stages(Vec<Call>),
+impl Op {
+    /// The arrays that its expression reads, if it has one.
+    pub fn operands(&self) -> &[Operand] {
+        if let Self::Evaluate(evaluation) = self { &evaluation.operands } else { &[] }
+    }
 }
 
 impl BlockProgram {
@@ -163,12 +147,9 @@ impl BlockProgram {
 
     /// How many times it goes from its load to its total.
     pub fn iterations(&self) -> u32 {
-        self.ops
-            .iter()
-            .find_map(
-                |op| if let Op::Total { iterations, .. } = *op { Some(iterations) } else { None },
-            )
-            .unwrap_or(1)
+        let laps =
+            |op: &Op| if let Op::Fold { fold, .. } = op { Some(fold.laps as u32) } else { None };
+        self.ops.iter().find_map(laps).unwrap_or(1)
     }
 
     /// The sub-transforms and the length of its post-processing.
@@ -191,7 +172,7 @@ impl Indexing {
         subtransforms: Subtransforms,
         complex: bool,
     ) -> Self {
-        Self { ranges: ranges.into(), subtransforms, complex, by_subtransform: false, kept: None }
+        Self { ranges: ranges.into(), subtransforms, complex }
     }
 
     /// The real numbers in an element.

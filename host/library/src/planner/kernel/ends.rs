@@ -42,10 +42,6 @@ impl<T> Ends<T> {
     pub fn iter(&self) -> impl Iterator<Item = &T> {
         [&self.source, &self.target].into_iter()
     }
-
-    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut T> {
-        [&mut self.source, &mut self.target].into_iter()
-    }
 }
 
 impl<T> Index<End> for Ends<T> {

@@ -3,13 +3,13 @@
 use super::access::Access;
 use super::block_program::{BlockProgram, Op};
 use super::ends::{End, Ends};
+use super::evaluation::Operand;
 use super::lines::Lines;
 use super::matrices::{Matrices, Orientation};
 use crate::planner::limits::element_bytes;
 use gpu_kernels::cluster::{Receivers, Senders};
 use gpu_kernels::divisor::Divisor;
 use gpu_kernels::layout::Subtransforms;
-use gpu_std::stage::Buffer;
 
 /// What one launch does, before its radices and its size of block are chosen.
 ///
@@ -20,8 +20,8 @@ pub struct Kernel {
     /// The source of the first program, and the target of the last.
     pub(crate) lines: Ends<Lines>,
     pub(crate) access: Ends<Access>,
-    /// Each with its lines in a unit. A tile has two or, there and back, three. They meet in shared
-    /// memory.
+    /// Each with its lines in a unit. A tile has two or more, along its two axes in turn. They meet in
+    /// shared memory.
     programs: Vec<(BlockProgram, u32)>,
     /// So many neighbouring units store into the same sectors, and a block takes them together.
     interleaved_units: u32,
@@ -76,16 +76,12 @@ impl Kernel {
         (program, *lines)
     }
 
-    /// How many programs choose their radices. Any other goes back over the first one's.
+    /// How many programs choose their radices. Any other goes back over those of the one before the last.
     pub(crate) fn free_programs(&self) -> usize {
         match &self.cluster {
             Some(cluster) if cluster.subkernels.len() == 2 => self.programs.len(),
             _ => self.programs.len().min(2),
         }
-    }
-
-    pub(crate) fn into_parts(self) -> (Ends<Lines>, Vec<(BlockProgram, u32)>) {
-        (self.lines, self.programs)
     }
 
     /// The same, for units whose lines alternate in the target, so many at a time.
@@ -113,16 +109,9 @@ impl Kernel {
         self.programs[0].0.iterations()
     }
 
-    /// The same, with the items in scratch this many real numbers apart.
-    pub(crate) fn with_scratch_pitch(mut self, pitch: i64) -> Self {
-        let ops = self.programs.iter_mut().flat_map(|(program, _)| &mut program.ops);
-        let visited = ops.filter_map(|op| {
-            if let Op::Visit { lines, .. } = op { Some(&mut **lines) } else { None }
-        });
-        let in_scratch =
-            self.lines.iter_mut().chain(visited).filter(|lines| lines.buffer == Buffer::Scratch(0));
-        let changed = in_scratch.map(|lines| lines.pitch = pitch).count();
-        if changed == 0 { self } else { Self::new(self.lines, self.programs) }
+    /// The arrays that its expressions read, besides its source.
+    pub(crate) fn operands(&self) -> impl Iterator<Item = &Operand> {
+        self.programs().flat_map(|(program, _)| &program.ops).flat_map(Op::operands)
     }
 
     /// What profilers call its launch, such as `rows_1000` or `columns_512_to_rows`.
@@ -153,11 +142,15 @@ impl Kernel {
         self.programs().map(|(program, lines)| program.room() * lines).max().unwrap_or(1)
     }
 
-    /// The complex values that a copy would move in the time of a unit's load and store, for one
+    /// The complex values that a copy would move in the time of a unit's reads and store, for one
     /// iteration.
     pub(crate) fn moved<T>(&self) -> f64 {
         let bytes = |end| self.access[end].moved * f64::from(self.lines[end].real_bytes::<T>());
-        (bytes(End::Source) + bytes(End::Target) / f64::from(self.iterations()))
+        let streamed = self.operands().filter(|operand| operand.streamed.is_some());
+        let streamed: i64 =
+            streamed.map(|operand| operand.reals * i64::from(operand.bytes::<T>())).sum();
+        let operands = streamed as f64 / self.units_per_item() as f64;
+        (bytes(End::Source) + operands + bytes(End::Target) / f64::from(self.iterations()))
             / f64::from(2 * element_bytes::<T>())
     }
 

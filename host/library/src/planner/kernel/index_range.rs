@@ -71,6 +71,16 @@ impl IndexRange {
         }
     }
 
+    /// What is left of it on the elements of a window, which then count from 0.
+    pub fn windowed(self, window: &Range<usize>) -> Self {
+        self.on(window.start as i64..window.end as i64).shifted(-(window.start as i64))
+    }
+
+    /// With its elements so much further on.
+    pub fn shifted(self, elements: i64) -> Self {
+        Self { start: self.start + elements, ..self }
+    }
+
     /// The same for a line of `length` that is stored backwards.
     pub fn reversed(self, length: i64) -> Self {
         Self { start: length - 1 - self.start, slope: -self.slope, ..self }

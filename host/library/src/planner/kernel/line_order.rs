@@ -2,32 +2,47 @@
 
 use super::lines::{Dimension, Lines};
 use super::view::StridedView;
+use crate::planner::task::{Index, Variable};
 
 /// How a kernel numbers its lines, in any array. Each dimension is an axis and its count.
 #[derive(Clone, Debug, Default)]
 pub struct LineOrder {
     pub axis: usize,
-    pub inner: Vec<(usize, u64)>,
-    /// For overlap-save, a dimension between the others that counts the blocks of a line. Else 0.
-    pub blocks: u64,
-    pub outer: Vec<(usize, u64)>,
+    pub inner: Vec<(usize, usize)>,
+    pub outer: Vec<(usize, usize)>,
 }
 
 impl LineOrder {
     /// Where the lines lie in a view.
     pub fn lines_in(&self, view: &StridedView) -> Lines {
-        let &StridedView { buffer, origin, ref strides, pitch, iteration_stride, encoding } = view;
-        let dimension = |&(axis, count): &(usize, u64)| Dimension { count, stride: strides[axis] };
-        let blocks = (self.blocks > 0).then_some(Dimension { count: self.blocks, stride: 0 });
-        let inner = self.inner.iter().map(dimension).collect();
-        let outer = blocks.into_iter().chain(self.outer.iter().map(dimension)).collect();
+        let &StridedView { buffer, origin, pitch, iteration_stride, encoding, is_computed, .. } =
+            view;
+        let dimension = |&(axis, count): &(usize, usize)| Dimension {
+            count: count as u64,
+            stride: view.strides[axis],
+        };
         Lines {
             origin,
-            inner,
-            outer,
+            inner: self.inner.iter().map(dimension).collect(),
+            outer: self.outer.iter().map(dimension).collect(),
             iteration_stride,
             encoding,
-            ..Lines::of_one_line(buffer, strides[self.axis], pitch)
+            is_computed,
+            ..Lines::of_one_line(buffer, view.strides[self.axis], pitch)
         }
+    }
+
+    /// The item, or the coordinate along another axis, in terms of the number of the line, when each
+    /// transform is cut into so many sub-transforms.
+    pub fn coordinate(&self, variable: Variable, subtransforms: usize) -> Option<Index> {
+        let (line, cut) = (Index::unbounded(Variable::Line), [(self.axis, subtransforms)]);
+        let mut passed = 1;
+        for &(axis, count) in self.inner.iter().chain(&cut).chain(&self.outer) {
+            if variable == Variable::Axis(axis) && axis != self.axis {
+                return Some(line.quotient(passed).remainder(count as i64));
+            }
+            passed *= count as i64;
+        }
+        (variable == Variable::Item).then(|| line.quotient(passed))
     }
 }

@@ -1,6 +1,5 @@
 //! Where the lines of a kernel lie in device memory. All distances count real numbers.
 
-use gpu_kernels::layout::Subtransforms;
 use gpu_kernels::sample::Encoding;
 use gpu_std::stage::Buffer;
 
@@ -23,15 +22,8 @@ pub struct Lines {
     pub iteration_stride: Option<i64>,
     /// That of the numbers, if they are samples.
     pub encoding: Option<Encoding>,
-    pub fence: Option<Fence>,
-}
-
-/// Leaves out the lines whose place across an image is not from the first of `lines` up to the second.
-#[derive(Clone, Copy, Debug)]
-pub struct Fence {
-    pub within: Subtransforms,
-    pub blocks: Subtransforms,
-    pub lines: [u32; 2],
+    /// As a [`StridedView`](super::StridedView)'s.
+    pub is_computed: bool,
 }
 
 /// A length and a stride, as in FFTW's `iodim`.
@@ -65,7 +57,7 @@ impl Lines {
             pitch,
             iteration_stride: None,
             encoding: None,
-            fence: None,
+            is_computed: false,
         }
     }
 
@@ -74,8 +66,8 @@ impl Lines {
         self.encoding.map_or(size_of::<T>(), |encoding| encoding.format.bytes()) as u32
     }
 
-    /// As many lines, each of `length` complex elements, in scratch from `origin` on with no gaps.
-    pub fn in_scratch(&self, length: u32, origin: i64) -> Self {
+    /// As many lines, each of `length` complex elements, in a scratch array with no gaps.
+    pub fn in_scratch(&self, length: u32, scratch: usize) -> Self {
         let mut next = 2;
         let mut place = |count: u64| {
             let dimension = Dimension { count, stride: next };
@@ -85,12 +77,7 @@ impl Lines {
         let inner = self.inner.iter().map(|dimension| place(dimension.count)).collect();
         let stride = place(length.into()).stride;
         let outer = self.outer.iter().map(|dimension| place(dimension.count)).collect();
-        Self {
-            origin,
-            inner,
-            outer,
-            ..Self::of_one_line(Buffer::Scratch(0), stride, origin + next)
-        }
+        Self { inner, outer, ..Self::of_one_line(Buffer::Scratch(scratch), stride, next) }
     }
 
     /// Cuts each line into sub-transforms, which these dimensions count.

@@ -3,6 +3,7 @@
 mod access;
 mod block_program;
 mod ends;
+mod evaluation;
 mod global_pass;
 mod index_range;
 mod line_order;
@@ -11,11 +12,12 @@ mod matrices;
 mod view;
 
 pub use access::Access;
-pub use block_program::{BlockProgram, Indexing, Op, Phase, Taps, Visit};
+pub use block_program::{BlockProgram, Indexing, Op, Phase, Taps};
 pub use ends::{End, Ends};
+pub use evaluation::Evaluation;
 pub use global_pass::{Cluster, Kernel, Subkernel, Transposition};
 pub use index_range::{IndexRange, IndexRanges, Part};
 pub use line_order::LineOrder;
-pub use lines::{Dimension, Fence, Lines};
+pub use lines::{Dimension, Lines};
 pub use matrices::{Matrices, Orientation};
 pub use view::StridedView;

@@ -1,10 +1,10 @@
 //! Strided views of the arrays that kernels read and write, with any number of axes.
 
-use crate::Layout;
+use crate::planner::task::{self, Source, Variable};
 use gpu_kernels::sample::Encoding;
 use gpu_std::stage::Buffer;
 
-/// One item in memory. Distances count real numbers. Its last axis is a spare one of length 1.
+/// One item in memory. Distances count real numbers.
 #[derive(Clone, Debug)]
 pub struct StridedView {
     pub buffer: Buffer,
@@ -14,63 +14,45 @@ pub struct StridedView {
     /// From one iteration's line to the next, if there are several.
     pub iteration_stride: Option<i64>,
     pub encoding: Option<Encoding>,
+    /// Whether an expression reads or writes it, and not the kernel's own load or store. The strides
+    /// then only tell the planner which elements are near each other.
+    pub is_computed: bool,
 }
 
 impl StridedView {
-    /// Adds the spare axis.
-    pub fn new(buffer: Buffer, origin: i64, strides: &[i64], pitch: i64) -> Self {
+    /// Where an access goes, over axes of these lengths. That of a table stands in the `fallback` buffer,
+    /// with no pitch, so that nothing is prefetched.
+    pub fn of(access: &task::Access, counts: &[usize], fallback: Buffer) -> Self {
+        let (parts, index) = (access.parts(), &access.index);
+        let stride = |(axis, &count)| parts * access.stride(Variable::Axis(axis), count, 1);
+        let is_table = matches!(access.source, Source::Table(_));
         Self {
-            buffer,
-            origin,
-            strides: [strides, &[2]].concat(),
-            pitch,
-            iteration_stride: None,
-            encoding: None,
+            buffer: if let Source::Buffer(buffer) = access.source { buffer } else { fallback },
+            origin: parts.wrapping_mul(index.at(&|_| 0)),
+            strides: counts.iter().enumerate().map(stride).collect(),
+            pitch: parts * index.factor(Variable::Item),
+            iteration_stride: Some(parts * index.factor(Variable::Lap)).filter(|&far| far != 0),
+            encoding: access.encoding,
+            is_computed: is_table || !access.is_strided(),
         }
     }
 
-    pub fn of(buffer: Buffer, layout: &Layout) -> Self {
-        let reals = |elements: isize| elements as i64 * layout.extent.parts() as i64;
-        let strides: Vec<_> = layout.strides.iter().map(|&stride| reals(stride)).collect();
-        Self::new(
-            buffer,
-            reals(layout.origin as isize),
-            &strides,
-            reals(layout.extent.pitch as isize),
-        )
-    }
-
-    /// No memory, but the numbers that a layout's elements have in C order.
-    pub fn numbers(layout: &Layout) -> Self {
-        let dense = Layout::new(&layout.shape, None, layout.extent.complex)
-            .expect("its shape is a layout's");
-        Self::of(Buffer::Input(0), &dense)
-    }
-
-    /// The lengths of a layout's axes, and of the spare one.
-    pub fn counts(layout: &Layout) -> Vec<u64> {
-        layout.shape.iter().chain(&[1]).map(|&length| length as u64).collect()
-    }
-
-    /// Repeats along the axes on which `shape` has length 1.
-    pub fn broadcast(mut self, shape: &[usize]) -> Self {
-        self.strides
-            .iter_mut()
-            .zip(shape)
-            .filter(|(_, n)| **n == 1)
-            .for_each(|(stride, _)| *stride = 0);
-        self
-    }
-
-    /// Complex values with no gaps, whose axes are in the order of another array's but for the `fastest`.
-    pub fn dense(buffer: Buffer, counts: &[u64], like: &Self, fastest: Option<usize>) -> Self {
+    /// Elements with no gaps, whose axes are in the order of `like`'s strides but for the `fastest`.
+    pub fn dense(
+        buffer: Buffer,
+        counts: &[usize],
+        complex: bool,
+        like: &[i64],
+        fastest: Option<usize>,
+    ) -> Self {
         let mut axes: Vec<_> = (0..counts.len()).rev().collect();
-        axes.sort_by_key(|&axis| (Some(axis) != fastest, like.strides[axis].abs()));
-        let (mut strides, mut pitch) = (vec![0; counts.len()], 2);
+        axes.sort_by_key(|&axis| (Some(axis) != fastest, like[axis].abs()));
+        let (mut strides, mut pitch) = (vec![0; counts.len()], 1 + i64::from(complex));
         for axis in axes {
             strides[axis] = pitch;
             pitch *= counts[axis] as i64;
         }
-        Self { buffer, origin: 0, strides, pitch, iteration_stride: None, encoding: None }
+        let (iteration_stride, encoding) = (None, None);
+        Self { buffer, origin: 0, strides, pitch, iteration_stride, encoding, is_computed: false }
     }
 }

@@ -1,16 +1,6 @@
-//! Turns each problem into subproblems for the solvers.
-
-pub mod candidate;
-mod channels;
-mod convolution;
-pub mod gather;
-mod overlap_save;
-pub mod phase;
-mod spectra;
-mod stretch;
-pub mod touch;
-mod transform;
-mod trip;
+//! Lowers a program to tasks: transforms with prologues and epilogues, reductions, and plain maps.
+//!
+//! This is the same for every device, and takes time in proportion to the program.
 
 mod chains;
 mod cuts;

@@ -29,8 +29,8 @@ pub struct ScheduledKernel<'a> {
 
 impl Schedule {
     pub(crate) fn passes(&self, kernel: &Kernel) -> Vec<Pass> {
-        let back = || self.radices[0].iter().rev().copied().collect();
-        let radices = &mut self.radices.iter().cloned().chain(std::iter::once_with(back));
+        let back = |number: usize| self.radices[number % 2].iter().rev().copied().collect();
+        let radices = &mut self.radices.iter().cloned().chain((self.radices.len()..).map(back));
         let Some(cluster) = &kernel.cluster else {
             return self.passes_of(kernel, self.units, radices);
         };

@@ -12,8 +12,13 @@ const LEAST_DENSITY: f64 = 0.9;
 /// Whether a kernel's blocks read all of their source, in about its own order.
 pub fn prefetch_pays<T>(kernel: &Kernel, limits: &Limits) -> bool {
     let loaded = kernel.access.source.moved * kernel.units_per_item() as f64;
-    let is_dense = loaded >= LEAST_DENSITY * kernel.lines.source.pitch as f64;
+    let is_dense = is_dense(loaded, kernel.lines.source.pitch);
     kernel.iterations() == 1 && is_dense && !has_tall_columns::<T>(kernel, End::Source, limits)
+}
+
+/// Whether so many real numbers are nearly all of an item with this pitch. A shared array has none.
+pub fn is_dense(loaded: f64, pitch: i64) -> bool {
+    pitch > 0 && loaded >= LEAST_DENSITY * pitch as f64
 }
 
 /// Whether one of its ends has columns, of which neighbouring blocks share more than they can look ahead.

@@ -117,9 +117,8 @@ impl UnitLayout {
         let range @ IndexRange { to, slope, .. } = indexing.ranges.widest();
         let is_plain = range == IndexRange::new(Part::Whole, 0..to, 0, slope)
             && indexing.ranges.reals() == 2 * to
-            && (indexing.subtransforms.count.get(), indexing.by_subtransform, indexing.kept)
-                == (1, false, None)
-            && lines.fence.is_none();
+            && indexing.subtransforms.count.get() == 1
+            && !lines.is_computed;
         let dimensions = lines.dimensions();
         let unit_lines = Dimension::new(line_count, dimensions[0].stride);
         let values = Dimension::new(to as u32, lines.stride * slope);

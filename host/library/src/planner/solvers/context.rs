@@ -13,8 +13,8 @@ pub struct Context<'a> {
     pub limits: &'a Limits,
     /// How far down its list each choice goes. It is 0, but for surveys and tests.
     pub choice: usize,
-    /// The real numbers at the start of each item's scratch that hold arrays.
-    pub reserved: i64,
+    /// The number of the first scratch array that is not taken.
+    pub scratch: usize,
 }
 
 impl Context<'_> {
@@ -23,21 +23,11 @@ impl Context<'_> {
     }
 
     /// The cheapest of several candidates, or the one that is as far down the list as `choice` says.
-    pub fn choose<T>(self, candidates: Vec<Vec<Kernel>>) -> Vec<Kernel> {
-        self.choose_labelled::<T, _>(candidates.into_iter().map(|kernels| ((), kernels)).collect())
-            .1
-    }
-
-    /// The same for candidates that each have a label.
-    pub fn choose_labelled<T, L: Send>(
-        self,
-        mut candidates: Vec<(L, Vec<Kernel>)>,
-    ) -> (L, Vec<Kernel>) {
+    pub fn choose<T>(self, mut candidates: Vec<Vec<Kernel>>) -> Vec<Kernel> {
         if candidates.len() == 1 {
             return candidates.swap_remove(0);
         }
-        let with_cost =
-            |(label, kernels): (L, Vec<Kernel>)| (self.cost::<T>(&kernels), (label, kernels));
+        let with_cost = |kernels: Vec<Kernel>| (self.cost::<T>(&kernels), kernels);
         let mut costed: Vec<_> =
             in_parallel(|| candidates.into_par_iter().map(with_cost).collect());
         costed.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -45,7 +35,7 @@ impl Context<'_> {
     }
 
     /// That of some kernels, apart or in a cluster, since they are joined later if that is cheaper.
-    fn cost<T>(self, kernels: &[Kernel]) -> f64 {
+    pub fn cost<T>(self, kernels: &[Kernel]) -> f64 {
         let time = |kernel: &Kernel| estimate::<T>(kernel, self.limits);
         let apart: f64 = kernels.iter().map(time).sum();
         let joined = clusters::<T>(kernels, self.limits);

@@ -7,7 +7,7 @@ use crate::planner::task;
 use crate::program::Convolve;
 use crate::recipe::{Grid, Launch, Recipe};
 use crate::{Convolution, Extent, Layout, Mode, Operation, Real, Result};
-use gpu_kernels::direct::{Axis, Sums, TILE, Tiling, copy_taps, direct_sums, join_parts};
+use gpu_kernels::direct::{Axis, Sums, TILE, Tiling, direct_sums, join_parts};
 use gpu_kernels::divisor::Divisor;
 use gpu_std::stage::{Batch, Buffer, Call};
 
@@ -160,37 +160,6 @@ pub fn task_of(problem: &Convolution) -> Result<(task::Sums, usize)> {
         result: task::Strided { buffer: Buffer::Output(0), layout: result },
     };
     Ok((sums, operand_len))
-}
-
-pub fn recipe<T: Real>(problem: &Convolution) -> Result<Recipe> {
-    let (sums, operand_len) = task_of(problem)?;
-    let mut recipe = Recipe::from_to(sums.signal.layout.extent, sums.result.layout.extent);
-    recipe.inputs.push(Extent::complex(operand_len).shared());
-    add::<T>(&mut recipe, &sums);
-    Ok(recipe)
-}
-
-/// The operand of direct sums is the filter itself, conjugated for a correlation.
-pub fn filter_recipe<T: Real>(problem: &Convolution) -> Result<Recipe> {
-    let [_, filter, _] = problem.layouts()?;
-    let reals = (filter.count() * filter.extent.parts()) as u64;
-    let values = reals.div_ceil(2);
-    let conjugates = filter.extent.complex && problem.operation == Operation::Correlate;
-    let sign = if conjugates { -T::one() } else { T::one() };
-    let call = copy_taps::bind::<T>(
-        Buffer::Input(0),
-        Buffer::Output(0),
-        reals,
-        Divisor::new(values),
-        sign,
-        Batch,
-    );
-    Ok(Recipe {
-        inputs: vec![filter.extent],
-        outputs: vec![Extent::complex(values as usize)],
-        launches: vec![launch(call, values)],
-        ..Recipe::default()
-    })
 }
 
 fn launch(call: Call, threads_per_item: u64) -> Launch {

@@ -69,9 +69,9 @@ fn interleaved(lines: &Lines, count: u32) -> (Lines, Subtransforms) {
 }
 
 impl Intermediate {
-    /// In scratch after what is `reserved`, with `length` values for each of a source's lines.
-    pub fn in_scratch(source: &Lines, length: u32, reserved: i64) -> Self {
-        Self { lines: source.in_scratch(length, reserved), complex: true }
+    /// In a scratch array, with `length` values for each of a source's lines.
+    pub fn in_scratch(source: &Lines, length: u32, scratch: usize) -> Self {
+        Self { lines: source.in_scratch(length, scratch), complex: true }
     }
 
     /// Decimation in frequency, in place, for all but the last of `lengths`. That leaves rows to

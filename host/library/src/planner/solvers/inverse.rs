@@ -2,7 +2,7 @@
 
 use super::real;
 use super::subproblem::{Core, Subproblem};
-use crate::planner::kernel::{Ends, IndexRange};
+use crate::planner::kernel::IndexRange;
 
 /// The unscaled inverse of a forward Fourier transform, with none of its prologue, epilogue or padding.
 pub fn inverse(forward: &Subproblem) -> Subproblem {
@@ -12,18 +12,10 @@ pub fn inverse(forward: &Subproblem) -> Subproblem {
     let (spectrum, conjugated) =
         (spectrum.map(IndexRange::conjugated), signal.map(IndexRange::conjugated));
     match forward.core {
-        Core::FromReals => Subproblem {
-            complex: Ends { source: true, target: false },
-            ..Subproblem::new(
-                n,
-                Core::ToReals,
-                real::weigh_self_conjugate(&spectrum, n, real::ONLY_REAL),
-                signal,
-            )
-        },
-        _ => Subproblem {
-            complex: Ends::both(true),
-            ..Subproblem::new(n, Core::Complex, spectrum, conjugated)
-        },
+        Core::FromReals => {
+            let spectrum = real::weigh_self_conjugate(&spectrum, n, real::ONLY_REAL);
+            Subproblem::fourier(n, Core::ToReals, spectrum, signal)
+        }
+        _ => Subproblem::fourier(n, Core::Complex, spectrum, conjugated),
     }
 }

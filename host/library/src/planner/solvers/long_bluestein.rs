@@ -13,11 +13,11 @@ use std::collections::BTreeSet;
 const ROW_CHOICES: u32 = 5;
 const LONGEST_ROWS: u32 = 4096;
 
-/// A few padded lengths, with the values in scratch after what is `reserved`.
+/// A few padded lengths, with the values in a scratch array.
 pub fn candidates(
     subproblem: &Subproblem,
     lines: &Ends<Lines>,
-    reserved: i64,
+    scratch: usize,
     capacity: u32,
 ) -> Vec<Vec<Kernel>> {
     let subproblem = real::unhalved(subproblem);
@@ -28,7 +28,7 @@ pub fn candidates(
         // The shortest wastes least, and the last is a power of two.
         for height in BTreeSet::from([heights[0], heights[heights.len() - 1]]) {
             let lengths = [fewest(height, capacity), vec![rows]].concat();
-            let intermediate = Intermediate::in_scratch(&lines.source, height * rows, reserved);
+            let intermediate = Intermediate::in_scratch(&lines.source, height * rows, scratch);
             candidates.push(kernels(&subproblem, lines, &intermediate, &lengths));
         }
     }

@@ -7,7 +7,7 @@
 
 use super::bluestein::{Pruning, program_lengths};
 use super::context::Context;
-use super::subproblem::Subproblem;
+use super::subproblem::{Boundary, Subproblem};
 use crate::planner::kernel::{
     BlockProgram, Dimension, Ends, IndexRange, IndexRanges, Indexing, Kernel, Lines, Part, Taps,
 };
@@ -119,9 +119,10 @@ impl Bank {
 
         let load = Indexing::new([IndexRange::plain(part, 0..frames.into())], line, complex);
         let filter = BlockProgram { taps: Some(self.taps), ..BlockProgram::new(frames, load) };
+        let prologue = Boundary { complex, ..Boundary::default() };
         let frame = Subproblem {
-            load: [IndexRange::plain(part, 0..n.into())].into(),
-            complex: Ends { source: complex, target: true },
+            prologue,
+            counts: vec![n as usize],
             ..Subproblem::forward(n.into(), false)
         };
         let store = Indexing::new(IndexRanges::centred(Part::Whole, n.into()), line, true);

@@ -6,7 +6,6 @@
 
 use super::subproblem::{Core, Subproblem};
 use crate::planner::kernel::IndexRanges;
-use crate::planner::lower::touch::Touch;
 
 /// The weight of a value that can only be real, whatever the input or the rounding has put there.
 pub const ONLY_REAL: [f64; 2] = [1.0, 0.0];
@@ -15,7 +14,7 @@ pub const ONLY_REAL: [f64; 2] = [1.0, 0.0];
 pub fn halved(subproblem: &Subproblem) -> Subproblem {
     let half = Subproblem { length: subproblem.length / 2, ..subproblem.clone() };
     match subproblem.core {
-        _ if subproblem.length % 2 == 1 || shows_reals(subproblem) => unhalved(subproblem),
+        _ if subproblem.length % 2 == 1 => unhalved(subproblem),
         Core::FromReals => {
             Subproblem { core: Core::FromPairs, load: subproblem.load.packed(), ..half }
         }
@@ -46,16 +45,6 @@ pub fn unhalved(subproblem: &Subproblem) -> Subproblem {
         }
         _ => subproblem.clone(),
     }
-}
-
-/// Whether a user's stage must see each of its real elements alone.
-fn shows_reals(subproblem: &Subproblem) -> bool {
-    let real_end = if subproblem.core == Core::FromReals {
-        &subproblem.prologue
-    } else {
-        &subproblem.epilogue
-    };
-    real_end.iter().any(|touch| matches!(touch, Touch::Stages(..)))
 }
 
 /// Weighs the values of a real spectrum that are their own conjugate partners: 0, and n/2 if n is even.

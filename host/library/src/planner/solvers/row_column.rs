@@ -1,56 +1,93 @@
 //! The row-column method reduces a transform along several axes to one along each. Two axes that fit a
-//! block together make a tile, and take one kernel.
+//! block together make a tile, which takes one kernel however often it goes along one and then the other.
 
 use super::bluestein::program_lengths;
 use super::context::Context;
 use super::four_step::{self, Intermediate};
 use super::subproblem::Subproblem;
-use super::{long_bluestein, real};
+use super::{long_bluestein, real, round_trip};
+use crate::Real;
 use crate::planner::kernel::{BlockProgram, Ends, IndexRange, Kernel, Lines, Part, StridedView};
 use crate::planner::limits::element_bytes;
 use crate::planner::schedule::radices::has_radices;
+use gpu_std::stage::Buffer;
 
 /// How many of Bluestein's padded lengths are costed.
 const PADDINGS: usize = 4;
 /// A block that has room for only less than this of each row wastes sectors, and two kernels may win.
 const LEAST_COLUMN_BYTES: u32 = 32;
-/// The kernels that take an array through its subproblems. It lies in `middle` between them.
-pub fn solve<T>(
-    context: Context,
-    subproblems: &[Subproblem],
-    views: Ends<&StridedView>,
-    middle: &StridedView,
-) -> Vec<Kernel> {
-    let ends = |first: usize, count: usize| Ends {
-        source: if first == 0 { views.source } else { middle },
-        target: if first + count == subproblems.len() { views.target } else { middle },
-    };
-    let (mut kernels, mut number) = (Vec::new(), 0);
-    while let Some(subproblem) = subproblems.get(number) {
-        let with = |next| tile(subproblem, next, ends(number, 2), context.capacity::<T>());
-        if let Some(tile) = subproblems.get(number + 1).and_then(with) {
-            kernels.push(tile);
-            number += 2;
-        } else {
-            let (subproblem, lines) = subproblem.placed(ends(number, 1), None);
-            kernels.extend(context.choose::<T>(along_one_axis::<T>(context, &subproblem, &lines)));
-            number += 1;
+
+/// Where the values lie before, between and after the kernels.
+pub struct Arrays<'a> {
+    pub ends: &'a Ends<StridedView>,
+    /// Between them, if they are ever complex there, and if they are ever real.
+    pub complex: Option<StridedView>,
+    pub real: Option<StridedView>,
+    /// Whether the last target may hold other values once the first source has been read.
+    pub target_is_free: bool,
+}
+
+/// The kernels that take an array through runs of subproblems, each run along one axis.
+pub fn solve<T: Real>(context: Context, runs: &[&[Subproblem]], arrays: &Arrays) -> Vec<Kernel> {
+    let before = |number: usize| match runs.get(number) {
+        _ if number == 0 => &arrays.ends.source,
+        Some(run) => {
+            let between = if run[0].prologue.complex { &arrays.complex } else { &arrays.real };
+            between.as_ref().expect("there is one for each kind of value")
         }
+        None => &arrays.ends.target,
+    };
+    let is_own =
+        |view: &StridedView| matches!(view.buffer, Buffer::Scratch(id) if id >= context.scratch);
+    let uses_scratch = arrays.complex.iter().chain(&arrays.real).any(is_own);
+    let (capacity, scratch) = (context.capacity::<T>(), context.scratch + 2);
+
+    let (mut kernels, mut first) = (Vec::new(), 0);
+    while let Some(run) = runs.get(first) {
+        let views = |end| Ends::new(before(first), before(end));
+        let mut longest_first = (first + 2..=runs.len()).rev();
+        let tiled = longest_first
+            .find_map(|end| Some((tile::<T>(&runs[first..end], views(end), capacity)?, end)));
+        if let Some((tile, end)) = tiled {
+            kernels.push(tile);
+            first = end;
+            continue;
+        }
+        let views @ Ends { source, target } = views(first + 1);
+        let (run, lines) = placed(run, views, None);
+        if let [subproblem] = &run[..] {
+            // A second scratch array is not needed if the target can stand in. It may be the first source.
+            let target_is_spare = uses_scratch
+                && source.buffer != target.buffer
+                && subproblem.epilogue.is_plain(target)
+                && (is_own(target) || first > 0 && arrays.target_is_free);
+            let candidates =
+                along_one_axis::<T>(subproblem, &lines, scratch, target_is_spare, capacity);
+            kernels.extend(context.choose::<T>(candidates));
+        } else {
+            kernels.extend(round_trip::kernels::<T>(&run, &lines, scratch, capacity));
+        }
+        first += 1;
     }
     kernels
 }
 
+/// The programs that fit a block, from the padded length that looks cheapest.
+pub fn programs(halved: &Subproblem, capacity: u32) -> impl Iterator<Item = BlockProgram> {
+    let lengths = program_lengths(halved.length, halved.pruning(), capacity).into_iter();
+    lengths.map(|padded| halved.program(padded)).filter(move |program| program.room() <= capacity)
+}
+
 /// The candidates for one axis, in one kernel or in several. There is at least one.
 fn along_one_axis<T>(
-    context: Context,
     subproblem: &Subproblem,
-    lines: &Ends<Lines>,
+    lines @ Ends { source, target }: &Ends<Lines>,
+    scratch: usize,
+    target_is_spare: bool,
+    capacity: u32,
 ) -> Vec<Vec<Kernel>> {
-    let (halved, capacity) = (real::halved(subproblem), context.capacity::<T>());
-    let Ends { source, target } = lines;
-    let lengths = program_lengths(halved.length, halved.pruning(), capacity);
-    let programs = lengths.into_iter().map(|padded| halved.program(padded));
-    let programs = programs.filter(|program| program.room() <= capacity).take(PADDINGS);
+    let halved = real::halved(subproblem);
+    let programs = programs(&halved, capacity).take(PADDINGS);
     let kernels: Vec<_> =
         programs.map(|program| Kernel::of_lines(source.clone(), program, target.clone())).collect();
     let cramped = |kernel: &Kernel| {
@@ -61,76 +98,73 @@ fn along_one_axis<T>(
 
     let mut candidates = Vec::new();
     if kernels.iter().all(cramped) {
-        let intermediate = intermediate(&halved, lines, context.reserved);
+        let IndexRange { part, from, to, start, .. } = halved.store.widest();
+        let holds_it = (part == Part::Pair || part == Part::Whole && halved.epilogue.complex)
+            && (from, start) == (0, 0)
+            && to >= halved.length.into();
+        let intermediate = match target_is_spare && holds_it {
+            true => Intermediate { lines: target.clone(), complex: part == Part::Whole },
+            false => Intermediate::in_scratch(source, halved.length, scratch),
+        };
         let splits = four_step::splits(&halved, capacity).into_iter();
         candidates.extend(
             splits.map(|factors| four_step::split(&halved, lines, &intermediate, &factors)),
         );
+        candidates.extend(round_trip::to_rows(&halved, lines, scratch, capacity));
         if !has_radices(halved.length as usize) {
-            candidates.extend(long_bluestein::candidates(
-                subproblem,
-                lines,
-                context.reserved,
-                capacity,
-            ));
+            candidates.extend(long_bluestein::candidates(subproblem, lines, scratch, capacity));
         }
     }
     candidates.extend(kernels.into_iter().map(|kernel| vec![kernel]));
     candidates
 }
 
-/// Scratch, unless that is taken and the target is free. A target that may be the input is not.
-fn intermediate(subproblem: &Subproblem, lines: &Ends<Lines>, reserved: i64) -> Intermediate {
-    let Ends { source, target } = lines;
-    let IndexRange { part, from, to, start, .. } = subproblem.store.widest();
-    let holds_it = matches!(part, Part::Whole | Part::Pair)
-        && (from, start) == (0, 0)
-        && to >= subproblem.length.into();
-    if reserved > 0 && source.buffer != target.buffer && holds_it {
-        return Intermediate { lines: target.clone(), complex: part == Part::Whole };
-    }
-    Intermediate::in_scratch(source, subproblem.length, reserved)
-}
-
-/// Two axes in one kernel, if they fit a block and hold the array's neighbouring elements.
-fn tile(
-    first: &Subproblem,
-    second: &Subproblem,
+/// Runs along two axes in turn as one kernel, if they need no padding, fit a block, and hold the array's
+/// neighbouring elements.
+fn tile<T: Real>(
+    runs: &[&[Subproblem]],
     views: Ends<&StridedView>,
     capacity: u32,
 ) -> Option<Kernel> {
-    let (down, Ends { source, .. }) = tile_program(first, second.axis, views, capacity)?;
-    let (across, Ends { target, .. }) = tile_program(second, first.axis, views, capacity)?;
-    let is_innermost = |lines: &Lines| {
+    let (mut programs, mut all_lines) = (Vec::<(BlockProgram, u32)>::new(), Vec::new());
+    for (number, run) in runs.iter().enumerate() {
+        let (axis, across) = (runs[number % 2][0].axis, runs[1 - number % 2][0].axis);
+        let (count, length) = (run[0].counts[across], real::halved(&run[0]).length);
+        // A later program takes the radices of the one before the last.
+        let is_alike = number < 2 || programs[number - 2].0.length == length;
+        let is_small = (2..=2 * capacity as usize).contains(&count) && length <= capacity;
+        if run[0].axis != axis
+            || axis == across
+            || !(is_alike && is_small && has_radices(length as usize))
+        {
+            return None;
+        }
+        let (run, lines) = placed(run, views, Some(across));
+        let halved: Vec<_> = run.iter().map(real::halved).collect();
+        programs.push((round_trip::program::<T>(&halved), count as u32));
+        all_lines.push(lines);
+    }
+    let Ends { source: first, target: last } = Ends::of_chain(&all_lines);
+    let lines = Ends::new(first.source.clone(), last.target.clone());
+    let is_innermost = lines.iter().all(|lines| {
         let nearest = lines.stride.abs().min(lines.inner[0].stride.abs());
-        lines
-            .outer
-            .iter()
-            .all(|dimension| dimension.stride == 0 || dimension.stride.abs() >= nearest)
-    };
-    let is_innermost = is_innermost(&source) && is_innermost(&target);
-    let tile = Kernel::new(Ends { source, target }, vec![down, across]);
-    (is_innermost && tile.fits(capacity)).then_some(tile)
+        lines.outer.iter().all(|outer| outer.stride == 0 || outer.stride.abs() >= nearest)
+    });
+    Some(Kernel::new(lines, programs)).filter(|tile| is_innermost && tile.fits(capacity))
 }
 
-/// A subproblem's program in a tile with another axis, if it needs no padding. With it come the
-/// count of its lines, and where they lie.
-pub fn tile_program(
-    subproblem: &Subproblem,
-    other_axis: usize,
+/// A run's subproblems with an order of their lines, and where those lie in two views.
+fn placed(
+    run: &[Subproblem],
     views: Ends<&StridedView>,
-    capacity: u32,
-) -> Option<((BlockProgram, u32), Ends<Lines>)> {
-    let line_count = lines_in_tile(subproblem, other_axis, capacity)?;
-    let (subproblem, lines) = subproblem.placed(views, Some(other_axis));
-    let subproblem = real::halved(&subproblem);
-    has_radices(subproblem.length as usize)
-        .then(|| ((subproblem.program(subproblem.length), line_count), lines))
-}
-
-/// The lines that a subproblem would have in a tile with another axis, if that could be one.
-pub fn lines_in_tile(subproblem: &Subproblem, other_axis: usize, capacity: u32) -> Option<u32> {
-    let count = subproblem.counts[other_axis];
-    (other_axis != subproblem.axis && (2..=2 * u64::from(capacity)).contains(&count))
-        .then_some(count as u32)
+    tile_axis: Option<usize>,
+) -> (Vec<Subproblem>, Ends<Lines>) {
+    let order = run[0].line_order(views, tile_axis);
+    let lines = views.map(|view| order.lines_in(view));
+    (
+        run.iter()
+            .map(|subproblem| Subproblem { order: order.clone(), ..subproblem.clone() })
+            .collect(),
+        lines,
+    )
 }

@@ -2,11 +2,12 @@
 
 use super::bluestein::{Pruning, dft};
 use crate::planner::kernel::{
-    BlockProgram, Ends, IndexRange, IndexRanges, Indexing, LineOrder, Lines, Op, Part, Phase,
+    BlockProgram, Ends, Evaluation, IndexRange, IndexRanges, Indexing, LineOrder, Op, Part, Phase,
     StridedView,
 };
-use crate::planner::lower::touch::Touch;
+use crate::planner::task::{Access, Expression, Fold, TermId};
 use gpu_kernels::layout::Subtransforms;
+use std::ops::Range;
 
 /// Each of its lines goes through a load, a prologue, a twiddle, the core, a twiddle, an epilogue
 /// and a store.
@@ -14,7 +15,7 @@ use gpu_kernels::layout::Subtransforms;
 pub struct Subproblem {
     pub axis: usize,
     /// The lengths of the array's axes as it starts.
-    pub counts: Vec<u64>,
+    pub counts: Vec<usize>,
     /// That of the core.
     pub length: u32,
     pub core: Core,
@@ -22,13 +23,70 @@ pub struct Subproblem {
     pub before: Option<Phase>,
     pub after: Option<Phase>,
     pub store: IndexRanges,
-    /// Whether the elements that are loaded are complex, and those that are stored.
-    pub complex: Ends<bool>,
-    /// What follows the load, and what comes before the store.
-    pub prologue: Vec<Touch>,
-    pub epilogue: Vec<Touch>,
+    /// Whether it is a Fourier transform, and no cosine or sine one.
+    pub is_fourier: bool,
+    pub prologue: Boundary,
+    pub epilogue: Boundary,
     /// How its kernel numbers the lines, so that a prologue or an epilogue finds its place in any array.
     pub order: LineOrder,
+}
+
+/// What lies between memory and the elements of a transform, at one end.
+#[derive(Clone, Debug, Default)]
+pub struct Boundary {
+    /// Whether the elements in memory are complex. Real ones may be a complex transform's.
+    pub complex: bool,
+    /// Where a line's elements lie, unless each is at its own coordinate.
+    pub segments: Vec<Segment>,
+    /// It follows the load, or comes before the store.
+    pub expression: Option<Expression>,
+    /// The read that the kernel's source stands for, if the expression must make that read itself.
+    pub main_read: Option<TermId>,
+    pub fold: Option<Fold>,
+    /// The store, if an expression must make it.
+    pub write: Option<Access>,
+}
+
+/// Elements of a line that lie so many places further on than their coordinates say.
+#[derive(Clone, Debug)]
+pub struct Segment {
+    pub elements: Range<i64>,
+    pub shift: i64,
+}
+
+impl Boundary {
+    pub fn of(expression: Expression, complex: bool) -> Self {
+        Self {
+            complex,
+            expression: Some(expression).filter(|it| !it.is_identity()),
+            ..Self::default()
+        }
+    }
+
+    /// Whether a view at this end is an array of the plan's numbers, with each element at its own place.
+    pub fn is_plain(&self, view: &StridedView) -> bool {
+        self.segments.is_empty()
+            && self.fold.is_none()
+            && !view.is_computed
+            && view.encoding.is_none()
+    }
+
+    /// The load or the store of a transform's elements.
+    fn indexing(&self, ranges: &IndexRanges, subtransforms: Subtransforms) -> Indexing {
+        let in_memory = |range: IndexRange| match range.part {
+            Part::Whole if !self.complex => IndexRange { part: Part::Re, ..range },
+            _ => range,
+        };
+        let cut = |range: IndexRange| {
+            self.segments.iter().map(move |it| range.on(it.elements.clone()).shifted(it.shift))
+        };
+        let ranges = if self.segments.is_empty() {
+            ranges.clone()
+        } else {
+            ranges.iter().flat_map(cut).collect()
+        };
+        Indexing::new(ranges.map(in_memory), subtransforms, self.complex)
+    }
 }
 
 /// The transform in the middle of a line.
@@ -49,22 +107,31 @@ impl Subproblem {
     /// The unscaled Fourier transform of complex values, or of real ones to half of their spectrum.
     pub fn forward(n: i64, from_reals: bool) -> Self {
         let whole = |to| [IndexRange::plain(Part::Whole, 0..to)];
-        let line = match from_reals {
-            true => {
-                Self::new(n, Core::FromReals, [IndexRange::plain(Part::Re, 0..n)], whole(n / 2 + 1))
-            }
-            false => Self::new(n, Core::Complex, whole(n), whole(n)),
-        };
-        Self { complex: Ends { source: !from_reals, target: true }, ..line }
+        match from_reals {
+            true => Self::fourier(
+                n,
+                Core::FromReals,
+                [IndexRange::plain(Part::Re, 0..n)],
+                whole(n / 2 + 1),
+            ),
+            false => Self::fourier(n, Core::Complex, whole(n), whole(n)),
+        }
     }
 
-    /// Moves one element.
-    pub fn copy(complex: bool) -> Self {
-        let one = [IndexRange::plain(if complex { Part::Whole } else { Part::Re }, 0..1)];
-        Self { complex: Ends::both(complex), ..Self::new(1, Core::Complex, one, one) }
+    /// A Fourier transform, whose elements are complex wherever its core's are.
+    pub fn fourier(
+        n: i64,
+        core: Core,
+        load: impl Into<IndexRanges>,
+        store: impl Into<IndexRanges>,
+    ) -> Self {
+        let boundary = |complex| Boundary { complex, ..Boundary::default() };
+        let (prologue, epilogue) =
+            (boundary(core != Core::FromReals), boundary(core != Core::ToReals));
+        Self { is_fourier: true, prologue, epilogue, ..Self::new(n, core, load, store) }
     }
 
-    /// Between real elements, with no twiddles. It is not yet [`along`](Self::along) any axis.
+    /// Between real elements, with no twiddles. It has no axis and no array yet.
     pub fn new(
         length: i64,
         core: Core,
@@ -81,32 +148,23 @@ impl Subproblem {
             before: None,
             after: None,
             store,
-            complex: Ends::both(false),
-            prologue: vec![Touch::Weigh],
-            epilogue: vec![Touch::Weigh],
+            is_fourier: false,
+            prologue: Boundary::default(),
+            epilogue: Boundary::default(),
             order: LineOrder::default(),
         }
     }
 
-    /// The same along one axis of an array with these lengths.
-    pub fn along(self, axis: usize, counts: Vec<u64>) -> Self {
-        Self { axis, counts, ..self }
-    }
-
     /// The lengths of the array's axes once it is done.
-    pub fn counts_after(&self) -> Vec<u64> {
+    pub fn counts_after(&self) -> Vec<usize> {
         let mut counts = self.counts.clone();
-        counts[self.axis] = self.store.elements() as u64;
+        counts[self.axis] = self.store.elements() as usize;
         counts
     }
 
-    /// Itself with an order of its lines, and where they lie in two views. Lines are numbered from the
-    /// axis of the smallest stride, or from a tile's other axis.
-    pub fn placed(
-        &self,
-        views: Ends<&StridedView>,
-        tile_axis: Option<usize>,
-    ) -> (Self, Ends<Lines>) {
+    /// The order of its lines between two views: from the axis of the smallest stride, or from a tile's
+    /// other axis.
+    pub fn line_order(&self, views: Ends<&StridedView>, tile_axis: Option<usize>) -> LineOrder {
         let nearness = |axis: usize| {
             let strides = views.iter().map(|view| view.strides[axis].abs());
             strides.filter(|&stride| stride > 0).min()
@@ -122,9 +180,7 @@ impl Subproblem {
         let dimensions =
             |axes: &[usize]| axes.iter().map(|&axis| (axis, self.counts[axis])).collect();
         let (inner, outer) = (dimensions(&others[..inner]), dimensions(&others[inner..]));
-        let order = LineOrder { axis: self.axis, inner, outer, blocks: self.order.blocks };
-        let lines = views.map(|view| order.lines_in(view));
-        (Self { order, ..self.clone() }, lines)
+        LineOrder { axis: self.axis, inner, outer }
     }
 
     /// That of the complex transform.
@@ -138,23 +194,30 @@ impl Subproblem {
 
     /// Starts the first program, of `padded` values: all that comes before the complex transform.
     pub fn open(&self, padded: u32, subtransforms: Subtransforms) -> BlockProgram {
-        let load = Indexing::new(self.load.clone(), subtransforms, self.complex.source);
-        let steps: Vec<_> = self.prologue.iter().map(|touch| touch.op(self, &load)).collect();
+        let Boundary { expression, main_read, .. } = &self.prologue;
+        let evaluate = |expression| {
+            self.evaluate(expression, *main_read, &self.counts, &self.load, subtransforms)
+        };
         let twiddle = self.before.map(|phase| Op::PhaseTwiddle {
             phase,
             subtransforms,
             bound: self.load.bound(),
         });
-        BlockProgram::new(padded, load)
-            .then(steps)
+        BlockProgram::new(padded, self.prologue.indexing(&self.load, subtransforms))
+            .then(expression.as_ref().map(evaluate))
+            .then([Op::Weigh(self.load.clone(), subtransforms)])
             .then(twiddle)
             .then(self.post_processing(Core::ToPairs, subtransforms))
     }
 
     /// Ends the last program: all that comes after the complex transform.
     pub fn close(&self, program: BlockProgram, subtransforms: Subtransforms) -> BlockProgram {
-        let store = Indexing::new(self.store.clone(), subtransforms, self.complex.target);
-        let steps: Vec<_> = self.epilogue.iter().map(|touch| touch.op(self, &store)).collect();
+        let (&Boundary { ref expression, fold, complex, .. }, counts) =
+            (&self.epilogue, self.counts_after());
+        let evaluate =
+            |expression| self.evaluate(expression, None, &counts, &self.store, subtransforms);
+        let write =
+            self.epilogue.write.clone().map(|write| Expression::held(write.complex).writing(write));
         let twiddle = self.after.map(|phase| Op::PhaseTwiddle {
             phase,
             subtransforms,
@@ -163,14 +226,38 @@ impl Subproblem {
         program
             .then(self.post_processing(Core::FromPairs, subtransforms))
             .then(twiddle)
-            .then(steps)
-            .store(store)
+            .then([Op::Weigh(self.store.clone(), subtransforms)])
+            .then(expression.as_ref().map(evaluate))
+            .then(fold.map(|fold| Op::Fold { fold, complex, bound: self.store.bound() }))
+            .then(write.as_ref().map(evaluate))
+            .store(self.epilogue.indexing(&self.store, subtransforms))
     }
 
     /// The whole line as one program of `padded` values.
     pub fn program(&self, padded: u32) -> BlockProgram {
         let program = dft(self.open(padded, Subtransforms::single()), self.length, self.pruning());
         self.close(program, Subtransforms::single())
+    }
+
+    fn evaluate(
+        &self,
+        expression: &Expression,
+        main_read: Option<TermId>,
+        counts: &[usize],
+        ranges: &IndexRanges,
+        subtransforms: Subtransforms,
+    ) -> Op {
+        Op::Evaluate(
+            Evaluation::new(
+                expression,
+                main_read,
+                counts,
+                &self.order,
+                ranges.clone(),
+                subtransforms,
+            )
+            .into(),
+        )
     }
 
     fn post_processing(&self, core: Core, subtransforms: Subtransforms) -> Option<Op> {

@@ -4,8 +4,9 @@
 //! It works on rows. Columns are transposed into scratch, where they are rows, and back.
 
 use super::permutation::{add_bit_reversal, add_transpose};
+use crate::program::Transform;
 use crate::recipe::{Formula, Grid, Launch, Recipe, Table};
-use crate::{Direction, Error, Fft, Real, Result};
+use crate::{Direction, Error, Real, Result};
 use gpu_kernels::radix2::{Level, radix2_level};
 use gpu_std::stage::Batch;
 use gpu_std::stage::Buffer::{self, Input, Output, Scratch};
@@ -23,18 +24,16 @@ struct Axis {
 }
 
 /// The transformed axes, last first. Those of length 1 change nothing, and are left out.
-fn axes(fft: &Fft) -> Vec<Axis> {
-    let axis = |&axis: &usize| Axis {
-        length: fft.shape[axis],
-        stride: fft.shape[axis + 1..].iter().product(),
-    };
-    let mut axes: Vec<_> = fft.axes.iter().map(axis).filter(|axis| axis.length > 1).collect();
+fn axes(transform: &Transform, shape: &[usize]) -> Vec<Axis> {
+    let axis =
+        |&axis: &usize| Axis { length: shape[axis], stride: shape[axis + 1..].iter().product() };
+    let mut axes: Vec<_> = transform.axes.iter().map(axis).filter(|axis| axis.length > 1).collect();
     axes.sort_by_key(|axis| axis.stride);
     axes
 }
 
-pub fn check(fft: &Fft) -> Result<()> {
-    match axes(fft).into_iter().find(|axis| axis.length > LONGEST) {
+pub fn check(transform: &Transform, shape: &[usize]) -> Result<()> {
+    match axes(transform, shape).into_iter().find(|axis| axis.length > LONGEST) {
         Some(Axis { length, .. }) => {
             Err(Error::TooLong { length, limit: LONGEST, holder: "the radix-2 algorithm" })
         }
@@ -42,24 +41,24 @@ pub fn check(fft: &Fft) -> Result<()> {
     }
 }
 
-pub fn add<T: Real>(recipe: &mut Recipe, fft: &Fft) -> Result<()> {
-    check(fft)?;
-    let axes = axes(fft);
+pub fn add<T: Real>(recipe: &mut Recipe, transform: &Transform, shape: &[usize]) -> Result<()> {
+    check(transform, shape)?;
+    let axes = axes(transform, shape);
     if axes.is_empty() {
         // Reversing lines of one element is a copy.
         add_bit_reversal::<T>(recipe, 1, Input(0), Output(0));
     }
     for (number, &Axis { length, stride }) in axes.iter().enumerate() {
         let source = if number == 0 { Input(0) } else { Output(0) };
-        let scale = if number == 0 { fft.scale() } else { 1.0 };
+        let scale = if number == 0 { transform.scale(shape) } else { 1.0 };
         if stride == 1 {
             add_bit_reversal::<T>(recipe, length, source, Output(0));
-            add_levels::<T>(recipe, length, fft.direction, scale, Output(0));
+            add_levels::<T>(recipe, length, transform.direction, scale, Output(0));
         } else {
             recipe.scratch = recipe.inputs.clone();
             add_transpose::<T>(recipe, length, stride, source, Scratch(0));
             add_bit_reversal::<T>(recipe, length, Scratch(0), Scratch(0));
-            add_levels::<T>(recipe, length, fft.direction, scale, Scratch(0));
+            add_levels::<T>(recipe, length, transform.direction, scale, Scratch(0));
             add_transpose::<T>(recipe, stride, length, Scratch(0), Output(0));
         }
     }

@@ -4,7 +4,8 @@ use super::index::{Bound, Index, Variable};
 use crate::Complex;
 use gpu_kernels::maps::Map;
 use gpu_kernels::sample::Encoding;
-use gpu_std::stage::{Buffer, Call, TableId};
+use gpu_std::stage::{self, Argument, Bind, Buffer, Call, TableId};
+use std::cmp::Reverse;
 
 /// Reads, maps and writes, whose places are formulas of the element's coordinates. Each term comes
 /// after its operands. The result is the last, unless the expression's holder names others.
@@ -112,6 +113,16 @@ impl Expression {
         })
     }
 
+    /// The read that brings the most from device memory, over a shape.
+    pub fn main_read(&self, shape: &[usize]) -> Option<(TermId, &Access)> {
+        let weight = |&(id, read): &(TermId, &Access)| {
+            let bytes = read.encoding.map_or(0, |encoding| encoding.format.bytes());
+            let is_batched = read.index.depends_on(Variable::Item);
+            (is_batched, read.elements(shape), read.is_strided(), read.complex, bytes, Reverse(id))
+        };
+        self.reads().max_by_key(weight)
+    }
+
     /// With a formula in the place of each variable that has one. Masks that then hide nothing are gone.
     pub fn substitute(&self, formula: &impl Fn(Variable) -> Option<Index>) -> Self {
         let (mut replaced, mut ids) = (Self::default(), Vec::<TermId>::new());
@@ -175,6 +186,12 @@ impl Access {
         1 + i64::from(self.complex)
     }
 
+    /// The elements of an item that it reaches over a shape, counting twice those that overlap.
+    pub fn elements(&self, shape: &[usize]) -> usize {
+        let matters = |&(axis, _): &(usize, &usize)| self.index.depends_on(Variable::Axis(axis));
+        shape.iter().enumerate().filter(matters).map(|(_, length)| length).product()
+    }
+
     /// How many elements it usually moves by, when a variable that has `count` values grows by `step`.
     /// Of two neighbouring moves it takes the shorter, since one may pass the seam of a roll.
     pub fn stride(&self, variable: Variable, count: usize, step: usize) -> i64 {
@@ -183,5 +200,20 @@ impl Access {
         let moves = [0, step].into_iter().filter(|from| from + step < count);
         let distances = moves.map(|from| place(from + step).wrapping_sub(place(from)));
         distances.min_by_key(|distance| distance.unsigned_abs()).unwrap_or(0)
+    }
+}
+
+impl Source {
+    pub fn is_scratch(self) -> bool {
+        matches!(self, Self::Buffer(Buffer::Scratch(_)))
+    }
+}
+
+impl<E> Bind<gpu_std::Table<E>> for Source {
+    fn bind(self) -> Argument {
+        Argument::Variable(match self {
+            Self::Buffer(buffer) => stage::Variable::Buffer(buffer),
+            Self::Table(table) => stage::Variable::Table(table),
+        })
     }
 }

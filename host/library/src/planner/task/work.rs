@@ -1,6 +1,6 @@
 //! The parts of a program that each end in device memory.
 
-use super::expression::{Access, Expression, TermId};
+use super::expression::{Access, Expression, Source, TermId};
 use crate::program::{Convolve, Cut, NodeId, Reduction, Transform};
 use crate::recipe::Table;
 use crate::{Extent, Layout};
@@ -107,4 +107,20 @@ pub struct Sums {
 pub struct Strided {
     pub buffer: Buffer,
     pub layout: Layout,
+}
+
+impl Work {
+    pub fn reads(&self, source: Source) -> bool {
+        let reads =
+            |expression: &Expression| expression.reads().any(|(_, read)| read.source == source);
+        match self {
+            Self::Map(_, expression) | Self::Reduce(Reduce { expression, .. }) => reads(expression),
+            Self::Chain(chain) => {
+                reads(&chain.prologue) || chain.links.iter().any(|link| reads(&link.epilogue))
+            }
+            Self::Sums(Sums { signal, filter, .. }) => {
+                [signal, filter].iter().any(|array| Source::Buffer(array.buffer) == source)
+            }
+        }
+    }
 }

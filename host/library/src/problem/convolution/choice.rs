@@ -8,11 +8,12 @@ use super::options::Method;
 use super::spectral::{Order, Spectral};
 use super::{overlap_save, whole};
 use crate::fork::in_parallel;
+use crate::planner::estimate;
+use crate::planner::solvers::round_trip::factors;
 use crate::planner::{Limits, has_radices};
 use crate::program::Interleaving;
 use crate::{Error, Real, Result};
 use gpu_kernels::butterfly::butterfly;
-use placeholder::{estimate, factors};
 use rayon::prelude::*;
 
 /// For a card with these limits, or else for the CPU.
@@ -74,15 +75,4 @@ fn columns_first(operands: &Operands, blocks: &[Blocks], capacity: u32) -> Optio
     let is_tile = column * row <= capacity as usize && has_radices(column * row);
     let order = Order::ColumnsFirst { transposed: butterfly::R.contains(&row) };
     (is_tile && !operands.are_real()).then_some(order)
-}
-
-/// Stands for `planner::estimate` and `planner::solvers::round_trip::factors`, until there are such.
-mod placeholder {
-    pub fn estimate<T>(_: &crate::Program, _: &crate::planner::Limits) -> crate::Result<f64> {
-        unimplemented!("planner::estimate in {}", std::any::type_name::<T>())
-    }
-
-    pub fn factors(_length: u32, _is_halved: bool, _capacity: u32) -> Vec<u32> {
-        unimplemented!("planner::solvers::round_trip::factors")
-    }
 }

@@ -70,7 +70,11 @@ impl Builder {
 
     /// Adds a table for a [stage](Value::stage) to read.
     pub fn add_table<E: Pod>(&self, entries: &[E]) -> TableId {
-        self.0.borrow_mut().table(Table::Bytes(cast_slice(entries).to_vec()))
+        self.table(Table::Bytes(cast_slice(entries).to_vec()))
+    }
+
+    pub(crate) fn table(&self, table: Table) -> TableId {
+        self.0.borrow_mut().table(table)
     }
 
     /// An output in C order. A float becomes an integer as with Rust's `as`.

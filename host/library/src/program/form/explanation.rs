@@ -34,6 +34,7 @@ pub enum Cut {
     Joined,
     Broadcast,
     TooLarge,
+    OwnKernel,
 }
 
 impl fmt::Display for Cut {
@@ -48,6 +49,7 @@ impl fmt::Display for Cut {
             Self::Gathers(id) => write!(f, "node {id} needs its result in another order"),
             Self::Joined => write!(f, "its result is complete only when it ends"),
             Self::Broadcast => write!(f, "its result is costly, and is read many times"),
+            Self::OwnKernel => write!(f, "it is a kernel of its own, and no part of a program"),
             Self::TooLarge => write!(f, "a kernel would be too large with more"),
         }
     }

@@ -123,6 +123,15 @@ impl Program {
         &self.tables
     }
 
+    /// Those of some nodes that are more than views or constants, each with its name, in ascending order.
+    pub(crate) fn named(&self, nodes: impl Iterator<Item = NodeId>) -> Vec<(NodeId, &'static str)> {
+        let computes = |&id: &NodeId| !matches!(self.nodes[id].op, Op::View(_) | Op::Constant(_));
+        let mut named: Vec<_> =
+            nodes.filter(computes).map(|id| (id, self.nodes[id].op.name())).collect();
+        named.sort_unstable();
+        named
+    }
+
     /// What its constants and tables take.
     pub(crate) fn table_bytes(&self) -> usize {
         let constants = self.nodes.iter().map(|node| match &node.op {

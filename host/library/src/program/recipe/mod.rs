@@ -5,13 +5,14 @@ mod table;
 
 pub use table::{Formula, Table};
 
+use crate::program::{Cut, Explained, Explanation};
 use crate::{Error, Extent, Layout, Result};
 use bytemuck::Pod;
 use gpu_std::stage::{Argument, Buffer, Call, TableId, Variable};
 use limits::{MOST_CLUSTER_BLOCKS, MOST_SHARED_BYTES, MOST_THREADS};
 
 /// The most blocks in a grid.
-const MOST_BLOCKS: u32 = i32::MAX as u32;
+pub(crate) const MOST_BLOCKS: u32 = i32::MAX as u32;
 
 /// Everything that a back end needs to run a problem, for any batch.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -29,6 +30,8 @@ pub struct Recipe {
     pub launches: Vec<Launch>,
     /// What its kernels look up.
     pub tables: Vec<Table>,
+    /// What each launch computes, if the recipe is that of a program.
+    pub explanation: Explanation,
 }
 
 /// One kernel, and the grid that runs it.
@@ -104,6 +107,19 @@ impl Recipe {
     /// A recipe with no launches yet, from one layout to another.
     pub fn between([input, output]: &[Layout; 2]) -> Self {
         Self::from_to(input.extent, output.extent)
+    }
+
+    /// Its explanation or, if it has none, just the names of its launches.
+    pub(crate) fn explained(&self) -> Explanation {
+        let named = |launch: &Launch| Explained {
+            name: launch.name.clone(),
+            nodes: Vec::new(),
+            cut: Cut::OwnKernel,
+        };
+        match self.explanation.0.is_empty() {
+            true => Explanation(self.launches.iter().map(named).collect()),
+            false => self.explanation.clone(),
+        }
     }
 
     /// Adds a table of these entries.

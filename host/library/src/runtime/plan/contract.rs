@@ -57,6 +57,9 @@ impl Contents {
 
 impl Contract {
     pub fn of_problem(problem: &Problem, signature: &Signature) -> Result<Self> {
+        if let Problem::Program(program) = problem {
+            return Ok(Self::of_program(program, signature));
+        }
         let [input, output] = problem.layouts()?;
         let in_place = problem.runs_in_place().then_some((0, 0));
         let mut contract =
@@ -67,8 +70,6 @@ impl Contract {
         Ok(contract)
     }
 
-    /// That of a `Problem::Program`.
-    #[allow(dead_code)]
     fn of_program(program: &Program, signature: &Signature) -> Self {
         let inputs = program.inputs().iter().map(|input| input.layout.clone()).collect();
         let outputs = program.outputs().iter().map(|(output, _)| output.layout.clone()).collect();

@@ -6,7 +6,8 @@ use crate::backend::run::{Input, List, Run};
 use crate::backend::signature::Signature;
 use crate::backend::simulator;
 use crate::fork::in_parallel;
-use crate::planner::{self, Limits};
+use crate::planner::Limits;
+use crate::problem::planning;
 use crate::recipe::Recipe;
 use crate::runtime::buffer::Untyped;
 use crate::runtime::cache::Key;
@@ -46,13 +47,14 @@ impl Executor {
         problem.layouts()?;
         Self::new(device, &|device| {
             // Stages run only as kernels, so the CPU simulates a pipeline.
-            let simulated = matches!(problem, Problem::Pipeline(_)).then_some(Limits::SM_90);
+            let simulated = matches!(problem, Problem::Pipeline(_) | Problem::Program(_))
+                .then_some(Limits::SM_90);
             let compiled = match device.limits().or(simulated) {
                 None => Compiled::for_cpu(problem, precision)?,
                 Some(limits) => {
                     let key = Key { precision, limits, problem: problem.clone() };
                     device.cache().get(key, || {
-                        let recipe = planner::plan_in(precision, problem, &limits)?;
+                        let recipe = planning::plan_in(precision, problem, &limits)?;
                         #[allow(unsafe_code)]
                         // SAFETY: the planner's recipes have no faults, which the suite checks in the simulator.
                         unsafe {

@@ -9,7 +9,7 @@ mod tests;
 
 use super::executor::Executor;
 use crate::backend::run::{Input, Run};
-use crate::planner::{self, Candidate, Kernel, Limits, Schedule};
+use crate::planner::{self, Kernel, Limits, Schedule};
 use crate::recipe::Recipe;
 use crate::runtime::staging::{Staged, Staging};
 use crate::{Complex, Device, Error, Problem, Real, Result, Stream};
@@ -97,7 +97,7 @@ fn winner<T: Real>(
     };
     let mut leader = None;
     for choice in 0..if is_paired { 1 } else { CANDIDATES } {
-        let Some(candidate) = Candidate::new::<T>(problem, limits, choice)? else { break };
+        let Some(candidate) = planner::candidate::<T>(problem, limits, choice)? else { break };
         let lists: Vec<_> = candidate.kernels().iter().map(cheapest).collect();
         let schedules: Vec<_> = lists.iter().map(|list| list[0].clone()).collect();
         if takes_the_lead(candidate.recipe::<T>(&schedules, limits))? {

@@ -10,6 +10,7 @@ mod measured;
 mod overlap;
 pub mod simulate;
 
+use crate::program::Explanation;
 use crate::recipe::Recipe;
 use crate::{
     Buffer, Complex, Device, Element, Error, Extent, Problem, Real, Result, Sample, Stream,
@@ -124,6 +125,11 @@ impl<T: Real> Plan<T> {
     /// Whether the output with this number may overwrite the input with that one.
     pub fn runs_in_place(&self, input: usize, output: usize) -> bool {
         self.executor.contract.runs_in_place(input, output)
+    }
+
+    /// Its launches: what each computes, and why it goes no further.
+    pub fn explain(&self) -> &Explanation {
+        &self.executor.compiled.explanation
     }
 
     /// The scratch that a run of `batch` items needs.

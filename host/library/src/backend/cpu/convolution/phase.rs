@@ -1,8 +1,8 @@
 //! What a phase correlation does before and after each transform, by the rules of [`gpu_kernels::phase`].
 
 use super::region::Region;
-use crate::planner::lower::phase::Surveyed;
 use crate::{Complex, Real, Result, cast, host_memory};
+use crate::{Convolution, Layout};
 use gpu_kernels::phase::{Rule, Survey, phase};
 use std::ops::Range;
 
@@ -67,5 +67,34 @@ impl Whitening {
                 runs.zip(arrays).for_each(|(run, array)| visit(run * len..(run + 1) * len, array))
             },
         );
+    }
+}
+
+/// The signal or the filter, as the arrays that are each transformed on their own.
+pub struct Surveyed<'a> {
+    layout: &'a Layout,
+    axes: Vec<usize>,
+    /// How many arrays an item has, and how many values each of those.
+    values: usize,
+    is_padded: bool,
+}
+
+impl<'a> Surveyed<'a> {
+    pub fn new(problem: &Convolution, layout: &'a Layout) -> Self {
+        let axes = problem.summed_axes();
+        let values = axes.iter().map(|&axis| layout.shape[axis]).product();
+        let is_padded = axes.iter().any(|&axis| layout.shape[axis] < problem.signal[axis]);
+        Self { layout, axes, values, is_padded }
+    }
+
+    pub fn rule<T>(&self) -> Rule {
+        Rule::new::<T>(self.values, self.is_padded)
+    }
+
+    /// The layout's shape, with one element for each array.
+    pub fn shape(&self) -> Vec<usize> {
+        let mut shape = self.layout.shape.clone();
+        self.axes.iter().for_each(|&axis| shape[axis] = 1);
+        shape
     }
 }

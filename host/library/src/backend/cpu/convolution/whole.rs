@@ -1,11 +1,11 @@
 //! Convolution as a product of spectra. Each array is padded and transformed whole.
 
+use super::phase::Surveyed;
 use super::phase::Whitening;
 use super::region::Region;
 use super::{Planned, scaled};
 use crate::backend::cpu::unary::Item;
 use crate::backend::cpu::{Unary, UnaryRun, fourier};
-use crate::planner::lower::phase::Surveyed;
 use crate::{
     Complex, Convolution, Error, Extent, Layout, Mode, Operation, Real, Result, host_memory,
 };

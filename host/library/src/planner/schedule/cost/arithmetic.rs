@@ -31,10 +31,10 @@ pub fn instructions(scheduled: &ScheduledKernel) -> [f64; 2] {
 /// About how many instructions a step takes on a line, apart from its butterflies.
 fn op_instructions(op: &Op, length: u32) -> u32 {
     match *op {
-        Op::Fft | Op::Conjugate | Op::Weigh(_) => 0,
+        Op::Fft | Op::Conjugate | Op::Weigh(..) => 0,
         Op::Map { ref positions, .. } => 2 * (positions.len() as u32).min(length),
-        Op::Window { .. } | Op::Total { .. } => 3 * length,
-        Op::Visit { .. } => 6 * length,
+        Op::Fold { .. } => 3 * length,
+        Op::Evaluate(ref evaluation) => evaluation.cost * length,
         Op::Multiply { bound, .. } => 6 * bound.unwrap_or(length).min(length),
         Op::PhaseTwiddle { .. } => 8 * length,
         Op::FourStepTwiddle { length, .. } | Op::RealPostProcess { length, .. } => 10 * length,

@@ -1,34 +1,24 @@
 //! How a kernel reads the spectrum of a filter.
 
-use crate::planner::kernel::{Kernel, Op, Orientation, Visit};
+use crate::planner::kernel::{Kernel, Op, Orientation};
 use crate::planner::limits::{CACHE_LINE_BYTES, WARP, element_bytes};
 use crate::planner::schedule::block_schedule::ScheduledKernel;
 use crate::planner::schedule::pass::Handoff;
 
-/// The real numbers of the spectrum that a kernel multiplies by, if it does.
+/// The real numbers of the largest array that a kernel's items all read.
 pub fn spectrum_reals(kernel: &Kernel) -> i64 {
-    let reals = |op: &Op| match op {
-        Op::Visit { visit: Visit::Multiply, lines, indexing } => lines
-            .inner
-            .iter()
-            .chain(&lines.outer)
-            .map(|dimension| dimension.span())
-            .fold(lines.stride * indexing.ranges.elements(), i64::max),
-        _ => 0,
-    };
-    kernel.programs().flat_map(|(program, _)| &program.ops).map(reals).sum()
+    let shared = kernel.operands().filter(|operand| operand.streamed.is_none());
+    shared.map(|operand| operand.reals).max().unwrap_or(0)
 }
 
-/// The orientation in which that spectrum's values are neighbours.
+/// The orientation of the largest array that is read between two transforms of a program.
 fn spectrum_orientation(kernel: &Kernel) -> Option<Orientation> {
-    kernel.programs().flat_map(|(program, _)| &program.ops).find_map(|op| match op {
-        Op::Visit { visit: Visit::Multiply, lines, indexing } => {
-            let is_columns = !indexing.by_subtransform
-                && lines.inner.first().is_some_and(|dimension| dimension.stride < lines.stride);
-            Some(if is_columns { Orientation::Columns } else { Orientation::Rows })
-        }
-        _ => None,
-    })
+    let between = kernel.programs().flat_map(|(program, _)| {
+        let parts: Vec<_> = program.ops.split(|op| matches!(op, Op::Fft)).collect();
+        parts.get(1).copied().filter(|_| parts.len() > 2).unwrap_or_default()
+    });
+    let operands = between.flat_map(Op::operands);
+    operands.max_by_key(|operand| operand.reals).map(|operand| operand.orientation)
 }
 
 /// The further cache lines that a warp touches for each that it needs of a filter's spectrum.

@@ -1,0 +1,38 @@
+//! Takes a program down the layers: to tasks, to kernels, to schedules, and to a recipe.
+
+use super::limits::Limits;
+use super::lower::lower;
+use super::schedule::search;
+use super::solvers::candidate::Candidate;
+use super::solvers::chain;
+use super::solvers::context::Context;
+use super::task::Lowered;
+use crate::fork::in_parallel;
+use crate::recipe::Recipe;
+use crate::{Error, Program, Real, Result};
+use rayon::prelude::*;
+
+/// The planner's own recipe.
+pub fn cheapest<T: Real>(program: &Program, limits: &Limits) -> Result<Recipe> {
+    let candidate = candidate::<T>(program, limits, 0)?;
+    let cheapest = |kernel| search::cheapest::<T>(kernel, limits);
+    let schedules: Vec<_> = in_parallel(|| candidate.kernels().par_iter().map(cheapest).collect());
+    Ok(candidate.recipe::<T>(&schedules, limits))
+}
+
+/// The candidate in which each decision goes so far down its list.
+pub fn candidate<T: Real>(program: &Program, limits: &Limits, choice: usize) -> Result<Candidate> {
+    let context = Context { limits, choice, scratch: 0 };
+    Ok(Candidate::new::<T>(program, &lowered::<T>(program, context)?, context))
+}
+
+/// The predicted time of a program's transforms, in no unit, for a builder that can write several.
+pub fn estimate<T: Real>(program: &Program, limits: &Limits) -> Result<f64> {
+    let context = Context { limits, choice: 0, scratch: 0 };
+    Ok(Candidate::estimate::<T>(&lowered::<T>(program, context)?, context))
+}
+
+fn lowered<T: Real>(program: &Program, context: Context) -> Result<Lowered> {
+    Error::check_limits(context.limits)?;
+    lower::<T>(program, &|transform, signal| chain::folds::<T>(context, transform, signal))
+}

@@ -1,0 +1,156 @@
+//! The launches of a whole program: each of its tasks goes to the solver for that kind of work.
+
+use super::context::Context;
+use super::{chain, direct, element_wise, polyphase, reduction};
+use crate::planner::emit::launch;
+use crate::planner::kernel::Kernel;
+use crate::planner::limits::Limits;
+use crate::planner::schedule::block_schedule::Schedule;
+use crate::planner::task::{Lowered, Task, Work};
+use crate::program::{Cut, Explained, Explanation, Program};
+use crate::recipe::{Launch, Recipe};
+use crate::{Extent, Real};
+use gpu_std::stage::Buffer;
+
+/// One way to compute a program, before its kernels have schedules.
+#[derive(Clone, Debug)]
+pub struct Candidate {
+    /// All but the launches.
+    start: Recipe,
+    kernels: Vec<Kernel>,
+    /// Each launch that is settled, or else the next of the kernels, and whether it runs only once.
+    launches: Vec<(Option<Launch>, bool)>,
+}
+
+/// What a solver made of some tasks.
+struct Solution<'a> {
+    tasks: &'a [Task],
+    kernels: Vec<Kernel>,
+}
+
+impl Candidate {
+    pub(crate) fn new<T: Real>(program: &Program, lowered: &Lowered, context: Context) -> Self {
+        // Real elements may move in pairs, so they are aligned as complex ones.
+        let as_complex = |array: &Extent| {
+            let len = (array.span * array.parts()).div_ceil(2);
+            Extent { pitch: if array.is_shared() { 0 } else { len }, ..Extent::complex(len) }
+        };
+        let start = Recipe {
+            inputs: program.inputs().iter().map(|input| input.layout.extent).collect(),
+            outputs: program.outputs().iter().map(|(output, _)| output.layout.extent).collect(),
+            scratch: lowered.intermediates.iter().map(as_complex).collect(),
+            scalars: program.scalars().len(),
+            tables: lowered.tables.clone(),
+            ..Recipe::default()
+        };
+        let mut candidate = Self { start, kernels: Vec::new(), launches: Vec::new() };
+        let mut tasks = &lowered.tasks[..];
+        while !tasks.is_empty() {
+            let context = Context { scratch: candidate.start.scratch.len(), ..context };
+            let Solution { tasks: done, kernels } =
+                solve::<T>(&mut candidate.start, tasks, context);
+            candidate.add(program, done, context.clustered::<T>(&kernels), context.scratch);
+            tasks = &tasks[done.len()..];
+        }
+        candidate
+    }
+
+    /// What the cost model makes of the tasks' kernels, in no unit. It leaves out the other launches.
+    pub(crate) fn estimate<T: Real>(lowered: &Lowered, context: Context) -> f64 {
+        let context = Context { scratch: lowered.intermediates.len(), ..context };
+        let cost = |task: &Task| match &task.work {
+            Work::Chain(chain) => context.cost::<T>(&chain::solve::<T>(context, chain)),
+            _ => 0.0,
+        };
+        lowered.tasks.iter().map(cost).sum()
+    }
+
+    /// Those of its launches that need a schedule.
+    pub fn kernels(&self) -> &[Kernel] {
+        &self.kernels
+    }
+
+    /// Its recipe, with one of the [`ranked`](crate::planner::ranked) schedules for each kernel.
+    ///
+    /// # Panics
+    /// May panic if a schedule is not one for its kernel.
+    pub fn recipe<T: Real>(&self, schedules: &[Schedule], limits: &Limits) -> Recipe {
+        let (mut recipe, mut kernels) = (self.start.clone(), self.kernels.iter().zip(schedules));
+        for (settled, once) in &self.launches {
+            let launch = settled.clone().unwrap_or_else(|| {
+                let (kernel, schedule) = kernels.next().expect("each kernel has a schedule");
+                launch::of::<T>(&mut recipe, kernel, schedule, limits)
+            });
+            recipe.launches.push(Launch { once: *once, ..launch });
+        }
+        recipe
+    }
+
+    /// Takes the launches that a solver left in the recipe, and its kernels, whose own scratch arrays
+    /// start at `first_scratch`.
+    fn add(
+        &mut self,
+        program: &Program,
+        tasks: &[Task],
+        kernels: Vec<Kernel>,
+        first_scratch: usize,
+    ) {
+        let (last, scratch) = (&tasks[tasks.len() - 1], &mut self.start.scratch);
+        for lines in kernels.iter().flat_map(|kernel| kernel.lines.iter()) {
+            if let Buffer::Scratch(id) = lines.buffer
+                && id >= first_scratch
+            {
+                scratch.resize(first_scratch + chain::SCRATCH_ARRAYS, Extent::complex(0));
+                scratch[id] =
+                    Extent::complex(scratch[id].span.max((lines.pitch as usize).div_ceil(2)));
+            }
+        }
+        scratch[first_scratch..].iter_mut().for_each(|own| own.pitch *= usize::from(last.batched));
+
+        let settled = std::mem::take(&mut self.start.launches);
+        let names = settled
+            .iter()
+            .map(|launch| launch.name.clone())
+            .chain(kernels.iter().map(Kernel::name));
+        let Explanation(explained) = &mut self.start.explanation;
+        let nodes = program.named(tasks.iter().flat_map(|task| task.nodes.iter().copied()));
+        explained.extend(names.map(|name| Explained {
+            name,
+            nodes: nodes.clone(),
+            cut: Cut::OffChip,
+        }));
+        explained.last_mut().expect("a task has a launch").cut = last.cut;
+
+        let launches = settled.into_iter().map(Some).chain(kernels.iter().map(|_| None));
+        self.launches.extend(launches.map(|launch| (launch, !last.batched)));
+        self.kernels.extend(kernels);
+    }
+}
+
+/// Solves the first of some tasks, or the first two together. Launches that need no schedule go into the recipe.
+fn solve<'a, T: Real>(recipe: &mut Recipe, tasks: &'a [Task], context: Context) -> Solution<'a> {
+    if let [
+        Task { work: Work::Reduce(sums), .. },
+        Task { work: Work::Chain(chain), .. },
+        later @ ..,
+    ] = tasks
+        && sums
+            .reducers
+            .iter()
+            .all(|sum| !later.iter().any(|task| task.work.reads(sum.target.source)))
+        && sums.reducers.iter().all(|sum| sum.target.source.is_scratch())
+        && let Some(kernels) = polyphase::solve::<T>(context, sums, chain)
+    {
+        return Solution { tasks: &tasks[..2], kernels };
+    }
+    let mut kernels = Vec::new();
+    match &tasks[0].work {
+        Work::Chain(chain) => kernels = chain::solve::<T>(context, chain),
+        Work::Map(shape, expression) => {
+            recipe.launches.push(element_wise::launch::<T>(shape, expression))
+        }
+        Work::Reduce(reduce) => reduction::add::<T>(recipe, reduce, context.limits),
+        Work::Sums(sums) => direct::add::<T>(recipe, sums),
+    }
+    Solution { tasks: &tasks[..1], kernels }
+}

@@ -1,0 +1,176 @@
+//! Reduces a chain of transforms to one list of subproblems, each along one axis.
+//!
+//! Each transform takes its axes in the opposite order to the last, so that two meet along the same axis and
+//! the values stay in registers. Between kernels they lie in the target if it can hold them, and else in scratch.
+
+use super::axes::{self, Window};
+use super::boundary::{self, Side};
+use super::context::Context;
+use super::row_column::{self, Arrays};
+use super::subproblem::{Boundary, Subproblem};
+use super::{real, round_trip};
+use crate::planner::kernel::{Ends, Kernel, StridedView};
+use crate::planner::task::{Chain, Link, Source};
+use crate::program::Transform;
+use crate::{Kind, Real};
+use gpu_std::stage::Buffer;
+
+/// The scratch arrays that a chain may use, from the context's first: for complex values, for real ones,
+/// and for the four-step algorithm.
+pub const SCRATCH_ARRAYS: usize = 3;
+
+/// Whether a reduction can ride on a transform: one kernel must take it, and hold each result in a slot.
+pub fn folds<T>(context: Context, transform: &Transform, signal: &[usize]) -> bool {
+    let &[axis] = &transform.axes[..] else { return false };
+    let line = real::halved(&axes::of_kind(transform, axis, signal[axis] as i64));
+    matches!(transform.kind, Kind::Complex | Kind::Real)
+        && !transform.gives_reals()
+        && row_column::programs(&line, context.capacity::<T>()).next().is_some()
+}
+
+/// The cheapest kernels, before any are joined into clusters.
+pub fn solve<T: Real>(context: Context, chain: &Chain) -> Vec<Kernel> {
+    let Source::Buffer(buffer) = chain.target.source else { unreachable!("no table is written") };
+    let Ends { source: first, target: last } = Ends::of_chain(&chain.links);
+    // Only the spectrum of an inverse real transform is larger than its result.
+    let guide = chain.prologue.main_read(&chain.shape).filter(|_| first.transform.gives_reals());
+    let like = match guide {
+        Some((_, read)) => StridedView::of(read, &chain.shape, buffer).strides,
+        None => StridedView::of(&chain.target, &last.shape, buffer).strides,
+    };
+
+    let nearest_first = axes::changed(first, &like);
+    let (mut orders, mut fastest_axes) = (vec![nearest_first.clone()], vec![None]);
+    if first.transform.gives_reals() {
+        orders[0].reverse();
+        // Rows of n/2 + 1 values straddle sectors, so it may pay to store the first axis as rows.
+        let first_axis = axes::with_halved_in_place(&first.transform, orders[0].clone())[0];
+        fastest_axes.extend((nearest_first.len() > 1).then_some(Some(first_axis)));
+    } else if first.transform.kind != Kind::Real && nearest_first.len() > 1 {
+        // A tile that goes down its columns first loads whole rows. In a longer chain either may be better.
+        let mut columns_first = nearest_first;
+        columns_first.swap(0, 1);
+        orders.truncate(usize::from(chain.links.len() > 1));
+        orders.push(columns_first);
+    }
+
+    let mut candidates = Vec::new();
+    for order in orders {
+        let (subproblems, views) = subproblems(chain, order, &like, buffer);
+        let runs = runs(&subproblems, context.capacity::<T>());
+        for &fastest in &fastest_axes {
+            let between =
+                |complex| between(context, chain, &runs, &views.target, complex, &like, fastest);
+            let arrays = Arrays {
+                ends: &views,
+                complex: between(true),
+                real: between(false),
+                target_is_free: chain.target_is_free,
+            };
+            candidates.push(row_column::solve::<T>(context, &runs, &arrays));
+        }
+    }
+    context.choose::<T>(candidates)
+}
+
+/// Those of all links, if the first takes its axes in this order, and the arrays at both ends.
+fn subproblems(
+    chain: &Chain,
+    mut order: Vec<usize>,
+    like: &[i64],
+    buffer: Buffer,
+) -> (Vec<Subproblem>, Ends<StridedView>) {
+    let Ends { source: first, target: last } = Ends::of_chain(&chain.links);
+    let whole = |shape: &[usize]| -> Window { shape.iter().map(|&length| 0..length).collect() };
+    let given = boundary::window(&chain.shape, &first.transform.axes, chain.prologue.support());
+    let wanted = boundary::window(&last.shape, &last.transform.axes, &chain.target.bounds);
+
+    let (mut all, mut operand) = (Vec::<Subproblem>::new(), given.clone());
+    for (number, link @ Link { transform, shape, .. }) in chain.links.iter().enumerate() {
+        if number > 0 {
+            let mut axes = axes::changed(link, like);
+            axes.sort_by_key(|axis| {
+                order.iter().rev().position(|known| known == axis).unwrap_or(usize::MAX)
+            });
+            order = axes;
+        }
+        order = axes::with_halved_in_place(transform, order);
+        let result = if number + 1 == chain.links.len() { wanted.clone() } else { whole(shape) };
+        let mut own = axes::subproblems(link, &order, Ends::new(&operand, &result));
+        if let Some(before) = all.last_mut() {
+            // It goes where each element has a slot of its own.
+            let expression = chain.links[number - 1].epilogue.clone();
+            let complex = before.epilogue.complex && expression.result().complex;
+            own[0].prologue.complex = complex;
+            let side =
+                if before.epilogue.complex { &mut before.epilogue } else { &mut own[0].prologue };
+            *side = Boundary::of(expression, complex);
+        }
+        all.extend(own);
+        operand = result;
+    }
+
+    let opening = &mut all[0];
+    let side =
+        Side { counts: &opening.counts, axis: opening.axis, complex: opening.prologue.complex };
+    let source;
+    (source, opening.prologue) =
+        boundary::source(&chain.prologue.substitute(&boundary::within(&given)), side, buffer);
+
+    let (closing, within) =
+        (all.last_mut().expect("a link has an axis"), boundary::within(&wanted));
+    let side = Side {
+        counts: &closing.counts_after(),
+        axis: closing.axis,
+        complex: closing.epilogue.complex,
+    };
+    let (target, epilogue) = boundary::target(
+        last.epilogue.substitute(&within),
+        &chain.target.substitute(&within),
+        side,
+    );
+    closing.epilogue = Boundary { fold: chain.fold, ..epilogue };
+    (all, Ends { source, target })
+}
+
+/// The subproblems, with those together that can share a program.
+fn runs(subproblems: &[Subproblem], capacity: u32) -> Vec<&[Subproblem]> {
+    let (mut runs, mut first) = (Vec::new(), 0);
+    for end in 1..=subproblems.len() {
+        let run = &subproblems[first..end];
+        if !subproblems.get(end).is_some_and(|next| round_trip::can_join(run, next, capacity)) {
+            runs.push(run);
+            first = end;
+        }
+    }
+    runs
+}
+
+/// The array for the complex values between runs, or for the real ones. It has room for all of them.
+fn between(
+    context: Context,
+    chain: &Chain,
+    runs: &[&[Subproblem]],
+    target: &StridedView,
+    complex: bool,
+    like: &[i64],
+    fastest: Option<usize>,
+) -> Option<StridedView> {
+    let starts =
+        runs[1..].iter().map(|run| &run[0]).filter(|first| first.prologue.complex == complex);
+    let larger = |most: Vec<usize>, counts: Vec<usize>| {
+        most.into_iter().zip(counts).map(|(a, b)| a.max(b)).collect()
+    };
+    let counts: Vec<_> = starts.map(|first| first.counts.clone()).reduce(larger)?;
+    let last = runs[runs.len() - 1].last().expect("a run has a subproblem");
+    let target_holds_them = chain.target_is_free
+        && last.epilogue.is_plain(target)
+        && last.epilogue.complex == complex
+        && counts.iter().zip(last.counts_after()).all(|(&needed, room)| needed <= room);
+    let scratch = Buffer::Scratch(context.scratch + usize::from(!complex));
+    Some(if target_holds_them {
+        target.clone()
+    } else {
+        StridedView::dense(scratch, &counts, complex, like, fastest)
+    })
+}

@@ -1,0 +1,83 @@
+//! An expression with no transform to ride on takes a launch of its own, with a few elements for each thread.
+
+use crate::Real;
+use crate::planner::emit::evaluator::{Evaluator, Point};
+use crate::planner::emit::integers::Integers;
+use crate::planner::task::{Bound, Expression, Index, Operation, Variable};
+use crate::recipe::{Grid, Launch, MOST_BLOCKS, Step};
+use gpu_kernels::seek::seek_thread;
+use std::cmp::Reverse;
+
+const THREADS: usize = 256;
+/// The elements of a thread, whose reads are in flight together.
+const ELEMENTS: usize = 4;
+
+/// Neighbouring threads take the elements that are neighbours in the target.
+pub fn launch<T: Real>(shape: &[usize], expression: &Expression) -> Launch {
+    let Operation::Write(target) = &expression.result().operation else {
+        unreachable!("it ends in a write")
+    };
+    let mut axes: Vec<_> = (0..shape.len()).collect();
+    axes.sort_by_key(|&axis| Reverse(target.stride(Variable::Axis(axis), shape[axis], 1).abs()));
+    let number = Index::unbounded(Variable::Line);
+    let expression = expression.substitute(&in_batch(&number, &axes, shape));
+
+    let (count, per_block) = (shape.iter().product::<usize>(), THREADS * ELEMENTS);
+    let first = block() * per_block as i64 + Index::variable(Variable::Position, THREADS);
+    let point = |nth: usize| {
+        let number = first.clone() + (nth * THREADS) as i64;
+        let bounds = is_in_batch(&number, count, per_block);
+        Point { variables: vec![(Variable::Line, number)], bounds, held: 0 }
+    };
+    let mut evaluator = Evaluator::<T>::new(Integers::after(vec![seek_thread::bind().into()]), 0);
+    evaluator.evaluate(&expression, &(0..ELEMENTS).map(point).collect::<Vec<_>>());
+    let grid = Grid { per_item: count as u64, per_block: per_block as u64 };
+    of_steps("map", grid, THREADS, 0, evaluator.integers.steps)
+}
+
+/// The block's number, where [`seek_thread`] puts it.
+pub fn block() -> Index {
+    Index::variable(Variable::Line, MOST_BLOCKS as usize)
+}
+
+/// The item and the coordinates along some axes, from the slowest, of the batch's element `number`.
+pub fn in_batch(
+    number: &Index,
+    axes: &[usize],
+    shape: &[usize],
+) -> impl Fn(Variable) -> Option<Index> + use<> {
+    let lengths: Vec<_> = axes.iter().map(|&axis| shape[axis]).collect();
+    let item = number.quotient(lengths.iter().product::<usize>() as i64);
+    let coordinates: Vec<_> = axes.iter().copied().zip(number.unflatten(&lengths)).collect();
+    move |variable| match variable {
+        Variable::Item => Some(item.clone()),
+        Variable::Axis(axis) => coordinates.iter().find(|it| it.0 == axis).map(|it| it.1.clone()),
+        _ => None,
+    }
+}
+
+/// The bound that keeps a unit's number within the batch, unless every block is full.
+pub fn is_in_batch(number: &Index, per_item: usize, per_block: usize) -> Vec<Bound> {
+    let left = Index::unbounded(Variable::Batch) * per_item as i64 - number.clone() + -1;
+    Vec::from_iter((!per_item.is_multiple_of(per_block)).then(|| Bound::new(left, 1 << 62)))
+}
+
+pub fn of_steps(
+    name: &str,
+    grid: Grid,
+    threads: usize,
+    shared_bytes: u32,
+    steps: Vec<Step>,
+) -> Launch {
+    let (name, threads) = (name.to_owned(), threads as u32);
+    Launch {
+        name,
+        grid,
+        once: false,
+        cluster: 1,
+        threads,
+        shared_bytes,
+        resident_blocks: None,
+        steps,
+    }
+}
