@@ -54,13 +54,18 @@ impl<I, O> Run<'_, I, O> {
         input: impl Fn(&'b I) -> Result<J>,
         output: impl Fn(&'b mut O) -> Result<P>,
     ) -> Result<Run<'b, J, P>> {
-        let view = |place: &'b Input<I>| match place {
-            Input::Apart(memory) => input(memory).map(Input::Apart),
-            Input::InOutput(number) => Ok(Input::InOutput(*number)),
-        };
-        let inputs = self.inputs.iter().map(view).collect::<Result<_>>()?;
-        let outputs = self.outputs.iter_mut().map(output).collect::<Result<_>>()?;
         let Self { scalars, batch, start, stop, .. } = *self;
-        Ok(Run { inputs, outputs, scalars, batch, start, stop })
+        let mut view =
+            Run { inputs: List::new(), outputs: List::new(), scalars, batch, start, stop };
+        for place in &self.inputs {
+            view.inputs.push(match place {
+                Input::Apart(memory) => Input::Apart(input(memory)?),
+                Input::InOutput(number) => Input::InOutput(*number),
+            });
+        }
+        for memory in &mut self.outputs {
+            view.outputs.push(output(memory)?);
+        }
+        Ok(view)
     }
 }

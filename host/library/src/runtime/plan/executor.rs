@@ -170,14 +170,13 @@ impl Executor {
         }
     }
 
-    pub fn enqueue_on_the_card(
-        &self,
+    pub fn enqueue_on_the_card<'a>(
+        &'a self,
         queue: Option<&Queue>,
-        mut run: CardRun,
+        mut run: CardRun<'a>,
         mut scratch: Option<&mut Allocation>,
     ) -> Result<()> {
         let (executable, operand) = (self.executable()?, self.operand_after(run.inputs.len()));
-        let mut run = run.view(|input| Ok(&**input), |output| Ok(&mut **output))?;
         run.inputs.extend(operand.map(Memory::allocation).transpose()?.map(Input::Apart));
         self.device.making_room(|| {
             executable.enqueue(queue, &mut run, scratch.as_deref_mut(), &self.operand)
