@@ -1,7 +1,7 @@
 //! Data that stays on a device.
 
 use super::memory::{Memory, MemoryMut};
-use crate::backend::cuda::Allocation;
+use crate::backend::cuda::{Allocation, OnCard};
 use crate::program::error::check_same_length;
 use crate::{Result, Sample, host_memory};
 use bytemuck::{cast_slice, cast_slice_mut};

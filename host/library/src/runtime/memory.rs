@@ -1,6 +1,7 @@
 //! The bytes of a slice or a buffer, wherever they are.
 
-use crate::backend::cuda::Allocation;
+use crate::backend::cuda::{Allocation, OnCard};
+use crate::backend::run::Run;
 use crate::{Error, Result};
 
 #[derive(Clone, Copy)]
@@ -14,13 +15,17 @@ pub enum MemoryMut<'a> {
     Gpu(&'a mut Allocation),
 }
 
+/// A run whose arrays may be anywhere.
+pub type AnyRun<'a, 'memory> = Run<'a, Memory<'memory>, MemoryMut<'memory>>;
+
+/// The same run, if all its arrays are the host's.
+pub fn host_run<'a>(run: &'a mut AnyRun) -> Result<Run<'a>> {
+    run.view(|input| input.host(), MemoryMut::host)
+}
+
 impl<'a> Memory<'a> {
     pub fn host(self) -> Result<&'a [u8]> {
         if let Self::Host(bytes) = self { Ok(bytes) } else { Err(Error::WrongDevice) }
-    }
-
-    pub fn allocation(self) -> Result<&'a Allocation> {
-        if let Self::Gpu(allocation) = self { Ok(allocation) } else { Err(Error::WrongDevice) }
     }
 }
 
@@ -29,7 +34,7 @@ impl MemoryMut<'_> {
         if let Self::Host(bytes) = self { Ok(bytes) } else { Err(Error::WrongDevice) }
     }
 
-    pub fn allocation(&mut self) -> Result<&mut Allocation> {
+    pub fn allocation_mut(&mut self) -> Result<&mut Allocation> {
         if let Self::Gpu(allocation) = self { Ok(allocation) } else { Err(Error::WrongDevice) }
     }
 
@@ -39,11 +44,16 @@ impl MemoryMut<'_> {
             Self::Gpu(allocation) => allocation.bytes(),
         }
     }
+}
 
-    pub fn reborrow(&mut self) -> MemoryMut<'_> {
-        match self {
-            Self::Host(bytes) => MemoryMut::Host(bytes),
-            Self::Gpu(allocation) => MemoryMut::Gpu(allocation),
-        }
+impl OnCard for Memory<'_> {
+    fn allocation(&self) -> Result<&Allocation> {
+        if let Self::Gpu(allocation) = self { Ok(allocation) } else { Err(Error::WrongDevice) }
+    }
+}
+
+impl OnCard for MemoryMut<'_> {
+    fn allocation(&self) -> Result<&Allocation> {
+        if let Self::Gpu(allocation) = self { Ok(allocation) } else { Err(Error::WrongDevice) }
     }
 }

@@ -1,5 +1,6 @@
 //! The memory on a device through which a batch from the host goes, a piece at a time.
 
+use super::memory::{AnyRun, Memory, MemoryMut};
 use crate::backend::cuda::{Allocation, Gpu};
 use crate::backend::run::{Input, List, Run};
 use crate::backend::signature::Signature;
@@ -87,10 +88,15 @@ impl Staged {
     }
 
     /// A run on the first `batch` items, and its scratch.
-    pub fn run(&mut self, batch: usize) -> Result<(CardRun<'_>, Option<&mut Allocation>)> {
-        Ok((Run { batch, ..self.arrays.view(Ok, Ok)? }, self.scratch.as_mut()))
+    pub fn run(&mut self, batch: usize) -> Result<(AnyRun<'_, '_>, Option<&mut Allocation>)> {
+        Ok((
+            Run {
+                batch,
+                ..self
+                    .arrays
+                    .view(|input| Ok(Memory::Gpu(input)), |output| Ok(MemoryMut::Gpu(output)))?
+            },
+            self.scratch.as_mut(),
+        ))
     }
 }
-
-/// A run on a card's memory.
-pub type CardRun<'a> = Run<'a, &'a Allocation, &'a mut Allocation>;

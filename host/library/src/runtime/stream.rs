@@ -1,7 +1,7 @@
 //! A queue of work on a device.
 
 use super::memory::MemoryMut;
-use crate::backend::cuda::{Gpu, Queue};
+use crate::backend::cuda::{Gpu, OnCard, Queue};
 use crate::program::error::check_same_length;
 use crate::{Buffer, Error, Result, Sample};
 use std::ffi::c_void;

@@ -6,8 +6,8 @@ use super::driver::capture::Graph;
 use super::driver::error::Attempt;
 use super::driver::module::Module;
 use super::fuser::{self, Kernel};
-use super::{Allocation, Gpu, Queue, scratch};
-use crate::backend::run::{Input, Run};
+use super::{Allocation, Gpu, OnCard, Queue, scratch};
+use crate::backend::run::{Input, List, Run};
 use crate::backend::signature::Signature;
 use crate::recipe::{self, Grid, Recipe, Table};
 use crate::{Error, Result};
@@ -85,33 +85,33 @@ impl Executable {
     pub fn enqueue(
         self: &Arc<Self>,
         queue: Option<&Queue>,
-        run: &mut Run<&Allocation, &mut Allocation>,
+        run: &mut Run<impl OnCard, impl OnCard>,
         scratch: Option<&mut Allocation>,
         held: &(impl Clone + Send + 'static),
     ) -> Result<()> {
-        let (signature, batch) = (&*self.signature, run.batch);
-        let check = |memory: &Allocation, needed: usize| {
+        let (signature, &mut Run { scalars, batch, start, .. }) = (&*self.signature, &mut *run);
+        let address = |memory: &Allocation, needed: usize| {
             self.gpu().check_same(memory.gpu())?;
             assert!(memory.bytes() >= needed);
             Ok::<_, Error>(memory.address())
         };
         queue.map_or(Ok(()), |queue| self.gpu().check_same(queue.gpu()))?;
-        let inputs = run.inputs.iter().map(|input| match *input {
-            Input::Apart(memory) => memory,
-            Input::InOutput(number) => &*run.outputs[number],
-        });
-        let outputs = run.outputs.iter().map(|output| &**output);
-        for (memory, &extent) in
-            inputs.zip(&signature.inputs).chain(outputs.zip(&signature.outputs))
-        {
-            check(memory, signature.bytes(extent, batch))?;
+        let mut raw = Run { scalars, start, ..Run::new(List::new(), List::new(), batch) };
+        for (input, &extent) in run.inputs.iter().zip(&signature.inputs) {
+            let memory = match input {
+                Input::Apart(memory) => memory.allocation()?,
+                Input::InOutput(number) => run.outputs[*number].allocation()?,
+            };
+            raw.inputs.push(Input::Apart(address(memory, signature.bytes(extent, batch))?));
+        }
+        for (output, &extent) in run.outputs.iter().zip(&signature.outputs) {
+            raw.outputs.push(address(output.allocation()?, signature.bytes(extent, batch))?);
         }
         let scratch =
-            scratch.map(|memory| check(memory, signature.scratch.bytes(batch))).transpose()?;
+            scratch.map(|memory| address(memory, signature.scratch.bytes(batch))).transpose()?;
         let stream = queue.map_or(DEFAULT_STREAM, Queue::handle);
-        let addresses = run.view(|input| Ok(input.address()), |output| Ok(output.address()))?;
         // SAFETY: each holds `batch` items, and nothing of ours is freed before the card is idle.
-        unsafe { self.enqueue_raw(stream.cast(), &addresses, scratch, held) }
+        unsafe { self.enqueue_raw(stream.cast(), &raw, scratch, held) }
     }
 
     /// As [`enqueue`](Self::enqueue), on addresses.

@@ -18,6 +18,12 @@ use std::sync::Arc;
 #[derive(Debug)]
 pub struct Allocation(Owned<DeviceBuffer<u8>>);
 
+/// The memory of an array, which may be a card's.
+pub trait OnCard {
+    /// It is an error if the memory is the host's.
+    fn allocation(&self) -> Result<&Allocation>;
+}
+
 impl Allocation {
     /// Zeros. `what` says in an error what they were for.
     pub fn zeroed(gpu: &Arc<Gpu>, what: &'static str, bytes: usize) -> Result<Self> {

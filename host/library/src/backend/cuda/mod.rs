@@ -16,6 +16,6 @@ pub use driver::capture::drop_released;
 pub use driver::discovery::{Card, Driver};
 pub use driver::loader::check_not_inherited;
 pub use executable::Executable;
-pub use memory::Allocation;
+pub use memory::{Allocation, OnCard};
 pub use pinned::Pinned;
 pub use queue::Queue;

@@ -83,7 +83,7 @@ impl Lane {
                 queue.upload(&input[..input_bytes], staged.input(0))?;
                 let (mut run, scratch) = staged.run(piece.len())?;
                 run.start = start;
-                executor.enqueue_on_the_card(Some(queue), run, scratch)?;
+                executor.enqueue_on_the_card(Some(queue), &mut { run }, scratch)?;
                 queue.download(staged.output(0), &mut output[..output_bytes])
             }
         }

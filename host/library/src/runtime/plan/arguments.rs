@@ -2,8 +2,8 @@
 
 use super::contract::Contents;
 use super::executor::Executor;
-use crate::backend::run::{Input, List, Run};
-use crate::runtime::memory::{Memory, MemoryMut};
+use crate::backend::run::{Input, List};
+use crate::runtime::memory::{Memory, MemoryMut, host_run};
 use crate::{Argument, Buffer, Complex, Element, Error, Extent, Result, Sample, Stream};
 use bytemuck::{cast_slice, cast_slice_mut};
 use gpu_std::Real;
@@ -18,8 +18,10 @@ use std::marker::PhantomData;
 #[must_use = "it does nothing until `run` or `enqueue`"]
 pub struct Arguments<'a, Place> {
     executor: &'a Executor,
-    inputs: List<Input<(Memory<'a>, Contents)>>,
-    outputs: List<(MemoryMut<'a>, Contents)>,
+    inputs: List<Input<Memory<'a>>>,
+    outputs: List<MemoryMut<'a>>,
+    input_contents: List<Contents>,
+    output_contents: List<Contents>,
     scalars: List<Complex<f64>>,
     scratch: Option<MemoryMut<'a>>,
     place: PhantomData<Place>,
@@ -51,25 +53,35 @@ mod sealed {
 
 impl<'a, Place> Arguments<'a, Place> {
     pub(super) fn new(executor: &'a Executor) -> Self {
-        let (inputs, outputs, scalars) = Default::default();
-        Self { executor, inputs, outputs, scalars, scratch: None, place: PhantomData }
+        Self {
+            executor,
+            inputs: List::new(),
+            outputs: List::new(),
+            input_contents: List::new(),
+            output_contents: List::new(),
+            scalars: List::new(),
+            scratch: None,
+            place: PhantomData,
+        }
     }
 
     /// The next input, which the run does not change.
     pub fn input(mut self, data: &'a (impl Data<Place = Place> + ?Sized)) -> Self {
-        self.inputs.push(Input::Apart((data.memory(), data.contents())));
+        self.input_contents.push(data.contents());
+        self.inputs.push(Input::Apart(data.memory()));
         self
     }
 
     /// The next output. What lies between its elements stays as it was.
     pub fn output(mut self, data: &'a mut (impl Data<Place = Place> + ?Sized)) -> Self {
-        let contents = data.contents();
-        self.outputs.push((data.memory_mut(), contents));
+        self.output_contents.push(data.contents());
+        self.outputs.push(data.memory_mut());
         self
     }
 
     /// The next input and the next output, which overwrites it.
     pub fn in_place(mut self, data: &'a mut (impl Data<Place = Place> + ?Sized)) -> Self {
+        self.input_contents.push(data.contents());
         self.inputs.push(Input::InOutput(self.outputs.len()));
         self.output(data)
     }
@@ -83,32 +95,23 @@ impl<'a, Place> Arguments<'a, Place> {
         self
     }
 
-    /// The run, if the arguments fit the plan, and its scratch.
-    fn checked(&mut self) -> Result<(Run<'_, Memory<'_>, MemoryMut<'_>>, Option<MemoryMut<'_>>)> {
-        let Self { executor, inputs, outputs, scalars, scratch, .. } = self;
+    /// The number of items, if the arguments fit the plan.
+    fn check(&self) -> Result<usize> {
+        let Self { executor, inputs, outputs, scalars, .. } = self;
         executor.check_counts(inputs.len(), outputs.len(), scalars)?;
-        let (mut contents, mut places) = (List::new(), List::new());
         for (number, input) in inputs.iter().enumerate() {
-            let (place, held) = match *input {
-                Input::Apart((memory, held)) => (Input::Apart(memory), held),
-                Input::InOutput(output) => {
-                    executor.contract.check_in_place(number, output)?;
-                    (Input::InOutput(output), outputs[output].1)
-                }
-            };
-            places.push(place);
-            contents.push(held);
+            if let Input::InOutput(output) = *input {
+                executor.contract.check_in_place(number, output)?;
+            }
         }
-        let batch =
-            executor.contract.batch(contents.into_iter(), outputs.iter().map(|&(_, held)| held))?;
+        let batch = executor.contract.batch(&self.input_contents, &self.output_contents)?;
         let needed = executor.signature().scratch.bytes(batch);
-        if let Some(given) = scratch.as_ref().map(MemoryMut::bytes).filter(|&given| given < needed)
-        {
-            return Err(Error::ScratchTooSmall { given, needed }.of(Argument::Scratch));
+        match self.scratch.as_ref().map(MemoryMut::bytes) {
+            Some(given) if given < needed => {
+                Err(Error::ScratchTooSmall { given, needed }.of(Argument::Scratch))
+            }
+            _ => Ok(batch),
         }
-        let outputs = outputs.iter_mut().map(|(memory, _)| memory.reborrow()).collect();
-        let run = Run { scalars, ..executor.run_of(places, outputs, batch) };
-        Ok((run, scratch.as_mut().map(MemoryMut::reborrow)))
     }
 }
 
@@ -120,22 +123,22 @@ impl<'a> Arguments<'a, OnHost> {
         (output, extent): (&'a mut [u8], Extent),
     ) -> Result<Self> {
         let precision = self.executor.signature().precision;
-        self.inputs.push(match input {
-            Some((input, extent)) => {
-                Input::Apart((Memory::Host(input), Contents::of_bytes(input, extent, precision)?))
-            }
-            None => Input::InOutput(self.outputs.len()),
-        });
-        let contents = Contents::of_bytes(output, extent, precision)?;
-        self.outputs.push((MemoryMut::Host(output), contents));
+        let (bytes, input_extent) = input.unwrap_or((output, extent));
+        self.input_contents.push(Contents::of_bytes(bytes, input_extent, precision)?);
+        self.output_contents.push(Contents::of_bytes(output, extent, precision)?);
+        let in_output = Input::InOutput(self.outputs.len());
+        self.inputs.push(input.map_or(in_output, |(bytes, _)| Input::Apart(Memory::Host(bytes))));
+        self.outputs.push(MemoryMut::Host(output));
         Ok(self)
     }
 
     /// Runs, and waits for the results. The batch goes through the device in pieces, so only one item
     /// has to fit it, beside the shared arrays. Several devices take an equal share each.
-    pub fn run(mut self) -> Result<()> {
-        let (executor, (mut run, _)) = (self.executor, self.checked()?);
-        executor.run_slices(run.view(|input| input.host(), MemoryMut::host)?)
+    pub fn run(self) -> Result<()> {
+        let batch = self.check()?;
+        let mut run = self.executor.run_of(self.inputs, self.outputs, batch);
+        run.scalars = &self.scalars;
+        self.executor.run_slices(host_run(&mut run)?)
     }
 }
 
@@ -148,8 +151,10 @@ impl<'a> Arguments<'a, OnDevice> {
 
     /// Queues the run. Any scratch that it lacks is taken and given back in stream order.
     pub fn enqueue(mut self, stream: &Stream) -> Result<()> {
-        let (executor, (run, scratch)) = (self.executor, self.checked()?);
-        executor.enqueue(stream, run, scratch)
+        let batch = self.check()?;
+        let mut run = self.executor.run_of(self.inputs, self.outputs, batch);
+        run.scalars = &self.scalars;
+        self.executor.enqueue(stream, &mut run, self.scratch.as_mut())
     }
 }
 

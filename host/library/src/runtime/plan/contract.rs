@@ -170,11 +170,7 @@ impl Contract {
     }
 
     /// The number of items in a run's arrays. It is 1 if they are all shared.
-    pub fn batch(
-        &self,
-        inputs: impl Iterator<Item = Contents>,
-        outputs: impl Iterator<Item = Contents>,
-    ) -> Result<usize> {
+    pub fn batch(&self, inputs: &[Contents], outputs: &[Contents]) -> Result<usize> {
         let mut batch = None;
         for (other, array, contents) in self.pair_up(inputs, outputs) {
             let items = array.items_in(contents, other.side()).map_err(|error| error.of(other))?;
@@ -196,7 +192,7 @@ impl Contract {
         scratch: Option<u64>,
         batch: usize,
     ) -> Result<()> {
-        let arrays = || self.pair_up(inputs.iter().copied(), outputs.iter().copied());
+        let arrays = || self.pair_up(inputs, outputs);
         let alignments =
             arrays().map(|(argument, array, address)| (argument, address, array.alignment));
         let of_scratch =
@@ -233,14 +229,18 @@ impl Contract {
     }
 
     /// The inputs and then the outputs, each with what a run gives for it.
-    fn pair_up<G>(
+    fn pair_up<G: Copy>(
         &self,
-        inputs: impl Iterator<Item = G>,
-        outputs: impl Iterator<Item = G>,
+        inputs: &[G],
+        outputs: &[G],
     ) -> impl Iterator<Item = (Argument, &Array, G)> {
-        let inputs = (0..).map(Argument::Input).zip(&self.inputs).zip(inputs);
-        let outputs = (0..).map(Argument::Output).zip(&self.outputs).zip(outputs);
-        inputs.chain(outputs).map(|((argument, array), given)| (argument, array, given))
+        let inputs = self.inputs.iter().zip(inputs).enumerate();
+        let outputs = self.outputs.iter().zip(outputs).enumerate();
+        let inputs =
+            inputs.map(|(number, (array, &given))| (Argument::Input(number), array, given));
+        inputs.chain(
+            outputs.map(|(number, (array, &given))| (Argument::Output(number), array, given)),
+        )
     }
 }
 

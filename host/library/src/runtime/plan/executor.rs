@@ -1,7 +1,7 @@
 //! A plan without its precision: takes checked runs to the back end of its device.
 
 use super::contract::Contract;
-use crate::backend::cuda::{Allocation, Executable, Queue};
+use crate::backend::cuda::{Allocation, Executable, OnCard, Queue};
 use crate::backend::run::{Input, List, Run};
 use crate::backend::signature::Signature;
 use crate::backend::simulator;
@@ -12,9 +12,9 @@ use crate::recipe::Recipe;
 use crate::runtime::buffer::Untyped;
 use crate::runtime::cache::Key;
 use crate::runtime::compiled::{Code, Compiled};
-use crate::runtime::memory::{Memory, MemoryMut};
+use crate::runtime::memory::{AnyRun, Memory, MemoryMut, host_run};
 use crate::runtime::pieces;
-use crate::runtime::staging::{CardRun, Staged, Staging};
+use crate::runtime::staging::{Staged, Staging};
 use crate::{Complex, Device, Error, Extent, Format, Problem, Result, Stream};
 use rustfft_nd::Stop;
 use std::ffi::c_void;
@@ -148,24 +148,19 @@ impl Executor {
     }
 
     /// Queues a run on buffers.
-    pub fn enqueue(
-        &self,
+    pub fn enqueue<'a>(
+        &'a self,
         stream: &Stream,
-        mut run: Run<Memory, MemoryMut>,
-        mut scratch: Option<MemoryMut>,
+        run: &mut AnyRun<'_, 'a>,
+        scratch: Option<&mut MemoryMut>,
     ) -> Result<()> {
         match (&self.compiled.code, stream.queue()) {
             (Code::Gpu(_), Some(queue)) => {
-                let run = run.view(|input| input.allocation(), MemoryMut::allocation)?;
-                let scratch = scratch.as_mut().map(MemoryMut::allocation).transpose()?;
+                let scratch = scratch.map(MemoryMut::allocation_mut).transpose()?;
                 self.enqueue_on_the_card(Some(queue), run, scratch)
             }
-            (Code::Simulator(_), None) => {
-                self.run_on_the_host(run.view(|input| input.host(), MemoryMut::host)?)
-            }
-            (Code::Cpu(_), None) => {
-                self.run_slices(run.view(|input| input.host(), MemoryMut::host)?)
-            }
+            (Code::Simulator(_), None) => self.run_on_the_host(host_run(run)?),
+            (Code::Cpu(_), None) => self.run_slices(host_run(run)?),
             _ => Err(Error::WrongDevice),
         }
     }
@@ -173,14 +168,15 @@ impl Executor {
     pub fn enqueue_on_the_card<'a>(
         &'a self,
         queue: Option<&Queue>,
-        mut run: CardRun<'a>,
+        run: &mut AnyRun<'_, 'a>,
         mut scratch: Option<&mut Allocation>,
     ) -> Result<()> {
-        let (executable, operand) = (self.executable()?, self.operand_after(run.inputs.len()));
-        run.inputs.extend(operand.map(Memory::allocation).transpose()?.map(Input::Apart));
-        self.device.making_room(|| {
-            executable.enqueue(queue, &mut run, scratch.as_deref_mut(), &self.operand)
-        })
+        let executable = self.executable()?;
+        if let Some(operand) = self.operand_after(run.inputs.len()) {
+            run.inputs.push(Input::Apart(operand));
+        }
+        self.device
+            .making_room(|| executable.enqueue(queue, run, scratch.as_deref_mut(), &self.operand))
     }
 
     /// # Safety
@@ -198,9 +194,8 @@ impl Executor {
         let executable = self.executable()?;
         self.check_counts(inputs.len(), outputs.len(), scalars)?;
         let mut inputs = List::from_slice(inputs);
-        if let Some(operand) =
-            self.operand_after(inputs.len()).map(Memory::allocation).transpose()?
-        {
+        if let Some(operand) = self.operand_after(inputs.len()) {
+            let operand = operand.allocation()?;
             executable.gpu().check_same(operand.gpu())?;
             inputs.push(operand.address());
         }
@@ -281,7 +276,7 @@ impl Executor {
         }
         let (mut run, scratch) = staged.run(piece.batch)?;
         (run.scalars, run.start) = (piece.scalars, piece.start);
-        self.enqueue_on_the_card(None, run, scratch)?;
+        self.enqueue_on_the_card(None, &mut { run }, scratch)?;
         let mut outputs = piece.outputs.iter_mut().enumerate();
         outputs.try_for_each(|(number, bytes)| staged.output(number).download(bytes))
     }

@@ -149,8 +149,8 @@ impl Track {
         let mut scratch = scratch.memory_mut();
         let mut median = |runs: usize| -> Result<Duration> {
             let mut times = stream.time(runs, || {
-                let run = Run { scalars, ..arrays.run(batch)?.0 };
-                plan.enqueue_on_the_card(stream.queue(), run, Some(scratch.allocation()?))
+                let run = &mut Run { scalars, ..arrays.run(batch)?.0 };
+                plan.enqueue_on_the_card(stream.queue(), run, Some(scratch.allocation_mut()?))
             })?;
             Ok(*times.select_nth_unstable(runs / 2).1)
         };

@@ -26,8 +26,8 @@ pub fn simulate<I: Sample, O: Element>(
     recipe.check()?;
     let signature = Signature::of(recipe, O::Real::FORMAT);
     let contents = Contents::of::<I>(input.map_or(output.len(), <[_]>::len));
-    let batch = Contract::of_recipe(&signature)
-        .batch(once(contents), once(Contents::of::<O>(output.len())));
+    let batch =
+        Contract::of_recipe(&signature).batch(&[contents], &[Contents::of::<O>(output.len())]);
     let batch = batch.map_err(Error::unnumbered)?;
 
     let others = |extents: &[Extent]| -> Result<Vec<Aligned>> {
