@@ -7,7 +7,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Parser;
-use ptxfft::planner::{self, Limits, Schedule, ranked};
+use ptxfft::planner::{self, Candidate, Limits, Schedule, ranked};
 use ptxfft::recipe::Launch;
 use ptxfft::{
     Bins, Buffer, Channels, Complex, Convolution, Device, DeviceChoice, Fft, Format, Measure, Mode,
