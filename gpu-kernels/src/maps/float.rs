@@ -139,8 +139,8 @@ impl<T: Real> Float for T {}
 /// The coefficients for each precision, from the constant term up.
 ///
 /// Each polynomial interpolates a function at the Chebyshev points of an interval, which is close to the
-/// minimax fit. They come from mpmath's `chebyfit(function, interval, terms)`, with enough terms for a
-/// third of an ulp in the result.
+/// minimax fit. They come from mpmath's `chebyfit(function, interval, terms)`, with enough terms for
+/// about a third of an ulp in the result.
 pub struct Polynomial<const SINGLE: usize, const DOUBLE: usize> {
     pub single: [f32; SINGLE],
     pub double: [f64; DOUBLE],

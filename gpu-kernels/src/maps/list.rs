@@ -50,8 +50,8 @@ maps! {
     }
     /// `a / b`. If one is complex, both are taken to be.
     Divide "divide" {
-        real_divide(a: T, b: T) -> T = a / b, 10;
-        complex_divide(a: C<T>, b: C<T>) -> C<T> = divide(a, b), 45;
+        real_divide(a: T, b: T) -> T = a / b, 9;
+        complex_divide(a: C<T>, b: C<T>) -> C<T> = divide(a, b), 52;
     }
     /// `a * b` for a real `b`, part by part, so that an infinity makes no NaN.
     Scale "scale" {
@@ -60,8 +60,8 @@ maps! {
     }
     /// `a / b` for a real `b`, part by part.
     Unscale "unscale" {
-        real_unscale(a: T, b: T) -> T = a / b, 10;
-        complex_unscale(a: C<T>, b: T) -> C<T> = a.unscale(b), 20;
+        real_unscale(a: T, b: T) -> T = a / b, 9;
+        complex_unscale(a: C<T>, b: T) -> C<T> = a.unscale(b), 18;
     }
     /// `a * b + c`, fused. A real `b` acts part by part.
     MultiplyAdd "multiply_add" {
@@ -125,7 +125,7 @@ maps! {
     /// The magnitude.
     Abs "abs" {
         real_abs(x: T) -> T = x.abs(), 1;
-        complex_abs(z: C<T>) -> T = hypot(z), 20;
+        complex_abs(z: C<T>) -> T = hypot(z), 23;
     }
     /// The square of the magnitude.
     SquaredAbs "squared_abs" {
@@ -135,85 +135,85 @@ maps! {
     /// The angle from the positive real axis, from −π to π.
     Angle "angle" {
         real_angle(x: T) -> T = angle_of_real(x), 4;
-        complex_angle(z: C<T>) -> T = angle(z), 35;
+        complex_angle(z: C<T>) -> T = angle(z), 38;
     }
 
     /// The square root. That of a negative real value is NaN.
     Sqrt "sqrt" {
-        real_sqrt(x: T) -> T = x.square_root(), 8;
-        complex_sqrt(z: C<T>) -> C<T> = power::complex_sqrt(z), 50;
+        real_sqrt(x: T) -> T = x.square_root(), 9;
+        complex_sqrt(z: C<T>) -> C<T> = power::complex_sqrt(z), 55;
     }
     /// `a` to the power of `b`. A negative real `a` gives NaN unless `b` is an integer. The error of a
     /// complex power grows with `|b·log(a)|`, as NumPy's does.
     Power "power" {
-        real_power(a: T, b: T) -> T = power(a, b), 130;
-        complex_power(a: C<T>, b: C<T>) -> C<T> = power::complex_power(a, b), 160;
+        real_power(a: T, b: T) -> T = power(a, b), 150;
+        complex_power(a: C<T>, b: C<T>) -> C<T> = power::complex_power(a, b), 220;
     }
     /// The exponential.
     Exp "exp" {
-        real_exp(x: T) -> T = exp(x), 24;
-        complex_exp(z: C<T>; angles) -> C<T> = exponential::complex_exp(z, angles), 70;
+        real_exp(x: T) -> T = exp(x), 29;
+        complex_exp(z: C<T>; angles) -> C<T> = exponential::complex_exp(z, angles), 84;
     }
     /// The natural logarithm. That of a negative real value is NaN.
     Log "log" {
-        real_log(x: T) -> T = Logarithm::of(x).natural(), 30;
-        complex_log(z: C<T>) -> C<T> = logarithm::complex_log(z), 85;
+        real_log(x: T) -> T = Logarithm::of(x).natural(), 31;
+        complex_log(z: C<T>) -> C<T> = logarithm::complex_log(z), 93;
     }
     /// The logarithm to base 10.
     Log10 "log10" {
-        real_log10(x: T) -> T = Logarithm::of(x).decimal(), 32;
-        complex_log10(z: C<T>) -> C<T> = logarithm::complex_log10(z), 88;
+        real_log10(x: T) -> T = Logarithm::of(x).decimal(), 33;
+        complex_log10(z: C<T>) -> C<T> = logarithm::complex_log10(z), 96;
     }
 
     /// The sine.
     Sin "sin" {
-        real_sin(x: T; angles) -> T = cis(x, angles).im, 24;
-        complex_sin(z: C<T>; angles) -> C<T> = over_i(hyperbolic::complex_sinh(times_i(z), angles)), 90;
+        real_sin(x: T; angles) -> T = cis(x, angles).im, 29;
+        complex_sin(z: C<T>; angles) -> C<T> = over_i(hyperbolic::complex_sinh(times_i(z), angles)), 105;
     }
     /// The cosine.
     Cos "cos" {
-        real_cos(x: T; angles) -> T = cis(x, angles).re, 24;
-        complex_cos(z: C<T>; angles) -> C<T> = hyperbolic::complex_cosh(times_i(z), angles), 90;
+        real_cos(x: T; angles) -> T = cis(x, angles).re, 27;
+        complex_cos(z: C<T>; angles) -> C<T> = hyperbolic::complex_cosh(times_i(z), angles), 105;
     }
     /// The tangent.
     Tan "tan" {
-        real_tan(x: T; angles) -> T = tan(x, angles), 36;
-        complex_tan(z: C<T>; angles) -> C<T> = over_i(hyperbolic::complex_tanh(times_i(z), angles)), 115;
+        real_tan(x: T; angles) -> T = tan(x, angles), 44;
+        complex_tan(z: C<T>; angles) -> C<T> = over_i(hyperbolic::complex_tanh(times_i(z), angles)), 135;
     }
     /// The inverse sine of a real value.
     Arcsin "arcsin" {
-        real_arcsin(x: T) -> T = arctan2(x, other_leg(x)), 42;
+        real_arcsin(x: T) -> T = arctan2(x, other_leg(x)), 49;
     }
     /// The inverse cosine of a real value.
     Arccos "arccos" {
-        real_arccos(x: T) -> T = arctan2(other_leg(x), x), 44;
+        real_arccos(x: T) -> T = arctan2(other_leg(x), x), 49;
     }
     /// The inverse tangent of a real value.
     Arctan "arctan" {
-        real_arctan(x: T) -> T = arctan2(x, T::one()), 30;
+        real_arctan(x: T) -> T = arctan2(x, T::one()), 29;
     }
     /// The angle of the point whose `y` is the first real operand, and whose `x` is the second.
     Arctan2 "arctan2" {
-        real_arctan2(y: T, x: T) -> T = arctan2(y, x), 35;
+        real_arctan2(y: T, x: T) -> T = arctan2(y, x), 38;
     }
     /// The hyperbolic sine.
     Sinh "sinh" {
-        real_sinh(x: T) -> T = Hyperbolic::of(x).sinh_times(T::one()), 48;
-        complex_sinh(z: C<T>; angles) -> C<T> = hyperbolic::complex_sinh(z, angles), 90;
+        real_sinh(x: T) -> T = Hyperbolic::of(x).sinh_times(T::one()), 53;
+        complex_sinh(z: C<T>; angles) -> C<T> = hyperbolic::complex_sinh(z, angles), 105;
     }
     /// The hyperbolic cosine.
     Cosh "cosh" {
-        real_cosh(x: T) -> T = Hyperbolic::of(x).cosh_times(T::one()), 48;
-        complex_cosh(z: C<T>; angles) -> C<T> = hyperbolic::complex_cosh(z, angles), 90;
+        real_cosh(x: T) -> T = Hyperbolic::of(x).cosh_times(T::one()), 52;
+        complex_cosh(z: C<T>; angles) -> C<T> = hyperbolic::complex_cosh(z, angles), 105;
     }
     /// The hyperbolic tangent.
     Tanh "tanh" {
-        real_tanh(x: T) -> T = tanh(x), 35;
-        complex_tanh(z: C<T>; angles) -> C<T> = hyperbolic::complex_tanh(z, angles), 115;
+        real_tanh(x: T) -> T = tanh(x), 36;
+        complex_tanh(z: C<T>; angles) -> C<T> = hyperbolic::complex_tanh(z, angles), 135;
     }
     /// `exp(i·x)` of a real `x`.
     Cis "cis" {
-        real_cis(x: T; angles) -> C<T> = cis(x, angles), 28;
+        real_cis(x: T; angles) -> C<T> = cis(x, angles), 34;
     }
 }
 

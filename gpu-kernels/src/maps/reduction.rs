@@ -39,7 +39,7 @@ impl Angles {
     }
 }
 
-/// Up to here, the error of a rounded 2/π moves the ends of the rest's interval by under 1%.
+/// Below that size, the error of a rounded 2/π moves the ends of the rest's interval by under 1%.
 #[inline(always)]
 fn is_huge<T: Real>(angle: T) -> bool {
     angle > T::power_of_two(T::DIGITS - 7)

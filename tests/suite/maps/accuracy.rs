@@ -147,12 +147,13 @@ fn apply<T: Real>(map: Map, operands: &[f64]) -> f64 {
     Form { map, kinds: vec![false; operands.len()] }.over_slices::<T>(&[case])[0].re.widen()
 }
 
+/// The cosines are from mpmath, because glibc's is 8 ulps off at the second angle.
 #[test]
 fn the_angles_nearest_to_a_quarter_turn_keep_their_precision() {
-    let (single, double) =
-        (16_367_173.0 * 2_f64.powi(72), 6_381_956_970_095_103.0 * 2_f64.powi(797));
-    assert!(ulps::<f32>((apply::<f32>(Cos, &[single]) as f32).into(), single.cos().into()) <= 2.5);
-    assert!(ulps::<f64>(apply::<f64>(Cos, &[double]).into(), double.cos().into()) <= 2.5);
+    let single = apply::<f32>(Cos, &[16_367_173.0 * 2_f64.powi(72)]) as f32;
+    assert!(ulps::<f32>(single.into(), (-1.6147697982476211e-9).into()) <= 2.5);
+    let double = apply::<f64>(Cos, &[6_381_956_970_095_103.0 * 2_f64.powi(797)]);
+    assert!(ulps::<f64>(double.into(), (-4.687165924254628e-19).into()) <= 2.5);
 }
 
 #[test]
