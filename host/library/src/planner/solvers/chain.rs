@@ -22,7 +22,8 @@ pub const SCRATCH_ARRAYS: usize = 3;
 /// Whether a reduction can ride on a transform: one kernel must take it, and hold each result in a slot.
 pub fn folds<T>(context: Context, transform: &Transform, signal: &[usize]) -> bool {
     let &[axis] = &transform.axes[..] else { return false };
-    let line = real::halved(&axes::of_kind(transform, axis, signal[axis] as i64));
+    let line = axes::of_kind(transform, axis, signal[axis] as i64);
+    let line = real::halved(&Subproblem { axis, counts: signal.to_vec(), ..line });
     matches!(transform.kind, Kind::Complex | Kind::Real)
         && !transform.gives_reals()
         && row_column::programs(&line, context.capacity::<T>()).next().is_some()
