@@ -55,13 +55,17 @@ impl Compiled {
     }
 
     pub fn for_cpu(problem: &Problem, precision: Format) -> Result<Self> {
-        let (signature, routine) = cpu::plan(problem, precision)?;
-        let bytes = cpu::table_bytes(problem, precision)?;
+        let planned = match (problem.program(precision, None)?, problem) {
+            (Some(program), _) => cpu::plan(&program, precision)?,
+            (_, &Problem::Transpose(transpose)) => cpu::transpose(transpose, precision),
+            (_, &Problem::BitReversal(reversal)) => cpu::bit_reversal(reversal, precision),
+            _ => unreachable!("any other problem has a program for the CPU"),
+        };
         Ok(Self {
-            signature: signature.into(),
-            bytes,
-            code: Code::Cpu(routine),
-            explanation: Arc::default(),
+            signature: planned.signature.into(),
+            bytes: planned.table_bytes,
+            code: Code::Cpu(planned.routine),
+            explanation: planned.explanation.into(),
         })
     }
 

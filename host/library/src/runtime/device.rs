@@ -21,7 +21,7 @@ pub enum DeviceChoice {
     Auto,
     /// The card with this number.
     Gpu(u32),
-    /// rustfft, on all cores. A [`Pipeline`](crate::Pipeline) runs in the simulator instead.
+    /// rustfft, on all cores. Only a user's own stages run in the simulator.
     Cpu,
     /// The kernels, run and checked on the CPU as an H100 would plan them. Slow.
     Simulator,

@@ -26,5 +26,3 @@ pub use spectrogram::{ShortTime, Spectrogram, Stft};
 pub use waterfall::{Raster, Waterfall};
 pub use welch::{Average, Welch};
 pub use window::Window;
-
-pub(crate) use total::{hold_peak, sum};

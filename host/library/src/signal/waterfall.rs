@@ -4,7 +4,8 @@
 //! greatest of the few such tiles that share a row. When the rows run out, each pair becomes one.
 
 use super::backlog::Backlog;
-use super::{Grid, Segments, hold_peak};
+use super::total::hold_peak;
+use super::{Grid, Segments};
 use crate::runtime::conveyor::Conveyor;
 use crate::runtime::source::Part;
 use crate::{

@@ -1,7 +1,8 @@
 //! Welch's power spectrum. The chip reduces each group of segments, and the host the groups.
 
 use super::backlog::Backlog;
-use super::{Grid, Segments, hold_peak};
+use super::total::hold_peak;
+use super::{Grid, Segments};
 use crate::runtime::conveyor::Conveyor;
 use crate::{
     Device, Format, Measure, Plan, Problem, Real, Result, Sample, Samples, Source, Spectra,

@@ -25,17 +25,27 @@ pub fn run(
         memory.prepare_scratch(signature, number, run.batch)?;
         let outcome = run_launch(launch, &mut memory, &run, traffic.as_deref_mut())?;
         run.stop.check()?;
-        outcome.and_then(|()| memory.check_leads(&launch.name)).map_err(|fault| {
-            match fault.cause {
-                Cause::NoStack { bytes } | Cause::NoHistory { bytes } => {
-                    host_memory::no_room(bytes)
-                }
-                _ => Error::Fault(Box::new(fault)),
-            }
-        })?;
+        outcome.and_then(|()| memory.check_leads(&launch.name)).map_err(error_of)?;
     }
     memory.copy_outputs(&mut run.outputs);
     Ok(())
+}
+
+/// A lack of memory is not the kernel's fault.
+pub fn error_of(fault: Fault) -> Error {
+    match fault.cause {
+        Cause::NoStack { bytes } | Cause::NoHistory { bytes } => host_memory::no_room(bytes),
+        _ => Error::Fault(Box::new(fault)),
+    }
+}
+
+/// The bytes of a call's arguments, with its variables filled in.
+pub fn arguments(call: &Call, value_of: &dyn Fn(Variable) -> u64) -> Vec<u8> {
+    let bytes = |argument: &Argument| match argument {
+        Argument::Constant(bytes) => bytes.to_vec(),
+        Argument::Variable(variable) => value_of(*variable).to_ne_bytes().to_vec(),
+    };
+    call.arguments.iter().flat_map(bytes).collect()
 }
 
 fn run_launch(
@@ -96,13 +106,8 @@ fn resolve_call(
     value_of: &dyn Fn(Variable) -> u64,
     sites: &mut u32,
 ) -> Operation {
-    let bytes = |argument: &Argument| match argument {
-        Argument::Constant(bytes) => bytes.to_vec(),
-        Argument::Variable(variable) => value_of(*variable).to_ne_bytes().to_vec(),
-    };
     *sites += 1;
-    let arguments = call.arguments.iter().flat_map(bytes).collect();
-    Operation::Call { site: *sites, stage: call.stage, slots, arguments }
+    Operation::Call { site: *sites, stage: call.stage, slots, arguments: arguments(call, value_of) }
 }
 
 fn test(condition: Condition, address: impl Fn(Buffer) -> u64) -> Box<dyn Fn() -> bool> {

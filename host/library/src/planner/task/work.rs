@@ -1,6 +1,6 @@
 //! The parts of a program that each end in device memory.
 
-use super::expression::{Access, Expression, Source, TermId};
+use super::expression::{Access, Expression, Operation, Source, TermId};
 use crate::program::{Convolve, Cut, NodeId, Reduction, Transform};
 use crate::recipe::Table;
 use crate::{Extent, Layout};
@@ -111,16 +111,39 @@ pub struct Strided {
 
 impl Work {
     pub fn reads(&self, source: Source) -> bool {
-        let reads =
-            |expression: &Expression| expression.reads().any(|(_, read)| read.source == source);
+        matches!(source, Source::Buffer(buffer) if self.sources().contains(&buffer))
+    }
+
+    /// The arrays that it reads. One may come twice.
+    pub fn sources(&self) -> Vec<Buffer> {
+        let expressions = match self {
+            Self::Map(_, expression) | Self::Reduce(Reduce { expression, .. }) => vec![expression],
+            Self::Chain(Chain { prologue, links, .. }) => {
+                links.iter().map(|link| &link.epilogue).chain([prologue]).collect()
+            }
+            Self::Sums(Sums { signal, filter, .. }) => return vec![signal.buffer, filter.buffer],
+        };
+        buffers(expressions.into_iter().flat_map(Expression::reads).map(|(_, read)| read))
+    }
+
+    /// The arrays that it writes. Those of reducers are in their order.
+    pub fn targets(&self) -> Vec<Buffer> {
         match self {
-            Self::Map(_, expression) | Self::Reduce(Reduce { expression, .. }) => reads(expression),
-            Self::Chain(chain) => {
-                reads(&chain.prologue) || chain.links.iter().any(|link| reads(&link.epilogue))
-            }
-            Self::Sums(Sums { signal, filter, .. }) => {
-                [signal, filter].iter().any(|array| Source::Buffer(array.buffer) == source)
-            }
+            Self::Map(_, expression) => match &expression.result().operation {
+                Operation::Write(target) => buffers([target]),
+                _ => unreachable!("a map ends in a write"),
+            },
+            Self::Chain(chain) => buffers([&chain.target]),
+            Self::Reduce(reduce) => buffers(reduce.reducers.iter().map(|reducer| &reducer.target)),
+            Self::Sums(sums) => vec![sums.result.buffer],
         }
     }
+}
+
+fn buffers<'a>(accesses: impl IntoIterator<Item = &'a Access>) -> Vec<Buffer> {
+    let buffer = |access: &Access| match access.source {
+        Source::Buffer(buffer) => Some(buffer),
+        Source::Table(_) => None,
+    };
+    accesses.into_iter().filter_map(buffer).collect()
 }

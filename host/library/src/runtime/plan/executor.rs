@@ -6,7 +6,6 @@ use crate::backend::run::{Input, List, Run};
 use crate::backend::signature::Signature;
 use crate::backend::simulator;
 use crate::fork::in_parallel;
-use crate::planner::Limits;
 use crate::problem::planning;
 use crate::recipe::Recipe;
 use crate::runtime::buffer::Untyped;
@@ -46,10 +45,7 @@ impl Executor {
     pub fn of_problem(device: &Device, problem: &Problem, precision: Format) -> Result<Self> {
         problem.layouts()?;
         Self::new(device, &|device| {
-            // Stages run only as kernels, so the CPU simulates a pipeline.
-            let simulated = matches!(problem, Problem::Pipeline(_) | Problem::Program(_))
-                .then_some(Limits::SM_90);
-            let compiled = match device.limits().or(simulated) {
+            let compiled = match device.limits() {
                 None => Compiled::for_cpu(problem, precision)?,
                 Some(limits) => {
                     let key = Key { precision, limits, problem: problem.clone() };

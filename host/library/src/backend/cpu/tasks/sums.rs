@@ -1,27 +1,28 @@
-//! Convolution by direct sums. A task takes a tile of neighbouring outputs, and adds a run of taps at a time.
+//! Convolution by direct sums. A core takes a tile of neighbouring outputs, and adds a run of taps at a time.
 
-use super::Planned;
-use crate::backend::cpu::unary::Item;
-use crate::backend::cpu::{Unary, UnaryRun};
+use super::step::Step;
+use crate::backend::cpu::elements::Sources;
+use crate::backend::run::List;
 use crate::planner::solvers::direct::Terms;
-use crate::{Convolution, Error, Extent, Operation, Real, Result};
-use bytemuck::cast_slice;
+use crate::planner::task::{Source, Sums};
+use crate::{Extent, Real, Result};
+use bytemuck::{cast_slice, cast_slice_mut};
 use gpu_kernels::direct::{RUN, Row};
 use gpu_kernels::summation::Total;
+use gpu_std::stage::Buffer;
 use rayon::prelude::*;
 use rustfft_nd::Stop;
 use std::ops::Range;
-use std::sync::Arc;
 
 /// The outputs of a tile. Their sums stay in L1.
 const TILE: usize = 512;
 /// So many sums stay in vector registers through a run.
 const ABREAST: usize = 32;
 
-/// From the filter to the operand, which is the filter itself, conjugated for a correlation.
-struct Taps {
-    reals: usize,
-    conjugate: bool,
+pub struct Summing {
+    terms: Terms,
+    long: Buffer,
+    short: Buffer,
 }
 
 /// The real and the imaginary sums of a tile, and one part of the samples and the sums of a run.
@@ -38,56 +39,43 @@ struct Arrays<'a, T> {
     short: &'a [T],
 }
 
-pub fn plan<T: Real>(problem: &Convolution) -> Planned<T> {
-    let (sums, operand_len) = crate::planner::solvers::direct::task_of(problem)?;
-    let terms = Terms::new(&sums);
-    let mut item = Item::new(terms.signal, terms.result);
-    item.operand_len = operand_len;
-    Ok((item, Arc::new(terms)))
-}
-
-pub fn plan_filter<T: Real>(problem: &Convolution) -> Planned<T> {
-    let [_, filter, _] = problem.layouts()?;
-    let reals = filter.count() * filter.extent.parts();
-    let conjugate = filter.extent.complex && problem.operation == Operation::Correlate;
-    let item = Item::new(filter.extent, Extent::complex(reals.div_ceil(2)));
-    Ok((item, Arc::new(Taps { reals, conjugate })))
-}
-
-impl<T: Real> Unary<T> for Taps {
-    fn run(&self, UnaryRun { input, output, .. }: UnaryRun<T>) -> Result<()> {
-        let filters = cast_slice::<u8, T>(input.ok_or(Error::NotInPlace)?).chunks(self.reals);
-        for (filter, operand) in filters.zip(output.chunks_mut(self.reals.next_multiple_of(2))) {
-            let (taps, spare) = operand.split_at_mut(self.reals);
-            taps.copy_from_slice(filter);
-            spare.fill(T::zero());
-            if self.conjugate {
-                taps.iter_mut().skip(1).step_by(2).for_each(|im| *im = -*im);
-            }
-        }
-        Ok(())
+impl Summing {
+    pub fn new(sums: &Sums) -> Self {
+        let (terms, signal, filter) = (Terms::new(sums), sums.signal.buffer, sums.filter.buffer);
+        let (long, short) = if terms.swapped { (filter, signal) } else { (signal, filter) };
+        Self { terms, long, short }
     }
 }
 
-impl<T: Real> Unary<T> for Terms {
-    fn run(&self, UnaryRun { input, output, operand, stop, .. }: UnaryRun<T>) -> Result<()> {
-        let (input, filter) =
-            (cast_slice::<u8, T>(input.ok_or(Error::NotInPlace)?), cast_slice(operand));
-        let (inner, parts) = (self.sums.inner, self.result.parts());
+impl<T: Real> Step<T> for Summing {
+    fn weight(&self) -> usize {
+        self.terms.result.span
+    }
+
+    fn run(&self, sources: Sources<T>, mut targets: List<&mut [u8]>) -> Result<()> {
+        let (terms, stop) = (&self.terms, sources.common.stop);
+        let item_of = |buffer, extent: Extent, item: usize| {
+            let bytes = sources.bytes(Source::Buffer(buffer)).expect("sums do not run in place");
+            &cast_slice(bytes)[item * extent.pitch * extent.parts()..]
+        };
+        let (inner, parts) = (terms.sums.inner, terms.result.parts());
         let (length, abreast) = (inner.outputs.get() as usize, inner.output_stride as usize);
-        let slabs_per_item = self.result.span / (length * abreast);
+        let slabs_per_item = terms.result.span / (length * abreast);
+        let output =
+            &mut cast_slice_mut::<u8, T>(targets[0])[..terms.result.len_of(sources.items) * parts];
         let slabs = output.par_chunks_mut(length * abreast * parts).enumerate();
         let tasks = slabs.flat_map(|(slab, outputs)| {
             let tiles = outputs.par_chunks_mut(TILE * abreast * parts).enumerate();
             tiles.map(move |(tile, outputs)| (slab, tile * TILE, outputs))
         });
         tasks.try_for_each_init(Tile::new, |tile, (slab, first, outputs)| {
-            let signal = &input[slab / slabs_per_item * self.signal.pitch * self.signal.parts()..];
-            let (long, short) = if self.swapped { (filter, signal) } else { (signal, filter) };
+            let item = slab / slabs_per_item;
+            let (long, short) =
+                (item_of(self.long, terms.long, item), item_of(self.short, terms.short, item));
             let count = outputs.len() / (abreast * parts);
             for beside in 0..abreast {
                 let line = slab % slabs_per_item * abreast + beside;
-                tile.sum(self, Arrays { long, short }, line as u64, first..first + count, stop);
+                tile.sum(terms, Arrays { long, short }, line as u64, first..first + count, stop);
                 stop.check()?;
                 for (part, totals) in tile.totals[..parts].iter().enumerate() {
                     let outputs =

@@ -1,0 +1,119 @@
+//! The memory that a task sees, and its reads and writes of a region at a time.
+
+use super::formats;
+use super::pool::{Lease, Pool};
+use super::region::{PIECE, Region};
+use super::runs::{dense_place, for_each_run};
+use super::stage::Stages;
+use super::stripes::Stripes;
+use crate::backend::run::{List, Run};
+use crate::host_memory::Aligned;
+use crate::planner::task::{Access, Source};
+use crate::{Real, Result};
+use bytemuck::cast_slice;
+use gpu_std::stage::{Buffer, TableId};
+use rustfft_nd::Stop;
+
+/// What all tasks and items of a run share.
+pub struct Common<'a, T> {
+    pub stop: Stop<'a>,
+    pub(super) stages: Stages<'a>,
+    tables: &'a [Aligned],
+    pool: Pool<T>,
+}
+
+/// What a task may read, for some neighbouring items. [`Variable::Item`](crate::planner::task::Variable)
+/// counts from the first of them.
+#[derive(Clone, Copy)]
+pub struct Sources<'a, T> {
+    pub common: &'a Common<'a, T>,
+    /// The number of the first item in the batch, and how many there are.
+    pub first: usize,
+    pub items: usize,
+    /// An array from the first item on. There is none for an input that lies in the task's own target.
+    pub buffers: &'a (dyn Fn(Buffer) -> Option<&'a [u8]> + Sync),
+}
+
+/// The sources, and the targets in a form in which all cores can write them.
+pub struct Arrays<'s, 't, T> {
+    pub sources: Sources<'s, T>,
+    targets: List<Stripes<'t>>,
+}
+
+impl<'a, T: Real> Common<'a, T> {
+    /// The stages may read the first `stage_tables` of the tables.
+    pub fn new<I, O>(run: &Run<'a, I, O>, tables: &'a [Aligned], stage_tables: usize) -> Self {
+        let Run { scalars, batch, start, stop, .. } = *run;
+        let spare = Default::default();
+        let stages = Stages { tables: &tables[..stage_tables], scalars, batch, start, spare };
+        Self { stop, stages, tables, pool: Pool::new() }
+    }
+
+    /// Room for so many real numbers.
+    pub fn lease(&self, len: usize) -> Result<Lease<'_, T>> {
+        self.pool.lease(len)
+    }
+}
+
+impl<'a, T: Real> Sources<'a, T> {
+    pub fn bytes(&self, source: Source) -> Option<&'a [u8]> {
+        match source {
+            Source::Buffer(buffer) => (self.buffers)(buffer),
+            Source::Table(TableId(number)) => Some(&self.common.tables[number]),
+        }
+    }
+
+    /// A region's values where they lie, if that is one after another and in the plan's precision.
+    pub fn borrow(&self, access: &Access, region: &Region) -> Option<&'a [T]> {
+        let bytes = self.bytes(access.source).filter(|_| access.encoding.is_none())?;
+        let (place, size) = (
+            dense_place(region, &access.index, &access.bounds)?,
+            formats::element_bytes::<T>(access),
+        );
+        Some(cast_slice(&bytes[place * size..][..region.count() * size]))
+    }
+}
+
+impl<'s, 't, T: Real> Arrays<'s, 't, T> {
+    /// Each target comes with the access that writes it.
+    pub fn new<'a>(
+        sources: Sources<'s, T>,
+        targets: impl IntoIterator<Item = (&'t mut [u8], &'a Access)>,
+    ) -> Result<Self> {
+        let striped = |(bytes, access)| Stripes::new(bytes, formats::element_bytes::<T>(access));
+        Ok(Self { sources, targets: targets.into_iter().map(striped).collect::<Result<_>>()? })
+    }
+
+    pub fn read(&self, access: &Access, region: &Region, values: &mut [T]) -> Result<()> {
+        let bytes = self.sources.bytes(access.source);
+        region.zip_in_parallel(PIECE, &[], values, &|piece, _, values| {
+            let mut in_place = self.targets.first().map(Stripes::pen);
+            for_each_run(piece, &access.index, &access.bounds, &mut |run| match bytes {
+                _ if !run.is_inside => formats::clear(access.complex, run, values),
+                Some(bytes) => formats::read(access, bytes, run, values),
+                None => (in_place.as_mut().expect("the input lies in the only target"))
+                    .follow(run, |bytes, run| formats::read(access, bytes, run, values)),
+            });
+            Ok(self.sources.common.stop.check()?)
+        })
+    }
+
+    /// Stores a region's values in the target with this number.
+    pub fn write(
+        &self,
+        target: usize,
+        access: &Access,
+        region: &Region,
+        values: &[T],
+    ) -> Result<()> {
+        region.zip_in_parallel(PIECE, values, &mut [], &|piece, values, _| {
+            let mut pen = self.targets[target].pen();
+            for_each_run(piece, &access.index, &access.bounds, &mut |run| {
+                if run.is_inside {
+                    pen.follow(run, |bytes, run| formats::write(access, bytes, run, values));
+                }
+            });
+            Ok(self.sources.common.stop.check()?)
+        })
+    }
+}

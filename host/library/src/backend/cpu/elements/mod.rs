@@ -1,0 +1,20 @@
+//! Element-wise work on the CPU: finding elements in memory, and evaluating expressions over them.
+
+mod arrays;
+mod evaluator;
+mod formats;
+mod pool;
+mod region;
+mod runs;
+mod stage;
+mod stripes;
+
+pub use arrays::{Arrays, Common, Sources};
+pub use evaluator::{BLOCK, Evaluator, Values};
+pub use pool::Lease;
+pub use region::{PIECE, Region};
+
+/// The real numbers in an element.
+pub fn parts(complex: bool) -> usize {
+    1 + usize::from(complex)
+}

@@ -1,0 +1,176 @@
+//! Takes a piece at a time through all the transforms of a chain, and the work around them.
+//!
+//! A **line** is one element of the axes that no link transforms, with all of those that any does. A piece
+//! is some lines, end to end in a core's cache. A line that is larger than that takes all cores.
+
+use super::step::Step;
+use super::{fourier, plain};
+use crate::backend::cpu::elements::{
+    Arrays, BLOCK, Evaluator, Lease, PIECE, Region, Sources, Values, parts,
+};
+use crate::backend::run::List;
+use crate::planner::task::{self, Access, Chain, Fold, Variable};
+use crate::{Real, Result};
+use bytemuck::cast_slice_mut;
+use rustfft_nd::Transform;
+
+/// A piece may have so many lines of any length if they are neighbours in memory, and share cache lines.
+const NEIGHBOURS: usize = 16;
+
+pub struct Piecewise<T> {
+    /// The lines of an item, and the most in a piece.
+    lines: Region,
+    most_lines: usize,
+    links: Vec<Link<T>>,
+    epilogue: Evaluator,
+    fold: Option<Fold>,
+    target: Access,
+    /// Whether the last transform's results are the target's elements, in their order.
+    ends_in_target: bool,
+}
+
+/// A transform, and the work before it.
+struct Link<T> {
+    prologue: Evaluator,
+    transform: Box<dyn Transform<T>>,
+    /// A line of its operand, and one of its result.
+    operand: Region,
+    result: Region,
+    result_parts: usize,
+}
+
+impl<T: Real> Piecewise<T> {
+    pub fn new(chain: &Chain) -> Result<Self> {
+        let Chain { shape, fold, target, .. } = chain;
+        let is_transformed = |axis: &usize| {
+            chain.links.iter().any(|task::Link { transform, .. }| transform.axes.contains(axis))
+        };
+        let (transformed, others): (Vec<_>, Vec<_>) = (0..shape.len()).partition(is_transformed);
+        let line = |shape: &[usize]| Region::axes(shape, transformed.iter().copied());
+
+        let (mut links, mut before, mut operand) = (Vec::new(), &chain.prologue, shape);
+        for link in &chain.links {
+            links.push(Link {
+                prologue: Evaluator::new(before, fourier::takes_complex(&link.transform)),
+                transform: fourier::plan(link, &transformed)?,
+                operand: line(operand),
+                result: line(&link.shape),
+                result_parts: parts(fourier::gives_complex(&link.transform)),
+            });
+            (before, operand) = (&link.epilogue, &link.shape);
+        }
+
+        let longest = links.iter().map(|link| link.result.count()).fold(1, usize::max);
+        let neighbours = transformed.last().map_or(1, |&last| shape[last + 1..].iter().product());
+        let elements = (PIECE / fold.map_or(1, |fold| fold.laps)).max(BLOCK);
+        let keeps_order = others
+            .iter()
+            .all(|&axis| shape[axis] == 1 || transformed.first().is_none_or(|&first| axis < first));
+        Ok(Self {
+            most_lines: (elements / longest).max(neighbours.min(NEIGHBOURS)),
+            ends_in_target: fold.is_none()
+                && keeps_order
+                && before.is_identity()
+                && plain::is_dense(target, operand),
+            lines: Region::axes(shape, others),
+            links,
+            epilogue: Evaluator::new(before, target.complex),
+            fold: *fold,
+            target: target.clone(),
+        })
+    }
+
+    fn last(&self) -> &Link<T> {
+        self.links.last().expect("a chain has a link")
+    }
+
+    /// The operand of the last transform.
+    fn last_operand<'a>(
+        &self,
+        arrays: &Arrays<'a, '_, T>,
+        lines: &Region,
+    ) -> Result<Values<'a, T>> {
+        let mut held = Values::Borrowed(&[]);
+        for link in &self.links[..self.links.len() - 1] {
+            held =
+                Values::Owned(link.results(arrays, lines, link.operand(arrays, lines, held)?)?);
+        }
+        self.last().operand(arrays, lines, held)
+    }
+
+    /// The results of the last transform.
+    fn transformed<'a>(&self, arrays: &Arrays<'a, '_, T>, lines: &Region) -> Result<Lease<'a, T>> {
+        self.last().results(arrays, lines, self.last_operand(arrays, lines)?)
+    }
+
+    fn run_piece(&self, arrays: &Arrays<T>, lines: &Region) -> Result<()> {
+        let region = lines.by(&self.last().result);
+        let Some(Fold { laps, join, .. }) = self.fold else {
+            let held = self.transformed(arrays, lines)?;
+            return self.epilogue.store(arrays, &region, &held, &self.target);
+        };
+        let results = |lap| {
+            let lines = lines.clone().with(Variable::Lap, lap, 1);
+            let held = Values::Owned(self.transformed(arrays, &lines)?);
+            self.epilogue.results(arrays, &lines.by(&self.last().result), held)
+        };
+        let mut total = results(0)?;
+        for lap in 1..laps {
+            let (next, mut joined) = (results(lap)?, arrays.sources.common.lease(total.len())?);
+            join.over_slices(&[self.target.complex; 2], &mut joined, &[&total, &next]);
+            total = Values::Owned(joined);
+        }
+        arrays.write(0, &self.target, &region, &total)
+    }
+
+    /// Whether an input lies in the target.
+    fn is_in_place(&self, sources: Sources<T>) -> bool {
+        let mut reads = self.links.iter().flat_map(|link| link.prologue.expression().reads());
+        reads.any(|(_, read)| sources.bytes(read.source).is_none())
+    }
+}
+
+impl<T: Real> Link<T> {
+    fn operand<'a>(
+        &self,
+        arrays: &Arrays<'a, '_, T>,
+        lines: &Region,
+        held: Values<'a, T>,
+    ) -> Result<Values<'a, T>> {
+        self.prologue.results(arrays, &lines.by(&self.operand), held)
+    }
+
+    fn results<'a>(
+        &self,
+        arrays: &Arrays<'a, '_, T>,
+        lines: &Region,
+        operand: Values<T>,
+    ) -> Result<Lease<'a, T>> {
+        let common = arrays.sources.common;
+        let mut results = common.lease(self.result_len(lines))?;
+        self.transform.run(Some(&operand), &mut results, common.stop)?;
+        Ok(results)
+    }
+
+    fn result_len(&self, lines: &Region) -> usize {
+        lines.count() * self.result.count() * self.result_parts
+    }
+}
+
+impl<T: Real> Step<T> for Piecewise<T> {
+    fn weight(&self) -> usize {
+        (self.lines.count() * PIECE).div_ceil(self.most_lines)
+    }
+
+    fn run(&self, sources: Sources<T>, mut targets: List<&mut [u8]>) -> Result<()> {
+        let lines = Region::items(sources.items).by(&self.lines);
+        if self.ends_in_target && lines.count() <= self.most_lines && !self.is_in_place(sources) {
+            let (last, operand) =
+                (self.last(), self.last_operand(&Arrays::new(sources, [])?, &lines)?);
+            let target = &mut cast_slice_mut(targets[0])[..last.result_len(&lines)];
+            return Ok(last.transform.run(Some(&operand), target, sources.common.stop)?);
+        }
+        let arrays = Arrays::new(sources, targets.into_iter().zip([&self.target]))?;
+        lines.in_parallel(self.most_lines, &|piece| self.run_piece(&arrays, piece))
+    }
+}
