@@ -10,5 +10,5 @@ mod program;
 mod tasks;
 
 pub use permutation::{bit_reversal, transpose};
-pub use planned::{Planned, Routine};
+pub use planned::Routine;
 pub use program::plan;

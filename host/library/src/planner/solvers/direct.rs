@@ -6,7 +6,7 @@
 use crate::planner::task;
 use crate::program::Convolve;
 use crate::recipe::{Grid, Launch, Recipe};
-use crate::{Convolution, Extent, Layout, Mode, Operation, Real, Result};
+use crate::{Extent, Layout, Real};
 use gpu_kernels::direct::{Axis, Sums, TILE, Tiling, direct_sums, join_parts};
 use gpu_kernels::divisor::Divisor;
 use gpu_std::stage::{Batch, Buffer, Call};
@@ -30,7 +30,6 @@ pub struct Terms {
     /// The signal or the filter, and the other.
     pub long: Extent,
     pub short: Extent,
-    pub signal: Extent,
     pub result: Extent,
 }
 
@@ -89,8 +88,8 @@ impl Terms {
             outer: outer.len() as u32,
             repeats: (*circular).into(),
         };
-        let [long, short, signal, result] = [long, short, signal, result].map(|one| one.extent);
-        Self { sums, outer, swapped, long, short, signal, result }
+        let [long, short, result] = [long, short, result].map(|one| one.extent);
+        Self { sums, outer, swapped, long, short, result }
     }
 
     /// The rows of an output's terms.
@@ -140,26 +139,6 @@ pub fn add<T: Real>(recipe: &mut Recipe, task: &task::Sums) {
         let call = join_parts::bind::<T>(target, task.result.buffer, each, parts, pitch, Batch);
         recipe.launches.push(launch(call, reals));
     }
-}
-
-/// The task of a problem, and the length of its operand.
-pub fn task_of(problem: &Convolution) -> Result<(task::Sums, usize)> {
-    let [signal, mut filter, result] = problem.layouts()?;
-    let convolved = problem.summed_axes();
-    let operand_len = (filter.count() * filter.extent.parts()).div_ceil(2);
-    filter.extent.pitch = 0;
-    for &axis in convolved.iter().filter(|_| problem.operation == Operation::Correlate) {
-        filter.origin += (filter.shape[axis] - 1) * filter.strides[axis] as usize;
-        filter.strides[axis] *= -1;
-    }
-    let axes = convolved.iter().map(|&axis| (axis, problem.offset(axis))).collect();
-    let sums = task::Sums {
-        convolve: Convolve { axes, circular: problem.mode == Mode::Circular },
-        signal: task::Strided { buffer: Buffer::Input(0), layout: signal },
-        filter: task::Strided { buffer: Buffer::Input(1), layout: filter },
-        result: task::Strided { buffer: Buffer::Output(0), layout: result },
-    };
-    Ok((sums, operand_len))
 }
 
 fn launch(call: Call, threads_per_item: u64) -> Launch {
