@@ -1,10 +1,12 @@
-//! Runs with several arrays and scalars, on a recipe that is small enough to follow by hand.
+//! Runs with several arrays and scalars, on a recipe and on programs that are small enough to follow by hand.
 
+use crate::support::DEVICE;
 use gpu_std::sim::Cause;
 use gpu_std::stage::Buffer::{Input, Output, Scratch};
 use gpu_std::stage::{Batch, Call, Scalar};
 use gpu_std::thread::index_1d;
 use gpu_std::{Global, kernel};
+use ptxfft::program::{Array, Builder, Value, fft, ifft};
 use ptxfft::recipe::{Grid, Launch, Recipe};
 use ptxfft::{Argument, Complex, Device, Error, Extent, Format, Plan, Result, simulate};
 
@@ -56,7 +58,7 @@ fn recipe() -> Recipe {
             launch(copy::bind(Scratch(2), 1, Output(0))),
             launch(copy::bind(Scratch(2), 2, Output(2))),
         ],
-        tables: Vec::new(),
+        ..Recipe::default()
     }
 }
 
@@ -231,4 +233,48 @@ fn bytes_run_as_the_plans_elements_if_they_are_aligned_and_whole() {
     plan.run_bytes(Some(input), output).unwrap();
     plan.run_bytes(None, output).unwrap();
     assert_eq!(spectrum, signal.map(|value| 2.0 * value));
+}
+
+#[test]
+fn a_program_takes_a_shared_array_with_gaps_and_scalars_of_its_own_kinds() -> Result<()> {
+    let p = Builder::new();
+    let x = p.input::<f32>([2, 2]);
+    let rows = p.input_from(Array::of::<u8>([2, 2]).strides([3, 1]).shared());
+    p.output::<f32>(x * p.scalar() + rows * p.complex_scalar().im());
+    let plan = Plan::<f32>::new(&DEVICE, p.build()?)?;
+    let run = |len: usize, first: Complex<f32>| {
+        let (mut x, rows) = ([1.0f32; 8], [1u8, 2, 0, 3, 4, 0, 0]);
+        let arrays = plan.arguments().in_place(&mut x).input(&rows[..len]);
+        arrays.scalar(first).scalar(B).run().map(|()| x)
+    };
+    let expected = [105.0, 205.0, 305.0, 405.0, 105.0, 205.0, 305.0, 405.0];
+    assert_eq!([run(5, A.into()), run(6, A.into())], [Ok(expected), Ok(expected)]);
+    let too_long = Error::WrongSharedLength { len: 7, needed: 5 };
+    assert_eq!(run(7, A.into()), Err(wrong(Argument::Input(1), too_long)));
+    assert_eq!(run(5, Complex::I), Err(Error::ComplexScalar { scalar: 0, imaginary: 1.0 }));
+    Ok(())
+}
+
+#[test]
+fn an_output_overwrites_only_an_input_that_nothing_else_needs() {
+    type Outputs = for<'p> fn(Value<'p>, Value<'p>) -> Vec<Value<'p>>;
+    let cases: [(Outputs, &[(usize, usize)]); 8] = [
+        (|x, y| vec![x * y + x], &[(0, 0), (1, 0)]),
+        (|x, y| vec![fft(y), ifft(fft(x * x) * 2.0)], &[(0, 1), (1, 0)]),
+        (|x, y| vec![fft(x) * y + x], &[(1, 0)]),
+        (|x, y| vec![fft(fft(x) + x) * y], &[(1, 0)]),
+        (|x, y| vec![fft(x) * ifft(x) * y], &[(1, 0)]),
+        (|x, y| vec![x.flip(0) * y], &[(1, 0)]),
+        (|x, y| vec![x * y, x], &[(1, 0)]),
+        (|x, _| vec![x.sum([0]).broadcast([8])], &[]),
+    ];
+    for (number, (outputs, expected)) in cases.into_iter().enumerate() {
+        let p = Builder::new();
+        let [x, y] = [(); 2].map(|()| p.input::<Complex<f32>>([8]));
+        outputs(x, y).into_iter().for_each(|output| p.output::<Complex<f32>>(output));
+        let plan = Plan::<f32>::new(&DEVICE, p.build().unwrap()).unwrap();
+        let mut pairs = vec![(0, 0), (0, 1), (1, 0), (1, 1)];
+        pairs.retain(|&(input, output)| plan.runs_in_place(input, output));
+        assert_eq!(pairs, expected, "case {number}");
+    }
 }

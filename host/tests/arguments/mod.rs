@@ -1,8 +1,9 @@
 //! What a card is given for a run with several arrays and scalars.
 
 use super::overhead::{allocations_of, last_parameters};
-use super::{calls_of, on_a_fake_card};
+use super::{MEMORY, calls_of, on_a_fake_card};
 use gpu_kernels::pointwise::scale;
+use ptxfft::program::{Builder, fft};
 use ptxfft::recipe::{Condition, Grid, Launch, Recipe, Step};
 use ptxfft::stage::Buffer::{Input, Output, Scratch};
 use ptxfft::stage::Scalar;
@@ -28,7 +29,7 @@ fn plan(device: &Device) -> Plan<f32> {
         scratch: vec![Extent::dense(3, false), line.shared(), Extent::complex(32)],
         scalars: 2,
         launches: vec![once.clone(), Launch { steps, once: false, ..once }],
-        tables: Vec::new(),
+        ..Recipe::default()
     };
     // SAFETY: the stand-in's kernels do nothing.
     unsafe { Plan::from_recipe(device, recipe) }.unwrap()
@@ -119,5 +120,21 @@ fn raw_arrays_may_lie_in_each_others_gaps() {
             assert_eq!([run(0), run(apart)], [Ok(()), Ok(())]);
             assert!(matches!(run(touching), Err(Error::OverlappingArguments { .. })));
         }
+    });
+}
+
+#[test]
+fn a_program_of_several_arrays_is_measured() {
+    on_a_fake_card(|device| {
+        device.set_cache_cap(0);
+        let p = Builder::new();
+        let (counts, window) = (p.input::<i16>([1200]), p.shared::<Complex<f32>>([1200]));
+        p.output::<f32>(fft(counts * window * p.scalar()).abs());
+        p.output::<u8>(counts);
+        let program = p.build().unwrap();
+        let calls = calls_of(|| drop(Plan::<f32>::measured(device, program, 4).unwrap()));
+        assert!(calls.iter().filter(|&&call| call == "cuModuleLoadDataEx").count() > 3);
+        assert!(calls.contains(&"cuLaunchKernel"));
+        assert_eq!(device.free_memory(), Ok(Some(MEMORY)));
     });
 }

@@ -50,13 +50,14 @@ fn planted(lines: &[(&str, &str)]) -> Vec<String> {
 }
 
 #[test]
-fn tests_traits_and_other_crates_break_no_rule() {
+fn tests_traits_re_exports_and_other_crates_break_no_rule() {
     let lines = [
         ("program/mod.rs", "#[cfg(test)] mod tests { use crate::Plan; }"),
         (
             "program/mod.rs",
             "use other::Device; fn open(plan: Device) { other::runtime::Plan(plan) }",
         ),
+        ("planner/mod.rs", "pub use crate::Plan;"),
         ("runtime/plan.rs", "impl Clone for Device {}"),
     ];
     assert_eq!(planted(&lines), [""; 0]);
@@ -71,6 +72,7 @@ fn an_import_that_goes_up_is_found_however_it_is_spelled() {
         "fn f(_: Option<super::super::Plan>) {}",
         "use crate::runtime::plan::{self}; fn f() { plan::plan() }",
         "use crate::runtime::plan::*; fn f() { plan() }",
+        "pub use crate::Plan; fn f(_: Plan) {}",
         "fn f() { assert!(crate::Plan::new().is_ok()) }",
         "mod inner { type Alias = crate::runtime::Plan; }",
     ] {

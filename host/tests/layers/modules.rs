@@ -1,12 +1,13 @@
 //! A crate's modules, and the file that defines what each of their paths names.
 //!
 //! Macros are not expanded. The paths in their tokens count, and an item that one defines is taken to be
-//! its module's. Code that is only for tests is left out.
+//! its module's. Code that is only for tests is left out. A re-export is no import: whoever
+//! uses the name imports it from the file that defines it.
 
 use proc_macro2::{TokenStream, TokenTree};
 use std::collections::{BTreeMap, BTreeSet};
 use syn::visit::{self, Visit};
-use syn::{Attribute, Ident, Item, ItemImpl, ItemMod, Type, UseTree};
+use syn::{Attribute, Ident, Item, ItemImpl, ItemMod, ItemUse, Type, UseTree, Visibility};
 
 /// The text of each file, by its path from the crate's `src`.
 pub type Sources = BTreeMap<String, String>;
@@ -165,16 +166,12 @@ impl Module {
             UseTree::Group(group) => {
                 return group.items.iter().for_each(|tree| self.add_use(path.clone(), tree));
             }
-            UseTree::Glob(_) => {
-                self.mentions.insert(path.clone());
-                return self.globs.push(path);
-            }
+            UseTree::Glob(_) => return self.globs.push(path),
             UseTree::Name(tree) => (&tree.ident, None),
             UseTree::Rename(tree) => (&tree.ident, Some(tree.rename.to_string())),
         };
         path.extend((ident != "self").then(|| ident.to_string()));
-        self.imports.push((name.unwrap_or_else(|| path[path.len() - 1].clone()), path.clone()));
-        self.mentions.insert(path);
+        self.imports.push((name.unwrap_or_else(|| path[path.len() - 1].clone()), path));
     }
 
     /// Mentions each run of names that `::` joins.
@@ -200,8 +197,12 @@ impl Module {
 }
 
 impl Visit<'_> for Module {
-    fn visit_use_tree(&mut self, tree: &UseTree) {
-        self.add_use(Vec::new(), tree);
+    fn visit_item_use(&mut self, item: &ItemUse) {
+        let known = self.imports.len();
+        self.add_use(Vec::new(), &item.tree);
+        if let Visibility::Inherited = item.vis {
+            self.mentions.extend(self.imports[known..].iter().map(|(_, path)| path.clone()));
+        }
     }
 
     fn visit_path(&mut self, path: &syn::Path) {
@@ -210,7 +211,7 @@ impl Visit<'_> for Module {
     }
 
     /// `pub(super)` names no item.
-    fn visit_visibility(&mut self, _: &syn::Visibility) {}
+    fn visit_visibility(&mut self, _: &Visibility) {}
 
     fn visit_macro(&mut self, call: &syn::Macro) {
         self.add_tokens(call.tokens.clone());
