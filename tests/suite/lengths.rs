@@ -125,19 +125,15 @@ mod further {
 /// These need a GPU to finish, and the bundle's script runs them.
 mod to_20_000 {
     use super::*;
+    use crate::support::{sample, shard};
     use ptxfft::Kind;
 
-    /// Every length, or a seeded `PTXFFT_SAMPLE` of them. `PTXFFT_SHARD=I/N` takes one part in N of
-    /// those, counting from 0.
+    /// This shard of every length, or of a seeded sample of them.
     fn lengths() -> impl Iterator<Item = usize> {
-        let setting = |name| std::env::var(name).ok().filter(|text| !text.is_empty());
-        let number = |text: &str| text.parse::<usize>().unwrap();
         let mut lengths: Vec<usize> = (1..=20_000).collect();
         Rng::with_seed(1).shuffle(&mut lengths);
-        lengths.truncate(setting("PTXFFT_SAMPLE").map_or(usize::MAX, |text| number(&text)));
-        let shard = setting("PTXFFT_SHARD").unwrap_or("0/1".into());
-        let (index, count) = shard.split_once('/').expect("PTXFFT_SHARD is I/N");
-        lengths.into_iter().skip(number(index)).step_by(number(count))
+        lengths.truncate(sample().unwrap_or(usize::MAX));
+        shard(lengths)
     }
 
     #[test]

@@ -21,6 +21,7 @@ mod permutations;
 mod pipelines;
 mod planner;
 mod planted_faults;
+mod programs;
 mod radio;
 mod reference;
 mod shapes;

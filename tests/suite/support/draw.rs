@@ -64,7 +64,7 @@ pub fn with_any_layout(mut trial: Trial, random: &mut Rng) -> Trial {
 }
 
 /// Axes in C order, in Fortran order or in any other, some of them padded and some reversed.
-fn strides(random: &mut Rng, shape: &[usize]) -> Vec<isize> {
+pub fn strides(random: &mut Rng, shape: &[usize]) -> Vec<isize> {
     let mut fastest_first: Vec<usize> = (0..shape.len()).collect();
     match random.u8(..4) {
         0 => {}

@@ -4,7 +4,7 @@ pub mod definitions;
 pub mod draw;
 pub mod driver;
 mod guarded;
-mod oracle;
+pub mod oracle;
 mod paths;
 mod trial;
 
@@ -58,6 +58,23 @@ pub(crate) use in_parts;
 /// The limits to choose sizes by. The CPU has none, and gets the simulator's sizes.
 pub fn limits() -> Limits {
     DEVICE.limits().unwrap_or(Limits::SM_90)
+}
+
+/// A variable of the environment, unless it is unset or empty.
+pub fn setting(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|text| !text.is_empty())
+}
+
+/// The items that `PTXFFT_SHARD=I/N` picks: one part in N, counting from 0. Without it, all of them.
+pub fn shard<T>(items: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
+    let shard = setting("PTXFFT_SHARD").unwrap_or("0/1".into());
+    let (index, count) = shard.split_once('/').expect("PTXFFT_SHARD is I/N");
+    items.into_iter().skip(index.parse().unwrap()).step_by(count.parse().unwrap())
+}
+
+/// How many cases `PTXFFT_SAMPLE` asks a sweep to take.
+pub fn sample() -> Option<usize> {
+    setting("PTXFFT_SAMPLE").map(|text| text.parse().unwrap())
 }
 
 /// Says that the current test does not apply. It writes past the harness, which would hide it.

@@ -43,16 +43,26 @@ pub fn transform(trial: &Trial, mut array: Array) -> Array {
             }
         };
     }
-    let period = |&axis: &usize| period(trial.kind, trial.shape[axis]) as f64;
-    let points: f64 = trial.axes.iter().map(period).product();
-    let divisor = match trial.norm {
-        Norm::Ortho => points.sqrt(),
-        Norm::Backward if !forward => points,
-        Norm::Forward if forward => points,
-        _ => 1.0,
-    };
+    let divisor = divisor(trial);
     array.values.iter_mut().for_each(|value| *value /= divisor);
     array
+}
+
+/// About how many times as large as white noise its transform is.
+pub fn noise_gain(trial: &Trial) -> f64 {
+    points(trial).sqrt() / divisor(trial)
+}
+
+fn points(trial: &Trial) -> f64 {
+    trial.axes.iter().map(|&axis| period(trial.kind, trial.shape[axis]) as f64).product()
+}
+
+fn divisor(trial: &Trial) -> f64 {
+    match (trial.norm, trial.direction) {
+        (Norm::Ortho, _) => points(trial).sqrt(),
+        (Norm::Backward, Direction::Inverse) | (Norm::Forward, Direction::Forward) => points(trial),
+        _ => 1.0,
+    }
 }
 
 impl Array {

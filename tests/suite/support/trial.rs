@@ -6,7 +6,7 @@ use super::{
     same_bits,
 };
 use ptxfft::{
-    Algorithm, Complex, Device, Direction, Element, Fft, Kind, Layout, Norm, Plan, Problem, Real,
+    Algorithm, Complex, Device, Direction, Element, Fft, Format, Kind, Layout, Norm, Plan, Problem, Real,
     Type,
 };
 use rayon::prelude::*;
@@ -33,6 +33,19 @@ pub fn kinds() -> impl Iterator<Item = Kind> + Clone {
 pub enum Precision {
     F32,
     F64,
+}
+
+impl Precision {
+    pub const BOTH: [Self; 2] = [Self::F32, Self::F64];
+
+    pub fn format(self) -> Format {
+        if self == Self::F32 { Format::F32 } else { Format::F64 }
+    }
+
+    /// From 1 to the next number.
+    pub fn epsilon(self) -> f64 {
+        if self == Self::F32 { f32::EPSILON.into() } else { f64::EPSILON }
+    }
 }
 
 /// A transform, and one way to run it.
@@ -83,7 +96,7 @@ impl Trial {
             in_place: random.bool(),
             misaligned: [(); 2].map(|()| random.u8(..4) == 0),
             spare_items: if is_small { random.usize(0..3) } else { 0 },
-            precision: random.choice([Precision::F32, Precision::F64]).unwrap(),
+            precision: random.choice(Precision::BOTH).unwrap(),
             seed,
         }
     }
@@ -106,7 +119,7 @@ impl Trial {
     }
 
     pub fn in_both_precisions(self) -> [Self; 2] {
-        [Precision::F32, Precision::F64].map(|precision| Self { precision, ..self.clone() })
+        Precision::BOTH.map(|precision| Self { precision, ..self.clone() })
     }
 
     pub fn fft(&self) -> Fft {
