@@ -1,9 +1,17 @@
 //! Programs, against an evaluator of the tests' own.
 
+mod bad_input;
 mod case;
 mod check;
+mod growth;
+mod launches;
+pub mod loops;
 mod random;
 mod reference;
 mod run;
 mod step;
 mod storage;
+mod values;
+
+pub use check::program;
+pub use random::any_program;

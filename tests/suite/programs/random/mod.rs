@@ -8,13 +8,13 @@ mod steps;
 use super::check::failure;
 use super::step::Step;
 use crate::support::{
-    CARDS, DEVICE, assert_none_failed, in_parts, kinds, sample, setting, shard,
+    CARDS, DEVICE, Precision, assert_none_failed, in_parts, kinds, sample, setting, shard,
 };
 use draw::any_case;
 use fastrand::Rng;
 use ptxfft::planner::Limits;
 use ptxfft::program::{Map, Transform};
-use ptxfft::{Device, Format};
+use ptxfft::{Device, Format, Program};
 use rayon::prelude::*;
 use shrink::shrink;
 use std::collections::HashSet;
@@ -23,6 +23,12 @@ use std::mem::discriminant;
 /// The seeds of each part of the default sample.
 const PART: u64 = 25;
 const PARTS: u64 = 6;
+
+/// A program whose stages, if it has any, are in the precision that comes with it.
+pub fn any_program(seed: u64) -> (Program, Precision) {
+    let case = any_case(seed);
+    (case.program(), case.precision)
+}
 
 /// The device under test, mostly with small blocks. The simulator also stands for other cards.
 fn any_device(seed: u64) -> Device {
