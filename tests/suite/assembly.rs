@@ -1,7 +1,9 @@
 //! The fused PTX, which the simulator does not run: its text, and what `ptxas` makes of it.
 
+use crate::programs::loops::LOOPS;
+use crate::programs::{any_program, program};
 use crate::support::draw::any_trial;
-use crate::support::{Trial, smooth_length};
+use crate::support::{Precision, Trial, smooth_length};
 use gpu_kernels::maps::Map;
 use gpu_kernels::pointwise::scale;
 use gpu_std::stage::Scalar;
@@ -11,6 +13,10 @@ use ptxfft::{
     Method, Mode, OverlapAdd, Problem, Real, Samples, Spectra, Transpose, fuser,
 };
 use std::process::Command;
+
+/// An sm_120 card has the limits of an sm_89 one.
+const ARCHITECTURES: [(&str, Limits); 3] =
+    [("sm_75", Limits::SM_75), ("sm_90", Limits::SM_90), ("sm_120", Limits::SM_89)];
 
 fn ptx<T: Real>(problem: &Problem, limits: &Limits) -> String {
     fuser::fuse(&plan::<T>(problem, limits).unwrap()).unwrap().ptx
@@ -130,6 +136,20 @@ pub fn assemble(ptx: &str, architecture: &str) -> String {
     log
 }
 
+fn assert_assembles(ptx: &str, architecture: &str) {
+    let compiled = assemble(ptx, architecture).matches("Compiling entry function").count();
+    assert_eq!(compiled, ptx.matches(".entry").count());
+}
+
+fn assert_no_stack_frame(problem: &Problem, name: &str) {
+    let log = assemble(&ptx::<f32>(problem, &Limits::SM_90), "sm_90");
+    let mut frames = log.lines().filter(|line| line.contains("stack frame")).peekable();
+    assert!(
+        frames.peek().is_some() && frames.all(|line| line.trim().starts_with("0 bytes")),
+        "{name}: {log}"
+    );
+}
+
 #[test]
 #[ignore = "needs ptxas; CI runs it"]
 fn scalars_are_parameters_that_assemble() {
@@ -165,16 +185,30 @@ fn a_spread_of_kernels_assembles() {
     problems.extend(signal_problems());
     problems.push(Fft::new([4, 2048]).algorithm(Algorithm::Radix2).into());
 
-    // An sm_120 card has the limits of an sm_89 one.
-    for (architecture, limits) in
-        [("sm_75", Limits::SM_75), ("sm_90", Limits::SM_90), ("sm_120", Limits::SM_89)]
-    {
+    for (architecture, limits) in ARCHITECTURES {
         let single = problems.iter().map(|problem| ptx::<f32>(problem, &limits));
         let double = problems.iter().map(|problem| ptx::<f64>(problem, &limits));
-        single.chain(double).for_each(|ptx| {
-            let compiled = assemble(&ptx, architecture).matches("Compiling entry function").count();
-            assert_eq!(compiled, ptx.matches(".entry").count());
-        });
+        single.chain(double).for_each(|ptx| assert_assembles(&ptx, architecture));
+    }
+}
+
+#[test]
+#[ignore = "needs ptxas; CI runs it"]
+fn random_programs_assemble() {
+    for (seed, (architecture, limits)) in (0..45).zip(ARCHITECTURES.iter().cycle()) {
+        let ptx = match any_program(seed) {
+            (program, Precision::F32) => ptx::<f32>(&program.into(), limits),
+            (program, Precision::F64) => ptx::<f64>(&program.into(), limits),
+        };
+        assert_assembles(&ptx, architecture);
+    }
+}
+
+#[test]
+#[ignore = "needs ptxas; CI runs it"]
+fn users_loops_keep_their_values_in_registers() {
+    for (name, write, length) in LOOPS {
+        assert_no_stack_frame(&program(|p| write(p, *length)).into(), name);
     }
 }
 
@@ -187,12 +221,7 @@ fn common_sizes_keep_their_values_in_registers() {
         [[32, 32], [64, 64], [128, 128], [256, 64], [512, 512], [1024, 1024]].map(Fft::new);
     let others = [16, 28, 32, 1000, 4096, 16384, 1 << 17].map(|length| Fft::real([length]));
     let long = [127, 2039, 4093, 32_768, 65_536, 1 << 17].map(|length| Fft::new([length]));
-    [&lines[..], &planes, &others, &long].concat().into_iter().for_each(|fft| {
-        let log = assemble(&ptx::<f32>(&fft.clone().into(), &Limits::SM_90), "sm_90");
-        let mut frames = log.lines().filter(|line| line.contains("stack frame")).peekable();
-        assert!(
-            frames.peek().is_some() && frames.all(|line| line.trim().starts_with("0 bytes")),
-            "{fft:?}: {log}"
-        );
-    });
+    for fft in [&lines[..], &planes, &others, &long].concat() {
+        assert_no_stack_frame(&fft.clone().into(), &format!("{fft:?}"));
+    }
 }
