@@ -94,7 +94,8 @@ fn a_program_needs_an_output() {
 #[test]
 fn a_stage_needs_its_table() {
     // SAFETY: the program is refused.
-    let error = built(|_, x| unsafe { x.stage(weigh::bind::<f32>(TableId(0), Divisor::new(1u32))) });
+    let error =
+        built(|_, x| unsafe { x.stage(weigh::bind::<f32>(TableId(0), Divisor::new(1u32))) });
     let Err(Error::Node { node: 1, cause, .. }) = error else { panic!("{error:?}") };
     assert!(matches!(*cause, Error::NotForStages { .. }));
 }
@@ -123,7 +124,9 @@ fn no_size_step_or_pad_makes_a_panic() {
         |p, _, a, b| p.input::<C>([a, b]),
         |p, _, a, b| p.input_from(Array::of::<i8>([2, 3]).strides([a as isize, b as isize])),
         |p, _, a, b| p.input_from(Array::of::<C>([a]).pitch(b)),
-        |p, x, a, b| (p.output_to(Array::of::<C>([4, 6]).strides([a as isize, 1]).pitch(b), x), x).1,
+        |p, x, a, b| {
+            (p.output_to(Array::of::<C>([4, 6]).strides([a as isize, 1]).pitch(b), x), x).1
+        },
         |p, _, a, b| p.index(a).slice_by(0, 0..a, b),
         |_, x, a, b| x.slice_by(1, a..6, b),
         |_, x, a, b| x.pad(1, a, b),
@@ -158,25 +161,27 @@ fn arrays_must_fit_the_plan() {
     };
     let plan = Plan::<f32>::new(&DEVICE, program(write)).unwrap();
     let (x, counts, mut y) = ([1.0f32; 8], [2i16; 4], [0.0f32; 8]);
-    let run = || plan.arguments().scalar(3.0f32);
     let culprit = |outcome: Result<()>| match outcome {
         Err(Error::WrongArgument { argument, .. }) => argument,
         other => panic!("{other:?}"),
     };
-    assert_eq!(culprit(run().input(&x).input(&x[..4]).output(&mut y).run()), Argument::Input(1));
-    assert_eq!(culprit(run().input(&x).input(&[2i16; 8]).output(&mut y).run()), Argument::Input(1));
-    assert_eq!(culprit(run().input(&x).input(&counts).output(&mut y[1..]).run()), Argument::Output(0));
+    let other_format = plan.arguments().input(&x).input(&x[..4]).output(&mut y);
+    assert_eq!(culprit(other_format.scalar(3.0).run()), Argument::Input(1));
+    let not_shared = plan.arguments().input(&x).input(&[2i16; 8]).output(&mut y);
+    assert_eq!(culprit(not_shared.scalar(3.0).run()), Argument::Input(1));
+    let partial = plan.arguments().input(&x).input(&counts).output(&mut y[1..]);
+    assert_eq!(culprit(partial.scalar(3.0).run()), Argument::Output(0));
 
-    let unequal = run().input(&x[..4]).input(&counts).output(&mut y).run();
+    let unequal = plan.arguments().scalar(3.0).input(&x[..4]).input(&counts).output(&mut y).run();
     assert!(matches!(unequal, Err(Error::UnequalBatches { first_items: 1, other_items: 2, .. })));
     let no_scalar = plan.arguments().input(&x).input(&counts).output(&mut y).run();
     assert_eq!(no_scalar, Err(Error::WrongArgumentCount { what: "scalars", given: 0, needed: 1 }));
     let complex = plan.arguments().scalar(C::I).input(&x).input(&counts).output(&mut y).run();
     assert_eq!(complex, Err(Error::ComplexScalar { scalar: 0, imaginary: 1.0 }));
-    let flipped_in_place = run().in_place(&mut y).input(&counts).run();
+    let flipped_in_place = plan.arguments().scalar(3.0).in_place(&mut y).input(&counts).run();
     assert_eq!(flipped_in_place, Err(Error::UnsafeInPlace { input: 0, output: 0 }));
     assert_eq!(y, [0.0; 8]);
 
-    run().input(&x).input(&counts).output(&mut y).run().unwrap();
+    plan.arguments().scalar(3.0).input(&x).input(&counts).output(&mut y).run().unwrap();
     assert_eq!(y, [6.0; 8]);
 }

@@ -108,7 +108,8 @@ impl Case {
         for (storage, id) in &self.outputs {
             p.output_to(storage.array(self.precision), values[*id]);
         }
-        let kinds: Vec<_> = values.iter().map(|value| (value.shape(), value.is_complex())).collect();
+        let kinds: Vec<_> =
+            values.iter().map(|value| (value.shape(), value.is_complex())).collect();
         let program = p.build().unwrap_or_else(|error| panic!("{error}"));
         for (kind, Node { step, expected, .. }) in kinds.into_iter().zip(&self.nodes) {
             assert_eq!(kind, (expected.shape.clone(), expected.complex), "{step:?}");

@@ -43,7 +43,8 @@ pub fn failure(case: &Case, device: &Device) -> Option<String> {
 
 fn check_in<T: Real>(case: &Case, device: &Device) {
     let program = case.program();
-    let plan_on = |device| Plan::<T>::new(device, program.clone()).unwrap_or_else(|e| panic!("{e}"));
+    let plan_on =
+        |device| Plan::<T>::new(device, program.clone()).unwrap_or_else(|e| panic!("{e}"));
     let plan = plan_on(device);
     let results = Run::default().results(case, device, &plan);
     for ((storage, id), bytes) in case.outputs.iter().zip(&results) {
@@ -55,7 +56,11 @@ fn check_in<T: Real>(case: &Case, device: &Device) {
     // Each item has another place in its block, and other alignments.
     let fewer = Run { first_item: case.batch.div_ceil(3), in_place: true, on_host: false, seed: 1 };
     let mut pairs = results.iter().zip(fewer.results(case, device, &plan));
-    assert!(pairs.all(|(all, some)| all.ends_with(&some)), "other bits from {fewer:?}\n{}", plan.explain());
+    assert!(
+        pairs.all(|(all, some)| all.ends_with(&some)),
+        "other bits from {fewer:?}\n{}",
+        plan.explain()
+    );
 
     // The simulator would only repeat itself.
     if device.card().is_some() || device.limits().is_none() {
@@ -73,11 +78,12 @@ fn check_in<T: Real>(case: &Case, device: &Device) {
 fn first_fault(storage: &Storage, bytes: &[u8], expected: &Dense) -> Option<String> {
     let expected = expected.broadcast(&storage.shape);
     let results = bytes.chunks(storage.element_bytes()).map(|bytes| storage.decode(bytes));
-    let mut faults = results.zip(&expected.elements).enumerate().filter(|(_, (result, expected))| {
-        let Bounded { value, error } = **expected;
-        !(may_be_stored_as(value.re, error, result.re, storage.format)
-            && may_be_stored_as(value.im, error, result.im, storage.format))
-    });
+    let mut faults =
+        results.zip(&expected.elements).enumerate().filter(|(_, (result, expected))| {
+            let Bounded { value, error } = **expected;
+            !(may_be_stored_as(value.re, error, result.re, storage.format)
+                && may_be_stored_as(value.im, error, result.im, storage.format))
+        });
     let (at, (result, Bounded { value, error })) = faults.next()?;
     let (element, item, others) = (at % expected.count(), at / expected.count(), faults.count());
     Some(format!(

@@ -36,13 +36,25 @@ fn check_growth(link: Link, most_links: usize) {
         let began = std::time::Instant::now();
         let recipe = planner::plan::<f32>(&chain(link, links).into(), &limits()).unwrap();
         let steps = recipe.launches.iter().map(|launch| count(&launch.steps)).sum();
-        let sizes = [recipe.launches.len(), steps, recipe.scratch.iter().map(|array| array.span).sum()];
-        eprintln!("TIMED {:?} {links} {sizes:?} {:?}", std::thread::current().name(), began.elapsed());
+        let sizes =
+            [recipe.launches.len(), steps, recipe.scratch.iter().map(|array| array.span).sum()];
+        eprintln!(
+            "TIMED {:?} {links} {sizes:?} {:?}",
+            std::thread::current().name(),
+            began.elapsed()
+        );
         sizes
     });
-    assert!(large.iter().zip(small).all(|(&large, small)| large <= 5 * small), "{small:?} and {large:?}");
+    assert!(
+        large.iter().zip(small).all(|(&large, small)| large <= 5 * small),
+        "{small:?} and {large:?}"
+    );
     let began = std::time::Instant::now();
-    let plan = Plan::<f32>::new(&DEVICE.limits().map_or(DEVICE.clone(), ptxfft::Device::simulator), chain(link, links)).unwrap();
+    let plan = Plan::<f32>::new(
+        &DEVICE.limits().map_or(DEVICE.clone(), ptxfft::Device::simulator),
+        chain(link, links),
+    )
+    .unwrap();
     eprintln!("TIMED plan {:?}", began.elapsed());
     let _ = plan;
 }
@@ -75,7 +87,10 @@ chains! {
 
 #[test]
 fn a_thousand_transforms() {
-    check_growth(|_, x, first, number| first * if number % 2 == 0 { fft2(x) } else { ifft2(x) }, 1000);
+    check_growth(
+        |_, x, first, number| first * if number % 2 == 0 { fft2(x) } else { ifft2(x) },
+        1000,
+    );
 }
 
 #[test]
@@ -85,5 +100,8 @@ fn a_thousand_transforms_that_meet() {
 
 #[test]
 fn maps_and_views_after_a_transform() {
-    check_growth(|_, x, _, number| if number == 0 { fft2(x) } else { -x.permute([1, 0]).reshape(SHAPE) }, MOST_NODES);
+    check_growth(
+        |_, x, _, number| if number == 0 { fft2(x) } else { -x.permute([1, 0]).reshape(SHAPE) },
+        MOST_NODES,
+    );
 }

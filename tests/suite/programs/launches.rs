@@ -23,7 +23,8 @@ fn a_propagation_of_128_by_128_is_one_launch() {
     assert_eq!(launch.nodes, [(3, "multiply"), (4, "fft"), (5, "multiply"), (6, "ifft")]);
     assert_eq!(plan.scratch_bytes(2048), 0);
     assert!(plan.runs_in_place(0, 0) && plan.runs_in_place(1, 0) && !plan.runs_in_place(2, 0));
-    let line = format!("{} [3 multiply, 4 fft, 5 multiply, 6 ifft]: writes an output\n", launch.name);
+    let line =
+        format!("{} [3 multiply, 4 fft, 5 multiply, 6 ifft]: writes an output\n", launch.name);
     assert_eq!(plan.explain().to_string(), line);
 }
 
@@ -34,7 +35,8 @@ fn a_larger_one_keeps_its_spectrum_on_the_chip() {
 
 #[test]
 fn the_loops_have_so_many_launches() {
-    let launches = |&(name, write, length): &(_, loops::Loop, _)| (name, cuts(|p| write(p, length)).len());
+    let launches =
+        |&(name, write, length): &(_, loops::Loop, _)| (name, cuts(|p| write(p, length)).len());
     let expected = [
         ("propagate", 1),
         ("far_field", 1),

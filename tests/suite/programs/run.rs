@@ -44,7 +44,8 @@ struct Memory {
 impl Run {
     /// The bytes of each output's elements, in C order. It checks that no other byte has changed.
     pub fn results<T: Real>(self, case: &Case, device: &Device, plan: &Plan<T>) -> Vec<Vec<u8>> {
-        let (batch, plan) = (case.batch - self.first_item, plan.starting_at(self.first_item as u64));
+        let (batch, plan) =
+            (case.batch - self.first_item, plan.starting_at(self.first_item as u64));
         let before = self.memory(case, &plan);
         let mut after = before.clone();
         match device.card().is_some() && !self.on_host {
@@ -74,7 +75,8 @@ impl Run {
         };
         let inputs: Vec<_> =
             case.inputs().map(|input| place(&input.storage, input.memory(case.batch))).collect();
-        let blank = |(storage, _): &(Storage, _)| place(storage, vec![BLANK; storage.bytes(case.batch)]);
+        let blank =
+            |(storage, _): &(Storage, _)| place(storage, vec![BLANK; storage.bytes(case.batch)]);
         let mut outputs: Vec<_> = case.outputs.iter().map(blank).collect();
 
         let (mut homes, mut free) = (Vec::new(), 0..outputs.len());
@@ -106,7 +108,9 @@ impl Memory {
     fn run_on_host<T: Real>(&mut self, case: &Case, plan: &Plan<T>) {
         let mut run = case.scalars().fold(plan.arguments(), |run, scalar| run.scalar(scalar));
         let mut inputs = case.inputs().zip(&self.inputs).zip(&self.homes).peekable();
-        for (number, ((storage, _), output)) in case.outputs.iter().zip(&mut self.outputs).enumerate() {
+        for (number, ((storage, _), output)) in
+            case.outputs.iter().zip(&mut self.outputs).enumerate()
+        {
             while let Some(((input, data), _)) = inputs.next_if(|(_, home)| home.is_none()) {
                 run = with_sample!(input.storage, S => run.input(cast_slice::<_, S>(data.bytes())));
             }
@@ -129,16 +133,20 @@ impl Memory {
             self.inputs.iter_mut().chain(&mut self.outputs).chain([&mut scratch]).collect();
         let upload = |array: &&mut Guarded| device.upload::<u8>(cast_slice(&array.words)).unwrap();
         let buffers: Vec<_> = arrays.iter().map(upload).collect();
-        let address = |at: usize| buffers[at].device_address().unwrap() + arrays[at].inside.start as u64;
+        let address =
+            |at: usize| buffers[at].device_address().unwrap() + arrays[at].inside.start as u64;
 
         let last = arrays.len() - 1;
         let outputs: Vec<_> = (self.homes.len()..last).map(address).collect();
         let homes = self.homes.iter().enumerate();
-        let inputs: Vec<_> = homes.map(|(at, home)| home.map_or(address(at), |to| outputs[to])).collect();
+        let inputs: Vec<_> =
+            homes.map(|(at, home)| home.map_or(address(at), |to| outputs[to])).collect();
         let (scalars, stream) = (Vec::from_iter(case.scalars()), std::ptr::null_mut());
         // SAFETY: each address has the whole batch in a buffer of its own, which outlives the downloads.
-        unsafe { plan.enqueue_raw_arrays(stream, &inputs, &outputs, &scalars, Some(address(last)), batch) }
-            .unwrap_or_else(|error| panic!("{error}"));
+        unsafe {
+            plan.enqueue_raw_arrays(stream, &inputs, &outputs, &scalars, Some(address(last)), batch)
+        }
+        .unwrap_or_else(|error| panic!("{error}"));
 
         for (buffer, array) in buffers.iter().zip(&mut arrays) {
             buffer.download(cast_slice_mut(&mut array.words)).unwrap();

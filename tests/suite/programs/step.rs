@@ -23,13 +23,39 @@ pub enum Step {
     Weigh(Numbers),
     Transform(Transform, Option<usize>),
     Reduce(Reduction, Vec<usize>),
-    Slice { axis: usize, range: Range<usize>, step: usize },
-    Flip { axis: usize },
-    Pad { axis: usize, before: usize, after: usize },
-    Window { axis: usize, start: isize, length: usize, edge: Edge },
-    Roll { axis: usize, shift: isize },
-    Shear { axis: usize, by: usize, step: isize },
-    Frames { axis: usize, length: usize, hop: usize },
+    Slice {
+        axis: usize,
+        range: Range<usize>,
+        step: usize,
+    },
+    Flip {
+        axis: usize,
+    },
+    Pad {
+        axis: usize,
+        before: usize,
+        after: usize,
+    },
+    Window {
+        axis: usize,
+        start: isize,
+        length: usize,
+        edge: Edge,
+    },
+    Roll {
+        axis: usize,
+        shift: isize,
+    },
+    Shear {
+        axis: usize,
+        by: usize,
+        step: isize,
+    },
+    Frames {
+        axis: usize,
+        length: usize,
+        hop: usize,
+    },
     Permute(Vec<usize>),
     Reshape(Vec<usize>),
     Broadcast(Vec<usize>),
@@ -62,7 +88,9 @@ impl Step {
             }
             Self::Index(length) => p.index(length),
             Self::Map(map) => of[0].map(map, &of[1..]),
-            Self::Weigh(weights) if precision == Precision::F32 => weighed::<f32>(p, of[0], weights),
+            Self::Weigh(weights) if precision == Precision::F32 => {
+                weighed::<f32>(p, of[0], weights)
+            }
             Self::Weigh(weights) => weighed::<f64>(p, of[0], weights),
             Self::Transform(transform, None) => of[0].transform(transform),
             Self::Transform(transform, Some(length)) => of[0].transform_to(transform, length),
@@ -115,7 +143,9 @@ impl Step {
             Self::Window { axis, start, length, edge } => of[0].along(axis, length, |at| {
                 if edge == Edge::Wrap { wrap(start + at, axis) } else { start + at }
             }),
-            Self::Roll { axis, shift } => of[0].along(axis, whole(axis), |at| wrap(at - shift, axis)),
+            Self::Roll { axis, shift } => {
+                of[0].along(axis, whole(axis), |at| wrap(at - shift, axis))
+            }
             Self::Shear { axis, by, step } => of[0].gather(of[0].shape.clone(), |index| {
                 index[axis] = wrap(index[axis] - step * index[by], axis);
             }),

@@ -103,9 +103,9 @@ impl Storage {
 
     /// The element in these bytes. A truth value is its byte.
     pub fn decode(&self, bytes: &[u8]) -> Complex<f64> {
-        let mut parts = bytes.chunks(self.format.bytes()).map(|bytes| {
-            with_number!(self.format, N => Number::widen(pod_read_unaligned::<N>(bytes)))
-        });
+        let mut parts = bytes.chunks(self.format.bytes()).map(
+            |bytes| with_number!(self.format, N => Number::widen(pod_read_unaligned::<N>(bytes))),
+        );
         Complex::new(parts.next().unwrap(), parts.next().unwrap_or(0.0))
     }
 

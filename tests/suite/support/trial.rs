@@ -6,8 +6,8 @@ use super::{
     same_bits,
 };
 use ptxfft::{
-    Algorithm, Complex, Device, Direction, Element, Fft, Format, Kind, Layout, Norm, Plan, Problem, Real,
-    Type,
+    Algorithm, Complex, Device, Direction, Element, Fft, Format, Kind, Layout, Norm, Plan, Problem,
+    Real, Type,
 };
 use rayon::prelude::*;
 use std::any::Any;

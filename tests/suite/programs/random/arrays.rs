@@ -30,7 +30,10 @@ pub fn shape_within(random: &mut Rng, shape: &[usize]) -> Vec<usize> {
 
 pub fn numbers(random: &mut Rng, count: usize, complex: bool) -> Numbers {
     let mut part = |exists: bool| if exists { 2.0 * random.f64() - 1.0 } else { 0.0 };
-    Numbers { values: (0..count).map(|_| Complex::new(part(true), part(complex))).collect(), complex }
+    Numbers {
+        values: (0..count).map(|_| Complex::new(part(true), part(complex))).collect(),
+        complex,
+    }
 }
 
 /// Any format and strides, and any gap between the items. Often it is dense, and in the plan's precision.

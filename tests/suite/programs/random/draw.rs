@@ -199,7 +199,8 @@ impl Draw {
     }
 
     fn join(&mut self, first: usize, second: usize) -> usize {
-        let (map, mut both) = (self.pick(&[Map::Multiply, Map::Multiply, Map::Add]), [first, second]);
+        let (map, mut both) =
+            (self.pick(&[Map::Multiply, Map::Multiply, Map::Add]), [first, second]);
         self.random.shuffle(&mut both);
         self.apply(map, &both)
     }
@@ -218,7 +219,8 @@ impl Draw {
     fn transformed(&mut self, mut id: usize, transform: Transform, length: Option<usize>) -> usize {
         let shape = self.shape(id);
         let axis = transform.halved_axis().filter(|_| transform.gives_reals());
-        let length = axis.and_then(|axis| length.or(steps::real_length(&mut self.random, shape[axis])));
+        let length =
+            axis.and_then(|axis| length.or(steps::real_length(&mut self.random, shape[axis])));
         if transform.kind != Kind::Complex && axis.is_none() {
             id = self.real(id);
         }
@@ -229,16 +231,19 @@ impl Draw {
     fn chain(&mut self, mut id: usize) -> usize {
         let shape = self.shape(id);
         let mut transform = steps::transform(&mut self.random, &shape);
-        let length = transform.halved_axis().filter(|_| !transform.gives_reals()).map(|axis| shape[axis]);
+        let length =
+            transform.halved_axis().filter(|_| !transform.gives_reals()).map(|axis| shape[axis]);
         id = self.transformed(id, transform.clone(), length);
         for _ in 1..self.pick(&[2, 2, 2, 3, 4, 5]) {
             for _ in 0..self.random.usize(..3) {
-                let between = self.pick(&[Self::product, Self::product, Self::map, Self::stage] as &[Move]);
+                let between =
+                    self.pick(&[Self::product, Self::product, Self::map, Self::stage] as &[Move]);
                 id = between(self, id);
             }
             if !self.one_in(8) {
                 let was_forward = transform.direction == Direction::Forward;
-                transform.direction = if was_forward { Direction::Inverse } else { Direction::Forward };
+                transform.direction =
+                    if was_forward { Direction::Inverse } else { Direction::Forward };
             }
             if self.one_in(6) && transform.kind == Kind::Complex {
                 transform.axes = steps::axes(&mut self.random, shape.len());
@@ -251,12 +256,17 @@ impl Draw {
     /// The same transform of two arrays, joined as in a correlation.
     fn meeting(&mut self, id: usize) -> usize {
         let (shape, complex) = (self.shape(id), self.case.expected(id).complex);
-        let (transform, other) = (steps::transform(&mut self.random, &shape), self.input(&shape, complex));
+        let (transform, other) =
+            (steps::transform(&mut self.random, &shape), self.input(&shape, complex));
         let length = transform.halved_axis().map(|axis| shape[axis]);
         let [first, second] = [id, other].map(|id| self.transformed(id, transform.clone(), length));
         let conjugate = self.apply(Map::Conjugate, &[first]);
         let joined = self.join(conjugate, second);
-        if self.random.bool() { self.transformed(joined, transform.inverse(), length) } else { joined }
+        if self.random.bool() {
+            self.transformed(joined, transform.inverse(), length)
+        } else {
+            joined
+        }
     }
 
     /// A reduction, which may go on to meet its own operand.
@@ -267,7 +277,9 @@ impl Draw {
         let reduced = self.case.add(Step::Reduce(reduction, axes.clone()), &[id]);
         if reduction == Reduction::MeanError {
             let mean = self.case.add(Step::Reduce(Reduction::Mean, axes), &[id]);
-            return [mean, reduced].into_iter().fold(id, |id, less| self.apply(Map::Subtract, &[id, less]));
+            return [mean, reduced]
+                .into_iter()
+                .fold(id, |id, less| self.apply(Map::Subtract, &[id, less]));
         }
         if self.one_in(3) { self.join(id, reduced) } else { reduced }
     }
@@ -281,10 +293,12 @@ impl Draw {
     /// The last node, and perhaps others. Where it can, an output often lies as an input does.
     fn outputs(&mut self, last: usize) {
         let precise: Vec<_> = (0..=last).filter(|&id| self.case.is_precise(id)).collect();
-        let mut ids: Vec<_> = (0..self.pick(&[0, 0, 0, 1, 1, 3])).map(|_| self.pick(&precise)).collect();
+        let mut ids: Vec<_> =
+            (0..self.pick(&[0, 0, 0, 1, 1, 3])).map(|_| self.pick(&precise)).collect();
         ids.insert(self.random.usize(..=ids.len()), last);
         for id in ids {
-            let (mut shape, complex) = (self.shape(id), self.case.expected(id).complex || self.one_in(8));
+            let (mut shape, complex) =
+                (self.shape(id), self.case.expected(id).complex || self.one_in(8));
             if self.one_in(12) {
                 shape.insert(0, 2);
             }

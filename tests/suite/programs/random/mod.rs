@@ -46,7 +46,10 @@ fn check_seeds(seeds: impl IntoIterator<Item = u64>) {
         failure(&case, &device)?;
         let least = shrink(case, |smaller| failure(smaller, &device).is_some());
         let cause = failure(&least, &device).unwrap_or("it failed only once".into());
-        Some(format!("seed {seed}, shrunk: {cause}\non {device}, with {:?}\n{least}", device.limits()))
+        Some(format!(
+            "seed {seed}, shrunk: {cause}\non {device}, with {:?}\n{least}",
+            device.limits()
+        ))
     };
     assert_none_failed(seeds.par_iter().filter_map(report).collect(), seeds.len());
 }
@@ -78,7 +81,8 @@ fn the_default_sample_has_every_operation_and_format() {
         assert!(steps.contains(&Step::Map(map)), "{map:?}");
     }
     for kind in kinds() {
-        let is_it = |step| matches!(step, &Step::Transform(Transform { kind: of, .. }, _) if of == kind);
+        let is_it =
+            |step| matches!(step, &Step::Transform(Transform { kind: of, .. }, _) if of == kind);
         assert!(steps.iter().any(is_it), "{kind:?}");
     }
     for reduction in steps::REDUCTIONS {

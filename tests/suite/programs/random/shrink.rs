@@ -33,7 +33,9 @@ fn simpler(case: &Case) -> Vec<Case> {
     for (id, node) in case.nodes.iter().enumerate().rev() {
         let input = Step::Input(Input::new(plain(id), id as u64));
         if !matches!(&node.step, Step::Input(input) if input.storage == plain(id)) {
-            change(&|case| (case.nodes[id].step, case.nodes[id].operands) = (input.clone(), vec![]));
+            change(&|case| {
+                (case.nodes[id].step, case.nodes[id].operands) = (input.clone(), vec![])
+            });
         }
         for &operand in node.operands.iter().filter(|&&operand| plain(operand) == plain(id)) {
             change(&|case| renumber(case, |used| if used == id { operand } else { used }));

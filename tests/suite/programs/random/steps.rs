@@ -55,7 +55,8 @@ pub fn view(random: &mut Rng, shape: &[usize], growth: usize) -> Step {
 fn reshaped(random: &mut Rng, shape: &[usize], axis: usize) -> Vec<usize> {
     let (mut shape, way) = (shape.to_vec(), random.u8(..3));
     let mut split = |length: usize| {
-        let factors: Vec<_> = (1..=length).filter(|&factor| length.is_multiple_of(factor)).collect();
+        let factors: Vec<_> =
+            (1..=length).filter(|&factor| length.is_multiple_of(factor)).collect();
         let factor = random.choice(factors).unwrap();
         [factor, length / factor]
     };

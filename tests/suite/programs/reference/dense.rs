@@ -96,7 +96,7 @@ impl Dense {
 
 /// Each index of a shape, in C order.
 pub fn indices(shape: &[usize]) -> impl Iterator<Item = Vec<isize>> {
-    (0..shape.iter().product()).map(|mut rest: usize| {
+    (0..shape.iter().product()).map(move |mut rest: usize| {
         let mut index = vec![0; shape.len()];
         for (at, length) in index.iter_mut().zip(shape).rev() {
             (rest, *at) = (rest / length, (rest % length) as isize);

@@ -24,7 +24,8 @@ pub fn transform(of: &Transform, operand: &Dense, length: Option<usize>, epsilon
             oracle::transform(&trial, oracle::Array { shape: operand.shape.clone(), values });
         Dense { shape, complex, elements: values.into_iter().map(Bounded::exact).collect() }
     };
-    let (mut result, offset) = (apply(|element| element.value), apply(|element| element.error.into()));
+    let (mut result, offset) =
+        (apply(|element| element.value), apply(|element| element.error.into()));
 
     let typical = operand.join(axes, root_mean_square).broadcast(&result.shape);
     let peak = result.join(axes, largest).broadcast(&result.shape);
