@@ -71,6 +71,19 @@ impl Boundary {
             && view.encoding.is_none()
     }
 
+    /// What comes before any fold, and the store after it. A real element has only half of a slot, so an
+    /// expression that makes it complex must store it too.
+    fn expression_and_write(&self) -> (Option<Expression>, Option<Expression>) {
+        match (self.expression.clone(), self.write.clone()) {
+            (Some(expression), Some(write)) if write.complex && !self.complex => {
+                (None, Some(expression.writing(write)))
+            }
+            (expression, write) => {
+                (expression, write.map(|write| Expression::held(write.complex).writing(write)))
+            }
+        }
+    }
+
     /// The load or the store of a transform's elements.
     fn indexing(&self, ranges: &IndexRanges, subtransforms: Subtransforms) -> Indexing {
         let in_memory = |range: IndexRange| match range.part {
@@ -212,12 +225,10 @@ impl Subproblem {
 
     /// Ends the last program: all that comes after the complex transform.
     pub fn close(&self, program: BlockProgram, subtransforms: Subtransforms) -> BlockProgram {
-        let (&Boundary { ref expression, fold, complex, .. }, counts) =
-            (&self.epilogue, self.counts_after());
+        let (&Boundary { fold, complex, .. }, counts) = (&self.epilogue, self.counts_after());
         let evaluate =
             |expression| self.evaluate(expression, None, &counts, &self.store, subtransforms);
-        let write =
-            self.epilogue.write.clone().map(|write| Expression::held(write.complex).writing(write));
+        let (expression, write) = self.epilogue.expression_and_write();
         let twiddle = self.after.map(|phase| Op::PhaseTwiddle {
             phase,
             subtransforms,
