@@ -123,8 +123,8 @@ fn follow(
         let id = waiting.pop_first().expect("a node that is no output has a user");
         let node = &nodes[id];
         match &node.op {
-            _ if taken[id] => break Cut::MeetsTransform(id),
             _ if node.batched != nodes[transform].batched => break Cut::Shared,
+            _ if taken[id] => break Cut::MeetsTransform(id),
             Op::View(view) if waiting.is_empty() => {
                 // An earlier member is the operand only if the latest has no user, and that cannot be.
                 let viewed = Viewed { view, operand: &nodes[latest].shape, shape: &node.shape };

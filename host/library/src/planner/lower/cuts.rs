@@ -57,8 +57,8 @@ pub fn is_element_wise(program: &Program, id: NodeId) -> bool {
     let node = &program.nodes()[id];
     match &node.op {
         Op::Transform(transform) => {
-            transform.kind == Kind::Complex
-                && transform.axes.iter().all(|&axis| node.shape[axis] == 1)
+            let is_copy = |&axis: &usize| transform.kind == Kind::Complex && node.shape[axis] == 1;
+            transform.axes.iter().all(is_copy)
         }
         Op::Reduce(..) | Op::Convolve(_) => false,
         _ => true,

@@ -131,8 +131,8 @@ impl<'a> Inliner<'a> {
                     bounds: element.bounds.clone(),
                 }
             }
-            // That of single points.
-            Op::Transform(_) => return self.promote(operands[0], true),
+            // That of single points, or along no axis.
+            Op::Transform(_) => return self.promote(operands[0], node.complex),
             _ => unreachable!("the others have homes"),
         };
         self.expression.push(operation, &operands, node.complex)
