@@ -23,12 +23,16 @@ pub fn check(write: impl FnOnce(&Builder)) {
     let program = program(write);
     for precision in Precision::BOTH {
         let case = Case::of(&program, precision, 3);
-        assert!(case.is_worth_checking(), "its bounds are too loose: {case}");
-        for device in [DEVICE.clone(), DEVICE.with_shared_cap(1 << 10)] {
-            if let Some(failure) = failure(&case, &device) {
-                panic!("{failure}\non {device}, with {:?}\n{case}", device.limits());
-            }
-        }
+        assert_right(&case, &DEVICE);
+        assert_right(&case, &DEVICE.with_shared_cap(1 << 10));
+    }
+}
+
+#[track_caller]
+pub fn assert_right(case: &Case, device: &Device) {
+    assert!(case.is_worth_checking(), "its bounds are too loose: {case}");
+    if let Some(failure) = failure(case, device) {
+        panic!("{failure}\non {device}, with {:?}\n{case}", device.limits());
     }
 }
 

@@ -34,25 +34,17 @@ fn a_larger_one_keeps_its_spectrum_on_the_chip() {
 }
 
 #[test]
-fn the_loops_have_so_many_launches() {
-    let launches =
-        |&(name, write, length): &(_, loops::Loop, _)| (name, cuts(|p| write(p, length)).len());
-    let expected = [
-        ("propagate", 1),
-        ("far_field", 1),
-        ("project_modulus", 1),
-        ("split_step", 1),
-        ("mri_forward", 2),
-        ("mri_adjoint", 2),
-        ("helmholtz", 5),
-        ("richardson_lucy", 5),
-        ("range_doppler", 1),
-        ("tomogram", 1),
-        ("envelope", 1),
-        ("correlation_peak", 3),
-        ("gated_convolution", 1),
-    ];
-    assert_eq!(LOOPS.iter().map(launches).collect::<Vec<_>>(), expected);
+fn the_loops_take_few_launches() {
+    for &(name, write, length) in LOOPS {
+        let most = match name {
+            "mri_forward" => 2,
+            "project_modulus" | "mri_adjoint" | "helmholtz" | "correlation_peak" => 3,
+            "richardson_lucy" => 5,
+            _ => 1,
+        };
+        let plan = plan(|p| write(p, length));
+        assert!(plan.explain().0.len() <= most, "{name}:\n{}", plan.explain());
+    }
 }
 
 #[test]

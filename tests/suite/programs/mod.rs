@@ -3,6 +3,7 @@
 mod bad_input;
 mod case;
 mod check;
+mod corners;
 mod growth;
 mod launches;
 pub mod loops;

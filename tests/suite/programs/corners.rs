@@ -1,0 +1,71 @@
+//! Shapes of program that take paths of their own through the planner, and that random ones seldom have.
+
+use super::check::check;
+use ptxfft::Complex;
+use ptxfft::program::*;
+
+type C = Complex<f32>;
+
+#[test]
+fn a_real_result_becomes_complex_in_its_epilogue() {
+    for transform in
+        [Transform::new(Kind::Real, [1]).inverse(), Transform::new(Kind::Sine(Type::III), [1])]
+    {
+        for length in [7, 12, 301] {
+            check(|p| {
+                let reals = p.input::<f32>([2, length]).transform(transform.clone());
+                p.output::<C>(reals * p.input::<C>(reals.shape()));
+            });
+        }
+    }
+}
+
+#[test]
+fn a_reduction_rides_on_a_transform() {
+    for rows in [3, 58, 67, 130] {
+        check(|p| p.output::<f32>(ifft(p.input::<C>([rows, 6])).abs_squared().max([0, 1])));
+        check(|p| p.output::<C>(rfft(p.input::<f32>([rows, 10])).sum([0])));
+    }
+}
+
+#[test]
+fn a_long_reduction_takes_two_launches() {
+    for (shape, axis) in [([2, 40_000], 1), ([9000, 3], 0)] {
+        check(|p| {
+            let x = p.input::<f32>(shape);
+            p.output::<f32>(x.abs().mean([axis]));
+            p.output::<u32>(x.argmin([axis]));
+            p.output::<f32>(x - x.max([axis]));
+        });
+    }
+}
+
+#[test]
+fn a_program_needs_no_input() {
+    check(|p| p.output::<C>(fft((p.index(12) * p.scalar()).cis())));
+    check(|p| p.output_to(Array::of::<C>([2, 3]), p.complex_scalar()));
+}
+
+#[test]
+fn an_array_needs_no_axis() {
+    check(|p| {
+        let (x, none) = (p.input::<f32>([]), Transform::new(Kind::Complex, []));
+        p.output::<C>(x.transform(none).sum([]) * p.shared::<C>([]));
+        p.output::<f32>(x.max([]).reshape([1, 1]).pad(1, 1, 2));
+    });
+}
+
+#[test]
+fn a_transform_along_no_axis_is_a_copy() {
+    for kind in [Kind::Complex, Kind::Cosine(Type::II), Kind::Sine(Type::I)] {
+        check(|p| p.output::<C>(p.input::<f32>([5]).transform(Transform::new(kind, []))));
+    }
+}
+
+#[test]
+fn a_transform_of_padding_alone_is_zero() {
+    check(|p| {
+        let x = p.input::<C>([3, 8]);
+        p.output::<C>(x + fft(x.window(1, 20, 8, Edge::Zero)));
+    });
+}
