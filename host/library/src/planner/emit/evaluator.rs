@@ -70,11 +70,11 @@ impl<T: Real> Evaluator<T> {
                 Operation::Read(_) => {
                     let zeros: Vec<_> =
                         points.iter().map(|_| self.compute(zero::bind::<T>(), &[])).collect();
-                    self.transfer(&operations, &zeros);
+                    self.transfer(operations, &zeros);
                     zeros
                 }
                 Operation::Write(_) => {
-                    self.transfer(&operations, &slots[term.operands[0]]);
+                    self.transfer(operations, &slots[term.operands[0]]);
                     Vec::new()
                 }
                 _ => {
@@ -148,15 +148,27 @@ impl<T: Real> Evaluator<T> {
         }
     }
 
-    /// Reads into some slots, or writes from them. Two neighbouring reals move as one complex value, if
-    /// their buffer is aligned for that.
-    fn transfer(&mut self, operations: &[Operation], slots: &[u32]) {
+    /// Reads into some slots, or writes from them. Bounds that all have are tested once.
+    fn transfer(&mut self, operations: Vec<Operation>, slots: &[u32]) {
+        let writes = matches!(operations[0], Operation::Write(_));
         let access = |operation| match operation {
-            &Operation::Read(ref access) | &Operation::Write(ref access) => access,
+            Operation::Read(access) | Operation::Write(access) => access,
             _ => unreachable!("it is an access"),
         };
-        let writes = matches!(operations[0], Operation::Write(_));
-        let moves: Vec<_> = operations.iter().map(access).zip(slots.iter().copied()).collect();
+        let mut accesses: Vec<_> = operations.into_iter().map(access).collect();
+        let mut common = accesses[0].bounds.clone();
+        common.retain(|bound| accesses.iter().all(|access| access.bounds.contains(bound)));
+        if Bound::excludes_all(&common) {
+            return;
+        }
+        accesses.iter_mut().for_each(|access| access.bounds.retain(|it| !common.contains(it)));
+        let branches = self.integers.open(&common);
+        self.move_all(&accesses.iter().zip(slots.iter().copied()).collect::<Vec<_>>(), writes);
+        self.integers.close(branches);
+    }
+
+    /// Two neighbouring reals move as one complex value, if their buffer is aligned for that.
+    fn move_all(&mut self, moves: &[(&Access, u32)], writes: bool) {
         let (mut pairs, mut singles) = (Vec::new(), Vec::new());
         for couple in moves.chunks(2) {
             match *couple {
