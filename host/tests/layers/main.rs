@@ -22,7 +22,6 @@ fn read(root: &Path, folder: &str, sources: &mut Sources) {
 }
 
 #[test]
-#[ignore = "the planner, the problems and the CPU back end do not keep to them yet"]
 fn the_library_keeps_to_its_layers() {
     let mut sources = Sources::new();
     read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("library/src"), "", &mut sources);

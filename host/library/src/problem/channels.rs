@@ -78,7 +78,7 @@ impl Channels {
     pub(crate) fn check_counts(channels: usize, oversampling: usize) -> Result<()> {
         Error::check_range("the number of channels", channels, 2..=MOST_CHANNELS)?;
         Error::check_range("the oversampling", oversampling, 1..=MOST_OVERSAMPLING)?;
-        super::check_power_of_two("oversampling", oversampling)?;
+        Error::check_power_of_two("oversampling", oversampling)?;
         Error::check_multiple("the number of channels", channels, "the oversampling", oversampling)
     }
 }

@@ -1,8 +1,7 @@
 //! A Fourier, cosine or sine transform, and the checks on it.
 
-use super::{Layout, check_power_of_two};
 use crate::program::{Builder, Program, Transform, Value};
-use crate::{Direction, Error, Kind, Norm, Result, Type};
+use crate::{Direction, Error, Kind, Layout, Norm, Result, Type};
 
 /// A transform along some axes of an array.
 ///
@@ -177,8 +176,9 @@ impl Fft {
     fn check_axes(&self) -> Result<()> {
         self.transform().check(&self.shape)?;
         let mut textbook_axes = self.axes.iter().filter(|_| self.algorithm == Algorithm::Radix2);
-        textbook_axes
-            .try_for_each(|&axis| check_power_of_two("the radix-2 algorithm", self.shape[axis]))
+        textbook_axes.try_for_each(|&axis| {
+            Error::check_power_of_two("the radix-2 algorithm", self.shape[axis])
+        })
     }
 
     fn check_input_shape(&self, input: &[usize]) -> Result<()> {

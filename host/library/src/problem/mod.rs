@@ -25,8 +25,6 @@ use crate::recipe::Table;
 use crate::{Error, Extent, Format, Layout, Program, Real, Result};
 use std::sync::Arc;
 
-pub(crate) use crate::program::LONGEST;
-
 /// Turns each matrix of `rows × columns` into one of `columns × rows`. Out of place only.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Transpose {
@@ -82,7 +80,7 @@ impl Problem {
             }
             Self::BitReversal(BitReversal { length }) => {
                 let layout = complex(&[length])?;
-                check_power_of_two("bit reversal", length)?;
+                Error::check_power_of_two("bit reversal", length)?;
                 Ok([layout.clone(), layout])
             }
             Self::Pipeline(ref pipeline) => pipeline.layouts(),
@@ -151,13 +149,6 @@ impl Problem {
             }
             _ => false,
         }
-    }
-}
-
-fn check_power_of_two(operation: &'static str, length: usize) -> Result<()> {
-    match length.is_power_of_two() {
-        true => Ok(()),
-        false => Err(Error::NotPowerOfTwo { operation, length }),
     }
 }
 

@@ -1,9 +1,9 @@
 //! A transform with stages of the user's own fused into it.
 
-use super::{Algorithm, Fft, Layout};
+use super::fft::{Algorithm, Fft};
 use crate::program::{Builder, Program, Value};
 use crate::recipe::Table;
-use crate::{Direction, Error, Kind, Result};
+use crate::{Direction, Error, Kind, Layout, Result};
 use bytemuck::Pod;
 use gpu_std::stage::{Argument, Call, TableId, Variable};
 

@@ -2,7 +2,7 @@
 
 use super::total::sum;
 use super::{Grid, Window};
-use crate::problem::LONGEST;
+use crate::program::LONGEST;
 use crate::{Bins, Error, Measure, Result, Samples, Spectra, host_memory};
 
 /// The settings of a [`Stft`](crate::Stft), its inverse, a [`Spectrogram`](crate::Spectrogram) or

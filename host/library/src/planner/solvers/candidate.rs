@@ -1,7 +1,8 @@
 //! The launches of a whole program: each of its tasks goes to the solver for that kind of work.
 
 use super::context::Context;
-use super::{chain, direct, element_wise, polyphase, reduction};
+use super::transform::chain;
+use super::{direct, element_wise, polyphase, reduction};
 use crate::planner::emit::launch;
 use crate::planner::kernel::Kernel;
 use crate::planner::limits::Limits;

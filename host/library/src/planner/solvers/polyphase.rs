@@ -5,9 +5,9 @@
 //! their samples. The second program transforms each frame. With oversampling, neighbouring tiles take
 //! turns in time, so that the frames of one are a whole transform apart.
 
-use super::bluestein::{Pruning, program_lengths};
 use super::context::Context;
-use super::subproblem::{Boundary, Subproblem};
+use super::transform::bluestein::{Pruning, program_lengths};
+use super::transform::subproblem::{Boundary, Subproblem};
 use crate::planner::kernel::{
     BlockProgram, Dimension, Ends, IndexRange, IndexRanges, Indexing, Kernel, Lines, Part, Taps,
 };

@@ -9,7 +9,7 @@ use super::spectral::{Order, Spectral};
 use super::{overlap_save, whole};
 use crate::fork::in_parallel;
 use crate::planner::estimate;
-use crate::planner::solvers::round_trip::factors;
+use crate::planner::solvers::transform::round_trip::factors;
 use crate::planner::{Limits, has_radices};
 use crate::program::Interleaving;
 use crate::{Error, Real, Result};

@@ -342,6 +342,13 @@ impl Error {
         if limits.are_possible() { Ok(()) } else { Err(Self::ImpossibleLimits(*limits)) }
     }
 
+    pub(crate) fn check_power_of_two(operation: &'static str, length: usize) -> Result<()> {
+        match length.is_power_of_two() {
+            true => Ok(()),
+            false => Err(Self::NotPowerOfTwo { operation, length }),
+        }
+    }
+
     pub(crate) fn check_axes(axes: &[usize], rank: usize) -> Result<()> {
         axes.iter().enumerate().try_for_each(|(position, &axis)| match axis < rank {
             false => Err(Self::NoSuchAxis { axis, rank }),

@@ -2,7 +2,6 @@
 //! block together make a tile, which takes one kernel however often it goes along one and then the other.
 
 use super::bluestein::program_lengths;
-use super::context::Context;
 use super::four_step::{self, Intermediate};
 use super::subproblem::Subproblem;
 use super::{long_bluestein, real, round_trip};
@@ -10,6 +9,7 @@ use crate::Real;
 use crate::planner::kernel::{BlockProgram, Ends, IndexRange, Kernel, Lines, Part, StridedView};
 use crate::planner::limits::element_bytes;
 use crate::planner::schedule::radices::has_radices;
+use crate::planner::solvers::context::Context;
 use gpu_std::stage::Buffer;
 
 /// How many of Bluestein's padded lengths are costed.

@@ -5,11 +5,11 @@
 
 use super::axes::{self, Window};
 use super::boundary::{self, Side};
-use super::context::Context;
 use super::row_column::{self, Arrays};
 use super::subproblem::{Boundary, Subproblem};
 use super::{real, round_trip};
 use crate::planner::kernel::{Ends, Kernel, StridedView};
+use crate::planner::solvers::context::Context;
 use crate::planner::task::{Chain, Link, Source};
 use crate::program::Transform;
 use crate::{Kind, Real};

@@ -1,0 +1,15 @@
+//! The solvers that take a chain of transforms down to kernels, from `chain` on.
+
+pub mod axes;
+pub mod bluestein;
+pub mod boundary;
+pub mod chain;
+pub mod cosine;
+pub mod four_step;
+pub mod inverse;
+pub mod long_bluestein;
+pub mod padding;
+pub mod real;
+pub mod round_trip;
+pub mod row_column;
+pub mod subproblem;
