@@ -24,7 +24,10 @@ pub trait Element: Sample {
 }
 
 /// `f32` or `f64`: the precision of a plan and its data.
-pub trait Real: gpu_std::Real + rustfft_nd::Precision + Number + Element<Real = Self> {}
+pub trait Real:
+    gpu_std::Real + rustfft_nd::Precision + slice_loops::Loops + Number + Element<Real = Self>
+{
+}
 impl Real for f32 {}
 impl Real for f64 {}
 

@@ -35,7 +35,7 @@ impl Draft {
         let outcome = self.fault.is_none().then(|| add(self))?;
         let node = self.program.nodes.len();
         let named = |cause| match cause {
-            Error::TooManyNodes { .. } => cause,
+            Error::TooManyNodes { .. } | Error::OutOfMemory { .. } => cause,
             _ => Error::Node { node, operation, cause: Box::new(cause) },
         };
         outcome.map_err(|cause| self.fault = Some(named(cause))).ok()

@@ -1,6 +1,5 @@
 //! The memory that a task sees, and its reads and writes of a region at a time.
 
-use super::formats;
 use super::pool::{Lease, Pool};
 use super::region::{PIECE, Region};
 use super::runs::{dense_place, for_each_run};
@@ -11,8 +10,10 @@ use crate::host_memory::Aligned;
 use crate::planner::task::{Access, Source};
 use crate::{Real, Result};
 use bytemuck::cast_slice;
+use gpu_kernels::sample::Encoding;
 use gpu_std::stage::{Buffer, TableId};
 use rustfft_nd::Stop;
+use slice_loops::Numbers;
 
 /// What all tasks and items of a run share.
 pub struct Common<'a, T> {
@@ -68,7 +69,7 @@ impl<'a, T: Real> Sources<'a, T> {
         let bytes = self.bytes(access.source).filter(|_| access.encoding.is_none())?;
         let (place, size) = (
             dense_place(region, &access.index, &access.bounds)?,
-            formats::element_bytes::<T>(access),
+            numbers::<T>(access).element_bytes(),
         );
         Some(cast_slice(&bytes[place * size..][..region.count() * size]))
     }
@@ -80,19 +81,19 @@ impl<'s, 't, T: Real> Arrays<'s, 't, T> {
         sources: Sources<'s, T>,
         targets: impl IntoIterator<Item = (&'t mut [u8], &'a Access)>,
     ) -> Result<Self> {
-        let striped = |(bytes, access)| Stripes::new(bytes, formats::element_bytes::<T>(access));
+        let striped = |(bytes, access)| Stripes::new(bytes, numbers::<T>(access).element_bytes());
         Ok(Self { sources, targets: targets.into_iter().map(striped).collect::<Result<_>>()? })
     }
 
     pub fn read(&self, access: &Access, region: &Region, values: &mut [T]) -> Result<()> {
-        let bytes = self.sources.bytes(access.source);
+        let (bytes, numbers) = (self.sources.bytes(access.source), numbers::<T>(access));
         region.zip_in_parallel(PIECE, &[], values, &|piece, _, values| {
             let mut in_place = self.targets.first().map(Stripes::pen);
-            for_each_run(piece, &access.index, &access.bounds, &mut |run| match bytes {
-                _ if !run.is_inside => formats::clear(access.complex, run, values),
-                Some(bytes) => formats::read(access, bytes, run, values),
+            for_each_run(piece, &access.index, &access.bounds, &mut |run, is_inside| match bytes {
+                _ if !is_inside => clear(access.complex, run, values),
+                Some(bytes) => T::gather(numbers, bytes, run, values),
                 None => (in_place.as_mut().expect("the input lies in the only target"))
-                    .follow(run, |bytes, run| formats::read(access, bytes, run, values)),
+                    .follow(run, |bytes, run| T::gather(numbers, bytes, run, values)),
             });
             Ok(self.sources.common.stop.check()?)
         })
@@ -106,14 +107,29 @@ impl<'s, 't, T: Real> Arrays<'s, 't, T> {
         region: &Region,
         values: &[T],
     ) -> Result<()> {
+        let numbers = numbers::<T>(access);
         region.zip_in_parallel(PIECE, values, &mut [], &|piece, values, _| {
             let mut pen = self.targets[target].pen();
-            for_each_run(piece, &access.index, &access.bounds, &mut |run| {
-                if run.is_inside {
-                    pen.follow(run, |bytes, run| formats::write(access, bytes, run, values));
+            for_each_run(piece, &access.index, &access.bounds, &mut |run, is_inside| {
+                if is_inside {
+                    pen.follow(run, |bytes, run| T::scatter(numbers, bytes, run, values));
                 }
             });
             Ok(self.sources.common.stop.check()?)
         })
     }
+}
+
+/// Makes the values of a run 0.
+pub fn clear<T: Real>(complex: bool, run: slice_loops::Run, values: &mut [T]) {
+    let (zeros, run) = ([T::zero(); 2], slice_loops::Run { place: 0, stride: 0, ..run });
+    T::gather(Numbers { encoding: own_encoding::<T>(), complex }, cast_slice(&zeros), run, values);
+}
+
+fn numbers<T: Real>(access: &Access) -> Numbers {
+    Numbers { encoding: access.encoding.unwrap_or(own_encoding::<T>()), complex: access.complex }
+}
+
+fn own_encoding<T: Real>() -> Encoding {
+    Encoding { format: T::FORMAT, zero: 0.0 }
 }

@@ -1,15 +1,16 @@
 //! Evaluates an [`Expression`] over a region, a term at a time for each block of it.
 
-use super::arrays::Arrays;
+use super::arrays::{Arrays, clear};
+use super::parts;
 use super::pool::Lease;
 use super::region::{PIECE, Region};
-use super::runs::{Run, for_each_run};
-use super::{formats, parts};
+use super::runs::for_each_run;
 use crate::backend::run::List;
 use crate::planner::task::{Access, Expression, Index, Operation, Term, TermId};
 use crate::{Complex, Real, Result, cast};
 use bytemuck::cast_slice_mut;
 use gpu_kernels::maps::Map;
+use slice_loops::Run;
 use smallvec::{SmallVec, smallvec};
 use std::ops::Deref;
 
@@ -209,7 +210,7 @@ fn compute<T: Real>(
     match operation {
         Operation::Number(number) => fill(results, complex, cast(*number)),
         Operation::Scalar(number) => fill(results, complex, cast(stages.scalars[*number])),
-        Operation::Integer(index) => for_each_run(region, index, &[], &mut |run| {
+        Operation::Integer(index) => for_each_run(region, index, &[], &mut |run, _| {
             run.elements().for_each(|(integer, at)| results[at] = T::narrow(integer as f64));
         }),
         Operation::Read(access) => arrays.read(access, region, results)?,
@@ -220,9 +221,9 @@ fn compute<T: Real>(
         }
         Operation::Mask(bounds) => {
             results.copy_from_slice(&operands[0].values[..results.len()]);
-            for_each_run(region, &Index::default(), bounds, &mut |run| {
-                if !run.is_inside {
-                    formats::clear(complex, run, results);
+            for_each_run(region, &Index::default(), bounds, &mut |run, is_inside| {
+                if !is_inside {
+                    clear(complex, run, results);
                 }
             });
         }
@@ -230,8 +231,8 @@ fn compute<T: Real>(
             results.copy_from_slice(&operands[0].values[..results.len()]);
             let (first, mut runs) =
                 (stages.first_element(arrays.sources.first, *per_item), Vec::new());
-            for_each_run(region, number, bounds, &mut |run| {
-                runs.extend(run.is_inside.then(|| Run { place: first + run.place, ..run }));
+            for_each_run(region, number, bounds, &mut |run, is_inside| {
+                runs.extend(is_inside.then(|| Run { place: first + run.place, ..run }));
             });
             stages.apply(call, complex, &runs, results)?;
         }

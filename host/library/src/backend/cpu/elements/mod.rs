@@ -2,7 +2,6 @@
 
 mod arrays;
 mod evaluator;
-mod formats;
 mod pool;
 mod region;
 mod runs;

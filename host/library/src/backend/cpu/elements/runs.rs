@@ -5,8 +5,9 @@
 
 use super::region::{PerSpan, Region, Span};
 use crate::planner::task::{Atom, Bound, Index};
+use slice_loops::Run;
 use smallvec::smallvec;
-use std::ops::{Range, RangeInclusive};
+use std::ops::RangeInclusive;
 
 /// What starting a run costs, and what an element costs in a run that is dense on both sides, that stays
 /// within a few cache lines, or that leaps. The unit is about a tenth of a nanosecond.
@@ -17,19 +18,9 @@ const FAR_COST: usize = 24;
 /// The longest stride that stays near.
 const NEAR: u64 = 4;
 
-/// Elements that are evenly spaced both in their region and in an index's values.
-#[derive(Clone, Copy, Debug)]
-pub struct Run {
-    /// Whether all bounds hold. If not, the places mean nothing.
-    pub is_inside: bool,
-    /// The index of the first, and what it grows by.
-    pub place: i64,
-    pub stride: i64,
-    /// The number of the first in its region, and what that grows by.
-    pub number: usize,
-    pub step: usize,
-    pub len: usize,
-}
+/// Is given each run, and whether all bounds hold along it. Its places are the index's values, which mean
+/// nothing if not, and its numbers are those in the region.
+pub type Visit<'a> = dyn FnMut(Run, bool) + 'a;
 
 /// Some elements of a region.
 #[derive(Clone)]
@@ -54,40 +45,8 @@ enum Split {
     Modulo { span: usize, period: usize },
 }
 
-impl Run {
-    /// The place of each element, with its number in the region.
-    pub fn elements(self) -> impl Iterator<Item = (i64, usize)> {
-        (0..self.len).map(move |k| (self.place_of(k), self.number + k * self.step))
-    }
-
-    /// Some of its elements.
-    pub fn part(self, range: Range<usize>) -> Self {
-        let (place, number) = (self.place_of(range.start), self.number + range.start * self.step);
-        Self { place, number, len: range.len(), ..self }
-    }
-
-    /// Whether it has no gaps on either side.
-    pub fn is_dense(self) -> bool {
-        (self.stride, self.step) == (1, 1)
-    }
-
-    pub fn place_of(self, element: usize) -> i64 {
-        self.place.wrapping_add(self.stride.wrapping_mul(element as i64))
-    }
-
-    /// About what it takes to copy each element.
-    fn cost(&self) -> usize {
-        let each = match self.stride.unsigned_abs() {
-            0 | 1 if self.step == 1 => DENSE_COST,
-            0..=NEAR => NEAR_COST,
-            _ => FAR_COST,
-        };
-        each + RUN_COST / self.len
-    }
-}
-
 /// Visits each element of a region once, in no particular order.
-pub fn for_each_run(region: &Region, index: &Index, bounds: &[Bound], visit: &mut dyn FnMut(Run)) {
+pub fn for_each_run(region: &Region, index: &Index, bounds: &[Bound], visit: &mut Visit) {
     let (mut patch, mut others) = (Patch::of(region), Vec::new());
     loop {
         match patch.locate(index, bounds) {
@@ -228,9 +187,9 @@ impl Patch {
     }
 
     /// Joins the spans that continue each other, and runs along the one that is the cheapest to copy.
-    fn visit_runs(&self, places: Option<Affine>, visit: &mut dyn FnMut(Run)) {
+    fn visit_runs(&self, places: Option<Affine>, visit: &mut Visit) {
         let (is_inside, place) = (places.is_some(), places.as_ref().map_or(0, |it| it.first));
-        let point = Run { is_inside, place, stride: 1, number: self.number, step: 1, len: 1 };
+        let point = Run { place, stride: 1, number: self.number, step: 1, len: 1 };
         let mut edges = PerSpan::<Run>::new();
         for span in self.long_spans().rev() {
             let stride = places.as_ref().map_or(0, |places| places.slopes[span]);
@@ -245,16 +204,31 @@ impl Patch {
                 _ => edges.push(Run { stride, step, len, ..point }),
             }
         }
-        let cheapest = (0..edges.len()).min_by_key(|&edge| edges[edge].cost());
-        sweep(cheapest.map_or(point, |edge| edges.remove(edge)), &edges, visit);
+        let cheapest = (0..edges.len()).min_by_key(|&edge| cost(edges[edge]));
+        let run = cheapest.map_or(point, |edge| edges.remove(edge));
+        sweep(run, &edges, &mut |run| visit(run, is_inside));
     }
 }
 
+/// About what it takes to copy each element of a run.
+fn cost(run: Run) -> usize {
+    let each = match run.stride.unsigned_abs() {
+        0 | 1 if run.step == 1 => DENSE_COST,
+        0..=NEAR => NEAR_COST,
+        _ => FAR_COST,
+    };
+    each + RUN_COST / run.len
+}
+
 /// Moves a run along some edges of its patch, of which the first is the fastest.
-fn sweep(mut run: Run, edges: &[Run], visit: &mut dyn FnMut(Run)) {
+fn sweep(mut run: Run, edges: &[Run], visit: &mut impl FnMut(Run)) {
     let Some((slowest, others)) = edges.split_last() else { return visit(run) };
     for _ in 0..slowest.len {
-        sweep(run, others, visit);
+        if others.is_empty() {
+            visit(run)
+        } else {
+            sweep(run, others, visit)
+        }
         (run.place, run.number) =
             (run.place.wrapping_add(slowest.stride), run.number + slowest.step);
     }
@@ -283,10 +257,8 @@ mod tests {
         for _ in 0..500 {
             let (index, bound) = (draw(&mut rng, 3), Bound::new(draw(&mut rng, 2), 12));
             let mut found = Vec::new();
-            for_each_run(&region, &index, std::slice::from_ref(&bound), &mut |run| {
-                found.extend(
-                    run.elements().map(|(at, number)| (number, run.is_inside.then_some(at))),
-                );
+            for_each_run(&region, &index, std::slice::from_ref(&bound), &mut |run, is_inside| {
+                found.extend(run.elements().map(|(at, number)| (number, is_inside.then_some(at))));
             });
             found.sort_unstable();
             let expected = (0..region.count()).map(|number| {

@@ -1,7 +1,6 @@
 //! Runs a user's stage in the simulator, so that a fault is caught and named.
 
 use super::parts;
-use super::runs::Run;
 use crate::backend::simulator;
 use crate::host_memory::Aligned;
 use crate::{Complex, Real, Result, host_memory};
@@ -9,6 +8,7 @@ use bytemuck::cast_slice;
 use gpu_std::sim::{self, Slots};
 use gpu_std::stage::{Call, TableId, Variable};
 use gpu_std::{cursor, value};
+use slice_loops::Run;
 use std::cell::Cell;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

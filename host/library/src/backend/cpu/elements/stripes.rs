@@ -3,8 +3,8 @@
 //! Their places are distinct, but may interleave in any way, so the array cannot be dealt out in slices.
 //! It is cut into stripes, and a core locks the one that it is in.
 
-use super::runs::Run;
 use crate::{Result, host_memory};
+use slice_loops::Run;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// The elements of a stripe. Two cores are seldom in the same one, and a lock serves many elements.

@@ -4,9 +4,7 @@ use crate::backend::cpu::elements::parts;
 use crate::program::Reduction;
 use crate::{Complex, Real};
 use gpu_kernels::reduce::{GREATEST, LEAST, Partial, SUM};
-
-/// The sums that a long run is dealt to in turn, so that their additions overlap. It is even.
-const LANES: usize = 16;
+use slice_loops::{Loops, Sums};
 
 /// For each real number of the outputs, a sum and what rounding took from it, or an extreme and its place.
 pub struct Partials {
@@ -31,7 +29,7 @@ impl Partials {
     /// Takes rows with an element for each output. The first row is at this place along the reduced axes.
     pub fn take_across<T: Real>(&mut self, rows: &[T], first: usize) {
         if self.reduction.adds() {
-            return add_across(&mut self.values, &mut self.extras, rows);
+            return T::add_across(self.sums(), rows);
         }
         for (place, row) in (first..).zip(rows.chunks(self.values.len())) {
             for (output, element) in row.iter().enumerate() {
@@ -43,7 +41,8 @@ impl Partials {
     /// Takes a run of elements for each output. Each starts at this place along the reduced axes.
     pub fn take_along<T: Real>(&mut self, runs: &[T], first: usize) {
         if self.reduction.adds() {
-            return add_along(&mut self.values, &mut self.extras, self.parts, runs);
+            let parts = self.parts;
+            return T::add_along(self.sums(), parts, runs);
         }
         for (output, run) in runs.chunks(runs.len() / self.values.len()).enumerate() {
             for (place, element) in (first..).zip(run) {
@@ -54,13 +53,12 @@ impl Partials {
 
     /// Takes the elements of others, for the same outputs.
     pub fn join(&mut self, others: &Self) {
-        for (at, (&value, &extra)) in others.values.iter().zip(&others.extras).enumerate() {
-            if self.reduction.adds() {
-                self.extras[at] += extra;
-                add::<f64>(&mut self.values[at], &mut self.extras[at], value);
-            } else {
-                self.compare(at, value, extra);
-            }
+        if self.reduction.adds() {
+            self.extras.iter_mut().zip(&others.extras).for_each(|(lost, other)| *lost += other);
+            return f64::add_across(self.sums(), &others.values);
+        }
+        for (output, (&extreme, &place)) in others.values.iter().zip(&others.extras).enumerate() {
+            self.compare(output, extreme, place);
         }
     }
 
@@ -86,6 +84,10 @@ impl Partials {
         }
     }
 
+    fn sums(&mut self) -> Sums<'_> {
+        Sums { rounded: &mut self.values, lost: &mut self.extras }
+    }
+
     fn give<T: Real>(&self, results: &mut [T], result: impl Fn(f64, f64) -> f64) {
         let pairs = self.values.iter().zip(&self.extras);
         let given = pairs.map(|(&value, &extra)| T::narrow(result(value, extra)));
@@ -108,51 +110,5 @@ impl Partials {
             _ => Partial::<_, LEAST> { value, lost }.with(element).value,
         };
         (self.values[output], self.extras[output]) = (winner.re, winner.im);
-    }
-}
-
-/// Adds a term of a plan in precision `T`. Only if that is `f64` too does the sum's rounding count.
-#[inline(always)]
-fn add<T>(sum: &mut f64, lost: &mut f64, term: f64) {
-    if size_of::<T>() < size_of::<f64>() {
-        return *sum += term;
-    }
-    let partial = Partial::<f64, SUM> { value: (*sum).into(), lost: (*lost).into() };
-    let partial = partial.with(term.into());
-    (*sum, *lost) = (partial.value.re, partial.lost.re);
-}
-
-#[inline(always)]
-fn add_row<T: Real>(sums: &mut [f64], lost: &mut [f64], row: &[T]) {
-    for ((sum, lost), term) in sums.iter_mut().zip(lost).zip(row) {
-        add::<T>(sum, lost, term.widen());
-    }
-}
-
-#[multiversion::multiversion(targets("x86_64+avx2"))]
-fn add_across<T: Real>(sums: &mut [f64], lost: &mut [f64], rows: &[T]) {
-    for row in rows.chunks(sums.len()) {
-        add_row(sums, lost, row);
-    }
-}
-
-#[multiversion::multiversion(targets("x86_64+avx2"))]
-fn add_along<T: Real>(sums: &mut [f64], lost: &mut [f64], parts: usize, runs: &[T]) {
-    for (output, run) in runs.chunks(runs.len() / sums.len() * parts).enumerate() {
-        let (rows, rest) = run.as_chunks::<LANES>();
-        let (mut lanes, mut lanes_lost) = ([0.0; LANES], [0.0; LANES]);
-        for row in rows {
-            add_row(&mut lanes, &mut lanes_lost, row);
-        }
-        add_row(&mut lanes, &mut lanes_lost, rest);
-        for part in 0..parts {
-            let (mut sum, mut sum_lost) =
-                (sums[output * parts + part], lost[output * parts + part]);
-            for lane in (part..LANES).step_by(parts) {
-                sum_lost += lanes_lost[lane];
-                add::<T>(&mut sum, &mut sum_lost, lanes[lane]);
-            }
-            (sums[output * parts + part], lost[output * parts + part]) = (sum, sum_lost);
-        }
     }
 }

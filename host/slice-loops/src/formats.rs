@@ -1,0 +1,91 @@
+//! Converts runs of numbers in any format to and from the precision of the arithmetic, with the results
+//! that a kernel's loads and stores have.
+
+use crate::run::Run;
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use gpu_kernels::number::Stored;
+use gpu_kernels::sample::Encoding;
+use gpu_kernels::with_number;
+use gpu_std::Real;
+use multiversion::multiversion;
+
+/// What an array holds. It is aligned to its numbers.
+#[derive(Clone, Copy, Debug)]
+pub struct Numbers {
+    /// How they become values.
+    pub encoding: Encoding,
+    /// Whether an element has two.
+    pub complex: bool,
+}
+
+impl Numbers {
+    /// The size of an element.
+    #[inline]
+    pub fn element_bytes(self) -> usize {
+        self.encoding.format.bytes() << u32::from(self.complex)
+    }
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+pub fn gather<T: Real>(numbers: Numbers, array: &[u8], run: Run, values: &mut [T]) {
+    with_number!(numbers.encoding.format, N => {
+        let (array, convert) = (cast_slice(array), |it: N| it.less_zero(numbers.encoding.zero));
+        match in_numbers(run, numbers.complex) {
+            Some(run) => read(array, run, values, convert),
+            None => read(array.as_chunks().0, run, values.as_chunks_mut().0, both(convert)),
+        }
+    });
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+pub fn scatter<T: Real>(numbers: Numbers, array: &mut [u8], run: Run, values: &[T]) {
+    with_number!(numbers.encoding.format, N => {
+        let array = cast_slice_mut(array);
+        match in_numbers(run, numbers.complex) {
+            Some(run) => write(array, run, values, N::from_real),
+            None => write(array.as_chunks_mut().0, run, values.as_chunks().0, both(N::from_real)),
+        }
+    });
+}
+
+/// The run as one of real numbers, if it is one.
+#[inline(always)]
+fn in_numbers(run: Run, complex: bool) -> Option<Run> {
+    let doubled = Run { place: 2 * run.place, number: 2 * run.number, len: 2 * run.len, ..run };
+    if complex { run.is_dense().then_some(doubled) } else { Some(run) }
+}
+
+#[inline(always)]
+fn both<A, B>(convert: impl Fn(A) -> B) -> impl Fn([A; 2]) -> [B; 2] {
+    move |[re, im]| [convert(re), convert(im)]
+}
+
+#[inline(always)]
+fn read<N: Pod, V: Pod>(array: &[N], run: Run, values: &mut [V], convert: impl Fn(N) -> V) {
+    if run.is_dense() {
+        let elements = &array[run.place as usize..][..run.len];
+        for (value, &element) in values[run.number..][..run.len].iter_mut().zip(elements) {
+            *value = convert(element);
+        }
+    } else if (run.stride, run.step) == (0, 1) {
+        values[run.number..][..run.len].fill(convert(array[run.place as usize]));
+    } else {
+        for (place, number) in run.elements() {
+            values[number] = convert(array[place as usize]);
+        }
+    }
+}
+
+#[inline(always)]
+fn write<N: Pod, V: Pod>(array: &mut [N], run: Run, values: &[V], convert: impl Fn(V) -> N) {
+    if run.is_dense() {
+        let elements = &mut array[run.place as usize..][..run.len];
+        for (element, &value) in elements.iter_mut().zip(&values[run.number..][..run.len]) {
+            *element = convert(value);
+        }
+    } else {
+        for (place, number) in run.elements() {
+            array[place as usize] = convert(values[number]);
+        }
+    }
+}
