@@ -1,6 +1,7 @@
 //! A white page of shapes, in pixels from its top left corner, and the files that it becomes.
 
 mod font;
+mod pixels;
 mod raster;
 mod vector;
 

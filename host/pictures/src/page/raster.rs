@@ -1,8 +1,12 @@
 //! A page as a PNG file.
+//!
+//! resvg could draw this from the SVG file, but is slow to build. Version 0.51, with only its features
+//! for text and images, takes 152 s of CPU time with its dependencies at `opt-level = 3`, where
+//! tiny-skia, ttf-parser and png take 17 s.
 
+use super::pixels::encode;
 use super::{Colour, INK, Page, Shape, font};
 use anyhow::{Context, Result};
-use std::collections::HashMap;
 use tiny_skia::{Color, ColorU8, FillRule, LineCap, LineJoin, Paint, Pixmap, Stroke, Transform};
 
 /// The greys at the edges of letters are rounded to multiples of this. That leaves 52 of them, so
@@ -58,43 +62,4 @@ fn paint([r, g, b]: Colour, opacity: f32) -> Paint<'static> {
     let mut paint = Paint::default();
     paint.set_color_rgba8(r, g, b, (opacity * 255.0).round() as u8);
     paint
-}
-
-/// A PNG file of rows of `width` pixels. It has a palette if they have at most 256 colours.
-pub fn encode(pixels: &[Colour], width: usize) -> Result<Vec<u8>> {
-    let mut file = Vec::new();
-    let height = pixels.len() / width;
-    let mut encoder = png::Encoder::new(&mut file, width.try_into()?, height.try_into()?);
-    encoder.set_compression(png::Compression::Default);
-    encoder.set_filter(png::FilterType::NoFilter);
-    let indexed = index(pixels);
-    let bytes = match &indexed {
-        Some((palette, indices)) => {
-            encoder.set_color(png::ColorType::Indexed);
-            encoder.set_palette(palette.as_flattened());
-            indices
-        }
-        None => {
-            encoder.set_color(png::ColorType::Rgb);
-            pixels.as_flattened()
-        }
-    };
-    let mut writer = encoder.write_header()?;
-    writer.write_image_data(bytes)?;
-    writer.finish()?;
-    Ok(file)
-}
-
-/// The distinct colours, and each pixel's place among them.
-fn index(pixels: &[Colour]) -> Option<(Vec<Colour>, Vec<u8>)> {
-    let (mut palette, mut places) = (Vec::new(), HashMap::new());
-    let indices = pixels.iter().map(|&colour| {
-        let place = places.entry(colour).or_insert_with(|| {
-            palette.push(colour);
-            palette.len() - 1
-        });
-        u8::try_from(*place).ok()
-    });
-    let indices = indices.collect::<Option<_>>()?;
-    Some((palette, indices))
 }

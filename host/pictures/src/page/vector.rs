@@ -3,7 +3,8 @@
 //! Each glyph is defined once as an outline. Over the outlines lies the same text, invisible, for
 //! searching, copying and screen readers.
 
-use super::{Colour, INK, Page, Shape, Text, font, raster};
+use super::pixels::encode;
+use super::{Colour, INK, Page, Shape, Text, font};
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use std::collections::BTreeSet;
@@ -34,7 +35,7 @@ pub fn draw(page: &Page) -> Result<String> {
             ),
             Shape::Text { text, place } => document.append(lettering(text, *place)),
             Shape::Image { area, pixels } => {
-                let png = BASE64_STANDARD.encode(raster::encode(pixels, area.width)?);
+                let png = BASE64_STANDARD.encode(encode(pixels, area.width)?);
                 document.append(
                     Image::new()
                         .set("x", area.left)
