@@ -34,7 +34,7 @@ struct Options {
     cases: Vec<String>,
 
     /// How many of each case's cheapest candidates to time.
-    #[arg(long, default_value_t = 4)]
+    #[arg(long, alias = "routes", default_value_t = 4)]
     candidates: usize,
 
     /// How many of the cheapest schedules to time, for each kernel of the first candidate.
