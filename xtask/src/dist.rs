@@ -25,13 +25,13 @@ const SOURCES: [[&str; 2]; 6] = [
 /// How the names of a crate's licence files begin, in capitals.
 const LICENCE_NAMES: [&str; 5] = ["LICENSE", "LICENCE", "COPYING", "COPYRIGHT", "NOTICE"];
 
-pub fn pack(folder: &Path) -> Result<()> {
+pub fn pack(folder: &Path, profile: &str) -> Result<()> {
     let name = format!("ptxfft-{}-{ARCH}-{OS}", env!("CARGO_PKG_VERSION"));
     let staging = tempfile::tempdir()?;
     let top = staging.path().join(&name);
 
     for [project, kind, place] in PRODUCTS {
-        let arguments = ["--locked", "--release"].map(String::from);
+        let arguments = ["--locked", "--profile", profile].map(String::from);
         let artifacts = cargo::build(&workspace().join(project), arguments)?;
         copy_product(&artifacts, kind, &top.join(place))?;
         for artifact in &artifacts {

@@ -37,6 +37,9 @@ enum Chore {
         /// The folder to put it in [default: target/dist].
         #[arg(long)]
         out: Option<PathBuf>,
+        /// The Cargo profile to build in.
+        #[arg(long, default_value = "release")]
+        profile: String,
     },
     /// Generate a cu8 capture at 2.048 MS/s: noise, FM, chirps, keyed bursts and a frequency hopper.
     Capture {
@@ -58,7 +61,9 @@ fn main() -> Result<()> {
         Chore::BuildPtx { check: true } => kernels::check(),
         Chore::ClippyGpu => kernels::clippy(),
         Chore::Capture { out, seconds } => capture::write(&out, seconds),
-        Chore::Dist { out } => dist::pack(&out.unwrap_or_else(|| workspace().join("target/dist"))),
+        Chore::Dist { out, profile } => {
+            dist::pack(&out.unwrap_or_else(|| workspace().join("target/dist")), &profile)
+        }
         Chore::GpuBundle { out } => {
             bundle::gather(&out.unwrap_or_else(|| workspace().join("target/gpu-bundle")))
         }
