@@ -70,6 +70,9 @@ fn convolution_and_radio_are_checked_beside_each_pipeline() {
         ("conv:f64:64", 0),
         ("fir:f32:30", 6),
         ("blur:f32:37x104", 2),
+        ("propagate:f32:16x8", 1),
+        ("propagate:f32:45x75", 1),
+        ("propagate:f64:100", 0),
         ("spectrogram:f32:100", 1),
         ("welch:f32:64", 1),
         ("channelize:f32:100", 2),
@@ -224,7 +227,7 @@ fn a_saved_report_is_drawn_by_case_if_short_and_by_size_if_long() {
     folder.succeed("bench 64 --skip cpu,textbook --mebibytes 1 --json out.json");
     let mut report = folder.json("out.json");
     report["cases"][0]["speedup_cufft"] = json!(1.5);
-    for (count, by_size) in [(27, false), (60, true)] {
+    for (count, by_size) in [(28, false), (60, true)] {
         report["cases"] = vec![report["cases"][0].clone(); count].into();
         folder.write("saved.json", report.to_string());
         folder.succeed("--device gpu:99 bench --draw saved.json --plot out.svg");
@@ -259,4 +262,10 @@ fn ptx_takes_each_kind_of_transform() {
             .map(|operation| Folder::new().succeed(&format!("ptx {operation}:64")).stdout);
     assert!(kernels.iter().all(|ptx| ptx.matches(".entry").count() == 1));
     assert_eq!(HashSet::from(kernels).len(), 10);
+}
+
+#[test]
+fn a_propagation_of_tiles_is_one_kernel() {
+    let ptx = Folder::new().succeed("ptx propagate:128x128").stdout;
+    assert_eq!(ptx.matches(".entry").count(), 1);
 }

@@ -57,10 +57,14 @@ pub fn peer_multiply(
     period: Divisor,
     units: u32,
 ) {
-    let product = |unit: u32| {
-        let ([a, b], [c, d]) = (source.read(unit), spectrum.read(period.div_rem(unit).1));
-        [a.times(c), b.times(d)]
-    };
+    let product = |unit: u32| times(source.read(unit), spectrum.read(period.div_rem(unit).1));
+    for_each(units, product, |unit, pair| target.write(unit, pair));
+}
+
+/// Multiplies the first `units` of the source by as many that follow them.
+#[kernel]
+pub fn peer_product(source: Global<Pair>, target: Global<Pair>, units: u32) {
+    let product = |unit: u32| times(source.read(unit), source.read(units + unit));
     for_each(units, product, |unit, pair| target.write(unit, pair));
 }
 
@@ -170,6 +174,11 @@ fn for_each<E: Pod>(units: u32, load: impl Fn(u32) -> E, store: impl Fn(u32, E))
             store(unit(k), held[k]);
         }
     }
+}
+
+#[inline(always)]
+fn times([a, b]: Pair, [c, d]: Pair) -> Pair {
+    [a.times(c), b.times(d)]
 }
 
 #[inline(always)]

@@ -19,7 +19,7 @@ const LARGEST_BATCH: usize = 1 << 40;
 /// The samples of a stream whose batch has not been chosen: 512 MiB of complex values in f32.
 const STREAM: usize = 1 << 26;
 const OPERATIONS: &str = "c2c, r2c, c2r, dct1 to dct4, dst1 to dst4, transpose, bitrev, \
-    conv, fir, blur, spectrogram, welch or channelize";
+    conv, fir, blur, propagate, spectrogram, welch or channelize";
 
 /// What the benchmark times, and `ptxfft ptx` prints the kernels of.
 #[derive(Clone, Debug, PartialEq)]
@@ -40,7 +40,10 @@ impl Case {
                 Transpose { rows: self.shape[0], columns: self.shape[1] }.into()
             }
             (Operation::Bitrev, None) => BitReversal { length: self.shape[0] }.into(),
-            (_, None) => self.workload(STREAM).expect("parsing checks a case").problem(),
+            (_, None) => self
+                .workload(STREAM)
+                .and_then(|workload| Ok(workload.problem()?))
+                .expect("parsing checks a case"),
         }
     }
 
@@ -107,7 +110,7 @@ impl Case {
         };
         match (self.operation, self.has_large_prime()) {
             (Operation::Transpose | Operation::Bitrev, _) => 0.0,
-            (Operation::Conv, true) => 2.0 * other,
+            (Operation::Conv | Operation::Propagate, true) => 2.0 * other,
             (operation, false) if !operation.is_signal() => smooth,
             _ => other,
         }

@@ -10,4 +10,4 @@ mod workload;
 pub use case::{Case, LATENCY, SMALL};
 pub use operation::{Operation, Precision};
 pub use selection::Selection;
-pub use workload::{BLUR_SIDE, Workload};
+pub use workload::{BLUR_SIDE, Workload, transmission_start};

@@ -9,7 +9,7 @@ use ptxfft::planner::{self, Limits};
 
 #[derive(clap::Args)]
 pub struct Selection {
-    /// Cases such as 1000, 256x64, c2c:f64:4096, r2c:1024, c2r:1024, dct2:8x8, transpose:4096x4096, bitrev:1024, conv:256x64, fir:257, blur:1080x1920, spectrogram:1024, welch:1024 or channelize:256. With a batch, as in 1024@1, each call is timed with its launch.
+    /// Cases such as 1000, 256x64, c2c:f64:4096, r2c:1024, c2r:1024, dct2:8x8, transpose:4096x4096, bitrev:1024, conv:256x64, fir:257, blur:1080x1920, propagate:128x128, spectrogram:1024, welch:1024 or channelize:256. With a batch, as in 1024@1, each call is timed with its launch.
     #[arg(value_name = "CASE")]
     cases: Vec<Case>,
 
@@ -101,10 +101,10 @@ fn the_full_suite_has_each_class_and_shards_cover_it_once() {
     assert_eq!(classes.map(|class| count(&format!("c2c:f32:{class}"))), [12, 16, 16, 11, 5, 10]);
     assert_eq!(chosen(&["r2c:tile", "64x64"], (1, 1)).len(), 8);
     assert_eq!(
-        ["conv", "spectrogram", "welch", "fir", "blur", "channelize"].map(count),
-        [8, 3, 1, 1, 1, 1]
+        ["conv", "spectrogram", "welch", "fir", "blur", "propagate", "channelize"].map(count),
+        [8, 3, 1, 1, 1, 1, 1]
     );
 
     let dealt: Vec<Case> = (1..=16).flat_map(|hand| chosen(&[], (hand, 16))).collect();
-    assert!(dealt.len() == 227 && Suite::Full.cases(0).iter().all(|case| dealt.contains(case)));
+    assert!(dealt.len() == 228 && Suite::Full.cases(0).iter().all(|case| dealt.contains(case)));
 }

@@ -8,7 +8,7 @@ use super::random;
 pub enum Suite {
     /// A few cases of each kind, in under a minute.
     Quick,
-    /// Complex transforms in both precisions and real ones in f32, of every class, convolution and radio, and small work: 227 cases.
+    /// Complex transforms in both precisions and real ones in f32, of every class, convolution and radio, and small work: 228 cases.
     Full,
     /// 60 lengths and shapes that the full suite does not have, drawn from --seed.
     Random,
@@ -16,10 +16,11 @@ pub enum Suite {
 
 const QUICK: &str = "256 1024 4096 16384 360 1001 6000 64x64 256x64 128x128 512x512 1024x1024 2048x2048 \
     1009 65536 r2c:4096 r2c:256x256 transpose:4096x4096 bitrev:16777216 f64:1024 f64:3000 f64:64x64 \
-    conv:256x64 fir:257 spectrogram:1024 welch:1024 channelize:256";
+    conv:256x64 fir:257 propagate:128x128 spectrogram:1024 welch:1024 channelize:256";
 
 const SIGNAL: &str = "conv:256 conv:1024 conv:4096 conv:8192 conv:32x32 conv:64x64 conv:128x128 conv:256x64 \
-    spectrogram:256 spectrogram:1024 spectrogram:4096 welch:1024 fir:257 blur:1080x1920 channelize:256";
+    spectrogram:256 spectrogram:1024 spectrogram:4096 welch:1024 fir:257 blur:1080x1920 channelize:256 \
+    propagate:128x128";
 
 const SMALL_WORK: &str = "1024@1 4096@1 512x512@1";
 

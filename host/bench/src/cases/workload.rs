@@ -2,9 +2,10 @@
 
 use super::operation::Operation;
 use anyhow::{Result, bail, ensure};
+use ptxfft::program::{Array, Builder, fftn, ifftn};
 use ptxfft::{
     Average, Channels, Convolution, Device, DeviceChoice, Fft, FilterBank, Format, Measure, Mode,
-    Problem, Samples, Segments, Spectra, Welch,
+    Problem, Program, Samples, Segments, Spectra, Welch,
 };
 
 /// The height and the width of the filter of `blur`.
@@ -21,6 +22,9 @@ pub enum Workload {
     Fir { taps: usize, outputs: usize },
     /// Real images with a small filter, in the mode `same`.
     Blur { shape: [usize; 2], batch: usize },
+    /// A step of a wave through a slice of matter: `ifftn(h * fftn(t * psi))`. Each item has its own wave
+    /// `psi` and transmission `t`. They share the propagator `h`, which is the spectrum of the filter.
+    Propagate { shape: Vec<usize>, batch: usize },
     /// A spectrogram, or Welch's sums.
     Spectra { spectra: Spectra, batch: usize },
     /// Items with a row of frames for each channel.
@@ -47,6 +51,9 @@ impl Workload {
                 ensure!(shape.len() == 2, "a blur has the shape ROWSxCOLUMNS");
                 Self::Blur { shape: [shape[0], shape[1]], batch }
             }
+            Operation::Propagate => {
+                Self::Propagate { batch: count(2 * shape.iter().product::<usize>()), shape }
+            }
             Operation::Spectrogram => {
                 let spectra =
                     Segments::new(length()?).overlap(0).spectra(radio(), Measure::Power)?;
@@ -61,12 +68,12 @@ impl Workload {
                 Self::Channels { batch: count(bank.frames * bank.hop()), bank }
             }
         };
-        workload.problem().layouts()?;
+        workload.problem()?.layouts()?;
         Ok(workload)
     }
 
-    pub fn problem(&self) -> Problem {
-        Problem::Convolution(match *self {
+    pub fn problem(&self) -> ptxfft::Result<Problem> {
+        Ok(Problem::Convolution(match *self {
             Self::Circular { ref shape, .. } => {
                 Convolution::new(shape.clone(), shape.clone()).mode(Mode::Circular)
             }
@@ -74,15 +81,17 @@ impl Workload {
                 Convolution::new([outputs + taps - 1], [taps]).mode(Mode::Valid)
             }
             Self::Blur { shape, .. } => Convolution::real(shape, [BLUR_SIDE; 2]).mode(Mode::Same),
-            Self::Spectra { ref spectra, .. } => return spectra.clone().into(),
-            Self::Channels { ref bank, .. } => return bank.clone().into(),
-        })
+            Self::Propagate { ref shape, .. } => return propagation(shape).map(Problem::from),
+            Self::Spectra { ref spectra, .. } => return Ok(spectra.clone().into()),
+            Self::Channels { ref bank, .. } => return Ok(bank.clone().into()),
+        }))
     }
 
     pub fn batch(&self) -> usize {
         match *self {
             Self::Circular { batch, .. }
             | Self::Blur { batch, .. }
+            | Self::Propagate { batch, .. }
             | Self::Spectra { batch, .. }
             | Self::Channels { batch, .. } => batch,
             Self::Fir { .. } => 1,
@@ -103,7 +112,9 @@ impl Workload {
     /// The numbers of a convolution's filter: white noise, which is exact in either precision.
     pub fn filter(&self) -> Vec<f64> {
         let len = match self {
-            Self::Circular { shape, .. } => 2 * shape.iter().product::<usize>(),
+            Self::Circular { shape, .. } | Self::Propagate { shape, .. } => {
+                2 * shape.iter().product::<usize>()
+            }
             Self::Fir { taps, .. } => 2 * taps,
             Self::Blur { .. } => BLUR_SIDE * BLUR_SIDE,
             Self::Spectra { .. } | Self::Channels { .. } => 0,
@@ -111,6 +122,20 @@ impl Workload {
         let mut random = fastrand::Rng::with_seed(u64::MAX);
         (0..len).map(|_| f64::from(random.f32() - 0.5)).collect()
     }
+}
+
+/// Where `t` starts in the input of a propagation, after `psi`: at the next multiple of 16 bytes in f32.
+pub fn transmission_start(shape: &[usize], batch: usize) -> usize {
+    (batch * shape.iter().product::<usize>()).next_multiple_of(2)
+}
+
+fn propagation(shape: &[usize]) -> ptxfft::Result<Program> {
+    let (program, tile) = (Builder::new(), Array::new(shape, true));
+    let psi = program.input_from(tile.clone());
+    let t = program.input_from(tile.clone());
+    let h = program.input_from(tile.clone().shared());
+    program.output_to(tile, ifftn(h * fftn(t * psi)));
+    program.build()
 }
 
 fn radio() -> Samples {

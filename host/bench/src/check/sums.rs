@@ -1,6 +1,6 @@
 //! Direct sums in f64 for some of a workload's outputs, and a result's error against them.
 
-use crate::cases::{BLUR_SIDE, Workload};
+use crate::cases::{BLUR_SIDE, Workload, transmission_start};
 use anyhow::Result;
 use ptxfft::{Complex, Real};
 use rayon::prelude::*;
@@ -23,7 +23,7 @@ pub struct Sums {
 impl Sums {
     /// `number` gives each real number of the input.
     pub fn new(workload: &Workload, number: impl Fn(usize) -> f64 + Sync) -> Result<Self> {
-        let [input, output] = workload.problem().layouts()?.map(|side| side.extent);
+        let [input, output] = workload.problem()?.layouts()?.map(|side| side.extent);
         let signal = |at: usize| match input.complex {
             true => Value::new(number(2 * at), number(2 * at + 1)),
             false => number(at).into(),
@@ -66,11 +66,11 @@ fn definition<'a>(
     let filter = workload.filter();
     let tap = move |j: usize| Value::new(filter[2 * j], filter[2 * j + 1]);
     match *workload {
-        Workload::Circular { ref shape, .. } => Box::new(move |at| {
-            let points: usize = shape.iter().product();
-            let term = |j| tap(j) * x(at / points * points + circular_difference(shape, at, j));
-            sum(points, term)
-        }),
+        Workload::Circular { ref shape, .. } => circular(shape, tap, x),
+        Workload::Propagate { ref shape, batch } => {
+            let t = transmission_start(shape, batch);
+            circular(shape, tap, move |at| x(t + at) * x(at))
+        }
         Workload::Fir { taps, .. } => {
             Box::new(move |at| sum(taps, |j| tap(j) * x(at + taps - 1 - j)))
         }
@@ -115,6 +115,18 @@ fn definition<'a>(
             })
         }
     }
+}
+
+/// The circular convolution of each item of `x` with a filter of its shape.
+fn circular<'a>(
+    shape: &'a [usize],
+    tap: impl Fn(usize) -> Value + Sync + 'a,
+    x: impl Fn(usize) -> Value + Sync + 'a,
+) -> Definition<'a> {
+    let points: usize = shape.iter().product();
+    Box::new(move |at| {
+        sum(points, |j| tap(j) * x(at / points * points + circular_difference(shape, at, j)))
+    })
 }
 
 /// The index in an array of `a − b`, which wraps along each axis.

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use bytemuck::{cast_slice, cast_slice_mut};
-use ptxfft::{Complex, Extent, Plan, Real};
+use ptxfft::{Complex, Device, DeviceChoice, Extent, Fft, Plan, Real};
 use rayon::prelude::*;
 
 /// The numbers in an item.
@@ -28,4 +28,12 @@ pub fn run<T: Real>(plan: &Plan<T>, input: &[T], output: &mut [T]) -> ptxfft::Re
         (false, true) => plan.run::<T, Complex<T>>(input, cast_slice_mut(output)),
         (false, false) => plan.run(input, output),
     }
+}
+
+/// The forward transform of one item, taken in f64 on the CPU and then rounded.
+pub fn spectrum<T: Real>(fft: Fft, signal: &[f64]) -> Result<Vec<Complex<T>>> {
+    let plan = Plan::<f64>::new(&Device::open(DeviceChoice::Cpu)?, fft)?;
+    let mut spectrum = vec![Complex::ZERO; plan.output().pitch];
+    run(&plan, signal, cast_slice_mut(&mut spectrum))?;
+    Ok(spectrum.into_iter().map(ptxfft::cast::<f64, T>).collect())
 }

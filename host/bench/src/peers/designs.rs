@@ -1,14 +1,14 @@
 //! The ways in which a user of cuFFT would do each workload. The fastest of them is the peer.
 
 use super::cufft::{Job, Spacing};
-use super::kernels::{corner, fold, multiply, power, transpose, window};
+use super::kernels::{corner, fold, multiply, power, product, transpose, window};
 use super::pipeline::{Design, Step, UNIT};
-use crate::cases::{BLUR_SIDE, Precision, Workload};
+use crate::cases::{BLUR_SIDE, Precision, Workload, transmission_start};
 use crate::data::numbers;
 use anyhow::{Result, ensure};
 use peer_kernels::SHARE;
 use ptxfft::planner::Limits;
-use ptxfft::{Channels, Complex, Device, DeviceChoice, Fft, Kind, Norm, Plan, Spectra};
+use ptxfft::{Channels, Fft, Kind, Norm, Spectra};
 
 /// Overlap-save tries so many powers of two, from the first with room for twice the overlap.
 const BLOCK_LENGTHS: u32 = 6;
@@ -21,8 +21,12 @@ pub fn of(workload: &Workload, limits: &Limits) -> Result<Vec<Design>> {
     let filter = workload.filter();
     match workload.for_cufft() {
         Workload::Circular { ref shape, batch } => {
-            ensure!(shape.len() <= 3, "it takes at most three axes");
             let steps = filtering(job(shape, batch), &filter)?.into();
+            Ok(vec![Design { name: "whole".into(), steps }])
+        }
+        Workload::Propagate { ref shape, batch } => {
+            let mut steps = vec![product(transmission_start(shape, batch))];
+            steps.extend(filtering(job(shape, batch), &filter)?);
             Ok(vec![Design { name: "whole".into(), steps }])
         }
         Workload::Fir { taps, outputs } => {
@@ -127,14 +131,10 @@ fn centring(weights: &[f64]) -> Vec<f32> {
 
 /// Forward, multiply, inverse. The filter's spectrum is ready, and has the division by N in it.
 fn filtering(forward: Job, filter: &[f64]) -> Result<[Step; 3]> {
+    ensure!(forward.shape.len() <= 3, "it takes at most three axes");
     let kind = if forward.real { Kind::Real } else { Kind::Complex };
     let fft = Fft::of(kind, forward.shape.clone()).norm(Norm::Forward);
-    let plan = Plan::<f64>::new(&Device::open(DeviceChoice::Cpu)?, fft)?;
-    let mut spectrum = vec![Complex::ZERO; plan.output().pitch];
-    numbers::run(&plan, filter, bytemuck::cast_slice_mut(&mut spectrum))?;
-    let spectrum: Vec<_> = spectrum.into_iter().map(ptxfft::cast::<f64, f32>).collect();
-
-    let product = multiply(&spectrum, forward.batch);
+    let product = multiply(&numbers::spectrum(fft, filter)?, forward.batch);
     let inverse = Job { inverse: true, spacing: None, ..forward.clone() };
     Ok([Step::Transform(forward), product, Step::Transform(inverse)])
 }

@@ -4,8 +4,8 @@ use super::pipeline::{Kernel, Step, UNIT};
 use anyhow::Result;
 use gpu_kernels::divisor::Divisor;
 use peer_kernels::{
-    Corner, SHARE, Segments, THREADS, peer_corner, peer_fold, peer_multiply, peer_power, peer_sum,
-    peer_window,
+    Corner, SHARE, Segments, THREADS, peer_corner, peer_fold, peer_multiply, peer_power,
+    peer_product, peer_sum, peer_window,
 };
 use ptxfft::planner::{self, Limits};
 use ptxfft::recipe::{Grid, Launch, Recipe};
@@ -21,6 +21,14 @@ pub fn multiply(spectrum: &[Complex<f32>], count: usize) -> Step {
     launch("multiply", [units * UNIT; 2], units, |recipe| {
         let table = recipe.add_entries(&entries);
         peer_multiply::bind(Input(0), Output(0), table, divisor(entries.len() / 2), units as u32)
+    })
+}
+
+/// Multiplies two arrays of an even length, which lie end to end.
+pub fn product(len: usize) -> Step {
+    let units = len / 2;
+    launch("product", [2 * units * UNIT, units * UNIT], units, |_| {
+        peer_product::bind(Input(0), Output(0), units as u32)
     })
 }
 

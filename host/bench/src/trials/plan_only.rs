@@ -42,7 +42,8 @@ fn plan<T: Real>(session: &Session, case: &Case, row: &mut Row) -> Result<Option
     let Session { options, device, bytes, .. } = *session;
     let workload = case.operation.is_signal().then(|| case.workload(case.points_in(bytes)));
     let workload = workload.transpose()?;
-    let own = workload.as_ref().map_or_else(|| case.problem(options.algorithm), Workload::problem);
+    let own =
+        workload.as_ref().map_or_else(|| Ok(case.problem(options.algorithm)), Workload::problem)?;
     row.batch = workload.as_ref().map_or(row.batch, Workload::batch);
     if session.json.is_some() {
         return timed::<T>(session, own, row).map(|_| row.plan_ms);

@@ -4,7 +4,7 @@
 use super::session::Session;
 use super::transform::SMALL_BATCH_POINTS;
 use super::{planning, tile};
-use crate::cases::{Case, Precision, Workload};
+use crate::cases::{Case, Precision, Workload, transmission_start};
 use crate::check::Sums;
 use crate::data::noise::Noise;
 use crate::data::{numbers, part};
@@ -19,7 +19,7 @@ use crate::timing::contender::{Contender, race};
 use anyhow::Result;
 use bytemuck::cast_slice;
 use ptxfft::planner::Limits;
-use ptxfft::{Buffer, Complex, Device, Element, Plan, Problem, Real, Sample, Stream};
+use ptxfft::{Buffer, Complex, Device, Element, Fft, Plan, Problem, Real, Sample, Stream};
 use rayon::prelude::*;
 
 pub fn measure<T: Real>(
@@ -36,7 +36,7 @@ pub fn measure<T: Real>(
     };
     row.batch = whole.batch();
     [row.bytes, row.copy_bytes] = traffic::<T>(&whole)?;
-    let plan = planning::timed::<T>(session, workload.problem(), row)?;
+    let plan = planning::timed::<T>(session, workload.problem()?, row)?;
     let plan = &with_filter(device, plan, workload)?;
     let scratch = plan.scratch_bytes(workload.batch()) as f64;
     row.scratch_over_data =
@@ -52,7 +52,7 @@ pub fn measure<T: Real>(
 
 /// Makes the plans that [`measure`] makes besides the case's own.
 pub fn plan_others<T: Real>(device: &Device, case: &Case, workload: &Workload) -> Result<()> {
-    if let Problem::Convolution(convolution) = workload.problem() {
+    if let Problem::Convolution(convolution) = workload.problem()? {
         Plan::<T>::new(device, Problem::FilterSpectrum(convolution))?;
     }
     if let Some(card) = device.card() {
@@ -69,7 +69,7 @@ pub fn plan_others<T: Real>(device: &Device, case: &Case, workload: &Workload) -
 
 /// The bytes of the input, and of the output.
 fn sizes<T>(workload: &Workload) -> Result<[usize; 2]> {
-    Ok(workload.problem().layouts()?.map(|side| {
+    Ok(workload.problem()?.layouts()?.map(|side| {
         let number = side.extent.format.map_or(size_of::<T>(), |format| format.bytes());
         side.extent.len_of(workload.batch()) * side.extent.parts() * number
     }))
@@ -81,13 +81,14 @@ fn traffic<T>(workload: &Workload) -> Result<[usize; 2]> {
     let samples = input / size_of::<Complex<i8>>();
     Ok(match workload {
         Workload::Spectra { .. } => [input + output, 2 * samples * size_of::<Complex<T>>()],
+        Workload::Propagate { .. } => [2 * input + output; 2],
         _ => [input + output; 2],
     })
 }
 
 /// A convolution's plan with its filter's spectrum ready, or any other as it is.
 fn with_filter<T: Real>(device: &Device, plan: Plan<T>, workload: &Workload) -> Result<Plan<T>> {
-    let Problem::Convolution(convolution) = workload.problem() else { return Ok(plan) };
+    let Problem::Convolution(convolution) = workload.problem()? else { return Ok(plan) };
     let filter: Vec<T> = workload.filter().into_iter().map(T::narrow).collect();
     let mut spectrum = numbers::zeros(2 * plan.operand_len())?;
     numbers::run(
@@ -132,6 +133,9 @@ impl<T: Real> Trial<'_, T> {
     fn run(&self, noise: &mut Noise<T>, row: &mut Row) -> Result<()> {
         let (extent, device) = (self.plan.input(), self.device);
         let len = extent.len_of(self.workload.batch());
+        if let Workload::Propagate { ref shape, batch } = *self.workload {
+            return self.propagate(shape, batch, noise, row);
+        }
         if extent.format.is_some() {
             let byte = |number: &T| (256.0 * number.widen()) as i8;
             let bytes: Vec<i8> = noise.numbers(2 * len)?.par_iter().map(byte).collect();
@@ -150,6 +154,30 @@ impl<T: Real> Trial<'_, T> {
         }
     }
 
+    /// A pipeline takes `psi` and `t` in one buffer, and our plan in two.
+    fn propagate(
+        &self,
+        shape: &[usize],
+        batch: usize,
+        noise: &mut Noise<T>,
+        row: &mut Row,
+    ) -> Result<()> {
+        let Self { device, stream, plan, workload, .. } = *self;
+        let (len, t_start) = (plan.output().len_of(batch), transmission_start(shape, batch));
+        let numbers = noise.numbers(2 * (t_start + len))?;
+        let sums = self.sums(|at| numbers[at].widen())?;
+        let values = cast_slice::<T, Complex<T>>(numbers);
+        let (psi, t) = (device.upload(&values[..len])?, device.upload(&values[t_start..])?);
+        let h = device.upload(&numbers::spectrum::<T>(Fft::new(shape), &workload.filter())?)?;
+
+        let mut scratch = plan.scratch(batch)?;
+        let ours = Contender::<Complex<T>>::new(device, len, |output| {
+            let arguments = plan.arguments().input(&psi).input(&t).input(&h).output(output);
+            Ok(arguments.scratch(&mut scratch).enqueue(stream)?)
+        })?;
+        self.compete(ours, &noise.buffer::<Complex<T>>(t_start + len)?, &sums, noise, row)
+    }
+
     /// Those for our result, and for a pipeline's.
     fn sums(&self, number: impl Fn(usize) -> f64 + Sync) -> Result<[Sums; 2]> {
         let (ours, theirs) = (Sums::new(self.workload, &number)?, self.workload.for_cufft());
@@ -160,12 +188,24 @@ impl<T: Real> Trial<'_, T> {
     fn run_on<I: Sample, O: Element<Real = T>>(
         &self,
         input: &Buffer<I>,
+        sums: &[Sums; 2],
+        noise: &mut Noise<T>,
+        row: &mut Row,
+    ) -> Result<()> {
+        let ours = Contender::<O>::of(self.device, self.stream, self.plan, input)?;
+        self.compete(ours, input, sums, noise, row)
+    }
+
+    /// Times our plan beside a copy and each pipeline, which takes `input`, and checks them all.
+    fn compete<I: Sample, O: Element<Real = T>>(
+        &self,
+        mut ours: Contender<O>,
+        input: &Buffer<I>,
         [sums, peer_sums]: &[Sums; 2],
         noise: &mut Noise<T>,
         row: &mut Row,
     ) -> Result<()> {
         let Self { device, stream, case, .. } = *self;
-        let mut ours = Contender::<O>::of(device, stream, self.plan, input)?;
         let timed = device.card().is_some();
         let source =
             noise.buffer::<T>(if timed { row.copy_bytes / 2 / size_of::<T>() } else { 1 })?;

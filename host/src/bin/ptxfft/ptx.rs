@@ -8,7 +8,7 @@ use std::io::Write;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Such as 1000, 256x64, c2c:f64:4096, r2c:1024, dct2:8x8, conv:256x64 or welch:1024.
+    /// Such as 1000, 256x64, c2c:f64:4096, r2c:1024, dct2:8x8, conv:256x64, propagate:128x128 or welch:1024.
     case: Case,
 
     /// The kind of card to plan for.
