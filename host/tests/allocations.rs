@@ -4,6 +4,7 @@
 //! refused allocation needed. So every allocation that sets a new peak is refused once, and rustfft must
 //! plan within what was reserved for it. One that cannot fail gracefully aborts this process.
 
+use ptxfft::program::{Builder, rfft};
 use ptxfft::{
     Average, Complex, Convolution, Device, DeviceChoice, Error, Fft, Filter, Kind, Measure, Mode,
     Plan, Problem, Real, Result, Samples, Segments, Type, Welch,
@@ -207,5 +208,22 @@ fn a_long_convolution_takes_far_less_than_its_signal() {
             let (budget, ()) = squeeze(|| filter.run(&signal, &mut result));
             assert!(budget < size_of_val(&*signal) / 4, "{budget} bytes for {shape:?}");
         }
+    });
+}
+
+#[test]
+fn what_passes_between_the_tasks_of_a_program_does_not_grow_with_the_batch() {
+    const LEN: usize = 1 << 14;
+    alone(|device| {
+        let p = Builder::new();
+        let power = rfft(p.input::<f32>([LEN])).abs_squared();
+        p.output::<f32>((power / power.max([0])).sum([0]));
+        let plan = Plan::<f32>::new(device, p.build().unwrap()).unwrap();
+        let budget = |batch| {
+            let (signals, mut results) = (vec![1.0f32; batch * LEN], vec![0.0f32; batch]);
+            squeeze(|| plan.run(&signals, &mut results)).0
+        };
+        assert!(budget(1) > 0);
+        assert_eq!(budget(64), budget(1));
     });
 }

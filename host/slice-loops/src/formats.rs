@@ -63,12 +63,12 @@ fn both<A, B>(convert: impl Fn(A) -> B) -> impl Fn([A; 2]) -> [B; 2] {
 #[inline(always)]
 fn read<N: Pod, V: Pod>(array: &[N], run: Run, values: &mut [V], convert: impl Fn(N) -> V) {
     if run.is_dense() {
-        let elements = &array[run.place as usize..][..run.len];
-        for (value, &element) in values[run.number..][..run.len].iter_mut().zip(elements) {
-            *value = convert(element);
-        }
+        convert_all(&array[run.place as usize..], &mut values[run.number..][..run.len], convert);
     } else if (run.stride, run.step) == (0, 1) {
-        values[run.number..][..run.len].fill(convert(array[run.place as usize]));
+        let repeated = convert(array[run.place as usize]);
+        for value in &mut values[run.number..][..run.len] {
+            *value = repeated;
+        }
     } else {
         for (place, number) in run.elements() {
             values[number] = convert(array[place as usize]);
@@ -79,13 +79,18 @@ fn read<N: Pod, V: Pod>(array: &[N], run: Run, values: &mut [V], convert: impl F
 #[inline(always)]
 fn write<N: Pod, V: Pod>(array: &mut [N], run: Run, values: &[V], convert: impl Fn(V) -> N) {
     if run.is_dense() {
-        let elements = &mut array[run.place as usize..][..run.len];
-        for (element, &value) in elements.iter_mut().zip(&values[run.number..][..run.len]) {
-            *element = convert(value);
-        }
+        convert_all(&values[run.number..], &mut array[run.place as usize..][..run.len], convert);
     } else {
         for (place, number) in run.elements() {
             array[place as usize] = convert(values[number]);
         }
+    }
+}
+
+#[inline(always)]
+fn convert_all<A: Pod, B>(source: &[A], target: &mut [B], convert: impl Fn(A) -> B) {
+    let source = &source[..target.len()];
+    for k in 0..target.len() {
+        target[k] = convert(source[k]);
     }
 }

@@ -2,6 +2,11 @@
 //!
 //! This is a crate of its own so that they are always vectorised, and compiled once without debug checks.
 
+#![allow(
+    clippy::needless_range_loop,
+    reason = "with no link-time optimisation, `zip` stays a call"
+)]
+
 mod formats;
 mod run;
 mod sums;

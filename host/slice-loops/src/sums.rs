@@ -4,7 +4,7 @@ use gpu_kernels::reduce::{Partial, SUM};
 use gpu_std::Real;
 use multiversion::multiversion;
 
-/// The sums that a long run is dealt to in turn, so that their additions overlap. It is a power of two.
+/// The sums that a long run is dealt to in turn, so that their additions overlap.
 const LANES: usize = 16;
 
 /// Some sums. Those of `f32` terms are precise enough to lose nothing.
@@ -31,13 +31,12 @@ pub fn add_along<T: Real>(sums: &mut [f64], lost: &mut [f64], parts: usize, runs
             add_row(&mut lanes, &mut lanes_lost, row);
         }
         add_row(&mut lanes, &mut lanes_lost, rest);
-        let mut halve = |half: usize| {
+        for half in [LANES / 2, LANES / 4, LANES / 8] {
             for lane in 0..half {
-                let (term, term_lost) = (lanes[half + lane], lanes_lost[half + lane]);
-                join::<T>(&mut lanes[lane], &mut lanes_lost[lane], term, term_lost);
+                let (other, other_lost) = (lanes[half + lane], lanes_lost[half + lane]);
+                join::<T>(&mut lanes[lane], &mut lanes_lost[lane], other, other_lost);
             }
-        };
-        (1..LANES.ilog2()).for_each(|level| halve(LANES >> level));
+        }
         for lane in 0..2 {
             let at = element * parts + lane.min(parts - 1);
             join::<T>(&mut sums[at], &mut lost[at], lanes[lane], lanes_lost[lane]);
@@ -47,8 +46,9 @@ pub fn add_along<T: Real>(sums: &mut [f64], lost: &mut [f64], parts: usize, runs
 
 #[inline(always)]
 fn add_row<T: Real>(sums: &mut [f64], lost: &mut [f64], row: &[T]) {
-    for ((sum, lost), term) in sums.iter_mut().zip(lost).zip(row) {
-        join::<T>(sum, lost, term.widen(), -0.0);
+    let (sums, lost) = (&mut sums[..row.len()], &mut lost[..row.len()]);
+    for k in 0..row.len() {
+        join::<T>(&mut sums[k], &mut lost[k], row[k].widen(), -0.0);
     }
 }
 

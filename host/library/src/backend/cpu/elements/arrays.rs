@@ -8,8 +8,8 @@ use super::stripes::Stripes;
 use crate::backend::run::{List, Run};
 use crate::host_memory::Aligned;
 use crate::planner::task::{Access, Source};
-use crate::{Real, Result};
-use bytemuck::cast_slice;
+use crate::{Complex, Real, Result};
+use bytemuck::{bytes_of, cast_slice};
 use gpu_kernels::sample::Encoding;
 use gpu_std::stage::{Buffer, TableId};
 use rustfft_nd::Stop;
@@ -90,7 +90,7 @@ impl<'s, 't, T: Real> Arrays<'s, 't, T> {
         region.zip_in_parallel(PIECE, &[], values, &|piece, _, values| {
             let mut in_place = self.targets.first().map(Stripes::pen);
             for_each_run(piece, &access.index, &access.bounds, &mut |run, is_inside| match bytes {
-                _ if !is_inside => clear(access.complex, run, values),
+                _ if !is_inside => repeat(T::zero().into(), access.complex, run, values),
                 Some(bytes) => T::gather(numbers, bytes, run, values),
                 None => (in_place.as_mut().expect("the input lies in the only target"))
                     .follow(run, |bytes, run| T::gather(numbers, bytes, run, values)),
@@ -120,10 +120,10 @@ impl<'s, 't, T: Real> Arrays<'s, 't, T> {
     }
 }
 
-/// Makes the values of a run 0.
-pub fn clear<T: Real>(complex: bool, run: slice_loops::Run, values: &mut [T]) {
-    let (zeros, run) = ([T::zero(); 2], slice_loops::Run { place: 0, stride: 0, ..run });
-    T::gather(Numbers { encoding: own_encoding::<T>(), complex }, cast_slice(&zeros), run, values);
+/// Makes each of a run's values this one, or its real part.
+pub fn repeat<T: Real>(value: Complex<T>, complex: bool, run: slice_loops::Run, values: &mut [T]) {
+    let run = slice_loops::Run { place: 0, stride: 0, ..run };
+    T::gather(Numbers { encoding: own_encoding::<T>(), complex }, bytes_of(&value), run, values);
 }
 
 fn numbers<T: Real>(access: &Access) -> Numbers {

@@ -1,6 +1,6 @@
 //! Evaluates an [`Expression`] over a region, a term at a time for each block of it.
 
-use super::arrays::{Arrays, clear};
+use super::arrays::{Arrays, repeat};
 use super::parts;
 use super::pool::Lease;
 use super::region::{PIECE, Region};
@@ -8,7 +8,6 @@ use super::runs::for_each_run;
 use crate::backend::run::List;
 use crate::planner::task::{Access, Expression, Index, Operation, Term, TermId};
 use crate::{Complex, Real, Result, cast};
-use bytemuck::cast_slice_mut;
 use gpu_kernels::maps::Map;
 use slice_loops::Run;
 use smallvec::{SmallVec, smallvec};
@@ -223,7 +222,7 @@ fn compute<T: Real>(
             results.copy_from_slice(&operands[0].values[..results.len()]);
             for_each_run(region, &Index::default(), bounds, &mut |run, is_inside| {
                 if !is_inside {
-                    clear(complex, run, results);
+                    repeat(T::zero().into(), complex, run, results);
                 }
             });
         }
@@ -242,7 +241,8 @@ fn compute<T: Real>(
 }
 
 fn fill<T: Real>(values: &mut [T], complex: bool, value: Complex<T>) {
-    if complex { cast_slice_mut(values).fill(value) } else { values.fill(value.re) }
+    let len = values.len() / parts(complex);
+    repeat(value, complex, Run { place: 0, stride: 0, number: 0, step: 1, len }, values);
 }
 
 impl<T> Deref for Values<'_, T> {

@@ -52,6 +52,14 @@ impl Region {
         Self { spans }
     }
 
+    /// The same elements, with its longest span as the fastest.
+    pub fn longest_last(mut self) -> Self {
+        if let Some(longest) = (0..self.spans.len()).max_by_key(|&span| self.spans[span].len) {
+            self.spans[longest..].rotate_left(1);
+        }
+        self
+    }
+
     pub fn spans(&self) -> &[Span] {
         &self.spans
     }

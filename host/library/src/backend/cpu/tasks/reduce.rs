@@ -27,6 +27,8 @@ pub struct Reducing {
     outputs: Region,
     reduced: Region,
     goes_along: bool,
+    /// Whether it goes across, though too few outputs are neighbours for a run.
+    is_narrow: bool,
     /// The most outputs that are taken at once, and the most elements of each in a segment.
     abreast: usize,
     segment: usize,
@@ -51,12 +53,14 @@ impl Reducing {
             outputs,
             reduced,
             goes_along,
+            is_narrow: !goes_along && neighbours < LEAST_ACROSS,
             abreast,
             segment,
         }
     }
 
-    fn write<T: Real>(&self, arrays: &Arrays<T>, outputs: &Region) -> Result<()> {
+    fn write<T: Real>(&self, arrays: &Arrays<T>, outputs: Region) -> Result<()> {
+        let outputs = &if self.is_narrow { outputs.longest_last() } else { outputs };
         let partials = self.partials(arrays, outputs, &self.reduced, 0)?;
         for (number, (Reducer { target, .. }, partials)) in
             self.reducers.iter().zip(partials).enumerate()
@@ -125,7 +129,7 @@ impl<T: Real> Step<T> for Reducing {
         let arrays = Arrays::new(sources, targets.into_iter().zip(accesses))?;
         let most = (SHARE / self.reduced.count()).clamp(self.abreast, PIECE);
         Region::items(sources.items).by(&self.outputs).in_parallel(most, &|piece| {
-            piece.parts(self.abreast).try_for_each(|outputs| self.write(&arrays, &outputs))
+            piece.parts(self.abreast).try_for_each(|outputs| self.write(&arrays, outputs))
         })
     }
 }

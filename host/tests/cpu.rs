@@ -1,0 +1,109 @@
+//! The CPU back end on arrays so large that it cuts them into pieces, stripes and segments.
+
+use ptxfft::program::{Array, Builder, Reduction, Transform, fft, ifft};
+use ptxfft::{Complex, Device, DeviceChoice, Fft, Kind, Plan, Problem};
+
+type C = Complex<f64>;
+
+fn plan(problem: impl Into<Problem>) -> Plan<f64> {
+    Plan::new(&Device::open(DeviceChoice::Cpu).unwrap(), problem).unwrap()
+}
+
+fn noise(len: usize) -> Vec<C> {
+    let mut random = fastrand::Rng::with_seed(1);
+    (0..len).map(|_| C::new(random.f64() - 0.5, random.f64() - 0.5)).collect()
+}
+
+fn on_threads<R: Send>(count: usize, work: impl FnOnce() -> R + Send) -> R {
+    rayon::ThreadPoolBuilder::new().num_threads(count).build().unwrap().install(work)
+}
+
+#[track_caller]
+fn assert_close(found: &[C], expected: &[C]) {
+    let worst = found.iter().zip(expected).map(|(a, b)| (a - b).norm()).fold(0.0, f64::max);
+    assert!(found.len() == expected.len() && worst < 1e-11, "{worst}");
+}
+
+/// Each is `[before, reduced, after]`: long, short, across many outputs, across few, and along with gaps.
+const REDUCED: [[usize; 3]; 6] =
+    [[1, 600_011, 1], [700, 33, 1], [9000, 3, 1], [2, 1100, 600], [900, 5, 3], [1, 270_001, 2]];
+
+/// One item's results, from its elements in a row for each.
+fn by_rows(item: &[f64], [_, reduced, after]: [usize; 3], of: impl Fn(&[f64]) -> f64) -> Vec<f64> {
+    let row = |slab: &[f64], at| Vec::from_iter(slab[at..].iter().step_by(after).copied());
+    let slabs = item.chunks(reduced * after);
+    slabs.flat_map(|slab| (0..after).map(|at| of(&row(slab, at))).collect::<Vec<_>>()).collect()
+}
+
+fn reduce(how: Reduction, shape: [usize; 3], items: &[f64], threads: usize) -> Vec<f64> {
+    let p = Builder::new();
+    p.output::<f64>(p.input::<f64>(shape).reduce(how, [1]));
+    let (plan, mut results) = (plan(p.build().unwrap()), vec![0.0; items.len() / shape[1]]);
+    on_threads(threads, || plan.run(items, &mut results)).unwrap();
+    results
+}
+
+#[test]
+fn reductions_of_whole_numbers_are_exact_and_find_the_first_extreme() {
+    for shape in REDUCED {
+        let item =
+            Vec::from_iter(noise(shape.iter().product()).iter().map(|z| (z.re * 4e5).round()));
+        let greatest = |row: &[f64]| row.iter().copied().fold(f64::MIN, f64::max);
+        let place = |row: &[f64], of: f64| row.iter().position(|&x| x == of).unwrap() as f64;
+        let check = |how, of: &dyn Fn(&[f64]) -> f64| {
+            assert!(reduce(how, shape, &item, 3) == by_rows(&item, shape, of), "{how:?} {shape:?}");
+        };
+        check(Reduction::Sum, &|row| row.iter().sum());
+        check(Reduction::Max, &greatest);
+        check(Reduction::ArgMax, &|row| place(row, greatest(row)));
+    }
+}
+
+#[test]
+fn a_sum_has_the_same_bits_in_any_batch_and_on_any_threads() {
+    for shape in REDUCED {
+        let count: usize = shape.iter().product();
+        let items = Vec::from_iter(noise(3 * count).iter().map(|z| z.re * (60.0 * z.im).exp()));
+        let alone = reduce(Reduction::Sum, shape, &items[2 * count..], 1);
+        assert!(reduce(Reduction::Sum, shape, &items, 4).ends_with(&alone), "{shape:?}");
+    }
+}
+
+#[test]
+fn cores_write_interleaved_places_of_one_output() {
+    let (rows, columns) = (301, 250);
+    let x = noise(2 * rows * columns);
+    for axes in [vec![0], vec![1], vec![0, 1]] {
+        let (fft, mut plain) = (Fft::new([rows, columns]).axes(axes), x.clone());
+        plan(fft.clone()).run_in_place(&mut plain).unwrap();
+        let (transposing, mut turned) = (plan(fft.output_strides([-1, rows as isize])), x.clone());
+        on_threads(4, || transposing.run(&x, &mut turned)).unwrap();
+        let place = |k: usize| {
+            let (item, row, column) = (k / (rows * columns), k / columns % rows, k % columns);
+            (item * columns + column) * rows + rows - 1 - row
+        };
+        assert_close(&Vec::from_iter((0..x.len()).map(|k| turned[place(k)])), &plain);
+    }
+}
+
+#[test]
+fn pieces_run_in_place_and_leave_the_gaps() {
+    let (rows, columns, pitch) = (400, 120, 125);
+    let array = || Array::of::<C>([rows, columns]).strides([pitch as isize, 1]);
+    let down = || Transform::new(Kind::Complex, [0]);
+    for way in 0..3 {
+        let p = Builder::new();
+        let doubled = 2.0 * p.input_from(array());
+        let result = match way {
+            0 => doubled,
+            1 => ifft(fft(doubled)),
+            _ => doubled.transform(down()).transform(down().inverse()),
+        };
+        p.output_to(array(), result);
+        let (plan, mut data) = (plan(p.build().unwrap()), noise(2 * rows * pitch));
+        let doubled = |(k, &z): (usize, &C)| if k % pitch < columns { 2.0 * z } else { z };
+        let expected = Vec::from_iter(data.iter().enumerate().map(doubled));
+        on_threads(4, || plan.run_in_place(&mut data)).unwrap();
+        assert_close(&data, &expected);
+    }
+}
