@@ -324,22 +324,3 @@ pub fn join_parts<T: Real>(
         target.write(thread::index_1d(), total.get());
     }
 }
-
-/// Copies filters of so many `reals` to where they are an operand: complex values, of which the last may be half
-/// used. Every second number is multiplied by `sign`, which conjugates a complex filter if it is −1.
-#[kernel(T = [f32, f64])]
-pub fn copy_taps<T: Real>(
-    source: Table<T>,
-    target: Global<Complex<T>>,
-    reals: u64,
-    values: Divisor,
-    sign: T,
-    batch: u64,
-) {
-    let (item, value) = values.div_rem_wide(thread::index_1d());
-    if item < batch {
-        let at = item * reals + 2 * value;
-        let second = if 2 * value + 1 < reals { source.read(at + 1) } else { T::zero() };
-        target.write(thread::index_1d(), Complex::new(source.read(at), second * sign));
-    }
-}

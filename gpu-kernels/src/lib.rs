@@ -13,16 +13,13 @@
 //! | [`transfer`] | Loads and stores, for device memory and shared memory |
 //! | [`cluster`] | Passing values among the blocks of a cluster |
 //! | [`real`] | The post-processing that makes a real transform out of a complex one of half its length |
-//! | [`spectra`] | Windows, polyphase filters, powers and their totals |
+//! | [`polyphase`] | The filter of a filter bank |
 //! | [`maps`] | The element-wise functions of a program |
 //! | [`sample`] | Storing a value in another format |
 //! | [`pointwise`] | Arithmetic on one value |
 //! | [`integer`] | The index arithmetic of views |
 //! | [`reduce`] | Sums and extremes, in a fixed order |
 //! | [`direct`] | Convolution by direct sums |
-//! | [`phase`] | Phase correlation, and telling a bin from rounding |
-//! | [`extract`] | One channel out of a stream |
-//! | [`overlap_add`] | Joining the segments of an inverse short-time transform |
 //! | [`oscillator`] | A shift in frequency, with an exact phase |
 //! | [`weight`] | A product with a table, for a user's pipeline |
 //!
@@ -36,15 +33,13 @@ pub mod butterfly;
 pub mod cluster;
 pub mod direct;
 pub mod divisor;
-pub mod extract;
 pub mod integer;
 pub mod layout;
 pub mod maps;
 pub mod number;
 pub mod oscillator;
-pub mod overlap_add;
-pub mod phase;
 pub mod pointwise;
+pub mod polyphase;
 pub mod radix2;
 pub mod real;
 pub mod record;
@@ -52,7 +47,6 @@ pub mod reduce;
 pub mod roots;
 pub mod sample;
 pub mod seek;
-pub mod spectra;
 pub mod summation;
 pub mod transfer;
 pub mod transpose;

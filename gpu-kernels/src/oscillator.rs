@@ -17,7 +17,7 @@ pub fn rotate<T: Real>(advance: u64, start: u64) {
 
 /// `exp(-2πi·phase/2^64)`. The nearest quarter of a turn is taken out as an integer.
 #[inline(always)]
-pub fn rotation(phase: u64) -> Complex<f64> {
+fn rotation(phase: u64) -> Complex<f64> {
     let quarters = phase.wrapping_add(1 << 61) >> 62;
     let angle = phase.wrapping_sub(quarters << 62) as i64 as f64 * (TAU / (1u128 << 64) as f64);
     let Complex { re: cos, im: sin } = cis(angle, Angles::Moderate);

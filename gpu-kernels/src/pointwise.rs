@@ -41,12 +41,6 @@ pub fn multiply<T: Real>(table: Table<Complex<T>>, step: i64) {
     value::set(value::get().times(table.read(cursor::position_plus(step))));
 }
 
-/// Multiplies the value by the element `step` past the cursor's index: a filter's spectrum.
-#[kernel(T = [f32, f64])]
-pub fn multiply_element<T: Real>(array: Table<Complex<T>>, step: i64) {
-    value::set(value::get().times(array.read(cursor::plus(step))));
-}
-
 /// Multiplies the value by a root whose angle grows evenly with its position. The table has the root
 /// for the cursor's position, and `further` is the root from there to this value.
 #[kernel(T = [f32, f64])]

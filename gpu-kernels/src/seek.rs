@@ -56,20 +56,6 @@ pub fn seek_start(start: u64, pitch: i64) {
     cursor::set_index(cursor::index() + (start.wrapping_mul(pitch as u64) % START_MODULUS) as i64);
 }
 
-/// Moves the index on.
-#[kernel]
-pub fn step_on(step: i64) {
-    cursor::set_index(cursor::index().wrapping_add(step));
-}
-
-/// Sets the position to that of this thread's line across an image: within its block, and of that block.
-#[kernel]
-pub fn seek_across(within: Subtransforms, blocks: Subtransforms) {
-    cursor::set_position(
-        within.of(cursor::line()) + blocks.of(cursor::line()) * blocks.subtransform_step,
-    );
-}
-
 /// Finds an index in shared memory.
 #[kernel]
 pub fn seek_shared(mapping: ThreadMapping, layout: SharedLayout) {

@@ -318,28 +318,6 @@ pub fn set_integer(slot: usize, integer: i64) {
 }
 
 #[inline(always)]
-pub fn get_total<T: Real>() -> T {
-    if size_of::<T>() == 4 {
-        let total: f32;
-        carry!("mov.b32 {}, %total32_slot0;", out(reg32) total);
-        cast(total)
-    } else {
-        let total: f64;
-        carry!("mov.b64 {}, %total64_slot0;", out(reg64) total);
-        cast(total)
-    }
-}
-
-#[inline(always)]
-pub fn set_total<T: Real>(total: T) {
-    if size_of::<T>() == 4 {
-        carry!("mov.b32 %total32_slot0, {};", in(reg32) cast::<T, f32>(total));
-    } else {
-        carry!("mov.b64 %total64_slot0, {};", in(reg64) cast::<T, f64>(total));
-    }
-}
-
-#[inline(always)]
 pub fn get_lap() -> u32 {
     let lap: u32;
     carry!("mov.b32 {}, %lap;", out(reg32) lap);

@@ -63,15 +63,3 @@ pub fn set_all<T: Real, const N: usize>(values: [Complex<T>; N]) {
         body::set_value(slot, value);
     }
 }
-
-/// The real number that lies beside this stage's value, for a total that outlasts it.
-#[inline(always)]
-pub fn total<T: Real>() -> T {
-    body::get_total()
-}
-
-/// Replaces the real number that lies beside this stage's value.
-#[inline(always)]
-pub fn set_total<T: Real>(total: T) {
-    body::set_total(total);
-}

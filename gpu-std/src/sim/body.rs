@@ -163,17 +163,6 @@ pub fn set_integer(slot: usize, integer: i64) {
     checked(|block| block.slot(slot).map(|(_, held)| held.integer = Some(integer)));
 }
 
-pub fn get_total<T: Real>() -> T {
-    checked(|block| {
-        let (slot, held) = block.slot(0)?;
-        held.total.map(T::narrow).ok_or(Cause::UnwrittenValue { slot })
-    })
-}
-
-pub fn set_total<T: Real>(total: T) {
-    checked(|block| block.slot(0).map(|(_, held)| held.total = Some(total.widen())));
-}
-
 /// A part of the current thread's cursor, which a stage must have set.
 #[inline]
 pub(super) fn cursor<F>(field: impl FnOnce(&Cursor) -> Option<F>) -> F {

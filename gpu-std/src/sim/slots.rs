@@ -54,7 +54,6 @@ pub struct Slot {
     /// Zero until the value is written.
     value_size: u8,
     pub integer: Option<i64>,
-    pub total: Option<f64>,
 }
 
 impl Slot {

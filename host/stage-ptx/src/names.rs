@@ -23,7 +23,7 @@ impl Carried {
     /// How often a loop has run.
     pub const LAP: Self = Self::new("%lap", 32, None);
 
-    const ALL: [Self; 13] = [
+    const ALL: [Self; 11] = [
         Self::SHARED,
         Self::ROOM,
         Self::POSITION,
@@ -33,10 +33,8 @@ impl Carried {
         Self::new("%integer_slot", 64, Some(0)),
         Self::new("%re32_slot", 32, Some(0)),
         Self::new("%im32_slot", 32, Some(0)),
-        Self::new("%total32_slot", 32, Some(0)),
         Self::new("%re64_slot", 64, Some(0)),
         Self::new("%im64_slot", 64, Some(0)),
-        Self::new("%total64_slot", 64, Some(0)),
     ];
 
     const fn new(name: &'static str, bits: u32, slot: Option<u32>) -> Self {

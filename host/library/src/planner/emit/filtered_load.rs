@@ -6,8 +6,8 @@ use crate::Real;
 use crate::planner::kernel::{Dimension, Indexing, Lines, Taps};
 use crate::recipe::Step;
 use gpu_kernels::divisor::Divisor;
+use gpu_kernels::polyphase::{add_tap, seek_branch};
 use gpu_kernels::sample::Encoding;
-use gpu_kernels::spectra::{add_tap, seek_branch};
 
 /// The taps are added in the order of the samples.
 pub fn filtered_load<T: Real>(transfer: Transfer, indexing: &Indexing, taps: &Taps) -> Vec<Step> {

@@ -8,9 +8,8 @@ use super::options::Method;
 use super::spectral::{Order, Spectral};
 use super::{overlap_save, whole};
 use crate::fork::in_parallel;
-use crate::planner::estimate;
 use crate::planner::solvers::transform::round_trip::factors;
-use crate::planner::{Limits, has_radices};
+use crate::planner::{Limits, estimate, has_radices};
 use crate::program::Interleaving;
 use crate::{Error, Real, Result};
 use gpu_kernels::butterfly::butterfly;
@@ -54,7 +53,9 @@ pub fn cheapest<'a, T: Real>(
 fn orders(operands: &Operands, blocks: &[Blocks], capacity: u32) -> impl Iterator<Item = Order> {
     let natural =
         interleaving(operands, blocks, capacity).map_or(Order::Natural, Order::Interleaved);
-    [natural].into_iter().chain(columns_first(operands, blocks, capacity))
+    [natural]
+        .into_iter()
+        .chain(may_transpose(operands, blocks, capacity).then_some(Order::Transposed))
 }
 
 /// If the last axis to be transformed is too long for a block, the operand lies as its sub-transforms read it.
@@ -68,11 +69,10 @@ fn interleaving(operands: &Operands, blocks: &[Blocks], capacity: u32) -> Option
     Some(Interleaving { axis: geometry.axis, count, room })
 }
 
-/// A complex tile may take either axis first. If a thread then takes a whole row, the operand is
-/// transposed, so that neighbouring threads read neighbours.
-fn columns_first(operands: &Operands, blocks: &[Blocks], capacity: u32) -> Option<Order> {
-    let [column, row] = <[Blocks; 2]>::try_from(blocks).ok()?.map(|blocks| blocks.length);
-    let is_tile = column * row <= capacity as usize && has_radices(column * row);
-    let order = Order::ColumnsFirst { transposed: butterfly::R.contains(&row) };
-    (is_tile && !operands.are_real()).then_some(order)
+/// A complex tile may take its rows last. If a thread then takes a whole one, neighbouring threads read
+/// neighbours in a transposed operand.
+fn may_transpose(operands: &Operands, blocks: &[Blocks], capacity: u32) -> bool {
+    let [Blocks { length: column, .. }, Blocks { length: row, .. }] = *blocks else { return false };
+    let is_tile = column * row <= capacity as usize && has_radices(column);
+    is_tile && butterfly::R.contains(&row) && !operands.are_real()
 }

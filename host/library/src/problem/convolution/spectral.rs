@@ -16,15 +16,15 @@ pub struct Spectral<'a> {
     pub repeats_signal: bool,
 }
 
-/// The order in which the axes are transformed, and that in which the operand lies.
+/// How the operand lies in memory.
 #[derive(Clone, Copy, Debug)]
 pub enum Order {
-    /// The axes go from the fastest to the slowest, and the operand is in C order.
+    /// C order.
     Natural,
     /// The same, but its slowest axis lies as the four-step algorithm leaves it.
     Interleaved(Interleaving),
-    /// Of two axes the slower goes first. The operand then has that one as its fastest, if it is `transposed`.
-    ColumnsFirst { transposed: bool },
+    /// The slower of two axes is its fastest.
+    Transposed,
 }
 
 impl Spectral<'_> {
@@ -63,10 +63,7 @@ impl Spectral<'_> {
         p.build()
     }
 
-    fn transform(&self, mut axes: Vec<usize>) -> Transform {
-        if let Order::ColumnsFirst { .. } = self.order {
-            axes.reverse();
-        }
+    fn transform(&self, axes: Vec<usize>) -> Transform {
         Transform::new(if self.operands.are_real() { Kind::Real } else { Kind::Complex }, axes)
     }
 
@@ -91,10 +88,8 @@ impl Spectral<'_> {
         let array = Array::new(bins.clone(), true);
         match self.order {
             Order::Interleaved(interleaving) => array.interleaved(interleaving),
-            Order::ColumnsFirst { transposed: true } => {
-                array.strides(strides_with_fastest(&bins, slowest))
-            }
-            _ => array,
+            Order::Transposed => array.strides(strides_with_fastest(&bins, slowest)),
+            Order::Natural => array,
         }
     }
 
