@@ -3,7 +3,7 @@
 //! A multiprocessor is held back by the slowest of three things: device memory, its own arithmetic
 //! and exchanges, and the wait for a block's loads when too few other blocks are there to fill it.
 //!
-//! The constants are fitted to what `host/examples/survey.rs` measured on an H200, so that the schedule
+//! The constants are fitted to what `host/bench/src/survey.rs` measured on an H200, so that the schedule
 //! with the least cost is fast. docs/measuring.md has the method. A cost is no promise of a time.
 
 mod arithmetic;
