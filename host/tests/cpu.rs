@@ -107,3 +107,38 @@ fn pieces_run_in_place_and_leave_the_gaps() {
         assert_close(&data, &expected);
     }
 }
+
+#[test]
+fn shared_taps_slide_over_frames_of_each_kind() {
+    for (taps, hop, frames) in [(33, 3, 700), (700, 700, 5), (270_001, 9, 2)] {
+        let len = (frames - 1) * hop + taps;
+        let (x, h) = (noise(2 * len), Vec::from_iter(noise(taps).iter().map(|z| z / 64.0)));
+        for kinds in [[false, false], [false, true], [true, false], [true, true]] {
+            let p = Builder::new();
+            let array = |len, complex| {
+                if complex { Array::of::<C>([len]) } else { Array::of::<f64>([len]) }
+            };
+            let samples = p.input_from(array(len, kinds[0])).frames(0, taps, hop);
+            let weights = p.input_from(array(taps, kinds[1]).shared());
+            let products = match kinds {
+                [true, false] => samples.scale(weights),
+                [false, true] => weights.scale(samples),
+                _ => weights * samples,
+            };
+            p.output::<C>(products.sum([1]));
+
+            let (plan, mut found) = (plan(p.build().unwrap()), vec![C::ZERO; 2 * frames]);
+            let reals = [&x, &h].map(|all| Vec::from_iter(all.iter().map(|z| z.re)));
+            let run = plan.arguments();
+            let run = if kinds[0] { run.input(&x[..]) } else { run.input(&reals[0][..]) };
+            let run = if kinds[1] { run.input(&h[..]) } else { run.input(&reals[1][..]) };
+            run.output(&mut found[..]).run().unwrap();
+            let taken = |z: C, complex| if complex { z } else { z.re.into() };
+            let sum = |k: usize| {
+                let pairs = x[k / frames * len + k % frames * hop..].iter().zip(&h);
+                pairs.map(|(&x, &h)| taken(x, kinds[0]) * taken(h, kinds[1])).sum()
+            };
+            assert_close(&found, &Vec::from_iter((0..2 * frames).map(sum)));
+        }
+    }
+}

@@ -8,10 +8,12 @@
 )]
 
 mod formats;
+mod products;
 mod run;
 mod sums;
 
 pub use formats::Numbers;
+pub use products::Factors;
 pub use run::Run;
 pub use sums::Sums;
 
@@ -28,6 +30,9 @@ pub trait Loops: Sized {
 
     /// Adds a run of equal length for each element, which has so many `parts` and a sum for each.
     fn add_along(sums: Sums, parts: usize, runs: &[Self]);
+
+    /// Adds `Σ taps[j]·samples[k·hop + j]` to each element k, which is complex if either factor is.
+    fn add_products(sums: Sums, taps: Factors<Self>, samples: Factors<Self>, hop: usize);
 }
 
 macro_rules! loops {
@@ -52,6 +57,11 @@ macro_rules! loops {
             #[inline(never)]
             fn add_along(sums: Sums, parts: usize, runs: &[Self]) {
                 sums::add_along(sums.rounded, sums.lost, parts, runs);
+            }
+
+            #[inline(never)]
+            fn add_products(sums: Sums, taps: Factors<Self>, samples: Factors<Self>, hop: usize) {
+                products::add_products(sums, taps, samples, hop);
             }
         }
     )*};

@@ -54,7 +54,7 @@ fn add_row<T: Real>(sums: &mut [f64], lost: &mut [f64], row: &[T]) {
 
 /// Adds another sum of terms of type `T`. Adding a loss of −0 costs nothing.
 #[inline(always)]
-fn join<T>(sum: &mut f64, lost: &mut f64, other: f64, other_lost: f64) {
+pub(crate) fn join<T>(sum: &mut f64, lost: &mut f64, other: f64, other_lost: f64) {
     if size_of::<T>() < size_of::<f64>() {
         return *sum += other;
     }

@@ -14,6 +14,7 @@ use gpu_kernels::sample::Encoding;
 use gpu_std::stage::{Buffer, TableId};
 use rustfft_nd::Stop;
 use slice_loops::Numbers;
+use std::ops::Deref;
 
 /// What all tasks and items of a run share.
 pub struct Common<'a, T> {
@@ -39,6 +40,12 @@ pub struct Sources<'a, T> {
 pub struct Arrays<'s, 't, T> {
     pub sources: Sources<'s, T>,
     targets: List<Stripes<'t>>,
+}
+
+/// The values of a region, in its order. A complex one takes two places.
+pub enum Values<'a, T> {
+    Borrowed(&'a [T]),
+    Owned(Lease<'a, T>),
 }
 
 impl<'a, T: Real> Common<'a, T> {
@@ -85,6 +92,16 @@ impl<'s, 't, T: Real> Arrays<'s, 't, T> {
         Ok(Self { sources, targets: targets.into_iter().map(striped).collect::<Result<_>>()? })
     }
 
+    /// Those that an access finds over a region. They are copied only if they must be.
+    pub fn values(&self, access: &Access, region: &Region) -> Result<Values<'s, T>> {
+        if let Some(values) = self.sources.borrow(access, region) {
+            return Ok(Values::Borrowed(values));
+        }
+        let mut values = self.sources.common.lease(region.count() * access.parts() as usize)?;
+        self.read(access, region, &mut values)?;
+        Ok(Values::Owned(values))
+    }
+
     pub fn read(&self, access: &Access, region: &Region, values: &mut [T]) -> Result<()> {
         let (bytes, numbers) = (self.sources.bytes(access.source), numbers::<T>(access));
         region.zip_in_parallel(PIECE, &[], values, &|piece, _, values| {
@@ -117,6 +134,17 @@ impl<'s, 't, T: Real> Arrays<'s, 't, T> {
             });
             Ok(self.sources.common.stop.check()?)
         })
+    }
+}
+
+impl<T> Deref for Values<'_, T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        match self {
+            Self::Borrowed(values) => values,
+            Self::Owned(values) => values,
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Evaluates an [`Expression`] over a region, a term at a time for each block of it.
 
-use super::arrays::{Arrays, repeat};
+use super::arrays::{Arrays, Values, repeat};
 use super::parts;
 use super::pool::Lease;
 use super::region::{PIECE, Region};
@@ -11,7 +11,6 @@ use crate::{Complex, Real, Result, cast};
 use gpu_kernels::maps::Map;
 use slice_loops::Run;
 use smallvec::{SmallVec, smallvec};
-use std::ops::Deref;
 
 /// The most elements of a block. A few terms' values stay in L1, and outweigh finding their runs.
 pub const BLOCK: usize = 2048;
@@ -22,12 +21,6 @@ pub struct Evaluator {
     /// That of each term, and how many there are.
     registers: Vec<usize>,
     count: usize,
-}
-
-/// The values of a region, in its order. A complex one takes two places.
-pub enum Values<'a, T> {
-    Borrowed(&'a [T]),
-    Owned(Lease<'a, T>),
 }
 
 /// The values of an expression's terms over one block.
@@ -83,19 +76,12 @@ impl Evaluator {
         held: Values<'a, T>,
     ) -> Result<Values<'a, T>> {
         let Term { operation, complex, .. } = self.expression.result();
-        let lease = || arrays.sources.common.lease(region.count() * parts(*complex));
         let mut results = match operation {
             Operation::Held => return Ok(held),
-            Operation::Read(access) => match arrays.sources.borrow(access, region) {
-                Some(values) => return Ok(Values::Borrowed(values)),
-                None => lease()?,
-            },
-            _ => lease()?,
+            Operation::Read(access) => return arrays.values(access, region),
+            _ => arrays.sources.common.lease(region.count() * parts(*complex))?,
         };
         region.zip_in_parallel(PIECE, &held, &mut results, &|piece, held, mut results| {
-            if let Operation::Read(access) = operation {
-                return arrays.read(access, piece, results);
-            }
             self.for_each_block(arrays, piece, held, &mut |block| {
                 let own = results.split_off_mut(..block.result().len());
                 own.expect("the blocks fill the piece").copy_from_slice(block.result());
@@ -243,15 +229,4 @@ fn compute<T: Real>(
 fn fill<T: Real>(values: &mut [T], complex: bool, value: Complex<T>) {
     let len = values.len() / parts(complex);
     repeat(value, complex, Run { place: 0, stride: 0, number: 0, step: 1, len }, values);
-}
-
-impl<T> Deref for Values<'_, T> {
-    type Target = [T];
-
-    fn deref(&self) -> &[T] {
-        match self {
-            Self::Borrowed(values) => values,
-            Self::Owned(values) => values,
-        }
-    }
 }

@@ -8,8 +8,8 @@ mod runs;
 mod stage;
 mod stripes;
 
-pub use arrays::{Arrays, Common, Sources};
-pub use evaluator::{BLOCK, Evaluator, Values};
+pub use arrays::{Arrays, Common, Sources, Values};
+pub use evaluator::{BLOCK, Evaluator};
 pub use pool::Lease;
 pub use region::{PIECE, Region};
 

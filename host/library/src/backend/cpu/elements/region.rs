@@ -64,6 +64,10 @@ impl Region {
         &self.spans
     }
 
+    pub fn span(&self, variable: Variable) -> Option<&Span> {
+        self.spans.iter().find(|span| span.variable == variable)
+    }
+
     pub fn count(&self) -> usize {
         self.spans.iter().map(|span| span.len).product()
     }

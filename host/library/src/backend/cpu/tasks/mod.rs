@@ -6,6 +6,7 @@ mod map;
 mod partials;
 mod plain;
 mod reduce;
+mod sliding;
 mod step;
 mod sums;
 

@@ -5,6 +5,7 @@ use crate::program::Reduction;
 use crate::{Complex, Real};
 use gpu_kernels::reduce::{GREATEST, LEAST, Partial, SUM};
 use slice_loops::{Loops, Sums};
+use std::ops::Range;
 
 /// For each real number of the outputs, a sum and what rounding took from it, or an extreme and its place.
 pub struct Partials {
@@ -29,7 +30,7 @@ impl Partials {
     /// Takes rows with an element for each output. The first row is at this place along the reduced axes.
     pub fn take_across<T: Real>(&mut self, rows: &[T], first: usize) {
         if self.reduction.adds() {
-            return T::add_across(self.sums(), rows);
+            return T::add_across(self.sums(0..self.values.len()), rows);
         }
         for (place, row) in (first..).zip(rows.chunks(self.values.len())) {
             for (output, element) in row.iter().enumerate() {
@@ -42,7 +43,7 @@ impl Partials {
     pub fn take_along<T: Real>(&mut self, runs: &[T], first: usize) {
         if self.reduction.adds() {
             let parts = self.parts;
-            return T::add_along(self.sums(), parts, runs);
+            return T::add_along(self.sums(0..self.values.len()), parts, runs);
         }
         for (output, run) in runs.chunks(runs.len() / self.values.len()).enumerate() {
             for (place, element) in (first..).zip(run) {
@@ -55,7 +56,7 @@ impl Partials {
     pub fn join(&mut self, others: &Self) {
         if self.reduction.adds() {
             self.extras.iter_mut().zip(&others.extras).for_each(|(lost, other)| *lost += other);
-            return f64::add_across(self.sums(), &others.values);
+            return f64::add_across(self.sums(0..self.values.len()), &others.values);
         }
         for (output, (&extreme, &place)) in others.values.iter().zip(&others.extras).enumerate() {
             self.compare(output, extreme, place);
@@ -84,8 +85,9 @@ impl Partials {
         }
     }
 
-    fn sums(&mut self) -> Sums<'_> {
-        Sums { rounded: &mut self.values, lost: &mut self.extras }
+    /// Those of some of the real numbers, if the reduction adds.
+    pub fn sums(&mut self, numbers: Range<usize>) -> Sums<'_> {
+        Sums { rounded: &mut self.values[numbers.clone()], lost: &mut self.extras[numbers] }
     }
 
     fn give<T: Real>(&self, results: &mut [T], result: impl Fn(f64, f64) -> f64) {

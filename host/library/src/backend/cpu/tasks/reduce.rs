@@ -4,6 +4,7 @@
 //! **along** its elements where they are many and the fastest, and else **across** many outputs at once.
 
 use super::partials::Partials;
+use super::sliding::Sliding;
 use super::step::Step;
 use crate::backend::cpu::elements::{Arrays, BLOCK, Evaluator, PIECE, Region, Sources, parts};
 use crate::backend::run::List;
@@ -23,6 +24,8 @@ const SHARE: usize = LIGHTNESS * PIECE;
 pub struct Reducing {
     evaluator: Evaluator,
     reducers: Vec<Reducer>,
+    /// Takes the place of the evaluator where it can.
+    sliding: Option<Sliding>,
     /// The outputs of an item, and the elements of each.
     outputs: Region,
     reduced: Region,
@@ -35,13 +38,15 @@ pub struct Reducing {
 }
 
 impl Reducing {
-    pub fn new(Reduce { shape, axes, expression, reducers }: &Reduce) -> Self {
+    pub fn new(reduce @ Reduce { shape, axes, expression, reducers }: &Reduce) -> Self {
         let outputs = Region::axes(shape, (0..shape.len()).filter(|axis| !axes.contains(axis)));
         let reduced = Region::axes(shape, axes.iter().copied());
         let fastest = axes.iter().rfind(|&&axis| shape[axis] > 1);
         let neighbours: usize = fastest.map_or(1, |&axis| shape[axis + 1..].iter().product());
         let goes_along = reduced.count() >= LEAST_ALONG && neighbours < LEAST_ACROSS;
+        let sliding = Sliding::of(reduce).filter(|_| goes_along);
         let (abreast, segment) = match goes_along {
+            true if sliding.is_some() => ((SHARE / reduced.count()).clamp(1, MOST_ACROSS), SHARE),
             true => ((BLOCK / reduced.count()).max(1), SHARE),
             false => (MOST_ACROSS, SHARE / MOST_ACROSS),
         };
@@ -50,6 +55,7 @@ impl Reducing {
         Self {
             evaluator,
             reducers: reducers.clone(),
+            sliding,
             outputs,
             reduced,
             goes_along,
@@ -106,6 +112,9 @@ impl Reducing {
         let empty =
             |it: &Reducer| Partials::new(it.reduction, terms[it.term].complex, outputs.count());
         let mut all: Vec<_> = self.reducers.iter().map(empty).collect();
+        if let Some(sliding) = &self.sliding {
+            return sliding.add(arrays, outputs, reduced, &mut all[0]).map(|()| all);
+        }
         let region = if self.goes_along { outputs.by(reduced) } else { reduced.by(outputs) };
         let take = if self.goes_along { Partials::take_along } else { Partials::take_across };
         self.evaluator.for_each_block(arrays, &region, &[], &mut |block| {
