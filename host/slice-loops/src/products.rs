@@ -1,13 +1,11 @@
 //! The sums of a filter that slides over some samples. Its products are taken in `f64`, and never stored.
 
-use crate::sums::{Sums, join};
+use crate::sums::{LANES, Sums, join};
 use gpu_std::Real;
 use multiversion::multiversion;
 
-/// The products of each kind that are summed side by side, and how many are summed plainly before
-/// their sum joins the others'.
-const LANES: usize = 4;
-const RUN: usize = 64 * LANES;
+/// The taps whose products are summed plainly, before their sum joins the others'.
+const RUN: usize = 512;
 
 /// Real or complex values.
 #[derive(Clone, Copy)]
@@ -37,10 +35,16 @@ fn slide<T: Real, const A: usize, const B: usize>(
     samples: &[T],
     hop: usize,
 ) {
-    let (taps, samples, parts) = (taps.as_chunks::<A>().0, samples.as_chunks::<B>().0, A.max(B));
+    let parts = A.max(B);
     for output in 0..sums.len() / parts {
-        for (number, taps) in taps.chunks(RUN).enumerate() {
-            let total = dot(taps, &samples[output * hop + number * RUN..][..taps.len()]);
+        for (number, taps) in taps.chunks(RUN * A).enumerate() {
+            let samples = &samples[(output * hop + number * RUN) * B..];
+            let [even, odd] = dot::<T, A, B, 0>(taps, samples);
+            let total = match (A, B) {
+                (1, 1) => [even + odd, 0.0],
+                (2, 2) => [even - odd, dot::<T, A, B, 1>(taps, samples).iter().sum()],
+                _ => [even, odd],
+            };
             for part in 0..parts {
                 let at = output * parts + part;
                 join::<T>(&mut sums[at], &mut lost[at], total[part], -0.0);
@@ -49,34 +53,32 @@ fn slide<T: Real, const A: usize, const B: usize>(
     }
 }
 
-/// The real and the imaginary part of the sum of the products.
+/// Multiplies number by number, and sums the even and the odd products. A real factor meets both parts of a
+/// complex one, and with a `SWAP` of 1 a sample's parts change places.
 #[inline(always)]
-fn dot<T: Real, const A: usize, const B: usize>(taps: &[[T; A]], samples: &[[T; B]]) -> [f64; 2] {
-    let mut lanes = [[[0.0; LANES]; B]; A];
-    let mut add = |lane: usize, tap: [T; A], sample: [T; B]| {
-        for a in 0..A {
-            for b in 0..B {
-                lanes[a][b][lane] += tap[a].widen() * sample[b].widen();
-            }
-        }
+fn dot<T: Real, const A: usize, const B: usize, const SWAP: usize>(taps: &[T], samples: &[T]) -> [f64; 2] {
+    let (parts, mut lanes) = (A.max(B), [0.0; LANES]);
+    let (per_row, count) = (LANES / parts, taps.len() / A);
+    let samples = &samples[..count * B];
+    let product = |taps: &[T], samples: &[T], lane: usize| {
+        taps[lane * A / parts].widen() * samples[(lane * B / parts) ^ SWAP].widen()
     };
-    let ((taps, last_taps), (samples, last_samples)) =
-        (taps.as_chunks::<LANES>(), samples.as_chunks::<LANES>());
-    for row in 0..taps.len() {
+    for row in 0..count / per_row {
+        let (taps, samples) = (&taps[row * per_row * A..][..per_row * A], &samples[row * per_row * B..][..per_row * B]);
         for lane in 0..LANES {
-            add(lane, taps[row][lane], samples[row][lane]);
+            lanes[lane] += product(taps, samples, lane);
         }
     }
-    for k in 0..last_taps.len() {
-        add(0, last_taps[k], last_samples[k]);
-    }
-    let mut total = [0.0; 2];
-    for a in 0..A {
-        for b in 0..B {
-            let sum: f64 = lanes[a][b].iter().sum();
-            // Two imaginary parts make a real one, times i² = −1.
-            total[(a + b) % 2] += if a + b == 2 { -sum } else { sum };
+    for half in [LANES / 2, LANES / 4, LANES / 8] {
+        for lane in 0..half {
+            lanes[lane] += lanes[half + lane];
         }
     }
-    total
+    let (mut even, mut odd) = (lanes[0], lanes[1]);
+    for k in count / per_row * per_row..count {
+        let (tap, sample) = (&taps[k * A..][..A], &samples[k * B..][..B]);
+        even += product(tap, sample, 0);
+        odd += if parts == 2 { product(tap, sample, 1) } else { 0.0 };
+    }
+    [even, odd]
 }

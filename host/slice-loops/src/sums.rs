@@ -5,7 +5,7 @@ use gpu_std::Real;
 use multiversion::multiversion;
 
 /// The sums that a long run is dealt to in turn, so that their additions overlap.
-const LANES: usize = 16;
+pub(crate) const LANES: usize = 16;
 
 /// Some sums. Those of `f32` terms are precise enough to lose nothing.
 pub struct Sums<'a> {
