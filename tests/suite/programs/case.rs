@@ -18,6 +18,8 @@ const MOST_MAGNITUDE: f64 = 1e15;
 pub struct Case {
     pub precision: Precision,
     pub batch: usize,
+    /// The number of a candidate to take, with any schedules, as a measured plan might.
+    pub runner_up: Option<usize>,
     pub nodes: Vec<Node>,
     /// Each with the number of its node.
     pub outputs: Vec<(Storage, usize)>,
@@ -32,7 +34,7 @@ pub struct Node {
 
 impl Case {
     pub fn new(precision: Precision, batch: usize) -> Self {
-        Self { precision, batch, nodes: Vec::new(), outputs: Vec::new() }
+        Self { precision, batch, runner_up: None, nodes: Vec::new(), outputs: Vec::new() }
     }
 
     /// The steps of a program that has no stages, with noise for its inputs and scalars.
@@ -158,7 +160,7 @@ fn step_of(program: &Program, id: usize, precision: Precision) -> Step {
 
 impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(f, "{} items in {:?}", self.batch, self.precision)?;
+        writeln!(f, "{} items in {:?}, runner-up {:?}", self.batch, self.precision, self.runner_up)?;
         for (id, Node { step, operands, expected }) in self.nodes.iter().enumerate() {
             writeln!(f, "{id:4} {:?} = {step:?} of {operands:?}", expected.shape)?;
         }

@@ -6,7 +6,8 @@ use super::run::Run;
 use super::storage::{Storage, rounded};
 use crate::support::{DEVICE, Precision, cause};
 use ptxfft::program::Builder;
-use ptxfft::{Device, Format, Plan, Program, Real};
+use ptxfft::{Device, Format, Plan, Program, Real, Result, planner};
+use fastrand::Rng;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// The program that a function adds to a new builder.
@@ -47,8 +48,7 @@ pub fn failure(case: &Case, device: &Device) -> Option<String> {
 
 fn check_in<T: Real>(case: &Case, device: &Device) {
     let program = case.program();
-    let plan_on =
-        |device| Plan::<T>::new(device, program.clone()).unwrap_or_else(|e| panic!("{e}"));
+    let plan_on = |device| plan::<T>(&program, case.runner_up, device).unwrap_or_else(|error| panic!("{error}"));
     let plan = plan_on(device);
     let results = Run::default().results(case, device, &plan);
     for ((storage, id), bytes) in case.outputs.iter().zip(&results) {
@@ -76,6 +76,18 @@ fn check_in<T: Real>(case: &Case, device: &Device) {
         let simulated = Run::default().results(case, &simulator, &plan_on(&simulator));
         assert!(simulated == results, "other bits from the simulator");
     }
+}
+
+fn plan<T: Real>(program: &Program, runner_up: Option<usize>, device: &Device) -> Result<Plan<T>> {
+    let (Some(choice), Some(limits)) = (runner_up, device.limits()) else {
+        return Plan::new(device, program.clone());
+    };
+    let candidate = planner::candidate::<T>(&program.clone().into(), &limits, choice)?.unwrap();
+    let mut random = Rng::with_seed(choice as u64);
+    let any = |kernel| random.choice(planner::ranked::<T>(kernel, &limits, 6)).unwrap().1;
+    let schedules: Vec<_> = candidate.kernels().iter().map(any).collect();
+    // SAFETY: the planner wrote the recipe, and runs are in place only where the program allows it.
+    unsafe { Plan::from_recipe(device, candidate.recipe::<T>(&schedules, &limits)) }
 }
 
 /// Describes the first element of an output that no value within its bound is stored as.

@@ -46,7 +46,7 @@ impl Run {
     pub fn results<T: Real>(self, case: &Case, device: &Device, plan: &Plan<T>) -> Vec<Vec<u8>> {
         let (batch, plan) =
             (case.batch - self.first_item, plan.starting_at(self.first_item as u64));
-        let before = self.memory(case, &plan);
+        let before = self.memory(case);
         let mut after = before.clone();
         match device.card().is_some() && !self.on_host {
             true => after.run_on_card(case, device, &plan, batch),
@@ -67,8 +67,8 @@ impl Run {
         results.collect()
     }
 
-    fn memory<T: Real>(self, case: &Case, plan: &Plan<T>) -> Memory {
-        let mut random = Rng::with_seed(self.seed);
+    fn memory(self, case: &Case) -> Memory {
+        let (program, mut random) = (case.program(), Rng::with_seed(self.seed));
         let mut place = |storage: &Storage, batch: Vec<u8>| {
             let skipped = self.first_item * storage.pitch * storage.element_bytes();
             Guarded::new(&batch[skipped..], random.usize(..4) * storage.element_bytes())
@@ -81,7 +81,7 @@ impl Run {
 
         let (mut homes, mut free) = (Vec::new(), 0..outputs.len());
         for (number, input) in inputs.iter().enumerate() {
-            let home = free.clone().find(|&to| self.in_place && plan.runs_in_place(number, to));
+            let home = free.clone().find(|&to| self.in_place && program.runs_in_place(number, to));
             if let Some(output) = home {
                 (outputs[output], free.start) = (input.clone(), output + 1);
             }

@@ -129,7 +129,7 @@ impl Step {
                 reference::map(kept, &[&product], epsilon)
             }
             Self::Transform(ref transform, length) => {
-                reference::transform(transform, of[0], length, epsilon)
+                reference::transform(transform, of[0], length, precision)
             }
             Self::Reduce(reduction, ref axes) => reference::reduce(reduction, of[0], axes, epsilon),
             Self::Slice { axis, ref range, step } => {

@@ -9,12 +9,12 @@ use crate::programs::step::{Numbers, Step};
 use crate::support::Precision;
 use fastrand::Rng;
 use ptxfft::program::{Map, Reduction, Transform};
-use ptxfft::{Direction, Kind};
+use ptxfft::{Direction, Kind, Type};
 
 /// Adds to the node with this number, and returns the node to go on from.
 type Move = fn(&mut Draw, usize) -> usize;
 
-const MOVES: [Move; 12] = [
+const MOVES: [Move; 13] = [
     Draw::views,
     Draw::views,
     Draw::map,
@@ -26,6 +26,7 @@ const MOVES: [Move; 12] = [
     Draw::chain,
     Draw::meeting,
     Draw::reduction,
+    Draw::fold,
     Draw::fork,
 ];
 
@@ -38,9 +39,13 @@ struct Draw {
 
 pub fn any_case(seed: u64) -> Case {
     let mut random = Rng::with_seed(seed);
-    let points = 2f64.powf(3.0 + 9.0 * random.f64()) as usize;
+    // A few are large enough to fill a card's blocks, and the CPU's pieces.
+    let is_large = seed % 16 == 15;
+    let bits = if is_large { 13.0 + 3.0 * random.f64() } else { 3.0 + 10.0 * random.f64().sqrt() };
+    let points = bits.exp2() as usize;
     let batch = random.usize(2..=(2000 / points).clamp(2, 70));
-    let case = Case::new(random.choice(Precision::BOTH).unwrap(), batch);
+    let mut case = Case::new(random.choice(Precision::BOTH).unwrap(), batch);
+    case.runner_up = (random.u8(..4) == 0).then(|| random.usize(..4));
     // With few kinds of move, a program has many of each.
     let moves: Vec<_> = (0..random.usize(2..=8)).map(|_| random.choice(MOVES).unwrap()).collect();
     let (shape, complex) = (arrays::shape(&mut random, points), random.bool());
@@ -50,7 +55,7 @@ pub fn any_case(seed: u64) -> Case {
         .flatten()
         .next()
         .unwrap();
-    for _ in 0..draw.random.usize(1..=7) {
+    for _ in 0..draw.random.usize(1..=if is_large { 3 } else { 7 }) {
         let next = draw.pick(&moves);
         last = draw.attempt(|draw| next(draw, last)).unwrap_or(last);
     }
@@ -148,12 +153,24 @@ impl Draw {
         if self.case.expected(id).complex { self.apply(map, &[id]) } else { id }
     }
 
+    /// How many times as large a view may make a node.
+    fn growth(&self, id: usize) -> usize {
+        (2 * self.points / self.case.expected(id).count()).clamp(1, 4)
+    }
+
     fn views(&mut self, id: usize) -> usize {
         (0..self.pick(&[1, 1, 2, 3, 4])).fold(id, |id, _| {
-            let dense = self.case.expected(id);
-            let growth = (2 * self.points / dense.count()).clamp(1, 4);
-            let view = steps::view(&mut self.random, &dense.shape, growth);
-            self.case.add(view, &[id])
+            let (shape, growth) = (self.shape(id), self.growth(id));
+            self.case.add(steps::view(&mut self.random, &shape, growth), &[id])
+        })
+    }
+
+    /// Sometimes pads, cuts or shifts along a transform's axes, which its load or its store then does.
+    fn edges(&mut self, id: usize, axes: &[usize]) -> usize {
+        let some = &axes[..if self.one_in(3) { self.random.usize(1..=axes.len()) } else { 0 }];
+        some.iter().rev().fold(id, |id, &axis| {
+            let (whole, growth) = (self.shape(id)[axis], self.growth(id));
+            self.case.add(steps::view_along(&mut self.random, axis, whole, growth), &[id])
         })
     }
 
@@ -210,14 +227,23 @@ impl Draw {
         self.case.add(Step::Weigh(arrays::numbers(&mut self.random, period, true)), &[id])
     }
 
+    fn any_transform(&mut self, id: usize) -> Transform {
+        steps::transform(&mut self.random, self.case.expected(id).shape.len())
+    }
+
     fn transform(&mut self, id: usize) -> usize {
-        let transform = steps::transform(&mut self.random, &self.case.expected(id).shape);
-        self.transformed(id, transform, None)
+        let transform = self.any_transform(id);
+        let operand = self.edges(id, &transform.axes);
+        let result = self.transformed(operand, transform.clone(), None);
+        self.edges(result, &transform.axes)
     }
 
     /// An inverse real transform gets `length`, or else any.
-    fn transformed(&mut self, mut id: usize, transform: Transform, length: Option<usize>) -> usize {
+    fn transformed(&mut self, mut id: usize, mut transform: Transform, length: Option<usize>) -> usize {
         let shape = self.shape(id);
+        if transform.kind == Kind::Cosine(Type::I) && transform.axes.iter().any(|&axis| shape[axis] == 1) {
+            transform.kind = Kind::Sine(Type::I);
+        }
         let axis = transform.halved_axis().filter(|_| transform.gives_reals());
         let length =
             axis.and_then(|axis| length.or(steps::real_length(&mut self.random, shape[axis])));
@@ -229,8 +255,9 @@ impl Draw {
 
     /// Two to five transforms that mostly go there and back along the same axes, with work between them.
     fn chain(&mut self, mut id: usize) -> usize {
+        let mut transform = self.any_transform(id);
+        id = self.edges(id, &transform.axes);
         let shape = self.shape(id);
-        let mut transform = steps::transform(&mut self.random, &shape);
         let length =
             transform.halved_axis().filter(|_| !transform.gives_reals()).map(|axis| shape[axis]);
         id = self.transformed(id, transform.clone(), length);
@@ -250,14 +277,14 @@ impl Draw {
             }
             id = self.transformed(id, transform.clone(), length);
         }
-        id
+        self.edges(id, &transform.axes)
     }
 
     /// The same transform of two arrays, joined as in a correlation.
     fn meeting(&mut self, id: usize) -> usize {
         let (shape, complex) = (self.shape(id), self.case.expected(id).complex);
         let (transform, other) =
-            (steps::transform(&mut self.random, &shape), self.input(&shape, complex));
+            (self.any_transform(id), self.input(&shape, complex));
         let length = transform.halved_axis().map(|axis| shape[axis]);
         let [first, second] = [id, other].map(|id| self.transformed(id, transform.clone(), length));
         let conjugate = self.apply(Map::Conjugate, &[first]);
@@ -271,7 +298,7 @@ impl Draw {
 
     /// A reduction, which may go on to meet its own operand.
     fn reduction(&mut self, id: usize) -> usize {
-        let reduction = self.pick(&steps::REDUCTIONS);
+        let reduction = if self.one_in(4) { Reduction::Sum } else { self.pick(&steps::REDUCTIONS) };
         let axes = steps::axes(&mut self.random, self.case.expected(id).shape.len());
         let id = if reduction.adds() { id } else { self.real(id) };
         let reduced = self.case.add(Step::Reduce(reduction, axes.clone()), &[id]);
@@ -282,6 +309,15 @@ impl Draw {
                 .fold(id, |id, less| self.apply(Map::Subtract, &[id, less]));
         }
         if self.one_in(3) { self.join(id, reduced) } else { reduced }
+    }
+
+    /// A transform along one axis, and a reduction along others that can ride on it.
+    fn fold(&mut self, id: usize) -> usize {
+        let mut transform = self.any_transform(id);
+        transform.axes.truncate(1);
+        let transformed = self.transformed(id, transform, None);
+        let weighed = self.product(transformed);
+        self.reduction(weighed)
     }
 
     /// Two paths from one node, which meet again.

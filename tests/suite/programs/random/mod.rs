@@ -12,7 +12,7 @@ use crate::support::{
 };
 use draw::any_case;
 use fastrand::Rng;
-use ptxfft::planner::Limits;
+use ptxfft::planner::{self, Limits};
 use ptxfft::program::{Map, Transform};
 use ptxfft::{Device, Format, Program};
 use rayon::prelude::*;
@@ -30,13 +30,20 @@ pub fn any_program(seed: u64) -> (Program, Precision) {
     (case.program(), case.precision)
 }
 
-/// The device under test, mostly with small blocks. The simulator also stands for other cards.
-fn any_device(seed: u64) -> Device {
+/// Those of any card, mostly with small blocks.
+fn any_limits(seed: u64) -> Limits {
     let mut random = Rng::with_seed(!seed);
     let card = if random.bool() { Limits::SM_90 } else { random.choice(CARDS).unwrap() };
-    let is_simulator = DEVICE.card().is_none() && DEVICE.limits().is_some();
-    let device = if is_simulator { Device::simulator(card) } else { DEVICE.clone() };
-    device.with_shared_cap(random.choice([1, 1, 2, 4, 4, 8, 16, 256]).unwrap() << 10)
+    let cap = random.choice([1, 1, 2, 4, 4, 8, 16, 256, 256]).unwrap() << 10;
+    Limits { shared_per_block: card.shared_per_block.min(cap), ..card }
+}
+
+/// The device under test, with as much of those limits as it can take on.
+fn any_device(seed: u64) -> Device {
+    match DEVICE.card().is_none() && DEVICE.limits().is_some() {
+        true => Device::simulator(any_limits(seed)),
+        false => DEVICE.with_shared_cap(any_limits(seed).shared_per_block),
+    }
 }
 
 fn check_seeds(seeds: impl IntoIterator<Item = u64>) {
@@ -88,5 +95,23 @@ fn the_default_sample_has_every_operation_and_format() {
     for reduction in steps::REDUCTIONS {
         let is_it = |step| matches!(step, &Step::Reduce(of, _) if of == reduction);
         assert!(steps.iter().any(is_it), "{reduction:?}");
+    }
+}
+
+#[test]
+fn the_default_sample_has_every_kind_of_launch_and_cut() {
+    let (mut explained, mut in_place) = (String::new(), 0);
+    for seed in 0..PARTS * PART {
+        let (program, _) = any_program(seed);
+        in_place += usize::from(program.runs_in_place(0, 0));
+        let limits = any_limits(seed);
+        explained += &planner::plan::<f32>(&program.into(), &limits).unwrap().explanation.to_string();
+    }
+    assert!(in_place >= 10, "{in_place} run in place");
+    let launches = ["rows_", "columns_", "tile_", "cluster_", "map [", "reduce ["];
+    let cuts = ["other blocks", "several ways", "share its", "meets", "pads or", "another order", "when it ends"];
+    for words in launches.into_iter().chain(cuts) {
+        println!("{words} {}", explained.matches(words).count());
+        assert!(explained.contains(words), "no launch has `{words}`");
     }
 }

@@ -41,6 +41,9 @@ fn simpler(case: &Case) -> Vec<Case> {
             change(&|case| renumber(case, |used| if used == id { operand } else { used }));
         }
     }
+    if case.runner_up.is_some() {
+        change(&|case| case.runner_up = None);
+    }
     if case.batch > 2 {
         change(&|case| case.batch = 2);
     }
@@ -51,7 +54,7 @@ fn simpler(case: &Case) -> Vec<Case> {
 fn evaluated(case: &Case) -> Case {
     let (used, mut old) = (case.used(), case.clone());
     renumber(&mut old, |id| used[..id].iter().filter(|&&is_used| is_used).count());
-    let mut new = Case { outputs: old.outputs, ..Case::new(case.precision, case.batch) };
+    let mut new = Case { nodes: Vec::new(), outputs: old.outputs, ..*case };
     for (node, _) in old.nodes.into_iter().zip(&used).filter(|&(_, &is_used)| is_used) {
         new.add(node.step, &node.operands);
     }

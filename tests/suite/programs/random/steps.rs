@@ -5,7 +5,7 @@ use crate::support::draw::{kind, length};
 use fastrand::Rng;
 use ptxfft::program::Reduction::{self, *};
 use ptxfft::program::{Edge, Transform};
-use ptxfft::{Direction, Kind, Norm, Type};
+use ptxfft::{Direction, Kind, Norm};
 
 pub const REDUCTIONS: [Reduction; 7] = [Sum, Mean, MeanError, Max, Min, ArgMax, ArgMin];
 
@@ -15,27 +15,8 @@ const MOST_AXES: usize = 5;
 pub fn view(random: &mut Rng, shape: &[usize], growth: usize) -> Step {
     let (rank, axis, by) = (shape.len(), random.usize(..shape.len()), random.usize(..shape.len()));
     let (whole, reach) = (shape[axis], shape[axis] as isize);
-    let spare = (growth - 1) * whole;
     match random.u8(..13) {
-        0 | 1 => {
-            let start = if random.bool() { 0 } else { random.usize(..whole.div_ceil(2)) };
-            let range = start..random.usize(whole.div_ceil(2)..=whole);
-            Step::Slice { axis, range, step: random.choice([1, 1, 2, 3]).unwrap() }
-        }
-        2 => Step::Flip { axis },
-        3 | 4 => {
-            let added = length(random, whole..=whole + spare + 1) - whole;
-            let before = if random.bool() { 0 } else { random.usize(..=added) };
-            Step::Pad { axis, before, after: added - before }
-        }
-        5 => Step::Window {
-            axis,
-            start: random.isize(-reach..=reach),
-            length: length(random, whole.div_ceil(2)..=whole + spare),
-            edge: random.choice([Edge::Zero, Edge::Wrap]).unwrap(),
-        },
-        6 if random.bool() => Step::Roll { axis, shift: reach / 2 },
-        6 => Step::Roll { axis, shift: random.isize(-2 * reach..=2 * reach) },
+        0..7 => view_along(random, axis, whole, growth),
         7 if by != axis => Step::Shear { axis, by, step: random.isize(-reach..=reach) },
         8 if rank < MOST_AXES => {
             let length = length(random, 1..=whole);
@@ -48,6 +29,32 @@ pub fn view(random: &mut Rng, shape: &[usize], growth: usize) -> Step {
         }
         10 if rank > 1 => Step::Permute(order(random, rank)),
         _ => Step::Reshape(reshaped(random, shape, axis)),
+    }
+}
+
+/// A view that changes only one axis, whose length is `whole`.
+pub fn view_along(random: &mut Rng, axis: usize, whole: usize, growth: usize) -> Step {
+    let (reach, half) = (whole as isize, whole.div_ceil(2));
+    match random.u8(..8) {
+        0 | 1 => {
+            let start = if random.bool() { 0 } else { random.usize(..half) };
+            let range = start..random.usize(half..=whole);
+            Step::Slice { axis, range, step: random.choice([1, 1, 2, 3]).unwrap() }
+        }
+        2 => Step::Flip { axis },
+        3 | 4 => {
+            let added = length(random, whole..=growth * whole + 1) - whole;
+            let before = if random.bool() { 0 } else { random.usize(..=added) };
+            Step::Pad { axis, before, after: added - before }
+        }
+        5 => Step::Window {
+            axis,
+            start: random.isize(-reach..=reach),
+            length: length(random, half..=growth * whole),
+            edge: random.choice([Edge::Zero, Edge::Wrap]).unwrap(),
+        },
+        6 => Step::Roll { axis, shift: reach / 2 },
+        _ => Step::Roll { axis, shift: random.isize(-2 * reach..=2 * reach) },
     }
 }
 
@@ -80,13 +87,9 @@ pub fn axes(random: &mut Rng, rank: usize) -> Vec<usize> {
     order[random.usize(..rank)..].to_vec()
 }
 
-/// Any transform that a shape has.
-pub fn transform(random: &mut Rng, shape: &[usize]) -> Transform {
-    let axes = axes(random, shape.len());
-    let kind = match if random.u8(..3) == 0 { Kind::Complex } else { kind(random) } {
-        Kind::Cosine(Type::I) if axes.iter().any(|&axis| shape[axis] == 1) => Kind::Sine(Type::I),
-        kind => kind,
-    };
+pub fn transform(random: &mut Rng, rank: usize) -> Transform {
+    let axes = axes(random, rank);
+    let kind = if random.u8(..3) == 0 { Kind::Complex } else { kind(random) };
     let direction = random.choice([Direction::Forward, Direction::Inverse]).unwrap();
     let norm = random.choice([Norm::Backward, Norm::Ortho, Norm::Forward]).unwrap();
     Transform { kind, axes, direction, norm }

@@ -128,7 +128,9 @@ fn inherited(map: Map, of: [Bounded; 3], kinds: &[bool], value: C, complex: bool
             (true, false) => along(C::ONE).hypot(along(C::I)),
         }
     };
-    (0..kinds.len()).map(from_operand).sum()
+    let is_product = matches!(map, Multiply | Scale | MultiplyAdd);
+    let from_both = if is_product { of[0].error * of[1].error } else { 0.0 };
+    (0..kinds.len()).map(from_operand).sum::<f64>() + from_both
 }
 
 /// What the map's own rounding, and that of the formula above, may add.

@@ -1,15 +1,18 @@
 //! The transforms, by the suite's oracle.
 
 use super::dense::{Bounded, Dense};
-use crate::support::{Trial, oracle};
+use crate::support::{Precision, Trial, oracle};
 use ptxfft::program::Transform;
 use ptxfft::{Complex, Direction, Kind};
 
-/// A transform in a precision with this epsilon. `length` is that of an inverse real one's last axis.
+/// The suite's limits are for the root mean square of a transform's errors. One may be so many times that.
+const WORST_ELEMENT: f64 = 3.0;
+
+/// `length` is that of an inverse real one's last axis.
 ///
 /// The worst case of the operand's errors would grow by √N with each transform of a chain. So the bound has
 /// the three ways in which they do come through: as noise, as an offset, and as a wrong gain.
-pub fn transform(of: &Transform, operand: &Dense, length: Option<usize>, epsilon: f64) -> Dense {
+pub fn transform(of: &Transform, operand: &Dense, length: Option<usize>, precision: Precision) -> Dense {
     let Transform { kind, ref axes, direction, norm } = *of;
     let (mut operand, mut signal) = (operand.clone(), operand.shape.clone());
     if let (Kind::Real, Direction::Inverse, Some(&axis)) = (kind, direction, axes.last()) {
@@ -27,14 +30,18 @@ pub fn transform(of: &Transform, operand: &Dense, length: Option<usize>, epsilon
     let (mut result, offset) =
         (apply(|element| element.value), apply(|element| element.error.into()));
 
+    let limit = match precision {
+        Precision::F32 => trial.error_limit::<f32>(),
+        Precision::F64 => trial.error_limit::<f64>(),
+    };
     let typical = operand.join(axes, root_mean_square).broadcast(&result.shape);
     let peak = result.join(axes, largest).broadcast(&result.shape);
     for (at, element) in result.elements.iter_mut().enumerate() {
         let (size, error) = (typical.elements[at].value.re, typical.elements[at].error);
-        let noise = oracle::noise_gain(&trial) * (error + 8.0 * epsilon * size);
+        let noise = oracle::noise_gain(&trial) * (error + WORST_ELEMENT * limit * size);
         let gain = if size > 0.0 { element.value.norm() * error / size } else { 0.0 };
         let inherited = noise.max(gain).max(offset.elements[at].value.norm());
-        element.error = inherited + 4.0 * epsilon * peak.elements[at].value.re;
+        element.error = inherited + 4.0 * precision.epsilon() * peak.elements[at].value.re;
     }
     result
 }
