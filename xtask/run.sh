@@ -79,7 +79,8 @@ sanitize() {
     # Left out: the tests that never use the GPU, the one whose allocation fails on purpose, and the
     # longest sweep, whose accesses the simulator checks.
     plain_tests --skip planner:: --skip planted_faults:: --skip assembly:: \
-        --skip programs::launches:: --skip programs::growth:: --skip running_out_of_memory --skip every_length_to_1024 |
+        --skip programs::launches:: --skip programs::growth:: --skip the_default_sample \
+        --skip running_out_of_memory --skip every_length_to_1024 |
         run_tests "${sanitizer[@]}"
     echo "$tool found nothing"
 }

@@ -1,6 +1,9 @@
 //! Shapes of program that take paths of their own through the planner, and that random ones seldom have.
 
-use super::check::check;
+use super::case::Case;
+use super::check::{assert_right, check, program};
+use super::launches::cuts;
+use crate::support::{FAST_DEVICE, Precision};
 use ptxfft::Complex;
 use ptxfft::program::*;
 
@@ -38,6 +41,28 @@ fn a_long_reduction_takes_two_launches() {
             p.output::<f32>(x - x.max([axis]));
         });
     }
+}
+
+#[test]
+fn several_cores_share_a_reduction() {
+    for (shape, axis) in [([1, 300_007], 1), ([7001, 40], 0)] {
+        let program = program(|p| {
+            let x = p.input::<i16>(shape);
+            p.output::<f32>(x.abs().sum([axis]));
+            p.output::<u32>(x.argmax([axis]));
+        });
+        assert_right(&Case::of(&program, Precision::F32, 2), &FAST_DEVICE);
+    }
+}
+
+#[test]
+fn a_costly_value_is_computed_before_it_is_broadcast() {
+    let write = |p: &Builder| {
+        let gains = p.input::<C>([20, 1]).sin().cos().sinh();
+        p.output::<C>(fft(gains * p.input::<C>([20, 32])));
+    };
+    check(write);
+    assert_eq!(cuts(write), [Cut::Broadcast, Cut::Output]);
 }
 
 #[test]

@@ -12,7 +12,7 @@ fn plan(write: impl FnOnce(&Builder)) -> Plan<f32> {
     Plan::new(&Device::simulator(Limits::SM_90), program(write)).unwrap()
 }
 
-fn cuts(write: impl FnOnce(&Builder)) -> Vec<Cut> {
+pub fn cuts(write: impl FnOnce(&Builder)) -> Vec<Cut> {
     plan(write).explain().0.iter().map(|launch| launch.cut).collect()
 }
 

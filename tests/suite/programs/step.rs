@@ -77,6 +77,8 @@ pub struct Numbers {
 }
 
 impl Step {
+    pub const VARIANTS: usize = 18;
+
     pub fn build<'p>(&self, p: &'p Builder, of: &[Value<'p>], precision: Precision) -> Value<'p> {
         match self.clone() {
             Self::Input(input) => p.input_from(input.storage.array(precision)),

@@ -30,11 +30,16 @@ const MOVES: [Move; 13] = [
     Draw::fork,
 ];
 
+/// Those of a program that may run in place.
+const IN_PLACE_MOVES: [Move; 5] = [Draw::map, Draw::product, Draw::stage, Draw::transform, Draw::chain];
+
 struct Draw {
     case: Case,
     random: Rng,
     /// About how many elements an item of each node has.
     points: usize,
+    /// Whether it keeps to maps and transforms that leave the shape as it is.
+    in_place: bool,
 }
 
 pub fn any_case(seed: u64) -> Case {
@@ -46,18 +51,26 @@ pub fn any_case(seed: u64) -> Case {
     let batch = random.usize(2..=(2000 / points).clamp(2, 70));
     let mut case = Case::new(random.choice(Precision::BOTH).unwrap(), batch);
     case.runner_up = (random.u8(..4) == 0).then(|| random.usize(..4));
+    let in_place = seed.is_multiple_of(5);
+    let among = if in_place { &IN_PLACE_MOVES[..] } else { &MOVES };
     // With few kinds of move, a program has many of each.
-    let moves: Vec<_> = (0..random.usize(2..=8)).map(|_| random.choice(MOVES).unwrap()).collect();
-    let (shape, complex) = (arrays::shape(&mut random, points), random.bool());
+    let moves: Vec<_> = (0..random.usize(2..=8)).map(|_| *random.choice(among).unwrap()).collect();
+    let (shape, complex) = (arrays::shape(&mut random, points), in_place || random.bool());
 
-    let mut draw = Draw { case, random, points };
+    let mut draw = Draw { case, random, points, in_place };
     let mut last = std::iter::repeat_with(|| draw.attempt(|draw| draw.input(&shape, complex)))
         .flatten()
         .next()
         .unwrap();
-    for _ in 0..draw.random.usize(1..=if is_large { 3 } else { 7 }) {
+    let count = draw.random.usize(1..=if is_large { 3 } else { 7 });
+    let turn_of_map = draw.random.usize(..count);
+    for turn in 0..count {
+        if turn == turn_of_map {
+            last = draw.given_map(Map::ALL[seed as usize % Map::ALL.len()], last);
+        }
         let next = draw.pick(&moves);
-        last = draw.attempt(|draw| next(draw, last)).unwrap_or(last);
+        let grown = draw.attempt(|draw| next(draw, last));
+        last = grown.filter(|&id| !in_place || draw.shape(id) == shape).unwrap_or(last);
     }
     draw.outputs(last);
     draw.case
@@ -167,16 +180,22 @@ impl Draw {
 
     /// Sometimes pads, cuts or shifts along a transform's axes, which its load or its store then does.
     fn edges(&mut self, id: usize, axes: &[usize]) -> usize {
-        let some = &axes[..if self.one_in(3) { self.random.usize(1..=axes.len()) } else { 0 }];
+        let has_any = !self.in_place && self.one_in(3);
+        let some = &axes[..if has_any { self.random.usize(1..=axes.len()) } else { 0 }];
         some.iter().rev().fold(id, |id, &axis| {
             let (whole, growth) = (self.shape(id)[axis], self.growth(id));
             self.case.add(steps::view_along(&mut self.random, axis, whole, growth), &[id])
         })
     }
 
-    /// Any map. Operands that are outside its domain are scaled to below 1, and then moved to the right.
     fn map(&mut self, id: usize) -> usize {
-        let (map, first) = (self.pick(Map::ALL), self.case.nodes.len());
+        let map = self.pick(Map::ALL);
+        self.given_map(map, id)
+    }
+
+    /// Operands that are outside the map's domain are scaled to below 1, and then moved to the right.
+    fn given_map(&mut self, map: Map, id: usize) -> usize {
+        let first = self.case.nodes.len();
         let mut operands: Vec<_> = (1..map.arity()).map(|_| self.operand(id)).collect();
         operands.insert(self.random.usize(..map.arity()), id);
         for (number, operand) in operands.iter_mut().enumerate() {
@@ -334,7 +353,7 @@ impl Draw {
         ids.insert(self.random.usize(..=ids.len()), last);
         for id in ids {
             let (mut shape, complex) =
-                (self.shape(id), self.case.expected(id).complex || self.one_in(8));
+                (self.shape(id), self.case.expected(id).complex || self.in_place || self.one_in(8));
             if self.one_in(12) {
                 shape.insert(0, 2);
             }

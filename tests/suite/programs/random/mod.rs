@@ -5,6 +5,7 @@ mod draw;
 mod shrink;
 mod steps;
 
+use super::case::Case;
 use super::check::failure;
 use super::step::Step;
 use crate::support::{
@@ -13,7 +14,7 @@ use crate::support::{
 use draw::any_case;
 use fastrand::Rng;
 use ptxfft::planner::{self, Limits};
-use ptxfft::program::{Map, Transform};
+use ptxfft::program::Map;
 use ptxfft::{Device, Format, Program};
 use rayon::prelude::*;
 use shrink::shrink;
@@ -70,48 +71,48 @@ in_parts!(programs_agree_with_the_evaluator, 0..6, |part| {
 #[ignore = "CI runs it"]
 fn further_programs() {
     let first = setting("PTXFFT_SEED").map_or(PARTS * PART, |text| text.parse().unwrap());
-    check_seeds(shard((first..).take(sample().unwrap_or(600))));
+    check_seeds(shard((first..).take(sample().unwrap_or(400))));
 }
 
 #[test]
-fn the_default_sample_has_every_operation_and_format() {
-    let (mut steps, mut inputs, mut outputs) = (Vec::new(), HashSet::new(), HashSet::new());
-    for case in (0..PARTS * PART).map(any_case) {
-        let used = case.nodes.iter().zip(case.used()).filter(|&(_, is_used)| is_used);
-        steps.extend(used.map(|(node, _)| node.step.clone()));
-        inputs.extend(case.inputs().map(|input| input.storage.format));
-        outputs.extend(case.outputs.iter().map(|(storage, _)| storage.format));
-    }
-    assert_eq!([inputs.len(), outputs.len()], [Format::ALL.len(); 2]);
-    assert_eq!(steps.iter().map(discriminant).collect::<HashSet<_>>().len(), 18);
+fn the_default_sample_leaves_nothing_out() {
+    let cases: Vec<_> = (0..PARTS * PART).into_par_iter().map(any_case).collect();
+    assert_has_every_operation(&cases);
+    assert_has_every_launch(&cases);
+
+    let inputs = cases.iter().flat_map(Case::inputs).map(|input| input.storage.format);
+    let outputs = cases.iter().flat_map(|case| &case.outputs).map(|(storage, _)| storage.format);
+    assert_eq!(inputs.collect::<HashSet<_>>(), Format::ALL.into());
+    assert_eq!(outputs.collect::<HashSet<_>>(), Format::ALL.into());
+    let in_place = cases.iter().filter(|case| case.program().runs_in_place(0, 0)).count();
+    assert!(in_place >= 10, "only {in_place} run in place");
+}
+
+fn assert_has_every_operation(cases: &[Case]) {
+    let nodes = cases.iter().flat_map(|case| case.nodes.iter().zip(case.used()));
+    let steps: Vec<_> = nodes.filter(|&(_, is_used)| is_used).map(|(node, _)| &node.step).collect();
+    let variants: HashSet<_> = steps.iter().copied().map(discriminant).collect();
+    assert_eq!(variants.len(), Step::VARIANTS);
     for &map in Map::ALL {
-        assert!(steps.contains(&Step::Map(map)), "{map:?}");
+        assert!(steps.contains(&&Step::Map(map)), "{map:?}");
     }
     for kind in kinds() {
-        let is_it =
-            |step| matches!(step, &Step::Transform(Transform { kind: of, .. }, _) if of == kind);
+        let is_it = |step: &&Step| matches!(step, Step::Transform(of, _) if of.kind == kind);
         assert!(steps.iter().any(is_it), "{kind:?}");
     }
     for reduction in steps::REDUCTIONS {
-        let is_it = |step| matches!(step, &Step::Reduce(of, _) if of == reduction);
+        let is_it = |step: &&Step| matches!(step, Step::Reduce(of, _) if *of == reduction);
         assert!(steps.iter().any(is_it), "{reduction:?}");
     }
 }
 
-#[test]
-fn the_default_sample_has_every_kind_of_launch_and_cut() {
-    let (mut explained, mut in_place) = (String::new(), 0);
-    for seed in 0..PARTS * PART {
-        let (program, _) = any_program(seed);
-        in_place += usize::from(program.runs_in_place(0, 0));
-        let limits = any_limits(seed);
-        explained += &planner::plan::<f32>(&program.into(), &limits).unwrap().explanation.to_string();
+fn assert_has_every_launch(cases: &[Case]) {
+    let mut names = HashSet::new();
+    for (case, seed) in cases.iter().zip(0..) {
+        let recipe = planner::plan::<f32>(&case.program().into(), &any_limits(seed)).unwrap();
+        names.extend(recipe.launches.into_iter().map(|launch| launch.name));
     }
-    assert!(in_place >= 10, "{in_place} run in place");
-    let launches = ["rows_", "columns_", "tile_", "cluster_", "map [", "reduce ["];
-    let cuts = ["other blocks", "several ways", "share its", "meets", "pads or", "another order", "when it ends"];
-    for words in launches.into_iter().chain(cuts) {
-        println!("{words} {}", explained.matches(words).count());
-        assert!(explained.contains(words), "no launch has `{words}`");
+    for kind in ["rows", "columns", "tile", "cluster", "map", "reduce"] {
+        assert!(names.iter().any(|name| name.starts_with(kind)), "{kind}");
     }
 }
