@@ -160,7 +160,11 @@ fn step_of(program: &Program, id: usize, precision: Precision) -> Step {
 
 impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(f, "{} items in {:?}, runner-up {:?}", self.batch, self.precision, self.runner_up)?;
+        writeln!(
+            f,
+            "{} items in {:?}, runner-up {:?}",
+            self.batch, self.precision, self.runner_up
+        )?;
         for (id, Node { step, operands, expected }) in self.nodes.iter().enumerate() {
             writeln!(f, "{id:4} {:?} = {step:?} of {operands:?}", expected.shape)?;
         }

@@ -5,9 +5,9 @@ use super::reference::{Bounded, Dense};
 use super::run::Run;
 use super::storage::{Storage, rounded};
 use crate::support::{DEVICE, Precision, cause};
+use fastrand::Rng;
 use ptxfft::program::Builder;
 use ptxfft::{Device, Format, Plan, Program, Real, Result, planner};
-use fastrand::Rng;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// The program that a function adds to a new builder.
@@ -48,7 +48,9 @@ pub fn failure(case: &Case, device: &Device) -> Option<String> {
 
 fn check_in<T: Real>(case: &Case, device: &Device) {
     let program = case.program();
-    let plan_on = |device| plan::<T>(&program, case.runner_up, device).unwrap_or_else(|error| panic!("{error}"));
+    let plan_on = |device| {
+        plan::<T>(&program, case.runner_up, device).unwrap_or_else(|error| panic!("{error}"))
+    };
     let plan = plan_on(device);
     let results = Run::default().results(case, device, &plan);
     for ((storage, id), bytes) in case.outputs.iter().zip(&results) {

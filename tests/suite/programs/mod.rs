@@ -14,5 +14,4 @@ mod step;
 mod storage;
 mod values;
 
-pub use check::program;
 pub use random::any_program;

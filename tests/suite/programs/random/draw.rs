@@ -31,7 +31,8 @@ const MOVES: [Move; 13] = [
 ];
 
 /// Those of a program that may run in place.
-const IN_PLACE_MOVES: [Move; 5] = [Draw::map, Draw::product, Draw::stage, Draw::transform, Draw::chain];
+const IN_PLACE_MOVES: [Move; 5] =
+    [Draw::map, Draw::product, Draw::stage, Draw::transform, Draw::chain];
 
 struct Draw {
     case: Case,
@@ -258,9 +259,16 @@ impl Draw {
     }
 
     /// An inverse real transform gets `length`, or else any.
-    fn transformed(&mut self, mut id: usize, mut transform: Transform, length: Option<usize>) -> usize {
+    fn transformed(
+        &mut self,
+        mut id: usize,
+        mut transform: Transform,
+        length: Option<usize>,
+    ) -> usize {
         let shape = self.shape(id);
-        if transform.kind == Kind::Cosine(Type::I) && transform.axes.iter().any(|&axis| shape[axis] == 1) {
+        if transform.kind == Kind::Cosine(Type::I)
+            && transform.axes.iter().any(|&axis| shape[axis] == 1)
+        {
             transform.kind = Kind::Sine(Type::I);
         }
         let axis = transform.halved_axis().filter(|_| transform.gives_reals());
@@ -302,8 +310,7 @@ impl Draw {
     /// The same transform of two arrays, joined as in a correlation.
     fn meeting(&mut self, id: usize) -> usize {
         let (shape, complex) = (self.shape(id), self.case.expected(id).complex);
-        let (transform, other) =
-            (self.any_transform(id), self.input(&shape, complex));
+        let (transform, other) = (self.any_transform(id), self.input(&shape, complex));
         let length = transform.halved_axis().map(|axis| shape[axis]);
         let [first, second] = [id, other].map(|id| self.transformed(id, transform.clone(), length));
         let conjugate = self.apply(Map::Conjugate, &[first]);

@@ -12,7 +12,12 @@ const WORST_ELEMENT: f64 = 3.0;
 ///
 /// The worst case of the operand's errors would grow by √N with each transform of a chain. So the bound has
 /// the three ways in which they do come through: as noise, as an offset, and as a wrong gain.
-pub fn transform(of: &Transform, operand: &Dense, length: Option<usize>, precision: Precision) -> Dense {
+pub fn transform(
+    of: &Transform,
+    operand: &Dense,
+    length: Option<usize>,
+    precision: Precision,
+) -> Dense {
     let Transform { kind, ref axes, direction, norm } = *of;
     let (mut operand, mut signal) = (operand.clone(), operand.shape.clone());
     if let (Kind::Real, Direction::Inverse, Some(&axis)) = (kind, direction, axes.last()) {
