@@ -6,8 +6,8 @@ use gpu_std::sim::Traffic;
 use ptxfft::planner::{self, Limits, Schedule, plan, ranked};
 use ptxfft::recipe::{Recipe, Step};
 use ptxfft::{
-    Algorithm, Bins, BitReversal, Channels, Convolution, Device, Error, Fft, Format, Measure, Mode,
-    Plan, Problem, Real, Samples, Spectra, Transpose, Type, fuser, simulate,
+    Algorithm, Bins, BitReversal, Channels, Convolution, Device, Error, Fft, Format, Measure,
+    Method, Mode, Plan, Problem, Real, Samples, Spectra, Transpose, Type, fuser, simulate,
 };
 
 /// One or two axes, each of which fits a block.
@@ -157,7 +157,7 @@ fn convolution_and_radio_take_one_launch_and_no_scratch() {
         Spectra { samples, window, length: 1024, hop: 512, remove_mean: false, bins, measure }
             .into()
     };
-    let problems: [Problem; 6] = [
+    let problems: [Problem; 8] = [
         spectra(Measure::Decibels),
         spectra(Measure::Sum(32)),
         Channels {
@@ -171,6 +171,8 @@ fn convolution_and_radio_take_one_launch_and_no_scratch() {
         Problem::Convolution(Convolution::new([256, 64], [256, 64]).mode(Mode::Circular)),
         Problem::Convolution(Convolution::new([1 << 26], [257])),
         Problem::Convolution(Convolution::real([1080, 1920], [31, 31]).mode(Mode::Same)),
+        Problem::Convolution(Convolution::real([480, 640, 3], [9, 9, 1]).method(Method::Blocks)),
+        Problem::Convolution(Convolution::new([1, 4096], [16, 257]).axes([1])),
     ];
     for recipe in problems.map(hopper) {
         let names: Vec<_> = recipe.launches.iter().map(|launch| &launch.name).collect();
@@ -188,6 +190,20 @@ fn a_product_too_large_for_a_block_takes_no_launch_of_its_own() {
         let problem = Convolution::new(shape, shape).mode(Mode::Circular);
         assert_eq!(hopper(Problem::Convolution(problem)).launches.len(), 3, "{shape:?}");
     }
+}
+
+#[test]
+fn a_large_image_is_convolved_with_one_launch_down_its_columns() {
+    let problem = Convolution::new([1024, 1024], [1024, 1024]).mode(Mode::Circular);
+    let launches = hopper(Problem::Convolution(problem)).launches;
+    let names: Vec<_> = launches.iter().map(|launch| &launch.name).collect();
+    assert_eq!(names, ["rows_1024", "columns_1024", "rows_1024"]);
+}
+
+#[test]
+fn a_convolution_may_pad_past_the_longest_transform() {
+    let recipe = hopper(Problem::Convolution(Convolution::new([1 << 28], [1 << 28])));
+    assert_eq!(recipe.inputs[1].span, 1 << 29);
 }
 
 #[test]

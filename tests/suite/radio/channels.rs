@@ -2,9 +2,9 @@
 
 use super::signal::{Signal, any_samples, every_samples};
 use super::{CAPS, POOL, Verdict, compare, judge_all, precision, sums, widen};
-use crate::support::{DEVICE, Precision, draw, is_smooth, real_noise};
+use crate::support::{DEVICE, Precision, draw, real_noise};
 use fastrand::Rng;
-use ptxfft::{Channels, Error, Plan, Real, Samples};
+use ptxfft::{Channels, Plan, Real, Samples};
 
 /// A problem with a filter of noise, and one way to run it.
 #[derive(Clone, Copy, Debug)]
@@ -62,19 +62,7 @@ impl Case {
 
     fn judge_in<T: Real>(&self) -> Verdict {
         let (device, problem) = (DEVICE.with_shared_cap(self.shared_cap), self.problem());
-        // Bluestein's convolution has at least 2N − 2 points, and a power of two always serves.
-        let points = match is_smooth(self.channels) {
-            true => self.channels,
-            false => (2 * self.channels - 2).next_power_of_two(),
-        };
-        let may_not_fit =
-            device.limits().is_some_and(|limits| points > limits.block_capacity::<T>());
-        let plan = match Plan::<T>::new(&device, problem.clone()) {
-            Err(Error::TooLong { .. }) if may_not_fit && self.shared_cap != u32::MAX => {
-                return Ok(());
-            }
-            plan => plan.map_err(|error| error.to_string())?,
-        };
+        let plan = Plan::<T>::new(&device, problem.clone()).map_err(|error| error.to_string())?;
         let len = self.lead + plan.input().len_of(POOL.div_ceil(plan.output().pitch) + 1);
         let signal = Signal::noise(self.samples, len, !self.seed);
 
@@ -107,7 +95,7 @@ fn drawn_problems_in_small_blocks() {
 }
 
 #[test]
-fn a_frame_that_fills_a_block_is_taken() {
+fn a_frame_may_fill_a_block() {
     // A block of 1 KiB holds 128 values in f32, and 61 and 37 channels pad to no more.
     let case = |channels| Case {
         shared_cap: 1 << 10,
@@ -118,12 +106,9 @@ fn a_frame_that_fills_a_block_is_taken() {
 }
 
 #[test]
-fn a_frame_that_does_not_fit_a_block_is_refused() {
-    let device = DEVICE.with_shared_cap(1 << 10);
-    match Plan::<f32>::new(&device, Case::drawn(1024, 2, 0).problem()) {
-        Ok(_) => assert_eq!(device.limits(), None),
-        Err(error) => assert!(matches!(error, Error::TooLong { length: 1024, .. }), "{error}"),
-    }
+fn a_frame_that_does_not_fit_a_block_is_summed_in_a_launch_of_its_own() {
+    let case = Case { shared_cap: 1 << 10, taps_per_channel: 2, ..Case::drawn(1024, 2, 0) };
+    judge_all(&[case], Case::judge);
 }
 
 #[test]

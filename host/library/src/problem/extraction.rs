@@ -52,13 +52,13 @@ impl Extraction {
     }
 
     /// What the sample with this index is multiplied by.
-    pub(crate) fn oscillator(&self, index: u64) -> Complex<f64> {
+    fn oscillator(&self, index: u64) -> Complex<f64> {
         Complex::cis(-TAU * (self.step.wrapping_mul(index) as i64 as f64 / 2f64.powi(64)))
     }
 
     /// The taps, shifted to the frequency and scaled for the samples. What is left of the shift is the
     /// same for a whole item.
-    pub(crate) fn band_pass(&self) -> Result<Vec<Complex<f64>>> {
+    fn band_pass(&self) -> Result<Vec<Complex<f64>>> {
         let mut shifted = host_memory::zeros(self.taps.len())?;
         for ((shifted, tap), index) in shifted.iter_mut().zip(self.taps.iter()).zip(0..) {
             *shifted = self.oscillator(index) * (tap * self.samples.scale);

@@ -83,12 +83,12 @@ impl Spectra {
     }
 
     /// The bins that make one output.
-    pub(crate) fn pooled_bins(&self) -> usize {
+    fn pooled_bins(&self) -> usize {
         if let Measure::Pool { bins, .. } = self.measure { bins } else { 1 }
     }
 
     /// The most segments of a group that one line takes in turn: a divisor of them.
-    pub(crate) fn laps(&self) -> usize {
+    fn laps(&self) -> usize {
         (1..=LARGEST_GROUP).rfind(|&laps| self.group().is_multiple_of(laps)).unwrap_or(1)
     }
 

@@ -7,7 +7,7 @@ use crate::planner::emit::launch;
 use crate::planner::kernel::Kernel;
 use crate::planner::limits::Limits;
 use crate::planner::schedule::block_schedule::Schedule;
-use crate::planner::task::{Lowered, Task, Work};
+use crate::planner::task::{Lowered, Reducer, Source, Task, Work};
 use crate::program::{Cut, Explained, Explanation, Program};
 use crate::recipe::{Launch, Recipe};
 use crate::{Extent, Real};
@@ -135,13 +135,12 @@ fn solve<'a, T: Real>(recipe: &mut Recipe, tasks: &'a [Task], context: Context) 
         Task { work: Work::Chain(chain), .. },
         later @ ..,
     ] = tasks
-        && sums
-            .reducers
-            .iter()
-            .all(|sum| !later.iter().any(|task| task.work.reads(sum.target.source)))
-        && sums.reducers.iter().all(|sum| sum.target.source.is_scratch())
+        && let [Reducer { target, .. }] = &sums.reducers[..]
+        && let Source::Buffer(Buffer::Scratch(between)) = target.source
+        && !later.iter().any(|task| task.work.reads(target.source))
         && let Some(kernels) = polyphase::solve::<T>(context, sums, chain)
     {
+        recipe.scratch[between] = Extent::complex(0);
         return Solution { tasks: &tasks[..2], kernels };
     }
     let mut kernels = Vec::new();

@@ -6,7 +6,6 @@ pub mod context;
 pub mod direct;
 pub mod element_wise;
 pub mod permutation;
-#[allow(dead_code)]
 pub mod polyphase;
 pub mod reduction;
 pub mod textbook;

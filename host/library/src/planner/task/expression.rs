@@ -203,12 +203,6 @@ impl Access {
     }
 }
 
-impl Source {
-    pub fn is_scratch(self) -> bool {
-        matches!(self, Self::Buffer(Buffer::Scratch(_)))
-    }
-}
-
 impl<E> Bind<gpu_std::Table<E>> for Source {
     fn bind(self) -> Argument {
         Argument::Variable(match self {

@@ -35,15 +35,15 @@ const MOST_SHORT_TAPS: usize = 32;
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Convolution {
-    pub(crate) signal: Vec<usize>,
-    pub(crate) filter: Vec<usize>,
+    signal: Vec<usize>,
+    filter: Vec<usize>,
     /// Whether the signal is complex, and the filter.
-    pub(crate) complex: [bool; 2],
-    pub(crate) axes: Vec<usize>,
-    pub(crate) mode: Mode,
-    pub(crate) operation: Operation,
-    pub(crate) method: Method,
-    pub(crate) hop: Option<usize>,
+    complex: [bool; 2],
+    axes: Vec<usize>,
+    mode: Mode,
+    operation: Operation,
+    method: Method,
+    hop: Option<usize>,
 }
 
 impl Convolution {
@@ -169,7 +169,7 @@ impl Convolution {
 
     /// Where the result starts in the full convolution along an axis. A correlation is a convolution
     /// with the filter reversed and conjugated.
-    pub(crate) fn offset(&self, axis: usize) -> usize {
+    fn offset(&self, axis: usize) -> usize {
         let (n, m) = (self.signal[axis], self.filter[axis]);
         match (self.mode, self.operation) {
             (Mode::Circular, Operation::Correlate | Operation::PhaseCorrelate) => m - 1,
@@ -183,7 +183,7 @@ impl Convolution {
 
     /// The axes along which there is anything to add up, in ascending order, or else the last of all.
     /// Along an axis on which the filter has one value it is only a factor, as along a batch axis.
-    pub(crate) fn summed_axes(&self) -> Vec<usize> {
+    fn summed_axes(&self) -> Vec<usize> {
         let phase = self.operation == Operation::PhaseCorrelate;
         let mut axes = self.axes.clone();
         axes.sort_unstable();

@@ -56,7 +56,7 @@ pub fn solve<T: Real>(context: Context, chain: &Chain) -> Vec<Kernel> {
     }
 
     let mut candidates = Vec::new();
-    for order in orders {
+    for (number, order) in orders.into_iter().enumerate() {
         let (subproblems, views) = subproblems(chain, order, &like, buffer);
         let runs = runs(&subproblems, context.capacity::<T>());
         for &fastest in &fastest_axes {
@@ -68,7 +68,11 @@ pub fn solve<T: Real>(context: Context, chain: &Chain) -> Vec<Kernel> {
                 real: between(false),
                 target_is_free: chain.target_is_free,
             };
-            candidates.push(row_column::solve::<T>(context, &runs, &arrays));
+            let kernels = row_column::solve::<T>(context, &runs, &arrays);
+            // Without a tile, the second order would only go down the columns twice.
+            if number == 0 || kernels[0].programs().count() > 1 {
+                candidates.push(kernels);
+            }
         }
     }
     context.choose::<T>(candidates)

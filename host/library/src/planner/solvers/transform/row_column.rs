@@ -46,8 +46,12 @@ pub fn solve<T: Real>(context: Context, runs: &[&[Subproblem]], arrays: &Arrays)
     while let Some(run) = runs.get(first) {
         let views = |end| Ends::new(before(first), before(end));
         let mut longest_first = (first + 2..=runs.len()).rev();
-        let tiled = longest_first
-            .find_map(|end| Some((tile::<T>(&runs[first..end], views(end), capacity)?, end)));
+        let tiled = longest_first.find_map(|end| {
+            let tile = tile::<T>(&runs[first..end], views(end), capacity)?;
+            // One that is a whole way there and back saves two passes and all scratch, however it lies.
+            let is_round_trip = end - first == runs.len() && runs.len() > 2;
+            (is_round_trip || tile.lines.iter().all(is_innermost)).then_some((tile, end))
+        });
         if let Some((tile, end)) = tiled {
             kernels.push(tile);
             first = end;
@@ -119,8 +123,7 @@ fn along_one_axis<T>(
     candidates
 }
 
-/// Runs along two axes in turn as one kernel, if they need no padding, fit a block, and hold the array's
-/// neighbouring elements.
+/// Runs along two axes in turn as one kernel, if they need no padding and fit a block.
 fn tile<T: Real>(
     runs: &[&[Subproblem]],
     views: Ends<&StridedView>,
@@ -146,11 +149,13 @@ fn tile<T: Real>(
     }
     let Ends { source: first, target: last } = Ends::of_chain(&all_lines);
     let lines = Ends::new(first.source.clone(), last.target.clone());
-    let is_innermost = lines.iter().all(|lines| {
-        let nearest = lines.stride.abs().min(lines.inner[0].stride.abs());
-        lines.outer.iter().all(|outer| outer.stride == 0 || outer.stride.abs() >= nearest)
-    });
-    Some(Kernel::new(lines, programs)).filter(|tile| is_innermost && tile.fits(capacity))
+    Some(Kernel::new(lines, programs)).filter(|tile| tile.fits(capacity))
+}
+
+/// Whether the lines of a tile hold the array's neighbouring elements.
+fn is_innermost(lines: &Lines) -> bool {
+    let nearest = lines.stride.abs().min(lines.inner[0].stride.abs());
+    lines.outer.iter().all(|outer| outer.stride == 0 || outer.stride.abs() >= nearest)
 }
 
 /// A run's subproblems with an order of their lines, and where those lie in two views.
