@@ -43,17 +43,17 @@ impl Opened {
             ));
         }
         let stream = self.into_frames(Format::F64)?;
-        let (other, numbers) = (meanwhile()?, gather(stream, about.frame_len())?);
+        let (other, numbers) = (meanwhile()?, gather(stream)?);
         ensure!(!numbers.is_empty(), "the pipe ended before its first sample");
         (about.endless, about.shape[0]) = (false, numbers.len() / about.frame_len());
         Ok((Array { about, values: Values::Gathered(numbers) }, other))
     }
 }
 
-fn gather(stream: Stream, frame_len: usize) -> Result<Vec<f64>> {
+fn gather(stream: Stream) -> Result<Vec<f64>> {
     let (mut numbers, room) = (Vec::new(), shape::memory() / PIPE_SHARE);
     stream.feed(&mut |part| {
-        let (held, more) = (numbers.len(), Source::<f64>::len(part) * frame_len);
+        let (held, more) = (numbers.len(), Source::<f64>::len(part));
         if ((held + more) * size_of::<f64>()) as u64 > room {
             let problem = format!("the pipe holds more than fits in memory; {TAKE_LESS}");
             return Err(io::Error::other(problem).into());
