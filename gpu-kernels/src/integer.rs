@@ -5,7 +5,7 @@
 
 use crate::divisor::Divisor;
 use gpu_std::value::{integer, set_integer};
-use gpu_std::{Complex, Real, cursor, kernel, value};
+use gpu_std::{Complex, Real, cursor, kernel, thread, value};
 
 /// The cursor's line.
 #[kernel]
@@ -13,10 +13,16 @@ pub fn integer_line() {
     set_integer(0, cursor::line() as i64);
 }
 
-/// The cursor's position.
+/// The number of the block.
 #[kernel]
-pub fn integer_position() {
-    set_integer(0, cursor::position().into());
+pub fn integer_block() {
+    set_integer(0, thread::block_idx_x().into());
+}
+
+/// The number of the thread in its block.
+#[kernel]
+pub fn integer_thread() {
+    set_integer(0, thread::thread_idx_x().into());
 }
 
 /// The cursor's lap.

@@ -61,10 +61,3 @@ pub fn seek_start(start: u64, pitch: i64) {
 pub fn seek_shared(mapping: ThreadMapping, layout: SharedLayout) {
     cursor::set_index(layout.index(mapping.place(thread::thread_idx_x())).into());
 }
-
-/// For a launch with no transform: sets the line to the block's number, and the position to the thread's.
-#[kernel]
-pub fn seek_thread() {
-    cursor::set_line(thread::block_idx_x().into(), 1);
-    cursor::set_position(thread::thread_idx_x());
-}

@@ -55,6 +55,8 @@ pub trait Float: Real {
 
     #[inline(always)]
     fn copysign(self, sign: Self) -> Self {
+        // The sign of a NaN differs from one processor to another, and must not reach a number.
+        let sign = if sign.is_nan() { Self::zero() } else { sign };
         if Self::SINGLE {
             cast(f32::copysign(cast(self), cast(sign)))
         } else {

@@ -56,7 +56,10 @@ fn slide<T: Real, const A: usize, const B: usize>(
 /// Multiplies number by number, and sums the even and the odd products. A real factor meets both parts of a
 /// complex one, and with a `SWAP` of 1 a sample's parts change places.
 #[inline(always)]
-fn dot<T: Real, const A: usize, const B: usize, const SWAP: usize>(taps: &[T], samples: &[T]) -> [f64; 2] {
+fn dot<T: Real, const A: usize, const B: usize, const SWAP: usize>(
+    taps: &[T],
+    samples: &[T],
+) -> [f64; 2] {
     let (parts, mut lanes) = (A.max(B), [0.0; LANES]);
     let (per_row, count) = (LANES / parts, taps.len() / A);
     let samples = &samples[..count * B];
@@ -64,7 +67,10 @@ fn dot<T: Real, const A: usize, const B: usize, const SWAP: usize>(taps: &[T], s
         taps[lane * A / parts].widen() * samples[(lane * B / parts) ^ SWAP].widen()
     };
     for row in 0..count / per_row {
-        let (taps, samples) = (&taps[row * per_row * A..][..per_row * A], &samples[row * per_row * B..][..per_row * B]);
+        let (taps, samples) = (
+            &taps[row * per_row * A..][..per_row * A],
+            &samples[row * per_row * B..][..per_row * B],
+        );
         for lane in 0..LANES {
             lanes[lane] += product(taps, samples, lane);
         }

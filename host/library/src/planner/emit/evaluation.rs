@@ -2,16 +2,17 @@
 
 use super::block::Block;
 use super::evaluator::{Evaluator, Point};
-use super::integers::Integers;
+use super::integers::any_block;
 use super::round::{Round, only_if};
 use crate::Real;
 use crate::planner::kernel::{Evaluation, IndexRange, Part};
-use crate::planner::task::{Bound, Index, Operation, Variable};
+use crate::planner::task::{Bound, Expression, Index, Operation, Variable};
 use crate::recipe::{Condition, Step};
 use gpu_kernels::layout::Subtransforms;
 use gpu_kernels::maps::Map;
 
-/// The values whose reads are in flight together. More would take more registers.
+/// The values whose reads are in flight together. Over eight fused loops on an H200, 4 was up to 24% slower,
+/// and 16, which takes more registers, up to 10%.
 const GROUP: usize = 8;
 
 /// One of a thread's values.
@@ -24,20 +25,33 @@ struct Value {
 pub fn evaluate<T: Real>(block: &mut Block<T>, evaluation: &Evaluation) {
     let has_line = (evaluation.is_batched && block.may_run_out()).then_some(Condition::RoomOver(0));
     let first_free = block.first_free_slot();
+    let takes_lines_in_order = block.subkernel.is_none() && block.kernel.partners().is_none();
     block.each_round(|round| {
-        let steps = only_if(has_line, of_round::<T>(round, evaluation, first_free));
-        [round.locate(Subtransforms::single()), steps].concat()
+        // A formula for the line shows what all of a block's lines share, which then costs little.
+        let line = match takes_lines_in_order {
+            true => any_block() * round.pass.lines.into() + round.place().0,
+            false => Index::unbounded(Variable::Line),
+        };
+        let steps = only_if(has_line, of_round::<T>(round, evaluation, &line, first_free));
+        [vec![round.call(round.seek_line.clone())], steps].concat()
     });
 }
 
-fn of_round<T: Real>(round: &Round, evaluation: &Evaluation, first_free: u32) -> Vec<Step> {
-    let mut evaluator = Evaluator::<T>::new(Integers::after(Vec::new()), first_free);
-    let only_moves = evaluation.expression.terms.iter().all(|term| {
+fn of_round<T: Real>(
+    round: &Round,
+    evaluation: &Evaluation,
+    line: &Index,
+    first_free: u32,
+) -> Vec<Step> {
+    let mut evaluator = Evaluator::<T>::new(first_free);
+    let on_line = |variable| (variable == Variable::Line).then(|| line.clone());
+    let (expression, axis) = (&evaluation.expression.substitute(&on_line), evaluation.axis);
+    let only_moves = expression.terms.iter().all(|term| {
         matches!(term.operation, Operation::Held | Operation::Read(_) | Operation::Write(_))
     });
     for range in evaluation.ranges.joined().iter() {
         let mut sure = Vec::new();
-        for value in values(round, evaluation.subtransforms) {
+        for value in values(round, line, evaluation.subtransforms) {
             let length = (range.to - range.from) as usize;
             let inside = Bound::new(value.position.clone() + -range.from, length);
             match inside.is_decided() {
@@ -45,24 +59,27 @@ fn of_round<T: Real>(round: &Round, evaluation: &Evaluation, first_free: u32) ->
                 Some(false) => {}
                 None => {
                     let branches = evaluator.integers.open(&[inside]);
-                    of_values(&mut evaluator, evaluation, range, &[value]);
+                    of_values(&mut evaluator, expression, axis, range, &[value]);
                     evaluator.integers.close(branches);
                 }
             }
         }
         for group in sure.chunks(if only_moves { usize::MAX } else { GROUP }) {
-            of_values(&mut evaluator, evaluation, range, group);
+            of_values(&mut evaluator, expression, axis, range, group);
         }
     }
     evaluator.integers.steps
 }
 
 /// Those of a butterfly, and the one after them that ends a real spectrum.
-fn values(round: &Round, subtransforms: Subtransforms) -> impl Iterator<Item = Value> {
+fn values<'a>(
+    round: &'a Round,
+    line: &Index,
+    subtransforms: Subtransforms,
+) -> impl Iterator<Item = Value> + use<'a> {
     let Subtransforms { apart, count, subtransform_step, element_step } = subtransforms;
-    let line = Index::unbounded(Variable::Line);
     let subtransform = line.quotient(apart.get() as i64).remainder(count.get() as i64);
-    let butterfly = Index::variable(Variable::Position, round.butterflies.end as usize);
+    let (_, butterfly) = round.place();
     let first = subtransform * subtransform_step.into() + butterfly * element_step.into();
     let period = i64::from(round.pass.period(subtransforms));
     (0..=round.pass.radix).map(move |r| Value {
@@ -73,7 +90,8 @@ fn values(round: &Round, subtransforms: Subtransforms) -> impl Iterator<Item = V
 
 fn of_values<T: Real>(
     evaluator: &mut Evaluator<T>,
-    Evaluation { expression, axis, .. }: &Evaluation,
+    expression: &Expression,
+    axis: usize,
     range: IndexRange,
     values: &[Value],
 ) {
@@ -91,7 +109,7 @@ fn of_values<T: Real>(
             let coordinate = position.clone() * range.slope + (range.start + next);
             let held = evaluator.map(part, &[true], &[*slot]);
             points.push(Point {
-                variables: vec![(Variable::Axis(*axis), coordinate)],
+                variables: vec![(Variable::Axis(axis), coordinate)],
                 bounds: Vec::new(),
                 held,
             });

@@ -54,8 +54,8 @@ impl Point {
 }
 
 impl<T: Real> Evaluator<T> {
-    pub fn new(integers: Integers, next_slot: u32) -> Self {
-        Self { integers, next_slot, precision: PhantomData }
+    pub fn new(next_slot: u32) -> Self {
+        Self { integers: Integers::default(), next_slot, precision: PhantomData }
     }
 
     /// For each term, its slot at each point.

@@ -1,29 +1,22 @@
 //! Writes the steps that work out indices and test bounds, each formula once.
 
 use crate::planner::task::{Atom, Bound, Index, Variable};
-use crate::recipe::{Condition, Step};
+use crate::recipe::{Condition, MOST_BLOCKS, Step};
 use gpu_kernels::divisor::Divisor;
 use gpu_kernels::integer::*;
 use gpu_std::stage::{Batch, Call};
 use std::collections::HashMap;
 
 /// A list of steps that is being written, and the integers that they have left in slots.
+#[derive(Default)]
 pub struct Integers {
     pub steps: Vec<Step>,
-    /// By the terms of a sum. They are in the order of their slots.
+    /// By the terms of a sum.
     known: HashMap<Vec<(Atom, i64)>, u32>,
     next_slot: u32,
-    position: u32,
 }
 
 impl Integers {
-    /// After steps that set the cursor's line and position. A test then changes the position.
-    pub fn after(steps: Vec<Step>) -> Self {
-        let mut integers = Self { steps, known: HashMap::new(), next_slot: 0, position: 0 };
-        integers.position = integers.compute(integer_position::bind(), &[]);
-        integers
-    }
-
     pub fn apply(&mut self, call: Call, slots: &[u32]) {
         self.steps.push(Step::Apply { call, slots: slots.into() });
     }
@@ -103,7 +96,10 @@ impl Integers {
 
     fn atom(&mut self, atom: &Atom) -> u32 {
         let (dividend, divisor) = match atom {
-            Atom::Variable(Variable::Position, _) => return self.position,
+            Atom::Variable(Variable::Block, _) => return self.compute(integer_block::bind(), &[]),
+            Atom::Variable(Variable::Thread, _) => {
+                return self.compute(integer_thread::bind(), &[]);
+            }
             Atom::Variable(Variable::Line, _) => return self.compute(integer_line::bind(), &[]),
             Atom::Variable(Variable::Lap, _) => return self.compute(integer_lap::bind(), &[]),
             Atom::Variable(Variable::Batch, _) => {
@@ -150,6 +146,11 @@ pub struct Branch {
 pub enum Kind {
     If(Condition),
     Repeat(u32),
+}
+
+/// The number of a block in any grid.
+pub fn any_block() -> Index {
+    Index::variable(Variable::Block, MOST_BLOCKS as usize)
 }
 
 /// Whether all its values fit an `i32`.

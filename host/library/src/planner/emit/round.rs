@@ -1,6 +1,7 @@
 //! One butterfly for each thread, and the steps that reach its values.
 
 use crate::planner::schedule::pass::Pass;
+use crate::planner::task::{Index, Variable};
 use crate::recipe::{Condition, Step};
 use gpu_kernels::layout::{Subtransforms, ThreadMapping};
 use gpu_kernels::seek::seek_position;
@@ -20,7 +21,9 @@ pub struct Round {
     spare_slot: u32,
     /// The butterflies of a line that it assigns to any thread. Tests of a position often need not be made
     /// for them.
-    pub butterflies: Range<u32>,
+    butterflies: Range<u32>,
+    /// How many threads get a butterfly.
+    busy: u32,
 }
 
 impl Round {
@@ -39,6 +42,7 @@ impl Round {
                 seek_line: seek_line(mapping),
                 first_slot,
                 spare_slot,
+                busy: busy.min(threads),
                 butterflies: pass.butterflies_among(number * threads, busy.min(threads)),
             }
         };
@@ -56,6 +60,15 @@ impl Round {
 
     pub fn slot(&self, value: u32) -> u32 {
         if value < self.pass.radix { self.first_slot + value } else { self.spare_slot }
+    }
+
+    /// The thread's line within its block, and its butterfly within that line, as [`ThreadMapping::place`].
+    pub fn place(&self) -> (Index, Index) {
+        let ThreadMapping { run, runs_done, done, lines_fastest } = self.mapping;
+        let number = Index::variable(Variable::Thread, self.busy as usize) + i64::from(done);
+        let run = run.get() as i64;
+        let (slow, fast) = (number.quotient(run) + i64::from(runs_done), number.remainder(run));
+        if lines_fastest == 0 { (slow, fast) } else { (fast, slow) }
     }
 
     /// Puts the cursor on the thread's line, and on the position of its butterfly.

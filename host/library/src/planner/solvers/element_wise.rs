@@ -2,10 +2,9 @@
 
 use crate::Real;
 use crate::planner::emit::evaluator::{Evaluator, Point};
-use crate::planner::emit::integers::Integers;
+use crate::planner::emit::integers::any_block;
 use crate::planner::task::{Bound, Expression, Index, Operation, Variable};
-use crate::recipe::{Grid, Launch, MOST_BLOCKS, Step};
-use gpu_kernels::seek::seek_thread;
+use crate::recipe::{Grid, Launch, Step};
 use std::cmp::Reverse;
 
 const THREADS: usize = 256;
@@ -23,21 +22,16 @@ pub fn launch<T: Real>(shape: &[usize], expression: &Expression) -> Launch {
     let expression = expression.substitute(&in_batch(&number, &axes, shape));
 
     let (count, per_block) = (shape.iter().product::<usize>(), THREADS * ELEMENTS);
-    let first = block() * per_block as i64 + Index::variable(Variable::Position, THREADS);
+    let first = any_block() * per_block as i64 + Index::variable(Variable::Thread, THREADS);
     let point = |nth: usize| {
         let number = first.clone() + (nth * THREADS) as i64;
         let bounds = is_in_batch(&number, count, per_block);
         Point { variables: vec![(Variable::Line, number)], bounds, held: 0 }
     };
-    let mut evaluator = Evaluator::<T>::new(Integers::after(vec![seek_thread::bind().into()]), 0);
+    let mut evaluator = Evaluator::<T>::new(0);
     evaluator.evaluate(&expression, &(0..ELEMENTS).map(point).collect::<Vec<_>>());
     let grid = Grid { per_item: count as u64, per_block: per_block as u64 };
     of_steps("map", grid, THREADS, 0, evaluator.integers.steps)
-}
-
-/// The block's number, where [`seek_thread`] puts it.
-pub fn block() -> Index {
-    Index::variable(Variable::Line, MOST_BLOCKS as usize)
 }
 
 /// The item and the coordinates along some axes, from the slowest, of the batch's element `number`.

@@ -2,9 +2,9 @@
 //! partials in a tree. If the results are too few to fill a card, each is cut into parts, and a second
 //! launch joins those. None of this depends on the batch, so the order of the terms does not either.
 
-use super::element_wise::{block, in_batch, is_in_batch, of_steps};
+use super::element_wise::{in_batch, is_in_batch, of_steps};
 use crate::planner::emit::evaluator::{Evaluator, Point};
-use crate::planner::emit::integers::{Integers, Kind};
+use crate::planner::emit::integers::{Kind, any_block};
 use crate::planner::limits::{Limits, WARP, element_bytes};
 use crate::planner::task::{
     Access, Bound, Expression, Index, Operation, Reduce, Source, TermId, Variable,
@@ -16,7 +16,6 @@ use gpu_kernels::maps::Map;
 use gpu_kernels::reduce::{
     GREATEST, LEAST, SUM, finish_sum, join_lanes, start_partial, take_element, take_partial,
 };
-use gpu_kernels::seek::seek_thread;
 use gpu_kernels::transfer::barrier;
 use gpu_std::stage::Buffer;
 
@@ -185,7 +184,7 @@ impl Pass {
         finish: impl Fn(&mut Evaluator<T>, &Index, &Index),
     ) -> Launch {
         let Tiling { threads, lanes, parts, unrolled, laps } = tiling;
-        let (thread, per_block) = (Index::variable(Variable::Position, threads), threads / lanes);
+        let (thread, per_block) = (Index::variable(Variable::Thread, threads), threads / lanes);
         let (lane, beside, apart) = match self.runs_along {
             true => (thread.remainder(lanes as i64), thread.quotient(lanes as i64), 1),
             false => {
@@ -193,14 +192,13 @@ impl Pass {
             }
         };
         // Units are numbered by item, then by part, and then by result.
-        let (unit, results) = (block() * per_block as i64 + beside, self.results as i64);
+        let (unit, results) = (any_block() * per_block as i64 + beside, self.results as i64);
         let part = unit.quotient(results).remainder(parts as i64);
         let result = unit.quotient(results * parts as i64) * results + unit.remainder(results);
         let has_unit = is_in_batch(&unit, self.results * parts, per_block);
 
         let partials = || self.partials.iter().zip((0..).step_by(PARTIAL as usize));
-        let integers = Integers::after(vec![seek_thread::bind().into()]);
-        let mut evaluator = Evaluator::<T>::new(integers, PARTIAL * self.partials.len() as u32);
+        let mut evaluator = Evaluator::<T>::new(PARTIAL * self.partials.len() as u32);
         for (&(kind, _), slot) in partials() {
             evaluator.integers.apply(start_partial::bind::<T>(kind), &[slot, slot + 1]);
         }

@@ -32,9 +32,12 @@ pub enum Variable {
     Batch,
     /// How often a thread has gone round a loop.
     Lap,
-    /// What a kernel's thread finds in its cursor.
+    /// The number of a line in the batch, or of a reduction's result, and that of an element in it.
     Line,
     Position,
+    /// The number of a block in its grid, and of a thread in its block.
+    Block,
+    Thread,
 }
 
 /// Holds where `0 ≤ index < length`.
