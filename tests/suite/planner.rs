@@ -200,6 +200,15 @@ fn a_large_image_is_convolved_with_one_launch_down_its_columns() {
     assert_eq!(names, ["rows_1024", "columns_1024", "rows_1024"]);
 }
 
+/// A survey, the levels that follow from it, and the tile.
+#[test]
+fn a_phase_correlation_of_tiles_takes_three_launches() {
+    for complex in [false, true] {
+        let problem = Convolution::new([64, 64], [64, 64]).complex(complex, complex);
+        assert_eq!(hopper(Problem::Convolution(problem.phase_correlate())).launches.len(), 3);
+    }
+}
+
 #[test]
 fn a_convolution_may_pad_past_the_longest_transform() {
     let recipe = hopper(Problem::Convolution(Convolution::new([1 << 28], [1 << 28])));

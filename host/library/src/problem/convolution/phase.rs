@@ -84,9 +84,11 @@ impl<'p> Survey<'p> {
     fn new(x: Value<'p>, axes: &[usize], count: f64) -> Self {
         let (first, weight) = (axes.iter().fold(x, |x, &axis| x.slice(axis, 0..1)), count.recip());
         let differences = (x - first).scale(weight);
-        let terms = [differences, size(differences), size(x) * weight, x.abs_squared() * weight];
-        let [difference, detail, whole, squares] = terms.map(|terms| terms.sum(axes));
-        Self { first, difference, detail, whole, squares }
+        // Two real sums in one complex one take a single tree through shared memory.
+        let sizes = size(differences).with_im(size(x) * weight);
+        let terms = [differences, sizes, x.abs_squared() * weight];
+        let [difference, sizes, squares] = terms.map(|terms| terms.sum(axes));
+        Self { first, difference, detail: sizes.re(), whole: sizes.im(), squares }
     }
 
     /// That of the array as it is.
