@@ -53,7 +53,7 @@ pub enum Measure {
     Power,
     /// `10·log10` of those. A power of zero gives −∞.
     Decibels,
-    /// The sum of the powers of so many segments, which are added in order.
+    /// The sum of the powers of so many segments, which are added in a fixed order.
     Sum(usize),
     /// The greatest of the powers of so many segments, or NaN if one is.
     Peak(usize),

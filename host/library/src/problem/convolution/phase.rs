@@ -84,10 +84,15 @@ impl<'p> Survey<'p> {
     fn new(x: Value<'p>, axes: &[usize], count: f64) -> Self {
         let (first, weight) = (axes.iter().fold(x, |x, &axis| x.slice(axis, 0..1)), count.recip());
         let differences = (x - first).scale(weight);
-        // Two real sums in one complex one take a single tree through shared memory.
-        let sizes = size(differences).with_im(size(x) * weight);
-        let terms = [differences, sizes, x.abs_squared() * weight];
-        let [difference, sizes, squares] = terms.map(|terms| terms.sum(axes));
+        let squares = x.abs_squared() * weight;
+        // Two real sums cost no more than one, as the parts of a complex one.
+        let sizes = size(differences).with_im(size(x) * weight).sum(axes);
+        let (difference, squares) = if x.is_complex() {
+            (differences.sum(axes), squares.sum(axes))
+        } else {
+            let both = differences.with_im(squares).sum(axes);
+            (both.re(), both.im())
+        };
         Self { first, difference, detail: sizes.re(), whole: sizes.im(), squares }
     }
 
