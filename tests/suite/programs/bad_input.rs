@@ -3,9 +3,10 @@
 use super::check::program;
 use crate::support::{DEVICE, limits};
 use gpu_kernels::divisor::Divisor;
+use gpu_kernels::pointwise::scale;
 use gpu_kernels::weight::weigh;
 use ptxfft::program::*;
-use ptxfft::stage::TableId;
+use ptxfft::stage::{Scalar, TableId};
 use ptxfft::{Argument, Complex, Error, Plan, Result, planner};
 
 type C = Complex<f32>;
@@ -97,6 +98,21 @@ fn a_stage_needs_its_table() {
     let error =
         built(|_, x| unsafe { x.stage(weigh::bind::<f32>(TableId(0), Divisor::new(1u32))) });
     let Err(Error::Node { node: 1, cause, .. }) = error else { panic!("{error:?}") };
+    assert!(matches!(*cause, Error::NotForStages { .. }));
+}
+
+#[test]
+fn a_stage_needs_its_scalar() {
+    let with_word = |word| {
+        built(|p, x| {
+            p.scalar();
+            // SAFETY: the stage touches only its value.
+            unsafe { x.stage(scale::bind::<f64>(Scalar(0), Scalar(word))) }
+        })
+    };
+    assert!(with_word(1).is_ok());
+    let error = with_word(2);
+    let Err(Error::Node { node: 2, cause, .. }) = error else { panic!("{error:?}") };
     assert!(matches!(*cause, Error::NotForStages { .. }));
 }
 

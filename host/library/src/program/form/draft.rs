@@ -117,10 +117,12 @@ impl Draft {
     pub fn stage(&mut self, call: Call, operand: NodeId) -> Result<NodeId> {
         let is_missing = |argument: &Argument| match argument {
             Argument::Variable(Variable::Table(id)) => id.0 >= self.program.tables.len(),
+            Argument::Variable(Variable::Scalar(word)) => word / 2 >= self.program.scalars.len(),
             _ => false,
         };
         if call.arguments.iter().any(is_missing) {
-            return Err(Error::NotForStages { reason: "a stage names a table that was not added" });
+            let reason = "a stage names a table or a scalar that was not added before it";
+            return Err(Error::NotForStages { reason });
         }
         let Node { shape, complex, .. } = self.node(operand).clone();
         let id = self.add(Op::Stage(call), &[operand], shape, complex)?;

@@ -156,6 +156,7 @@ impl<'p> Value<'p> {
     }
 
     /// A map of your own. The stage sees each element as one of a [`Pipeline`](crate::Pipeline) does.
+    /// It may bind the tables and the [scalars](crate::stage::Scalar) that its builder already has.
     ///
     /// # Safety
     /// As for [`Pipeline::before`](crate::Pipeline::before).

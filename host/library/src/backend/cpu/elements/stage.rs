@@ -50,7 +50,7 @@ impl Stages<'_> {
         let mut simulated = spare.map_or_else(|| Simulated::new(self.tables), Ok)?;
         let arguments = simulator::arguments(call, &|variable| match variable {
             Variable::Table(TableId(number)) => simulated.addresses[number],
-            Variable::Scalar(word) => cast_slice(self.scalars).get(word).copied().unwrap_or(0),
+            Variable::Scalar(word) => cast_slice(self.scalars)[word],
             Variable::Batch => self.batch as u64,
             Variable::Start => self.start,
             // A stage has only its element, so any access to an array is a fault.
