@@ -5,7 +5,7 @@ use super::check::{assert_right, program};
 use crate::support::{DEVICE, Precision, limits};
 use ptxfft::program::*;
 use ptxfft::recipe::Step;
-use ptxfft::{Complex, Plan, planner};
+use ptxfft::{Complex, Plan, fuser, planner};
 
 type C = Complex<f32>;
 
@@ -78,4 +78,26 @@ chains! {
     views_after_a_transform(most(2), 20): |_, x, _, n| {
         if n == 0 { fft2(x) } else { x.permute([1, 0]).reshape(SHAPE) }
     };
+}
+
+#[test]
+fn no_kernel_has_more_parameters_than_a_driver_takes() {
+    fn total<'p>(count: usize, term: impl Fn() -> Value<'p>) -> Value<'p> {
+        (1..count).fold(term(), |sum, _| sum + term())
+    }
+    for count in [29, 59, 90] {
+        let reductions = program(|p| {
+            (0..6).for_each(|_| p.output::<f32>(total(count, || p.input::<f32>([2])).sum([0])));
+        });
+        let transforms = program(|p| {
+            let factor = || total(count, || p.complex_scalar());
+            let product = (0..4).fold(p.input::<C>([2]), |x, _| fft(x * factor()));
+            p.output::<C>(product.mul_add(factor(), factor()));
+        });
+        for program in [reductions, transforms] {
+            let recipe = planner::plan::<f32>(&program.into(), &limits()).unwrap();
+            let kernels = fuser::fuse(&recipe).unwrap().kernels;
+            assert!(kernels.iter().all(|kernel| kernel.parameters.len() <= 512), "{count} terms");
+        }
+    }
 }

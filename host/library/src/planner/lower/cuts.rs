@@ -2,10 +2,15 @@
 
 use super::views::Viewed;
 use crate::program::{Cut, Kind, Node, NodeId, Op, Program, View};
+use gpu_std::stage::Argument;
 
 /// The most instructions for one element. A kernel repeats them for each of a thread's values, and the
 /// driver's time to compile grows with that.
 const MOST_COST: u64 = 600;
+/// The most arrays, tables and words of scalars that an element needs. Each is a parameter of its kernel,
+/// which may have 512. A kernel has tables of its own, and up to seven such shares: one for each of six
+/// reducers, or one before each of four transforms and three for the operands of the last map.
+const MOST_PARAMETERS: usize = 60;
 /// A value that is broadcast so many times is computed once if it costs more than a transform does.
 const MANY_COPIES: usize = 16;
 const COST_OF_A_TRANSFORM: u64 = 128;
@@ -18,11 +23,12 @@ const MOST_OVERREACH: u64 = 1 << 20;
 #[derive(Clone, Copy)]
 struct Weight {
     cost: u64,
+    parameters: usize,
     atoms: u64,
     overreach: u64,
 }
 
-const READ: Weight = Weight { cost: 2, atoms: 1, overreach: 1 };
+const READ: Weight = Weight { cost: 2, parameters: 1, atoms: 1, overreach: 1 };
 
 /// For each node, why it must go to memory if it must.
 pub fn forced_cuts(program: &Program) -> Vec<Option<Cut>> {
@@ -45,7 +51,7 @@ pub fn forced_cuts(program: &Program) -> Vec<Option<Cut>> {
             }
         }
         let weight = weigh(program, id, &weights);
-        let is_heavy = weight.cost > MOST_COST;
+        let is_heavy = weight.cost > MOST_COST || weight.parameters > MOST_PARAMETERS;
         cuts[id] = is_heavy.then_some(Cut::TooLarge);
         weights.push(if is_heavy { READ } else { weight });
     }
@@ -67,24 +73,32 @@ pub fn is_element_wise(program: &Program, id: NodeId) -> bool {
 
 fn weigh(program: &Program, id: NodeId, weights: &[Weight]) -> Weight {
     let (nodes, node @ Node { op, operands, .. }) = (program.nodes(), &program.nodes()[id]);
-    let own = match op {
+    let (cost, parameters) = match op {
+        Op::Constant(_) if node.count() == 1 => return Weight { parameters: 0, ..READ },
+        Op::Scalar(_) if node.complex => return Weight { parameters: 2, ..READ },
         _ if operands.is_empty() || !is_element_wise(program, id) => return READ,
         Op::View(view) => {
             let viewed = Viewed { view, operand: &nodes[operands[0]].shape, shape: &node.shape };
             return through(viewed, weights[operands[0]]);
         }
-        Op::Map(map) => map.cost(&operands.iter().map(|&id| nodes[id].complex).collect::<Vec<_>>()),
-        _ => 1,
+        Op::Map(map) => {
+            (map.cost(&operands.iter().map(|&id| nodes[id].complex).collect::<Vec<_>>()), 0)
+        }
+        Op::Stage(call) => {
+            (1, call.arguments.iter().filter(|it| matches!(it, Argument::Variable(_))).count())
+        }
+        _ => (1, 0),
     };
     let join = |sum: Weight, operand: NodeId| Weight {
         cost: sum.cost + weights[operand].cost,
+        parameters: sum.parameters + weights[operand].parameters,
         atoms: sum.atoms.max(weights[operand].atoms),
         overreach: sum.overreach.max(weights[operand].overreach),
     };
-    node.distinct_operands().fold(Weight { cost: own.max(1).into(), ..READ }, join)
+    node.distinct_operands().fold(Weight { cost: cost.max(1).into(), parameters, ..READ }, join)
 }
 
-fn through(viewed: Viewed, Weight { cost, atoms, overreach }: Weight) -> Weight {
+fn through(viewed: Viewed, Weight { cost, parameters, atoms, overreach }: Weight) -> Weight {
     let long = |shape: &[usize]| shape.iter().filter(|&&length| length > 1).copied().collect();
     let (from, to): (Vec<_>, Vec<_>) = (long(viewed.operand), long(viewed.shape));
     let (atoms, factor) = match *viewed.view {
@@ -96,5 +110,5 @@ fn through(viewed: Viewed, Weight { cost, atoms, overreach }: Weight) -> Weight 
         }
         _ => (atoms, 1),
     };
-    Weight { cost: cost + 1, atoms, overreach: overreach.saturating_mul(factor as u64) }
+    Weight { cost: cost + 1, parameters, atoms, overreach: overreach.saturating_mul(factor as u64) }
 }
