@@ -95,3 +95,15 @@ fn what_leads_to_no_output_is_not_computed() {
     let nodes: Vec<_> = plan.explain().0.iter().map(|launch| &launch.nodes[..]).collect();
     assert_eq!(nodes, [[(3, "negative")]]);
 }
+
+#[test]
+fn an_output_that_passes_through_scratch_says_why() {
+    let shared = cuts(|p| p.output::<C>(fft(p.shared::<C>([64]))));
+    assert_eq!(shared, [Cut::Shared, Cut::Output]);
+    let rounded = cuts(|p| {
+        let magnitude = fft(p.input::<C>([64])).abs();
+        p.output::<u8>(magnitude);
+        p.output::<f32>(-magnitude);
+    });
+    assert_eq!(rounded, [Cut::SeveralUses, Cut::Output, Cut::Output]);
+}

@@ -92,6 +92,13 @@ impl Lowering<'_> {
     }
 
     fn add(&mut self, work: Work, batched: bool, nodes: BTreeSet<NodeId>, cut: Cut) {
+        let writes_output = work.targets().iter().any(|target| matches!(target, Buffer::Output(_)));
+        // An output that a later task copies from scratch.
+        let cut = match cut {
+            Cut::Output if !batched => Cut::Shared,
+            Cut::Output if !writes_output => Cut::SeveralUses,
+            cut => cut,
+        };
         self.lowered.tasks.push(Task { work, batched, nodes: nodes.into_iter().collect(), cut });
     }
 
