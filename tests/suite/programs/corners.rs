@@ -5,6 +5,7 @@ use super::check::{assert_right, check, program};
 use super::launches::cuts;
 use crate::support::{FAST_DEVICE, Precision};
 use ptxfft::Complex;
+use ptxfft::planner::{self, Limits};
 use ptxfft::program::*;
 
 type C = Complex<f32>;
@@ -93,4 +94,37 @@ fn a_transform_of_padding_alone_is_zero() {
         let x = p.input::<C>([3, 8]);
         p.output::<C>(x + fft(x.window(1, 20, 8, Edge::Zero)));
     });
+}
+
+#[test]
+fn any_transform_pads_or_cuts_its_operand_to_a_length() {
+    for kind in [Kind::Complex, Kind::Real, Kind::Cosine(Type::II)] {
+        for length in [4, 9] {
+            let transform = || Transform::new(kind, [1, 0]);
+            assert_eq!(
+                program(|p| p.output::<C>(p.input::<f32>([6, 5]).transform_to(transform(), length))),
+                program(|p| p
+                    .output::<C>(p.input::<f32>([6, 5]).resize(0, length).transform(transform()))),
+            );
+        }
+    }
+}
+
+#[test]
+fn a_stride_that_only_a_few_elements_keep_overflows_nothing() {
+    let padded = program(|p| {
+        let x = p.input_from(Array::of::<f32>([2049, 2]).strides([1 << 16, 1 << 34]));
+        let lines = x.pad(1, 524_287, 191).reshape([524_480, 2049]);
+        p.output::<f32>(lines.transform(Transform::new(Kind::Cosine(Type::II), [1])));
+    });
+    let sheared = program(|p| {
+        let lines = p.input::<C>([3 << 29]).broadcast([30, 8, 3 << 29]);
+        p.output::<f32>(lines.transform(Transform::new(Kind::Real, [1]).inverse()).shear(0, 2, -3));
+    });
+    for program in [padded, sheared] {
+        assert_eq!(
+            planner::plan::<f32>(&program.into(), &Limits::SM_90).unwrap().launches.len(),
+            1
+        );
+    }
 }

@@ -1,7 +1,7 @@
 //! The work on one element: a prologue, an epilogue, or what lies between two transforms.
 
 use super::index::{Bound, Index, Variable};
-use crate::Complex;
+use crate::{Complex, Layout};
 use gpu_kernels::maps::Map;
 use gpu_kernels::sample::Encoding;
 use gpu_std::stage::{self, Argument, Bind, Buffer, Call, TableId};
@@ -68,6 +68,8 @@ pub enum Source {
 
 /// About how many instructions a read, a write or the test of a bound takes.
 const ACCESS_COST: u32 = 2;
+/// No line of evenly spaced elements reaches so far, even if it goes round its array a few times.
+const FURTHEST: usize = 4 * Layout::MOST_ELEMENTS;
 
 impl Expression {
     /// The held value as it is.
@@ -193,13 +195,18 @@ impl Access {
     }
 
     /// How many elements it usually moves by, when a variable that has `count` values grows by `step`.
-    /// Of two neighbouring moves it takes the shorter, since one may pass the seam of a roll.
+    /// Of two neighbouring moves it takes the shorter, since one may pass the seam of a roll. A move that
+    /// it could not keep up is only a hint, and is shortened so that no multiple of it overflows.
     pub fn stride(&self, variable: Variable, count: usize, step: usize) -> i64 {
         let place =
             |value: usize| self.index.at(&|asked| if asked == variable { value as i64 } else { 0 });
         let moves = [0, step].into_iter().filter(|from| from + step < count);
         let distances = moves.map(|from| place(from + step).wrapping_sub(place(from)));
-        distances.min_by_key(|distance| distance.unsigned_abs()).unwrap_or(0)
+        let longest = (FURTHEST / count.div_ceil(step)) as i64;
+        distances
+            .min_by_key(|distance| distance.unsigned_abs())
+            .unwrap_or(0)
+            .clamp(-longest, longest)
     }
 }
 

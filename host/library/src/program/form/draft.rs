@@ -130,7 +130,7 @@ impl Draft {
         Ok(id)
     }
 
-    /// `length` is that of the last axis's real signal, for an inverse real transform.
+    /// `length` is that of the signal along the transform's last axis.
     pub fn transform(
         &mut self,
         transform: Transform,
@@ -145,6 +145,9 @@ impl Draft {
         if let Some(axis) = halved.filter(|_| transform.gives_reals()) {
             shape[axis] = length.unwrap_or(2 * (shape[axis] - 1));
             operand = self.slice(operand, axis, 0, 1, Edge::Zero, shape[axis] / 2 + 1)?;
+        } else if let Some((&axis, length)) = transform.axes.last().zip(length) {
+            shape[axis] = length;
+            operand = self.slice(operand, axis, 0, 1, Edge::Zero, length)?;
         }
         if !self.is_padded {
             transform.check(&shape)?;

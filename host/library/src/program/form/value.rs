@@ -170,7 +170,8 @@ impl<'p> Value<'p> {
         self.then("transform", |draft, id| draft.transform(transform, id, None))
     }
 
-    /// An inverse real transform to `length` values along its last axis, whose bins it pads or cuts.
+    /// A transform of this `length` along its last axis, as with NumPy's `n`. The operand is padded or cut to
+    /// fit: for an inverse real transform, to `length / 2 + 1` bins.
     pub fn transform_to(self, transform: Transform, length: usize) -> Self {
         self.then("transform", |draft, id| draft.transform(transform, id, Some(length)))
     }
