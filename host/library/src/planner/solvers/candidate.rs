@@ -137,8 +137,8 @@ fn solve<'a, T: Real>(recipe: &mut Recipe, tasks: &'a [Task], context: Context) 
     ] = tasks
         && let [Reducer { target, .. }] = &sums.reducers[..]
         && let Source::Buffer(Buffer::Scratch(between)) = target.source
-        && !later.iter().any(|task| task.work.reads(target.source))
         && let Some(kernels) = polyphase::solve::<T>(context, sums, chain)
+        && !later.iter().any(|task| task.work.reads(target.source))
     {
         recipe.scratch[between] = Extent::complex(0);
         return Solution { tasks: &tasks[..2], kernels };

@@ -4,7 +4,7 @@ use crate::Real;
 use crate::planner::emit::evaluator::{Evaluator, Point};
 use crate::planner::emit::integers::any_block;
 use crate::planner::task::{Bound, Expression, Index, Operation, Variable};
-use crate::recipe::{Grid, Launch, Step};
+use crate::recipe::{Grid, Launch};
 use std::cmp::Reverse;
 
 const THREADS: usize = 256;
@@ -31,7 +31,7 @@ pub fn launch<T: Real>(shape: &[usize], expression: &Expression) -> Launch {
     let mut evaluator = Evaluator::<T>::new(0);
     evaluator.evaluate(&expression, &(0..ELEMENTS).map(point).collect::<Vec<_>>());
     let grid = Grid { per_item: count as u64, per_block: per_block as u64 };
-    of_steps("map", grid, THREADS, 0, evaluator.integers.steps)
+    Launch::of_steps("map", grid, THREADS as u32, 0, evaluator.integers.steps)
 }
 
 /// The item and the coordinates along some axes, from the slowest, of the batch's element `number`.
@@ -54,24 +54,4 @@ pub fn in_batch(
 pub fn is_in_batch(number: &Index, per_item: usize, per_block: usize) -> Vec<Bound> {
     let left = Index::unbounded(Variable::Batch) * per_item as i64 - number.clone() + -1;
     Vec::from_iter((!per_item.is_multiple_of(per_block)).then(|| Bound::new(left, 1 << 62)))
-}
-
-pub fn of_steps(
-    name: &str,
-    grid: Grid,
-    threads: usize,
-    shared_bytes: u32,
-    steps: Vec<Step>,
-) -> Launch {
-    let (name, threads) = (name.to_owned(), threads as u32);
-    Launch {
-        name,
-        grid,
-        once: false,
-        cluster: 1,
-        threads,
-        shared_bytes,
-        resident_blocks: None,
-        steps,
-    }
 }

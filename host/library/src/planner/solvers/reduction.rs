@@ -2,7 +2,7 @@
 //! partials in a tree. If the results are too few to fill a card, each is cut into parts, and a second
 //! launch joins those. None of this depends on the batch, so the order of the terms does not either.
 
-use super::element_wise::{in_batch, is_in_batch, of_steps};
+use super::element_wise::{in_batch, is_in_batch};
 use crate::planner::emit::evaluator::{Evaluator, Point};
 use crate::planner::emit::integers::{Kind, any_block};
 use crate::planner::limits::{Limits, WARP, element_bytes};
@@ -250,7 +250,7 @@ impl Pass {
         let grid = Grid { per_item: (self.results * parts) as u64, per_block: per_block as u64 };
         let shared_bytes =
             if lanes > 1 { PARTIAL * threads as u32 * element_bytes::<T>() } else { 0 };
-        of_steps("reduce", grid, threads, shared_bytes, evaluator.integers.steps)
+        Launch::of_steps("reduce", grid, threads as u32, shared_bytes, evaluator.integers.steps)
     }
 }
 

@@ -162,16 +162,26 @@ impl Recipe {
 impl Launch {
     /// A launch of a single stage.
     pub fn of(call: Call, grid: Grid, threads: u32, shared_bytes: u32) -> Self {
-        let name = call.stage.name.to_owned();
+        Self::of_steps(call.stage.name, grid, threads, shared_bytes, vec![call.into()])
+    }
+
+    /// A launch for each item, with no clusters.
+    pub(crate) fn of_steps(
+        name: &str,
+        grid: Grid,
+        threads: u32,
+        shared_bytes: u32,
+        steps: Vec<Step>,
+    ) -> Self {
         Self {
-            name,
+            name: name.to_owned(),
             grid,
             once: false,
             cluster: 1,
             threads,
             shared_bytes,
             resident_blocks: None,
-            steps: vec![call.into()],
+            steps,
         }
     }
 
