@@ -57,6 +57,13 @@ fn views_and_maps_ride_on_a_transform() {
 }
 
 #[test]
+fn views_ride_however_long_a_pad_or_a_shear_is() {
+    let padded = cuts(|p| p.output::<C>(p.input::<C>([3]).resize(0, 1 << 22).roll(0, -1)));
+    let sheared = cuts(|p| p.output::<C>(p.input::<C>([2, 1 << 22]).shear(1, 0, 5).flip(1)));
+    assert_eq!([padded, sheared], [[Cut::Output]; 2]);
+}
+
+#[test]
 fn each_cut_has_its_reason() {
     let cuts_of = |write: for<'p> fn(Value<'p>, Value<'p>) -> Value<'p>| {
         cuts(|p| p.output::<C>(write(p.input::<C>([64]), p.input::<C>([64]))))

@@ -43,8 +43,9 @@ pub fn forced_cuts(program: &Program) -> Vec<Option<Cut>> {
                 && weights[operand].cost > COST_OF_A_TRANSFORM;
             let Weight { atoms, overreach, .. } = weights[operand];
             let after = through(viewed, weights[operand]);
+            let reaches_further = viewed.pads() || after.overreach > overreach;
             let is_tangled = atoms > 1 && after.atoms > MOST_ATOMS
-                || overreach > 1 && after.overreach > MOST_OVERREACH;
+                || overreach > 1 && reaches_further && after.overreach > MOST_OVERREACH;
             if is_hoisted || is_tangled {
                 cuts[operand] = Some(if is_hoisted { Cut::Broadcast } else { Cut::TooLarge });
                 weights[operand] = READ;
