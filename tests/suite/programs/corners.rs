@@ -3,10 +3,10 @@
 use super::case::Case;
 use super::check::{assert_right, check, program};
 use super::launches::cuts;
-use crate::support::{FAST_DEVICE, Precision};
-use ptxfft::Complex;
+use crate::support::{DEVICE, FAST_DEVICE, Precision};
 use ptxfft::planner::{self, Limits};
 use ptxfft::program::*;
+use ptxfft::{Complex, Plan};
 
 type C = Complex<f32>;
 
@@ -127,4 +127,25 @@ fn a_stride_that_only_a_few_elements_keep_overflows_nothing() {
             1
         );
     }
+}
+
+#[test]
+fn a_view_counts_past_32_bits() {
+    let (length, shift) = ((1 << 35) + 1, (1 << 33) + 5);
+    let step = length / 6 + 1;
+    let program = program(|p| {
+        let repeated = p.input::<f32>([1, 7]).window(1, 0, length, Edge::Wrap);
+        let rows = repeated.broadcast([2, length]).roll(1, shift as isize);
+        p.output::<f32>(rows.reshape([2 * length]).pad(0, step, 0).slice_by(
+            0,
+            0..2 * length,
+            step,
+        ));
+    });
+    let (x, mut y) = ([1.0f32, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0], [0.0f32; 12]);
+    let plan = Plan::<f32>::new(&DEVICE, program).unwrap();
+    plan.arguments().input(&x).output(&mut y).run().unwrap();
+    let element = |number: usize| x[(number + length - shift) % length % 7];
+    let expected = |k: usize| k.checked_sub(1).map_or(0.0, |k| element(k * step));
+    assert_eq!(y, std::array::from_fn(expected));
 }
