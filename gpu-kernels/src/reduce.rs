@@ -71,11 +71,17 @@ impl<T: Real, const KIND: usize> Partial<T, KIND> {
 }
 
 impl<T: Real> Partial<T, SUM> {
+    /// The sum. An infinite one has lost NaN, which is left out.
+    #[inline(always)]
+    pub fn total(self) -> Complex<T> {
+        let part = |sum: T, lost: T| if is_nan(lost) { sum } else { sum + lost };
+        Complex::new(part(self.value.re, self.lost.re), part(self.value.im, self.lost.im))
+    }
+
     /// The sum over `count`, and what rounding took from that.
     #[inline(always)]
     pub fn over(self, count: f64) -> (Complex<T>, Complex<T>) {
         let part = |sum: T, lost: T| {
-            // An infinite sum has lost NaN.
             let (sum, lost) = (sum.widen(), if is_nan(lost) { 0.0 } else { lost.widen() });
             let mean = T::narrow((sum + lost) / count);
             (mean, T::narrow((mean.widen().fma(-count, sum) + lost) / count))
@@ -131,9 +137,15 @@ pub fn join_lanes<T: Real, const KIND: usize>(lanes: u32, apart_bits: u32) {
     partial.keep();
 }
 
+/// Sets the value to the [`total`](Partial::total) of the partial sum in the slots after it.
+#[kernel(T = [f32, f64])]
+pub fn finish_sum<T: Real>() {
+    value::set(Partial::<T, SUM>::in_slots(1).total());
+}
+
 /// Replaces a partial sum by the two values of [`Partial::over`].
 #[kernel(T = [f32, f64])]
-pub fn finish_sum<T: Real>(count: f64) {
+pub fn finish_mean<T: Real>(count: f64) {
     let (mean, error) = Partial::<T, SUM>::in_slots(0).over(count);
     value::set_all([mean, error]);
 }

@@ -13,8 +13,10 @@ use crate::program::Reduction;
 use crate::recipe::{Grid, Launch, Recipe};
 use crate::{Extent, Real};
 use gpu_kernels::maps::Map;
+use gpu_kernels::pointwise::zero;
 use gpu_kernels::reduce::{
-    GREATEST, LEAST, SUM, finish_sum, join_lanes, start_partial, take_element, take_partial,
+    GREATEST, LEAST, SUM, finish_mean, finish_sum, join_lanes, start_partial, take_element,
+    take_partial,
 };
 use gpu_kernels::transfer::barrier;
 use gpu_std::stage::Buffer;
@@ -24,7 +26,7 @@ const THREADS: usize = 256;
 const UNROLLED: usize = 8;
 /// A lane takes at least so many elements, which outweigh its part in the tree, and a part's lane so many,
 /// which outweigh a second launch.
-const LEAST_PER_LANE: usize = 16;
+const LEAST_PER_LANE: usize = 32;
 const LEAST_PER_LANE_OF_A_PART: usize = 64;
 /// So many threads fill a large card.
 const ENOUGH_THREADS: usize = 1 << 18;
@@ -35,13 +37,23 @@ const PARTIAL: u32 = 2;
 /// `Variable::Position` that of the element among the result's.
 struct Pass {
     expression: Expression,
-    /// The kind of each partial, and the terms that it takes: an element, or the two values of a partial.
-    partials: Vec<(usize, Vec<TermId>)>,
+    /// The kind of each partial, and what it takes.
+    partials: Vec<(usize, Intake)>,
     /// The results of an item, and the elements of each.
     results: usize,
     elements: usize,
     /// Whether a result's elements are nearer each other in memory than those of neighbouring results.
     runs_along: bool,
+}
+
+/// The terms that a partial takes for each element.
+#[derive(Clone, Copy)]
+enum Intake {
+    Element(TermId),
+    /// Two factors. Each product would be rounded anyway, so a few are added plainly, with fused multiply-adds.
+    Product([TermId; 2]),
+    /// The two values of another partial.
+    Partial([TermId; 2]),
 }
 
 /// How a pass's elements are dealt to threads.
@@ -94,8 +106,11 @@ pub fn add<T: Real>(recipe: &mut Recipe, reduce: &Reduce, limits: &Limits) {
     for value in 0..values {
         expression.push(Operation::Read(stored(&result, &part, value)), &[], true);
     }
-    let partials =
-        first.partials.iter().enumerate().map(|(at, &(kind, _))| (kind, vec![2 * at, 2 * at + 1]));
+    let partials = first
+        .partials
+        .iter()
+        .enumerate()
+        .map(|(at, &(kind, _))| (kind, Intake::Partial([2 * at, 2 * at + 1])));
     let second = Pass {
         expression,
         partials: partials.collect(),
@@ -134,7 +149,14 @@ impl Pass {
                 let placed = place.map(|place| {
                     expression.push(Operation::Map(Map::Complex), &[term, place], true)
                 });
-                partials.push((kind, vec![placed.unwrap_or(term)]));
+                let is_exact = reducers
+                    .iter()
+                    .any(|it| (it.reduction, it.term) == (Reduction::MeanError, term));
+                let factors = factors(&expression, term).filter(|_| kind == SUM && !is_exact);
+                partials.push((
+                    kind,
+                    factors.map_or(Intake::Element(placed.unwrap_or(term)), Intake::Product),
+                ));
                 keys.push(key);
                 keys.len() - 1
             }) as u32
@@ -176,6 +198,36 @@ impl Pass {
         }
     }
 
+    /// Takes the elements at some points into the partials.
+    fn take<T: Real>(&self, evaluator: &mut Evaluator<T>, points: &[Point]) {
+        let slots = evaluator.evaluate(&self.expression, points);
+        for (&(kind, intake), slot) in self.partials.iter().zip((0..).step_by(PARTIAL as usize)) {
+            let (partial, run) = ([slot, slot + 1], evaluator.compute(zero::bind::<T>(), &[]));
+            for (at, point) in points.iter().enumerate() {
+                let (call, slots) = match intake {
+                    Intake::Element(term) => {
+                        (take_element::bind::<T>(kind), [&partial[..], &[slots[term][at]]].concat())
+                    }
+                    Intake::Partial(terms) => (
+                        take_partial::bind::<T>(kind),
+                        [partial, terms.map(|term| slots[term][at])].concat(),
+                    ),
+                    Intake::Product(terms) => {
+                        let ([a, b], [is_a, is_b]) = (
+                            terms.map(|term| slots[term][at]),
+                            terms.map(|term| self.expression.terms[term].complex),
+                        );
+                        (Map::MultiplyAdd.stage::<T>(&[is_a, is_b, is_a]), vec![run, a, b, run])
+                    }
+                };
+                evaluator.integers.within(&point.bounds, |steps| steps.apply(call, &slots));
+            }
+            if let Intake::Product(_) = intake {
+                evaluator.integers.apply(take_element::bind::<T>(kind), &[slot, slot + 1, run]);
+            }
+        }
+    }
+
     /// `finish` is given the number of the result in the batch and that of its part. The partials are then
     /// in the first slots.
     fn launch<T: Real>(
@@ -214,24 +266,7 @@ impl Pass {
             let variables = vec![(Variable::Line, result.clone()), (Variable::Position, element)];
             Point { variables, bounds, held: 0 }
         };
-        let points: Vec<_> = (0..unrolled).map(point).collect();
-        let slots = evaluator.evaluate(&self.expression, &points);
-        for (at, point) in points.iter().enumerate() {
-            evaluator.integers.within(&point.bounds, |steps| {
-                for ((kind, terms), slot) in partials() {
-                    let take = if terms.len() == 1 {
-                        take_element::bind::<T>
-                    } else {
-                        take_partial::bind::<T>
-                    };
-                    let taken = terms.iter().map(|&term| slots[term][at]);
-                    steps.apply(
-                        take(*kind),
-                        &[slot, slot + 1].into_iter().chain(taken).collect::<Vec<_>>(),
-                    );
-                }
-            });
-        }
+        self.take(&mut evaluator, &(0..unrolled).map(point).collect::<Vec<_>>());
         evaluator.integers.close(branches);
 
         for (&(kind, _), slot) in partials().filter(|_| lanes > 1) {
@@ -254,6 +289,16 @@ impl Pass {
     }
 }
 
+/// The factors of a term, if it is a product that [`Map::MultiplyAdd`] takes in the same way.
+fn factors(expression: &Expression, term: TermId) -> Option<[TermId; 2]> {
+    let term = &expression.terms[term];
+    let is_product = match (&term.operation, &expression.operand_kinds(term)[..]) {
+        (Operation::Map(Map::Multiply), [first, second]) => first == second,
+        (operation, _) => *operation == Operation::Map(Map::Scale),
+    };
+    term.operands[..].try_into().ok().filter(|_| is_product)
+}
+
 /// The slot with the result of a reduction of so many elements, whose partial starts at a slot.
 fn finished<T: Real>(
     evaluator: &mut Evaluator<T>,
@@ -264,11 +309,11 @@ fn finished<T: Real>(
     match how {
         Reduction::Max | Reduction::Min => evaluator.map(Map::Real, &[true], &[partial]),
         Reduction::ArgMax | Reduction::ArgMin => evaluator.map(Map::Imag, &[true], &[partial]),
-        Reduction::Sum | Reduction::Mean | Reduction::MeanError => {
+        Reduction::Sum => evaluator.compute(finish_sum::bind::<T>(), &[partial, partial + 1]),
+        Reduction::Mean | Reduction::MeanError => {
             let [mean, error] =
                 [partial, partial + 1].map(|slot| evaluator.map(Map::Copy, &[true], &[slot]));
-            let divisor = if how == Reduction::Sum { 1.0 } else { count as f64 };
-            evaluator.integers.apply(finish_sum::bind::<T>(divisor), &[mean, error]);
+            evaluator.integers.apply(finish_mean::bind::<T>(count as f64), &[mean, error]);
             if how == Reduction::MeanError { error } else { mean }
         }
     }
