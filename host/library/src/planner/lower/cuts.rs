@@ -11,9 +11,10 @@ const MOST_COST: u64 = 600;
 /// which may have 512. A kernel has tables of its own, and up to seven such shares: one for each of six
 /// reducers, or one before each of four transforms and three for the operands of the last map.
 const MOST_PARAMETERS: usize = 60;
-/// A value that is broadcast so many times is computed once if it costs more than a transform does.
-const MANY_COPIES: usize = 16;
+/// A value that costs more than a transform is computed only once, if several tasks need it or if it is
+/// broadcast so many times.
 const COST_OF_A_TRANSFORM: u64 = 128;
+const MANY_COPIES: usize = 16;
 /// The most quotients and remainders in an index. Each reshape may multiply them by the rank.
 const MOST_ATOMS: u64 = 64;
 /// How far beyond an array nested pads may point, in multiples of its length. No index then overflows.
@@ -33,6 +34,13 @@ const READ: Weight = Weight { cost: 2, parameters: 1, atoms: 1, overreach: 1 };
 /// For each node, why it must go to memory if it must.
 pub fn forced_cuts(program: &Program) -> Vec<Option<Cut>> {
     let nodes = program.nodes();
+    let (uses, mut ends_a_task) = (program.uses(), vec![false; nodes.len()]);
+    let gathering = (0..nodes.len()).filter(|&id| uses[id] > 0 && !is_element_wise(program, id));
+    let outputs = program.outputs().iter().map(|(_, id)| id);
+    gathering
+        .flat_map(|id| &nodes[id].operands)
+        .chain(outputs)
+        .for_each(|&id| ends_a_task[id] = true);
     let (mut cuts, mut weights) = (vec![None; nodes.len()], Vec::<Weight>::new());
     for (id, node) in nodes.iter().enumerate() {
         if let Op::View(view) = &node.op {
@@ -52,9 +60,14 @@ pub fn forced_cuts(program: &Program) -> Vec<Option<Cut>> {
             }
         }
         let weight = weigh(program, id, &weights);
-        let is_heavy = weight.cost > MOST_COST || weight.parameters > MOST_PARAMETERS;
-        cuts[id] = is_heavy.then_some(Cut::TooLarge);
-        weights.push(if is_heavy { READ } else { weight });
+        cuts[id] = match weight.cost {
+            cost if cost > MOST_COST || weight.parameters > MOST_PARAMETERS => Some(Cut::TooLarge),
+            cost if cost > COST_OF_A_TRANSFORM && ends_a_task[id] && uses[id] > 1 => {
+                Some(Cut::SeveralUses)
+            }
+            _ => None,
+        };
+        weights.push(if cuts[id].is_some() { READ } else { weight });
     }
     cuts
 }
