@@ -1,19 +1,19 @@
 //! Writes the steps of a prologue or an epilogue, on the values that each thread holds.
 
 use super::block::Block;
-use super::evaluator::{Evaluator, Point};
+use super::evaluator::{Evaluator, Point, pair_alignment};
 use super::integers::any_block;
-use super::round::{Round, only_if};
+use super::round::{Round, each_round, only_if};
 use crate::Real;
 use crate::planner::kernel::{Evaluation, IndexRange, Part};
-use crate::planner::task::{Bound, Expression, Index, Operation, Variable};
+use crate::planner::task::{Access, Bound, Expression, Index, Operation, Term, Variable};
 use crate::recipe::{Condition, Step};
 use gpu_kernels::layout::Subtransforms;
 use gpu_kernels::maps::Map;
 
-/// The values whose reads are in flight together. Over eight fused loops on an H200, 4 was up to 24% slower,
-/// and 16, which takes more registers, up to 10%.
-const GROUP: usize = 8;
+/// The values whose reads are in flight together. Over fused loops on an H200, 4 was up to 24% slower than 8,
+/// 12 from 10% faster to 4% slower, and 16, which takes more registers, up to 10% slower.
+const GROUP: usize = 12;
 
 /// One of a thread's values.
 struct Value {
@@ -26,29 +26,56 @@ pub fn evaluate<T: Real>(block: &mut Block<T>, evaluation: &Evaluation) {
     let has_line = (evaluation.is_batched && block.may_run_out()).then_some(Condition::RoomOver(0));
     let first_free = block.first_free_slot();
     let takes_lines_in_order = block.subkernel.is_none() && block.kernel.partners().is_none();
-    block.each_round(|round| {
-        // A formula for the line shows what all of a block's lines share, which then costs little.
-        let line = match takes_lines_in_order {
-            true => any_block() * round.pass.lines.into() + round.place().0,
-            false => Index::unbounded(Variable::Line),
-        };
-        let steps = only_if(has_line, of_round::<T>(round, evaluation, &line, first_free));
-        [vec![round.call(round.seek_line.clone())], steps].concat()
-    });
+    let rounds = block.rounds();
+    let steps = |aligned| {
+        each_round(&rounds, |round| {
+            // A formula for the line shows what all of a block's lines share, which then costs little.
+            let line = match takes_lines_in_order {
+                true => any_block() * round.pass.lines.into() + round.place().0,
+                false => Index::unbounded(Variable::Line),
+            };
+            let mut evaluator = Evaluator::<T>::new(first_free);
+            evaluator.aligned = aligned;
+            let steps = only_if(has_line, of_round(evaluator, round, evaluation, &line));
+            [vec![round.call(round.seek_line.clone())], steps].concat()
+        })
+    };
+    // One branch on the alignment serves all rounds, so that no branch stands between their loads.
+    let has_pairs = evaluation.ranges.iter().any(|range| range.part == Part::Pair);
+    block.add(
+        match sole_move(&evaluation.expression).filter(|_| has_pairs).and_then(pair_alignment::<T>)
+        {
+            Some((buffer, bytes)) => {
+                let aligned = only_if(Some(Condition::Aligned(buffer, bytes)), steps(Some(true)));
+                [aligned, only_if(Some(Condition::Misaligned(buffer, bytes)), steps(Some(false)))]
+                    .concat()
+            }
+            None => steps(None),
+        },
+    );
+}
+
+/// The access of an expression that does nothing else: a load or a store that works out its places.
+fn sole_move(expression: &Expression) -> Option<&Access> {
+    match &expression.terms[..] {
+        [Term { operation: Operation::Read(access), .. }]
+        | [
+            Term { operation: Operation::Held, .. },
+            Term { operation: Operation::Write(access), .. },
+        ] => Some(access),
+        _ => None,
+    }
 }
 
 fn of_round<T: Real>(
+    mut evaluator: Evaluator<T>,
     round: &Round,
     evaluation: &Evaluation,
     line: &Index,
-    first_free: u32,
 ) -> Vec<Step> {
-    let mut evaluator = Evaluator::<T>::new(first_free);
     let on_line = |variable| (variable == Variable::Line).then(|| line.clone());
     let (expression, axis) = (&evaluation.expression.substitute(&on_line), evaluation.axis);
-    let only_moves = expression.terms.iter().all(|term| {
-        matches!(term.operation, Operation::Held | Operation::Read(_) | Operation::Write(_))
-    });
+    let group = if sole_move(expression).is_some() { usize::MAX } else { GROUP };
     for range in evaluation.ranges.joined().iter() {
         let mut sure = Vec::new();
         for value in values(round, line, evaluation.subtransforms) {
@@ -64,7 +91,7 @@ fn of_round<T: Real>(
                 }
             }
         }
-        for group in sure.chunks(if only_moves { usize::MAX } else { GROUP }) {
+        for group in sure.chunks(group) {
             of_values(&mut evaluator, expression, axis, range, group);
         }
     }

@@ -13,7 +13,7 @@ use gpu_kernels::pointwise::{keep_real, number, zero};
 use gpu_kernels::sample::{store_sample, store_sample_part};
 use gpu_kernels::seek::seek_start;
 use gpu_kernels::transfer::{load_sample, load_sample_part, read, read_real, store, store_part};
-use gpu_std::stage::{Call, Scalar, Start};
+use gpu_std::stage::{Buffer, Call, Scalar, Start};
 use std::marker::PhantomData;
 
 /// An element that a thread evaluates an expression for.
@@ -31,6 +31,8 @@ pub struct Evaluator<T> {
     pub integers: Integers,
     /// The slots from here on are free.
     pub next_slot: u32,
+    /// Whether real buffers are aligned for pairs, if the steps are already in a branch that knows.
+    pub aligned: Option<bool>,
     precision: PhantomData<T>,
 }
 
@@ -55,7 +57,7 @@ impl Point {
 
 impl<T: Real> Evaluator<T> {
     pub fn new(next_slot: u32) -> Self {
-        Self { integers: Integers::default(), next_slot, precision: PhantomData }
+        Self { integers: Integers::default(), next_slot, aligned: None, precision: PhantomData }
     }
 
     /// For each term, its slot at each point.
@@ -172,7 +174,10 @@ impl<T: Real> Evaluator<T> {
         let (mut pairs, mut singles) = (Vec::new(), Vec::new());
         for couple in moves.chunks(2) {
             match *couple {
-                [(first, re), (second, im)] if let Some(pair) = as_pair(first, second) => {
+                [(first, re), (second, im)]
+                    if let Some(pair) =
+                        as_pair(first, second).filter(|_| self.aligned != Some(false)) =>
+                {
                     pairs.push((pair, [(first, re), (second, im)]));
                 }
                 _ => singles.extend_from_slice(couple),
@@ -180,11 +185,13 @@ impl<T: Real> Evaluator<T> {
         }
         singles.into_iter().for_each(|(access, slot)| self.move_one(access, slot, writes));
 
-        let Some((Access { source, encoding, .. }, _)) = pairs.first() else { return };
-        let bytes = 2 * encoding.map_or(size_of::<T>(), |encoding| encoding.format.bytes()) as u32;
-        let buffer = if let Source::Buffer(buffer) = *source { Some(buffer) } else { None };
-        let aligned =
-            buffer.map(|buffer| self.integers.branch(Kind::If(Condition::Aligned(buffer, bytes))));
+        let test = pairs
+            .first()
+            .and_then(|(pair, _)| pair_alignment::<T>(pair))
+            .filter(|_| self.aligned.is_none());
+        let aligned = test.map(|(buffer, bytes)| {
+            self.integers.branch(Kind::If(Condition::Aligned(buffer, bytes)))
+        });
         for &(ref pair, [(_, re), (_, im)]) in &pairs {
             let both = self.map(Map::Complex, &[false; 2], &[re, im]);
             self.move_one(pair, both, writes);
@@ -194,7 +201,7 @@ impl<T: Real> Evaluator<T> {
             }
         }
         self.integers.close(aligned);
-        if let Some(buffer) = buffer {
+        if let Some((buffer, bytes)) = test {
             let misaligned = self.integers.branch(Kind::If(Condition::Misaligned(buffer, bytes)));
             let halves = pairs.iter().flat_map(|(_, halves)| halves);
             halves.for_each(|&(access, slot)| self.move_one(access, slot, writes));
@@ -223,6 +230,13 @@ impl<T: Real> Evaluator<T> {
         self.integers.seek(index, 0);
         self.integers.within(bounds, |steps| steps.apply(call, &[slot]));
     }
+}
+
+/// The buffer that must be aligned for two of an access's numbers to move at once, and to how many bytes.
+/// A table always is.
+pub fn pair_alignment<T>(access: &Access) -> Option<(Buffer, u32)> {
+    let bytes = access.encoding.map_or(size_of::<T>(), |encoding| encoding.format.bytes());
+    if let Source::Buffer(buffer) = access.source { Some((buffer, 2 * bytes as u32)) } else { None }
 }
 
 /// Two real accesses as one complex one, if they are neighbours from an even place, and no bound parts them.

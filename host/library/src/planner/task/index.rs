@@ -172,6 +172,10 @@ impl Index {
         }
         match rest.terms.iter().map(unwrapped).fold(Self::from(rest.constant), Add::add) {
             plain if plain != rest => plain.remainder(divisor),
+            // This shows that two neighbours from an even place stay neighbours.
+            _ if divisor % 2 == 0 && (rest.clone() + -(rest.constant % 2)).is_multiple_of(2) => {
+                rest.quotient(2).remainder(divisor / 2) * 2 + rest.constant % 2
+            }
             _ => Atom::Remainder(rest.into(), divisor).into(),
         }
     }
