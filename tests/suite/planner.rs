@@ -184,6 +184,14 @@ fn convolution_and_radio_take_one_launch_and_no_scratch() {
     }
 }
 
+/// Its larger cache makes the columns of the whole image look cheaper, but they take 15% longer.
+#[test]
+fn an_h200_blurs_a_video_frame_in_one_launch() {
+    let h200 = Limits { cache_bytes: 60 << 20, ..Limits::SM_90 };
+    let blur = Convolution::real([1080, 1920], [31, 31]).mode(Mode::Same);
+    assert_eq!(plan::<f32>(&Problem::Convolution(blur), &h200).unwrap().launches.len(), 1);
+}
+
 #[test]
 fn a_product_too_large_for_a_block_takes_no_launch_of_its_own() {
     for shape in [&[1 << 20][..], &[1024, 1024]] {

@@ -59,7 +59,7 @@ impl Evaluation {
             ranges,
             subtransforms,
             is_batched,
-            cost: expression.cost(),
+            cost: expression.cost(main),
             operands: reads.map(|(_, read)| Operand::new(read, counts, order, count)).collect(),
         }
     }

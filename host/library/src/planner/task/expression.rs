@@ -143,14 +143,18 @@ impl Expression {
         term.operands.iter().map(|&operand| self.terms[operand].complex).collect()
     }
 
-    /// About how many instructions it takes for one element.
-    pub fn cost(&self) -> u32 {
-        let cost = |term: &Term| match &term.operation {
-            Operation::Held | Operation::Number(_) | Operation::Scalar(_) => 0,
+    /// About how many instructions it adds for one element to a kernel, which has a load and a store anyway.
+    /// The `main` read is that load.
+    pub fn cost(&self, main: Option<TermId>) -> u32 {
+        let cost = |(id, term): (TermId, &Term)| match &term.operation {
+            _ if main == Some(id) => 0,
+            Operation::Held | Operation::Number(_) | Operation::Scalar(_) | Operation::Write(_) => {
+                0
+            }
             Operation::Map(map) => map.cost(&self.operand_kinds(term)),
             _ => ACCESS_COST,
         };
-        self.terms.iter().map(cost).sum()
+        self.terms.iter().enumerate().map(cost).sum()
     }
 }
 
