@@ -37,7 +37,10 @@ pub fn complex_power<T: Real>(a: Complex<T>, b: Complex<T>) -> Complex<T> {
     } else if b.im.is_zero() && b.re.abs() < number(SMALL_EXPONENTS.into()) && is_integer(b.re) {
         integer_power(a, b.re.rounded_product(T::one()).1)
     } else {
-        complex_exp(times_keeping_infinities(b, complex_log(a)), Angles::Any)
+        // A power that vanishes in no direction is 0 − 0i in NumPy on x86, whose own NaN is negative.
+        let Complex { re, im } = times_keeping_infinities(b, complex_log(a));
+        let im = select(im.is_nan() & (re == -T::infinity()), re, im);
+        complex_exp(Complex::new(re, im), Angles::Any)
     }
 }
 
