@@ -96,7 +96,10 @@ fn so_does_that_of_rows_too_long_for_a_block() {
 #[test]
 fn both_transforms_and_both_stages_are_one_launch() {
     let recipe = planner::plan::<f32>(&detection::<f32>(4096).into(), &Limits::SM_90).unwrap();
-    assert_eq!((recipe.launches.len(), recipe.scratch.iter().map(|array| array.pitch).sum::<usize>()), (1, 0));
+    assert_eq!(
+        (recipe.launches.len(), recipe.scratch.iter().map(|array| array.pitch).sum::<usize>()),
+        (1, 0)
+    );
 }
 
 /// Three crates' stages in one kernel, all of them named `scale`.
