@@ -11,9 +11,14 @@ use crate::recipe::{Condition, Step};
 use gpu_kernels::layout::Subtransforms;
 use gpu_kernels::maps::Map;
 
-/// The values whose reads are in flight together. Over fused loops on an H200, 4 was up to 24% slower than 8,
-/// 12 from 10% faster to 4% slower, and 16, which takes more registers, up to 10% slower.
-const GROUP: usize = 12;
+/// The values whose reads are in flight together. Over fused loops on an H200, 4 was up to 24% slower,
+/// and 16, which takes more registers, up to 10%.
+const GROUP: usize = 8;
+/// An expression of up to so many instructions has registers for more, which saves up to 10%.
+const LIGHT_COST: u32 = 16;
+const LIGHT_GROUP: usize = 12;
+/// The same beside a real transform's post-processing. With smaller groups there, ptxas spills in a gated convolution.
+const SPECTRUM_GROUP: usize = 16;
 
 /// One of a thread's values.
 struct Value {
@@ -75,7 +80,12 @@ fn of_round<T: Real>(
 ) -> Vec<Step> {
     let on_line = |variable| (variable == Variable::Line).then(|| line.clone());
     let (expression, axis) = (&evaluation.expression.substitute(&on_line), evaluation.axis);
-    let group = if sole_move(expression).is_some() { usize::MAX } else { GROUP };
+    let group = match sole_move(expression) {
+        Some(_) => usize::MAX,
+        None if evaluation.cost > LIGHT_COST => GROUP,
+        None if round.pass.post_processing.is_some() => SPECTRUM_GROUP,
+        None => LIGHT_GROUP,
+    };
     for range in evaluation.ranges.joined().iter() {
         let mut sure = Vec::new();
         for value in values(round, line, evaluation.subtransforms) {
