@@ -1,7 +1,9 @@
 //! `ptxfft bench`: checks each case against rustfft in f64, and times it beside its peers.
 
+use crate::message::tell;
 use crate::options::Options;
 use crate::report::{Report, compare, plot, table};
+use crate::stale::ensure_current_ptx;
 use crate::trials::{self, Session};
 use anyhow::{Context, Result, ensure};
 use ptxfft::planner::Limits;
@@ -39,8 +41,12 @@ pub fn run(options: &Options, choice: DeviceChoice) -> Result<()> {
 
     let opened = Device::open(choice)?;
     let device = if opened.card().is_some() {
+        ensure_current_ptx()?;
         opened.clone()
     } else {
+        if let Err(stale) = ensure_current_ptx() {
+            tell(format_args!("warning: {stale}. This run uses no GPU, so it goes on"));
+        }
         Device::open(DeviceChoice::Simulator)?
     };
     // No plan is then timed as a look-up, and none holds memory after its case.

@@ -5,6 +5,7 @@
 //! cargo run -p host --example survey -- c2c:f32:1000 r2c:f64:64x64 c2r:f32:1048576
 //! ```
 
+use crate::stale::ensure_current_ptx;
 use anyhow::{Context, Result, bail, ensure};
 use clap::Parser;
 use ptxfft::planner::{self, Candidate, Limits, Schedule, ranked};
@@ -53,6 +54,7 @@ struct Options {
 /// Surveys the cases on the process's command line.
 pub fn survey() -> Result<()> {
     let options = Options::parse();
+    ensure_current_ptx()?;
     let device = Device::open(DeviceChoice::Gpu(0))?;
     println!(
         "case,candidate,launch,name,rank,radices,flat_load,flat_store,units,threads,resident,shared_bytes,predicted,copies"

@@ -7,7 +7,6 @@
 //! Builder::new("my-stages").write("my-stages/kernels.ptx")?;
 //! ```
 
-mod fingerprint;
 mod rustc;
 mod script;
 mod tidy;
@@ -16,6 +15,7 @@ pub use anyhow::Result;
 pub use script::build_script;
 
 use anyhow::Context;
+use ptx_fingerprint::{Committed, Sources};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -23,36 +23,37 @@ use std::path::{Path, PathBuf};
 #[derive(Clone, Debug)]
 pub struct Builder {
     crate_dir: PathBuf,
-    sources: Vec<PathBuf>,
-    ignored: Vec<PathBuf>,
+    sources: Sources,
+}
+
+impl From<&Committed> for Builder {
+    fn from(ptx: &Committed) -> Self {
+        Self { crate_dir: ptx.folder.clone(), sources: ptx.sources.clone() }
+    }
 }
 
 impl Builder {
     /// A builder for the crate in this folder.
     pub fn new(crate_dir: impl Into<PathBuf>) -> Self {
         let crate_dir = crate_dir.into();
-        Self {
-            sources: vec![crate_dir.join("Cargo.toml"), crate_dir.join("src")],
-            ignored: Vec::new(),
-            crate_dir,
-        }
+        Self { sources: Sources::of_crate(&crate_dir), crate_dir }
     }
 
     /// Counts another file or folder among the sources that [`is_current`](Self::is_current) watches.
     pub fn source(mut self, path: impl Into<PathBuf>) -> Self {
-        self.sources.push(path.into());
+        self.sources.paths.push(path.into());
         self
     }
 
     /// Leaves out a file or folder of the sources that the GPU's build does not read.
     pub fn ignore(mut self, path: impl Into<PathBuf>) -> Self {
-        self.ignored.push(path.into());
+        self.sources.ignored.push(path.into());
         self
     }
 
     /// The PTX. It depends on the sources and the compiler, and not on where either is kept.
     pub fn build(&self) -> Result<String> {
-        let header = self.header()?;
+        let header = self.sources.header()?;
         let compiled = rustc::compile(&self.crate_dir)?;
         Ok(header + &tidy::tidy(&compiled.crate_name, &compiled.ptx)?)
     }
@@ -65,16 +66,11 @@ impl Builder {
 
     /// Whether this PTX was built from the sources as they are now. Needs no compiler.
     pub fn is_current(&self, ptx: &str) -> Result<bool> {
-        Ok(ptx.starts_with(&self.header()?))
+        Ok(self.sources.is_current(ptx)?)
     }
 
     /// Runs Clippy on the crate as the GPU target sees it, with warnings denied.
     pub fn clippy(&self) -> Result<()> {
         rustc::clippy(&self.crate_dir)
-    }
-
-    fn header(&self) -> Result<String> {
-        let fingerprint = fingerprint::of(&self.sources, &self.ignored)?;
-        Ok(format!("// Compiled from Rust. Do not edit.\n// Sources: {fingerprint}\n"))
     }
 }

@@ -33,6 +33,7 @@ enum Generation {
 }
 
 pub fn run(options: &Options) -> Result<()> {
+    ptxfft_bench::ensure_current_ptx()?;
     let limits = match options.card {
         Generation::Turing => Limits::SM_75,
         Generation::Ampere => Limits::SM_80,
