@@ -1,12 +1,13 @@
 //! Reads the PTX of compiled stages, and pastes them into one kernel with their parameters bound.
 //!
-//! The builder reads every stage through this crate, so a form that the fuser could not handle fails
-//! the build and never a plan.
+//! It also cuts a whole kernel out of its crate's PTX, as a module of its own.
 
 mod body;
 mod integer;
+mod link;
 mod module;
 mod names;
+mod parameters;
 mod print;
 mod reader;
 mod simplify;
@@ -15,22 +16,36 @@ mod syntax;
 mod template;
 
 pub use body::{Binding, Body};
-pub use module::{Entry, Module, Static};
+pub use link::{CLUSTER_TARGET, preamble};
+pub use module::{Entry, Item, Kind, Module};
 pub use names::{Carried, Slots};
+pub use parameters::parameter_sizes;
 pub use statement::{Guard, Label, Operand, Register, Steady};
 pub use template::Template;
 
-/// PTX that cannot be fused.
+/// PTX that cannot be fused or launched.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Error {
     /// A line outside the stages is of an unknown form.
-    #[error("the fuser does not know this PTX declaration: `{0}`")]
+    #[error("ptxfft does not know this PTX declaration: `{0}`")]
     Declaration(String),
 
     /// A line in a stage cannot be fused.
     #[error("stage `{stage}` {reason}: `{line}`")]
     #[allow(missing_docs)]
     Line { stage: String, reason: &'static str, line: String },
+
+    /// No entry point has this name.
+    #[error("the PTX has no entry point named `{0}`")]
+    Missing(String),
+
+    /// A stage was to run alone, but it works on what other stages leave in registers.
+    #[error(
+        "`{stage}` cannot be launched alone, because it uses `{register}`, which passes between \
+         stages; fuse it into a pipeline, a program or a recipe"
+    )]
+    #[allow(missing_docs)]
+    NeedsFusing { stage: String, register: String },
 
     /// A stage uses more slots than its call lists.
     #[error("stage `{0}` uses a slot beyond those that its call lists")]

@@ -1,13 +1,14 @@
 //! What the names in a stage's body refer to.
 
 use crate::integer::bits;
-use crate::statement::{Label, Register};
+use crate::statement::{Label, Register, Steady};
+use crate::syntax::words;
 use std::collections::HashMap;
 
 /// A register that passes from stage to stage. `gpu-std/src/ptx.rs` uses these without declaring them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Carried {
-    name: &'static str,
+    pub(crate) name: &'static str,
     pub(crate) bits: u32,
     /// The number that ends a name such as `%re32_slot3`.
     slot: Option<u32>,
@@ -42,9 +43,17 @@ impl Carried {
     }
 
     fn named(name: &str) -> Option<Self> {
+        if name == Steady::SharedMemory.name() {
+            return Some(Self::SHARED);
+        }
         let (stem, slot) = numbered(name);
         let known = Self::ALL.into_iter().find(|known| known.name == stem)?;
         (known.slot.is_some() == slot.is_some()).then_some(Self { slot, ..known })
+    }
+
+    /// The first that this code uses, other than the address of shared memory, which any kernel has.
+    pub(crate) fn first_in(code: &str) -> Option<&str> {
+        words(code).find(|word| Self::named(word).is_some_and(|known| known != Self::SHARED))
     }
 
     /// What it is in a stage that is called on these slots, unless there are too few.

@@ -2,13 +2,17 @@
 
 use crate::integer::{Action, Operation, bits, literal};
 use crate::names::Names;
+use crate::parameters::Parameter;
 use crate::statement::{Guard, Operand, Piece, Statement, Steady};
 use crate::syntax::{split, words};
-use crate::template::{Parameter, Part};
+use crate::template::Part;
 use std::collections::HashSet;
 
 /// The label at a stage's end. No name in PTX is empty.
 const RETURN: &str = "";
+
+/// How LLVM addresses what a call returned.
+const RESULT: &str = "[retval";
 
 /// Why a statement is refused.
 type Reason = &'static str;
@@ -18,13 +22,8 @@ pub fn read<'a>(
     parameters: &[Parameter<'a>],
     sentences: &[&'a str],
 ) -> Result<(Vec<Part<'a>>, Names<'a>), (Reason, &'a str)> {
-    // A call comes after the lines that pass its arguments, which would be refused less helpfully.
-    if let Some(call) = sentences.iter().find(|text| split(text).1.starts_with("call")) {
-        let reason = "calls a function, which must be inlined (`#[inline(always)]`) or avoided";
-        return Err((reason, call));
-    }
     // Registers and labels get new names, so only a variable, such as a stack frame, needs a scope.
-    let keeps_scopes = sentences.iter().any(|text| matches!(split(text).1, ".local" | ".shared"));
+    let keeps_scopes = sentences.iter().any(|text| is_scoped(text));
     let mut reader = Reader { parameters, ..Reader::default() };
     reader.brace("{", keeps_scopes);
     for &text in sentences {
@@ -37,6 +36,11 @@ pub fn read<'a>(
     reader.push(Statement::Label(end));
     reader.brace("}", keeps_scopes);
     Ok((reader.parts, reader.names))
+}
+
+/// Whether it declares a name that pasting keeps: a variable, or a call's argument or prototype.
+fn is_scoped(text: &str) -> bool {
+    matches!(split(text).1, ".local" | ".shared" | ".param") || text.contains(".callprototype")
 }
 
 #[derive(Default)]
@@ -68,7 +72,7 @@ impl<'a> Reader<'a, '_> {
         match operation {
             _ if text.contains('/') => Err("has a comment"),
             _ if text.ends_with(':') => self.label(text.trim_end_matches(':')),
-            _ if operation.starts_with("ld.param") => {
+            _ if operation.starts_with("ld.param") && !operands.contains(RESULT) => {
                 let loads = guard.is_empty().then(|| self.loads(operation, operands));
                 loads.flatten().ok_or("reads a parameter in a form that the fuser does not know")
             }
@@ -76,7 +80,7 @@ impl<'a> Reader<'a, '_> {
                 Err("takes the address of a parameter, as an index that is not a constant does")
             }
             ".reg" => self.names.declare(operands).ok_or("declares a register of an unknown type"),
-            ".pragma" | ".local" | ".shared" => {
+            _ if operation == ".pragma" || is_scoped(text) => {
                 self.push(Statement::Verbatim(text));
                 Ok(())
             }

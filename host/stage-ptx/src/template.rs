@@ -1,7 +1,7 @@
 //! A stage's body, with holes where its parameters go.
 
-use crate::integer::bits;
 use crate::names::Owner;
+use crate::parameters::Parameter;
 use crate::statement::{Register, Statement};
 use crate::syntax::{sentences, split};
 use crate::{Entry, Error, reader};
@@ -17,12 +17,6 @@ pub struct Template<'a> {
     pub(crate) parts: Vec<Part<'a>>,
     /// Whether it waits for other threads.
     pub has_barrier: bool,
-}
-
-#[derive(Debug)]
-pub struct Parameter<'a> {
-    pub name: &'a str,
-    pub size: usize,
 }
 
 #[derive(Debug)]
@@ -59,17 +53,5 @@ impl<'a> Template<'a> {
         let has_barrier = sentences.iter().any(|text| split(text).1.starts_with("bar"));
         let (registers, labels) = (names.registers, names.labels.len());
         Ok(Self { name: entry.name, parameters, registers, labels, parts, has_barrier })
-    }
-}
-
-impl<'a> Parameter<'a> {
-    /// `.param .u64 name,` or `.param .align 8 .b8 name[32],`
-    fn parse(line: &'a str) -> Option<Self> {
-        let mut words =
-            line.trim().strip_prefix(".param")?.trim_end_matches(',').split_whitespace();
-        let last = words.next_back()?;
-        let (name, count) = last.trim_end_matches(']').split_once('[').unwrap_or((last, "1"));
-        let bits = words.find_map(|word| bits(word.strip_prefix('.')?))?;
-        Some(Self { name, size: count.parse::<usize>().ok()? * bits as usize / 8 })
     }
 }

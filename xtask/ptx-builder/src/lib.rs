@@ -1,21 +1,26 @@
-//! Compiles a crate of stages to PTX.
+//! Compiles a crate of kernels and stages to PTX.
 //!
-//! The simplest way is a `build.rs` that calls [`build_script`]. A crate that must build without
-//! `rust-src` commits its PTX instead, as `gpu-kernels` does:
+//! The simplest way is a `build.rs` that calls [`build_script`]. [`CudaBuilder`] compiles another
+//! crate, as Rust-CUDA's `cuda_builder` does. A crate that must build without `rust-src`
+//! commits its PTX instead, as `gpu-kernels` does:
 //!
 //! ```text
 //! Builder::new("my-stages").write("my-stages/kernels.ptx")?;
 //! ```
 
+mod cuda_builder;
 mod rustc;
 mod script;
+mod shared_arrays;
 mod tidy;
 
 pub use anyhow::Result;
+pub use cuda_builder::{CudaBuilder, CudaBuilderError, NvvmArch};
 pub use script::build_script;
 
 use anyhow::Context;
 use ptx_fingerprint::{Committed, Sources};
+use rustc::Options;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -54,7 +59,7 @@ impl Builder {
     /// The PTX. It depends on the sources and the compiler, and not on where either is kept.
     pub fn build(&self) -> Result<String> {
         let header = self.sources.header()?;
-        let compiled = rustc::compile(&self.crate_dir)?;
+        let compiled = rustc::compile(&self.crate_dir, &Options::default())?;
         Ok(header + &tidy::tidy(&compiled.crate_name, &compiled.ptx)?)
     }
 
@@ -71,6 +76,6 @@ impl Builder {
 
     /// Runs Clippy on the crate as the GPU target sees it, with warnings denied.
     pub fn clippy(&self) -> Result<()> {
-        rustc::clippy(&self.crate_dir)
+        rustc::clippy(&self.crate_dir, &Options::default())
     }
 }

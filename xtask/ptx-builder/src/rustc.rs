@@ -1,5 +1,6 @@
 //! Drives rustc's own NVPTX back end. It needs `rust-src`, but no linker and no CUDA.
 
+use crate::NvvmArch;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
@@ -10,9 +11,13 @@ pub const TARGET: &str = "nvptx64-nvidia-cuda";
 
 /// For the crate and all that it depends on.
 const RUSTFLAGS: &[&str] = &[
-    "-Ctarget-cpu=sm_75",
+    // A crate in Rust-CUDA's style leaves this line to its builder. Others then have it twice.
+    "-Zcrate-attr=no_std",
+    "-Aunused-attributes",
     // This pass copies a barrier into the arms of a divergent branch.
     "-Zmir-enable-passes=-JumpThreading",
+    // Else LLVM does not know that a helper may hold a barrier, and copies its call into the arms of a branch.
+    "-Cllvm-args=-force-attribute=convergent",
     // A panic becomes a trap, not a call.
     "-Zunstable-options",
     "-Cpanic=immediate-abort",
@@ -34,13 +39,14 @@ const KERNEL_FLAGS: &[&str] = &[
 const CODEGEN_FLAGS: &[&str] = &[
     // An array stays in registers only if every loop over it is unrolled.
     "-Cllvm-args=-unroll-threshold=100000",
-    // Else LLVM does not know that a helper may hold a barrier, and copies its call into the arms of a branch.
-    "-Cllvm-args=-force-attribute=convergent",
+    // A call passes its arguments through memory, and cannot see the registers that pass between stages.
+    "-Cllvm-args=-inline-all-viable-calls",
     // PTX cannot make one entry point an alias of another.
     "-Zmerge-functions=disabled",
 ];
 
-/// Kept out of the workspace's profiles, which it would slow down.
+/// Kept out of the workspace's profiles, which it would slow down. A profile of its own also has its own
+/// folder and lock, so a build script can start this build while Cargo holds the lock of another.
 const PROFILE: &[&str] = &[
     "--profile=ptx",
     "--config=profile.ptx.inherits='release'",
@@ -49,22 +55,32 @@ const PROFILE: &[&str] = &[
     "--config=profile.ptx.debug=false",
 ];
 
+/// What a caller may choose.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub arch: NvvmArch,
+    pub cargo_args: Vec<String>,
+    /// For the crate alone.
+    pub rustc_args: Vec<&'static str>,
+}
+
 pub struct Compiled {
     pub crate_name: String,
     /// As rustc wrote it.
     pub ptx: String,
-    /// The file in which Cargo lists the sources.
-    pub dep_info: PathBuf,
+    /// The library that Cargo made. The `.d` file beside it lists the sources.
+    pub library: PathBuf,
 }
 
-pub fn compile(crate_dir: &Path) -> Result<Compiled> {
+pub fn compile(crate_dir: &Path, options: &Options) -> Result<Compiled> {
     // A new path is a new flag, so cargo always runs rustc and the file is always written.
     let folder = tempfile::tempdir()?;
     let file = folder.path().join("stages.ptx");
-    let output = gpu_cargo("rustc", crate_dir)
+    let output = gpu_cargo("rustc", crate_dir, options)
         .args(["--lib", "--crate-type=staticlib", "--message-format=json-render-diagnostics", "--"])
         .args(KERNEL_FLAGS)
         .args(CODEGEN_FLAGS)
+        .args(&options.rustc_args)
         .arg(format!("--emit=asm={}", file.display()))
         .stderr(Stdio::inherit())
         .output()
@@ -80,12 +96,12 @@ pub fn compile(crate_dir: &Path) -> Result<Compiled> {
     Ok(Compiled {
         crate_name: name.to_owned(),
         ptx: fs::read_to_string(file)?,
-        dep_info: Path::new(library).with_extension("d"),
+        library: library.into(),
     })
 }
 
-pub fn clippy(crate_dir: &Path) -> Result<()> {
-    let status = gpu_cargo("clippy", crate_dir)
+pub fn clippy(crate_dir: &Path, options: &Options) -> Result<()> {
+    let status = gpu_cargo("clippy", crate_dir, options)
         .args(["--lib", "--", "-Dwarnings"])
         .args(KERNEL_FLAGS)
         .status()
@@ -97,15 +113,17 @@ pub fn clippy(crate_dir: &Path) -> Result<()> {
 const FAILED: &str = "the build for the GPU failed. If the message above is about the standard \
     library's source, run `rustup component add rust-src`";
 
-fn gpu_cargo(subcommand: &str, crate_dir: &Path) -> Command {
+fn gpu_cargo(subcommand: &str, crate_dir: &Path, options: &Options) -> Command {
+    let cpu = format!("-Ctarget-cpu=sm_{}", options.arch as u32);
     let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
     cargo
         .current_dir(crate_dir)
         .args([subcommand, "--target", TARGET, "-Zbuild-std=core"])
         .args(PROFILE)
+        .args(&options.cargo_args)
         // Lets this one child process use unstable features on the stable compiler.
         .env("RUSTC_BOOTSTRAP", "1")
-        .env("CARGO_ENCODED_RUSTFLAGS", RUSTFLAGS.join("\x1f"))
+        .env("CARGO_ENCODED_RUSTFLAGS", [&[cpu.as_str()], RUSTFLAGS].concat().join("\x1f"))
         .env("CARGO_INCREMENTAL", "0")
         // A build script inherits this from `cargo clippy`.
         .env_remove("RUSTC_WORKSPACE_WRAPPER");

@@ -1,6 +1,7 @@
 mod arithmetic;
 mod assembly;
 mod behaviour;
+mod linking;
 mod pasting;
 mod simplifying;
 

@@ -1,15 +1,6 @@
 use super::*;
 
 #[test]
-fn a_module_splits_into_statics_and_entries() {
-    let ptx = module("\tret;");
-    let module = Module::parse(&ptx).unwrap();
-    assert_eq!(module.target, 75);
-    assert_eq!(module.statics.iter().map(|s| s.name).collect::<Vec<_>>(), ["weights"]);
-    assert_eq!(module.entries.iter().map(|e| e.name).collect::<Vec<_>>(), ["gate"]);
-}
-
-#[test]
 fn constants_are_substituted_by_byte_range() {
     for (load, registers, moves) in [
         ("ld.param.b64 %rd0, [gate_param_0];", "%rd0", "mov.b64 %rd0, 0x200000001;"),
@@ -68,6 +59,14 @@ fn each_call_keeps_a_stack_frame_of_its_own() {
 }
 
 #[test]
+fn a_call_keeps_its_arguments_its_prototype_and_its_result() {
+    let stage = "ld %rd0, [a]; { .param .b64 param0; .param .b32 retval0; st.param.b64 [param0], %rd0; \
+                 prototype : .callprototype (.param .b32 _) _ (.param .b64 _); \
+                 call (retval0), %rd0, (param0), prototype; ld.param.b32 %r0, [retval0]; } st [b], %r0;";
+    assert_eq!(alone(stage), format!("{{ {stage} }}"));
+}
+
+#[test]
 fn a_wait_for_the_block_or_the_cluster_is_a_barrier() {
     for (body, waits) in [("bar.sync 0;", true), ("barrier.cluster.wait;", true), ("trap;", false)]
     {
@@ -78,7 +77,6 @@ fn a_wait_for_the_block_or_the_cluster_is_a_barrier() {
 #[test]
 fn what_cannot_be_fused_is_refused_by_name() {
     for (line, reason) in [
-        ("{ .param .b32 param0; call.uni (retval0), fmodf, (param0); }", "calls a function"),
         ("mov.b64 %rd1, gate_param_0;", "address of a parameter"),
         ("ld.param.b64 %rd1, [gate_param_0+8];", "reads a parameter"),
         ("ld.param.b32 %r1, [%rd1];", "reads a parameter"),
@@ -92,7 +90,7 @@ fn what_cannot_be_fused_is_refused_by_name() {
         let message = fused(&[(line, 0)]).unwrap_err().to_string();
         assert!(message.starts_with("stage `gate`") && message.contains(reason), "{message}");
     }
-    assert!(matches!(Module::parse(".shared .b8 tile[64];"), Err(Error::Declaration(_))));
+    assert!(matches!(Module::parse(".extern .global .b8 tile[64];"), Err(Error::Declaration(_))));
 }
 
 #[test]

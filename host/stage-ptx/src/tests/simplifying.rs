@@ -58,3 +58,33 @@ fn a_shift_by_a_great_constant_still_empties_16_bits() {
     let stage = "mov.b32 %r0, 65536; shr.u16 %rs0, %rs1, %r0; st [a], %rs0;";
     assert_eq!(alone(stage), "shr.u16 %rs0, %rs1, 0x40; st [a], %rs0;");
 }
+
+#[test]
+fn what_involves_other_threads_is_neither_dropped_merged_nor_moved() {
+    for instruction in [
+        "shfl.sync.down.b32 %r1|%p0, %r0, 1, 31, -1;",
+        "vote.sync.ballot.b32 %r1, !%p0, -1;",
+        "match.all.sync.b32 %r1|%p0, %r0, -1;",
+        "activemask.b32 %r1;",
+        "bar.warp.sync %r0;",
+        "bar.red.popc.u32 %r1, 0, %p0;",
+        "atom.relaxed.gpu.global.add.u32 %r1, [a], %r0;",
+        "red.shared.add.u32 [%r0], 1;",
+        "fence.acq_rel.gpu;",
+        "membar.gl;",
+        "cvta.shared.u64 %rd0, tile;",
+        "mov.u32 %r1, %laneid;",
+        "mov.u32 %r1, %tid.y;",
+        "mov.u32 %r1, %nctaid.x;",
+    ] {
+        let stage = format!("mov.b32 %r0, 0x5; {instruction} st [b], %r0; {instruction}");
+        assert_eq!(alone(&stage), stage);
+    }
+}
+
+#[test]
+fn both_results_of_a_shuffle_replace_what_was_known() {
+    let stage = "mov.b32 %r0, 0x1; setp.eq.u32 %p0, %r1, 0x0; shfl.sync.up.b32 %r0|%p0, %r0, 1, 0, -1; \
+                 setp.eq.u32 %p1, %r1, 0x0; add.s32 %r2, %r0, 0x1; @%p1 st [a], %r2;";
+    assert_eq!(alone(stage), stage);
+}

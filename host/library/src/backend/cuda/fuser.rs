@@ -10,18 +10,14 @@ use crate::recipe::{Condition, Launch, Recipe, Step};
 use gpu_std::stage::{Argument, Buffer, Call, Stage, Variable};
 use rayon::prelude::*;
 use stage_ptx::{
-    Binding, Body, Carried, Guard, Module, Operand, Register, Slots, Steady, Template,
+    Binding, Body, CLUSTER_TARGET, Carried, Guard, Item, Module, Operand, Register, Slots, Steady,
+    Template,
 };
-use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::sync::{Mutex, PoisonError};
 
-/// The PTX version that we declare. Driver 520 is the first to accept it.
-const VERSION: &str = "7.8";
 /// The oldest compute capability that the stages are compiled for.
 pub const OLDEST_TARGET: u32 = 75;
-/// The version and the target of a recipe with clusters. Driver 525 is the first to accept it.
-const WITH_CLUSTERS: (&str, u32) = ("8.0", 90);
 
 /// A recipe as PTX.
 #[derive(Clone, Debug)]
@@ -50,29 +46,23 @@ pub fn fuse(recipe: &Recipe) -> Result<Fused> {
     };
     let entries: Vec<Entry> =
         in_parallel(|| recipe.launches.par_iter().enumerate().map(entry).collect::<Result<_>>())?;
-    let modules = || entries.iter().flat_map(|entry| entry.modules.values());
+    let stages = || entries.iter().flat_map(|entry| &entry.stages);
 
     let has_clusters = recipe.launches.iter().any(|launch| launch.cluster > 1);
-    let (version, least) = if has_clusters { WITH_CLUSTERS } else { (VERSION, OLDEST_TARGET) };
-    let target = modules().map(|module| module.target).fold(least, u32::max);
-    let mut ptx = format!(".version {version}\n.target sm_{target}\n.address_size 64\n");
-    _ = writeln!(ptx, ".extern .shared .align 16 .b8 {}[];", Steady::SharedMemory.name());
-    // Ordered by name and not by address, so that the driver's cache knows the text next time.
-    let statics: BTreeSet<Vec<&str>> =
-        modules().map(|module| module.statics.iter().map(|s| s.declaration).collect()).collect();
-    statics.iter().flatten().for_each(|declaration| _ = writeln!(ptx, "{declaration}"));
+    let least = if has_clusters { CLUSTER_TARGET } else { OLDEST_TARGET };
+    let target = stages().map(|stage| stage.module.target).fold(least, u32::max);
+    let version = stages().map(|stage| stage.module.version).fold(0, u32::max);
+    let items: Vec<_> = stages().flat_map(|stage| &stage.items).copied().collect();
+    let mut ptx = stage_ptx::preamble(version, target, &items);
     ptx.extend(entries.iter().map(|entry| entry.ptx.as_str()));
     Ok(Fused { ptx, kernels: entries.into_iter().map(|entry| entry.kernel).collect() })
 }
-
-/// The crates whose stages a kernel uses, by the address of their PTX.
-type Modules = BTreeMap<usize, &'static Module<'static>>;
 
 /// A finished kernel.
 struct Entry {
     ptx: String,
     kernel: Kernel,
-    modules: Modules,
+    stages: Vec<&'static Compiled>,
 }
 
 /// A kernel's instructions, and what they need declared.
@@ -82,7 +72,8 @@ struct Draft {
     parameters: Vec<Variable>,
     /// How many of those it had at the last barrier.
     parameters_at_barrier: usize,
-    modules: Modules,
+    /// In order of first use, so that the driver's cache knows the text next time.
+    stages: Vec<&'static Compiled>,
 }
 
 impl Draft {
@@ -92,8 +83,8 @@ impl Draft {
         // Taken once: on sm_90 this address is several instructions, which ptxas would repeat for each use.
         body.compute("mov.u32", shared, &[Operand::Steady(Steady::SharedMemory)]);
         body.compute("mov.u32", thread, &[Operand::Steady(Steady::Thread)]);
-        let (parameters, modules) = Default::default();
-        Self { body, thread, parameters, parameters_at_barrier: 0, modules }
+        let (parameters, stages) = Default::default();
+        Self { body, thread, parameters, parameters_at_barrier: 0, stages }
     }
 
     fn add(&mut self, steps: &[Step]) -> Result<()> {
@@ -169,8 +160,10 @@ impl Draft {
     }
 
     fn add_call(&mut self, call: &Call, slots: Slots) -> Result<()> {
-        let (module, template) = compiled(call.stage)?;
-        self.modules.insert(call.stage.module.as_ptr().addr(), module);
+        let stage @ Compiled { template, .. } = compiled(call.stage)?;
+        if !self.stages.iter().any(|&known| std::ptr::eq(known, stage)) {
+            self.stages.push(stage);
+        }
         let bindings = call.arguments.iter().map(|argument| match argument {
             Argument::Constant(bytes) => Binding::Constant(bytes),
             Argument::Variable(variable) => Binding::Parameter(self.parameter(*variable)),
@@ -197,7 +190,7 @@ impl Draft {
         ptx += "{\n";
         self.body.write(&mut ptx, &names);
         ptx += "\tret;\n}\n";
-        Entry { ptx, kernel: Kernel { name, parameters: self.parameters }, modules: self.modules }
+        Entry { ptx, kernel: Kernel { name, parameters: self.parameters }, stages: self.stages }
     }
 }
 
@@ -213,22 +206,29 @@ fn parameter_name((number, variable): (usize, &Variable)) -> String {
     }
 }
 
-type Compiled = (&'static Module<'static>, &'static Template<'static>);
+/// A stage's PTX.
+struct Compiled {
+    module: &'static Module<'static>,
+    template: Template<'static>,
+    /// The statics and functions that it reaches.
+    items: Vec<Item<'static>>,
+}
 
-/// A stage's PTX, parsed once. Stages are statics, so what is kept here is bounded.
-fn compiled(stage: &'static Stage) -> Result<Compiled> {
-    static PARSED: Mutex<Vec<(&Stage, Compiled)>> = Mutex::new(Vec::new());
+/// Each stage is parsed once. Stages are statics, so what is kept here is bounded.
+fn compiled(stage: &'static Stage) -> Result<&'static Compiled> {
+    static PARSED: Mutex<Vec<(&Stage, &Compiled)>> = Mutex::new(Vec::new());
     let mut parsed = PARSED.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some(&(_, compiled)) = parsed.iter().find(|(known, _)| *known == stage) {
         return Ok(compiled);
     }
     let module = match parsed.iter().find(|(known, _)| std::ptr::eq(known.module, stage.module)) {
-        Some(&(_, (module, _))) => module,
+        Some((_, compiled)) => compiled.module,
         None => Box::leak(Box::new(Module::parse(stage.module)?)),
     };
-    let entry = module.entries.iter().find(|entry| entry.name == stage.name);
-    let entry = entry.ok_or_else(|| stage_ptx::Error::Stale(stage.name.to_owned()))?;
-    let compiled = (module, &*Box::leak(Box::new(Template::parse(*entry)?)));
+    let entry =
+        module.entry(stage.name).map_err(|_| stage_ptx::Error::Stale(stage.name.to_owned()))?;
+    let (template, items) = (Template::parse(entry)?, module.reached(&[entry]));
+    let compiled = Box::leak(Box::new(Compiled { module, template, items }));
     parsed.push((stage, compiled));
     Ok(compiled)
 }
