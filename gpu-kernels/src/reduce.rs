@@ -71,23 +71,30 @@ impl<T: Real, const KIND: usize> Partial<T, KIND> {
 }
 
 impl<T: Real> Partial<T, SUM> {
-    /// The sum. An infinite one has lost NaN, which is left out.
+    /// The sum.
     #[inline(always)]
     pub fn total(self) -> Complex<T> {
-        let part = |sum: T, lost: T| if is_nan(lost) { sum } else { sum + lost };
-        Complex::new(part(self.value.re, self.lost.re), part(self.value.im, self.lost.im))
+        self.value + self.correction()
     }
 
     /// The sum over `count`, and what rounding took from that.
     #[inline(always)]
     pub fn over(self, count: f64) -> (Complex<T>, Complex<T>) {
         let part = |sum: T, lost: T| {
-            let (sum, lost) = (sum.widen(), if is_nan(lost) { 0.0 } else { lost.widen() });
+            let (sum, lost) = (sum.widen(), lost.widen());
             let mean = T::narrow((sum + lost) / count);
             (mean, T::narrow((mean.widen().fma(-count, sum) + lost) / count))
         };
-        let (re, im) = (part(self.value.re, self.lost.re), part(self.value.im, self.lost.im));
+        let lost = self.correction();
+        let (re, im) = (part(self.value.re, lost.re), part(self.value.im, lost.im));
         (Complex::new(re.0, im.0), Complex::new(re.1, im.1))
+    }
+
+    /// What to add to the rounded sum. An infinite one has lost NaN, which is left out.
+    #[inline(always)]
+    fn correction(self) -> Complex<T> {
+        let part = |lost: T| if is_nan(lost) { T::zero() } else { lost };
+        Complex::new(part(self.lost.re), part(self.lost.im))
     }
 }
 
