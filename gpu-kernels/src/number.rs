@@ -3,6 +3,8 @@
 use bytemuck::{Pod, Zeroable, cast};
 use gpu_std::{Real, half};
 
+pub use gpu_std::{bf16, f16};
+
 /// A real number in memory.
 pub trait Stored: Pod {
     /// Whether it is an integer without a sign.
@@ -75,42 +77,24 @@ impl Stored for Bool {
     }
 }
 
-/// The bits of a number in IEEE half precision.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(transparent)]
-pub struct F16(u16);
+macro_rules! halves {
+    ($($type:ty: $to_f32:path, $from_f32:path;)*) => {$(
+        impl Stored for $type {
+            #[inline(always)]
+            fn to_real<T: Real>(self) -> T {
+                $to_f32(self.to_bits()).to_real()
+            }
 
-impl Stored for F16 {
-    #[inline(always)]
-    fn to_real<T: Real>(self) -> T {
-        half::to_f32(self.0).to_real()
-    }
-
-    #[inline(always)]
-    fn from_real<T: Real>(value: T) -> Self {
-        Self(half::from_f32(round_to_odd(value)))
-    }
+            #[inline(always)]
+            fn from_real<T: Real>(value: T) -> Self {
+                Self::from_bits($from_f32(round_to_odd(value)))
+            }
+        }
+    )*};
 }
-
-/// The bits of a bfloat16, which are the upper half of an `f32`.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(transparent)]
-pub struct Bf16(u16);
-
-impl Stored for Bf16 {
-    #[inline(always)]
-    fn to_real<T: Real>(self) -> T {
-        f32::from_bits(u32::from(self.0) << 16).to_real()
-    }
-
-    #[inline(always)]
-    fn from_real<T: Real>(value: T) -> Self {
-        const NAN: u16 = 0x7fc0;
-        let single = round_to_odd(value);
-        let bits = single.to_bits();
-        let rounded = bits.wrapping_add(0x7fff + (bits >> 16 & 1)) >> 16;
-        Self(if single.is_nan() { NAN } else { rounded as u16 })
-    }
+halves! {
+    f16: half::to_f32, half::from_f32;
+    bf16: half::bf16_to_f32, half::bf16_from_f32;
 }
 
 /// The value if an `f32` holds it, and else the odd one of its two neighbours. That is never a tie of a

@@ -1,10 +1,9 @@
 //! An oscillator whose phase is an integer, and so stays exact however long a stream is.
 
-use crate::maps::reduction::Angles;
-use crate::maps::trigonometric::cis;
 use crate::roots::narrow;
 use crate::seek::START_MODULUS;
 use core::f64::consts::TAU;
+use gpu_std::math::{Angles, complex::cis};
 use gpu_std::{Complex, Real, Times, cursor, kernel, value};
 
 /// Multiplies the one value of item m of a stream by `exp(-2πi·advance·m/2^64)`. The cursor's index is m,

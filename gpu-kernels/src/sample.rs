@@ -12,7 +12,7 @@ macro_rules! with_number {
         $crate::with_number!(
             $format, $N => $body,
             U8: u8, I8: i8, U16: u16, I16: i16, U32: u32, I32: i32, F32: f32,
-            BOOL: $crate::number::Bool, F16: $crate::number::F16, BF16: $crate::number::Bf16
+            BOOL: $crate::number::Bool, F16: $crate::number::f16, BF16: $crate::number::bf16
         )
     };
     ($format:expr, $N:ident => $body:expr, $($name:ident: $type:ty),*) => {

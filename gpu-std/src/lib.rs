@@ -17,7 +17,9 @@
 
 pub mod cluster;
 pub mod cursor;
+pub mod float;
 pub mod half;
+pub mod math;
 mod memory;
 mod real;
 pub mod shared;
@@ -36,6 +38,8 @@ pub mod stage;
 #[cfg(not(target_os = "cuda"))]
 use sim::body;
 
+pub use self::half::{bf16, f16};
+pub use float::{FloatExt, GpuFloat};
 pub use memory::{Global, Index, Table};
 pub use num_complex::Complex;
 pub use real::{Real, Times};

@@ -4,21 +4,14 @@
 //! The number that ends a form is its cost: about how many instructions it takes in `f32`, where a
 //! division or a square root counts as 9.
 
-use super::arithmetic::{divide, hypot, squared_abs, truth};
-use super::exponential::{self, exp};
-use super::float::Float;
 #[cfg(not(target_os = "cuda"))]
 use super::form::{Form, Instance};
-use super::hyperbolic::{self, Hyperbolic, over_i, tanh, times_i};
-use super::inverse_trigonometric::{angle, angle_of_real, arctan2, other_leg};
-use super::logarithm::{self, Logarithm};
-use super::power::{self, power};
-use super::reduction::Angles;
 use super::table::{Value, maps};
-use super::trigonometric::{cis, tan};
+use core::f64::consts::PI;
+use gpu_std::math::{self, Angles, complex};
 #[cfg(not(target_os = "cuda"))]
 use gpu_std::stage::Call;
-use gpu_std::{Complex, Real, Times, kernel, value};
+use gpu_std::{Complex, GpuFloat, Real, Times, kernel, value};
 
 type C<T> = Complex<T>;
 
@@ -51,7 +44,7 @@ maps! {
     /// `a / b`. If one is complex, both are taken to be.
     Divide "divide" {
         real_divide(a: T, b: T) -> T = a / b, 9;
-        complex_divide(a: C<T>, b: C<T>) -> C<T> = divide(a, b), 52;
+        complex_divide(a: C<T>, b: C<T>) -> C<T> = complex::divide(a, b), 52;
     }
     /// `a * b` for a real `b`, part by part, so that an infinity makes no NaN.
     Scale "scale" {
@@ -125,95 +118,111 @@ maps! {
     /// The magnitude.
     Abs "abs" {
         real_abs(x: T) -> T = x.abs(), 1;
-        complex_abs(z: C<T>) -> T = hypot(z), 23;
+        complex_abs(z: C<T>) -> T = complex::abs(z), 23;
     }
     /// The square of the magnitude.
     SquaredAbs "squared_abs" {
         real_squared_abs(x: T) -> T = x * x, 1;
-        complex_squared_abs(z: C<T>) -> T = squared_abs(z), 2;
+        complex_squared_abs(z: C<T>) -> T = complex::squared_abs(z), 2;
     }
     /// The angle from the positive real axis, from −π to π.
     Angle "angle" {
         real_angle(x: T) -> T = angle_of_real(x), 4;
-        complex_angle(z: C<T>) -> T = angle(z), 38;
+        complex_angle(z: C<T>) -> T = complex::angle(z), 38;
     }
 
     /// The square root. That of a negative real value is NaN.
     Sqrt "sqrt" {
         real_sqrt(x: T) -> T = x.square_root(), 9;
-        complex_sqrt(z: C<T>) -> C<T> = power::complex_sqrt(z), 55;
+        complex_sqrt(z: C<T>) -> C<T> = complex::sqrt(z), 55;
     }
     /// `a` to the power of `b`. A negative real `a` gives NaN unless `b` is an integer. The error of a
     /// complex power grows with `|b·log(a)|`, as NumPy's does.
     Power "power" {
-        real_power(a: T, b: T) -> T = power(a, b), 150;
-        complex_power(a: C<T>, b: C<T>) -> C<T> = power::complex_power(a, b), 220;
+        real_power(a: T, b: T) -> T = math::powf(a, b), 150;
+        complex_power(a: C<T>, b: C<T>) -> C<T> = complex::pow(a, b), 220;
     }
     /// The exponential.
     Exp "exp" {
-        real_exp(x: T) -> T = exp(x), 29;
-        complex_exp(z: C<T>; angles) -> C<T> = exponential::complex_exp(z, angles), 84;
+        real_exp(x: T) -> T = math::exp(x), 29;
+        complex_exp(z: C<T>; angles) -> C<T> = complex::exp(z, angles), 84;
     }
     /// The natural logarithm. That of a negative real value is NaN.
     Log "log" {
-        real_log(x: T) -> T = Logarithm::of(x).natural(), 31;
-        complex_log(z: C<T>) -> C<T> = logarithm::complex_log(z), 93;
+        real_log(x: T) -> T = math::ln(x), 31;
+        complex_log(z: C<T>) -> C<T> = complex::ln(z), 93;
     }
     /// The logarithm to base 10.
     Log10 "log10" {
-        real_log10(x: T) -> T = Logarithm::of(x).decimal(), 33;
-        complex_log10(z: C<T>) -> C<T> = logarithm::complex_log10(z), 96;
+        real_log10(x: T) -> T = math::log10(x), 33;
+        complex_log10(z: C<T>) -> C<T> = complex::log10(z), 96;
     }
 
     /// The sine.
     Sin "sin" {
-        real_sin(x: T; angles) -> T = cis(x, angles).im, 29;
-        complex_sin(z: C<T>; angles) -> C<T> = over_i(hyperbolic::complex_sinh(times_i(z), angles)), 105;
+        real_sin(x: T; angles) -> T = complex::cis(x, angles).im, 29;
+        complex_sin(z: C<T>; angles) -> C<T> = complex::sin(z, angles), 105;
     }
     /// The cosine.
     Cos "cos" {
-        real_cos(x: T; angles) -> T = cis(x, angles).re, 27;
-        complex_cos(z: C<T>; angles) -> C<T> = hyperbolic::complex_cosh(times_i(z), angles), 105;
+        real_cos(x: T; angles) -> T = complex::cis(x, angles).re, 27;
+        complex_cos(z: C<T>; angles) -> C<T> = complex::cos(z, angles), 105;
     }
     /// The tangent.
     Tan "tan" {
-        real_tan(x: T; angles) -> T = tan(x, angles), 44;
-        complex_tan(z: C<T>; angles) -> C<T> = over_i(hyperbolic::complex_tanh(times_i(z), angles)), 135;
+        real_tan(x: T; angles) -> T = angles.tan(x), 44;
+        complex_tan(z: C<T>; angles) -> C<T> = complex::tan(z, angles), 135;
     }
     /// The inverse sine of a real value.
     Arcsin "arcsin" {
-        real_arcsin(x: T) -> T = arctan2(x, other_leg(x)), 49;
+        real_arcsin(x: T) -> T = math::asin(x), 49;
     }
     /// The inverse cosine of a real value.
     Arccos "arccos" {
-        real_arccos(x: T) -> T = arctan2(other_leg(x), x), 49;
+        real_arccos(x: T) -> T = math::acos(x), 49;
     }
     /// The inverse tangent of a real value.
     Arctan "arctan" {
-        real_arctan(x: T) -> T = arctan2(x, T::one()), 29;
+        real_arctan(x: T) -> T = math::atan(x), 29;
     }
     /// The angle of the point whose `y` is the first real operand, and whose `x` is the second.
     Arctan2 "arctan2" {
-        real_arctan2(y: T, x: T) -> T = arctan2(y, x), 38;
+        real_arctan2(y: T, x: T) -> T = math::atan2(y, x), 38;
     }
     /// The hyperbolic sine.
     Sinh "sinh" {
-        real_sinh(x: T) -> T = Hyperbolic::of(x).sinh_times(T::one()), 53;
-        complex_sinh(z: C<T>; angles) -> C<T> = hyperbolic::complex_sinh(z, angles), 105;
+        real_sinh(x: T) -> T = math::sinh(x), 53;
+        complex_sinh(z: C<T>; angles) -> C<T> = complex::sinh(z, angles), 105;
     }
     /// The hyperbolic cosine.
     Cosh "cosh" {
-        real_cosh(x: T) -> T = Hyperbolic::of(x).cosh_times(T::one()), 52;
-        complex_cosh(z: C<T>; angles) -> C<T> = hyperbolic::complex_cosh(z, angles), 105;
+        real_cosh(x: T) -> T = math::cosh(x), 52;
+        complex_cosh(z: C<T>; angles) -> C<T> = complex::cosh(z, angles), 105;
     }
     /// The hyperbolic tangent.
     Tanh "tanh" {
-        real_tanh(x: T) -> T = tanh(x), 36;
-        complex_tanh(z: C<T>; angles) -> C<T> = hyperbolic::complex_tanh(z, angles), 135;
+        real_tanh(x: T) -> T = math::tanh(x), 36;
+        complex_tanh(z: C<T>; angles) -> C<T> = complex::tanh(z, angles), 135;
     }
     /// `exp(i·x)` of a real `x`.
     Cis "cis" {
-        real_cis(x: T; angles) -> C<T> = cis(x, angles), 34;
+        real_cis(x: T; angles) -> C<T> = complex::cis(x, angles), 34;
+    }
+}
+
+#[inline(always)]
+fn truth<T: Real>(holds: bool) -> T {
+    if holds { T::one() } else { T::zero() }
+}
+
+#[inline(always)]
+fn angle_of_real<T: Real>(x: T) -> T {
+    if x.is_nan() {
+        x
+    } else if x.is_sign_negative() {
+        T::narrow(PI)
+    } else {
+        T::zero()
     }
 }
 

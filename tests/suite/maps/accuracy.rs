@@ -47,7 +47,7 @@ const COMPLEX: [(Map, f64, Reference<Wide>); 14] = [
 ];
 
 /// What the references themselves may be off by, in ulps of `f64`.
-const REAL_REFERENCE_ULPS: f64 = 2.0;
+pub const REAL_REFERENCE_ULPS: f64 = 2.0;
 const COMPLEX_REFERENCE_ULPS: f64 = 4.0;
 
 // The three functions that `num_complex` computes with cancellation.
@@ -70,7 +70,7 @@ fn tanh(z: Wide) -> Wide {
 }
 
 /// A part that overflows must do so in both.
-fn ulps<T: Real>(got: Complex<T>, expected: Wide) -> f64 {
+pub fn ulps<T: Real>(got: Complex<T>, expected: Wide) -> f64 {
     let (digits, range) = digits_and_range::<T>();
     let exponent = (expected.re.abs().max(expected.im.abs()).to_bits() >> 52) as i32 - 1023;
     let ulp = f64::from(exponent.max(1 - range) + 1 - digits).exp2();
@@ -103,7 +103,7 @@ fn check<T: Real>(map: Map, complex: bool, reference: impl Fn(Wide, Wide) -> Opt
 }
 
 /// Ulps of `f64` as those of `T`.
-fn narrowed<T>(ulps: f64) -> f64 {
+pub fn narrowed<T>(ulps: f64) -> f64 {
     ulps * f64::from(digits_and_range::<T>().0 - 53).exp2()
 }
 

@@ -3,7 +3,7 @@
 use super::stages::{launch, run};
 use super::{any_number, is_same};
 use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
-use gpu_kernels::number::{Bf16, F16, Stored};
+use gpu_kernels::number::Stored;
 use gpu_kernels::pointwise::zero;
 use gpu_kernels::sample::{Encoding, store_sample, store_sample_part};
 use gpu_kernels::transfer::{load, load_sample, load_sample_part, store};
@@ -128,6 +128,6 @@ fn check_rounding<N: Stored>(value_of: fn(u16) -> f64) {
 
 #[test]
 fn half_precision_rounds_once_and_to_even() {
-    check_rounding::<F16>(|bits| f16::from_bits(bits).into());
-    check_rounding::<Bf16>(|bits| bf16::from_bits(bits).into());
+    check_rounding::<f16>(|bits| f16::from_bits(bits).into());
+    check_rounding::<bf16>(|bits| bf16::from_bits(bits).into());
 }

@@ -1,7 +1,9 @@
-//! The element-wise maps and the storage formats, each alone.
+//! The functions of `gpu_std::math`, the element-wise maps and the storage formats, each alone.
 
 mod accuracy;
 mod formats;
+mod half;
+mod math;
 mod special_values;
 mod stages;
 

@@ -1,10 +1,9 @@
 //! Takes the nearest multiple of π/2 out of an angle of any size.
 
+use super::bits::{Float, from_integer, number};
 use super::double_word::FRAC_PI_2;
-use super::float::{Float, number};
-use crate::number::Stored;
+use crate::Real;
 use core::f64::consts::FRAC_2_PI;
-use gpu_std::Real;
 
 /// The bits of 2/π, from 32 places before the point, as far as the largest `f64` needs them.
 const FRAC_2_PI_WORDS: [u32; 38] = [
@@ -24,15 +23,17 @@ pub struct Reduced<T> {
 
 /// What is known of the angles. A vectorised loop computes both arms of a branch, so one that has only
 /// moderate angles is three times as fast if it is compiled without the arm for huge ones.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Angles {
+    /// None is above 2¹⁷ in `f32`, or 2⁴⁶ in `f64`. A larger one would lose accuracy.
     Moderate,
+    /// Nothing.
     Any,
 }
 
 impl Angles {
+    /// What holds for all of these.
     #[inline(always)]
-    #[cfg(not(target_os = "cuda"))]
     pub fn among<T: Real>(numbers: &[T]) -> Self {
         let any_is_huge = numbers.iter().fold(false, |any, x| any | is_huge(x.abs()));
         if any_is_huge { Self::Any } else { Self::Moderate }
@@ -93,7 +94,7 @@ fn payne_hanek<T: Real, const WORDS: usize>(angle: T) -> Reduced<T> {
     for word in (0..WORDS).rev() {
         let bits = product[word] ^ rounds_up.wrapping_neg();
         let bits = if word == 0 { bits << 2 >> 2 } else { bits };
-        fraction = fraction.fma(T::power_of_two(-32), bits.to_real());
+        fraction = fraction.fma(T::power_of_two(-32), from_integer(bits));
     }
     let unit = FRAC_PI_2.narrow::<T>().scale(T::power_of_two(-30));
     let nan_if_infinite = angle * T::zero();

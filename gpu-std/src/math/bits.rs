@@ -1,9 +1,9 @@
 //! The bits of a floating-point number, and polynomials, for either precision.
 //!
-//! Integers wrap here and in the maps, because a check for overflow would keep a loop from vectorising.
+//! Integers wrap in all of these functions, because a check for overflow would keep a loop from vectorising.
 
+use crate::Real;
 use bytemuck::cast;
-use gpu_std::Real;
 
 /// An `if` whose arms are both computed, so that it is no branch.
 pub use core::hint::select_unpredictable as select;
@@ -12,6 +12,12 @@ pub use core::hint::select_unpredictable as select;
 #[inline(always)]
 pub fn number<T: Real>(value: f64) -> T {
     T::narrow(value)
+}
+
+/// The nearest value to an integer. LLVM converts it in one step.
+#[inline(always)]
+pub fn from_integer<T: Real>(integer: impl Into<f64>) -> T {
+    T::narrow(integer.into())
 }
 
 /// What `f32` and `f64` both have, and [`Real`] leaves out.
@@ -43,6 +49,12 @@ pub trait Float: Real {
         self.abs() < Self::infinity()
     }
 
+    /// Whether it is neither zero, infinite nor NaN.
+    #[inline(always)]
+    fn is_ordinary(self) -> bool {
+        self.is_finite() & !self.is_zero()
+    }
+
     #[inline(always)]
     fn is_sign_negative(self) -> bool {
         if Self::SINGLE { cast::<_, i32>(self) < 0 } else { cast::<_, i64>(self) < 0 }
@@ -57,6 +69,11 @@ pub trait Float: Real {
     fn copysign(self, sign: Self) -> Self {
         // The sign of a NaN differs from one processor to another, and must not reach a number.
         let sign = if sign.is_nan() { Self::zero() } else { sign };
+        self.with_sign_bit_of(sign)
+    }
+
+    #[inline(always)]
+    fn with_sign_bit_of(self, sign: Self) -> Self {
         if Self::SINGLE {
             cast(f32::copysign(cast(self), cast(sign)))
         } else {
@@ -76,6 +93,16 @@ pub trait Float: Real {
             cast(f32::max(cast(self), cast(other)))
         } else {
             cast(f64::max(cast(self), cast(other)))
+        }
+    }
+
+    /// The smaller of the two, on the same terms.
+    #[inline(always)]
+    fn min(self, other: Self) -> Self {
+        if Self::SINGLE {
+            cast(f32::min(cast(self), cast(other)))
+        } else {
+            cast(f64::min(cast(self), cast(other)))
         }
     }
 
@@ -126,6 +153,26 @@ pub trait Float: Real {
             let exponent = cast::<_, i64>(self).wrapping_sub(cast(least)) >> 52;
             (cast(cast::<_, i64>(self).wrapping_sub(exponent << 52)), exponent as i32)
         }
+    }
+
+    /// As [`split_exponent`](Self::split_exponent), for a number that may be subnormal.
+    #[inline(always)]
+    fn split_any_exponent(self, least: Self) -> (Self, i32) {
+        let is_subnormal = self < Self::power_of_two(1 - Self::MAX_EXPONENT);
+        let (normal, lift) = if is_subnormal {
+            (self * Self::power_of_two(Self::DIGITS), Self::DIGITS)
+        } else {
+            (self, 0)
+        };
+        let (significand, exponent) = normal.split_exponent(least);
+        (significand, exponent.wrapping_sub(lift))
+    }
+
+    /// `self·2^exponent`, in two steps so that it may overflow or be subnormal.
+    #[inline(always)]
+    fn times_power_of_two(self, exponent: i32) -> Self {
+        let half = exponent >> 1;
+        self * Self::power_of_two(half) * Self::power_of_two(exponent.wrapping_sub(half))
     }
 
     /// `2^exponent`, which must be a normal number.

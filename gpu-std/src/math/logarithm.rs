@@ -1,12 +1,11 @@
 //! Logarithms, as `e·ln(2) + ln(1 + f)` for the integer `e` that leaves `1 + f` within √2 of 1.
 
 use super::arithmetic::Normalised;
-use super::double_word::{DoubleWord, LN_2, LOG10_2, LOG10_E, TWO_THIRDS};
-use super::float::{Float, Polynomial, number};
+use super::bits::{Float, Polynomial, from_integer, number, select};
+use super::double_word::{DoubleWord, LN_2, LOG2_E, LOG10_2, LOG10_E, TWO_THIRDS};
 use super::inverse_trigonometric::angle;
-use crate::number::Stored;
+use crate::{Complex, Real};
 use core::f64::consts::FRAC_1_SQRT_2;
-use gpu_std::{Complex, Real};
 
 /// `(ln(1 + f) − f)/f²`, for `√½ ≤ 1 + f ≤ √2`.
 const LOG_FIT: Polynomial<9, 20> = Polynomial {
@@ -59,11 +58,43 @@ const ATANH_FIT: Polynomial<3, 7> = Polynomial {
     ],
 };
 
+/// The natural logarithm, within 1 ulp.
+#[inline(always)]
+pub fn ln<T: Real>(x: T) -> T {
+    Logarithm::of(x).natural()
+}
+
+/// `ln(1 + x)`, within 2 ulps, even near 0.
+#[inline(always)]
+pub fn ln_1p<T: Real>(x: T) -> T {
+    select(x.is_zero(), x, Logarithm::of_one_plus(x).natural())
+}
+
+/// The logarithm to base 2, within 1.5 ulps, and exact for a power of 2.
+#[inline(always)]
+pub fn log2<T: Real>(x: T) -> T {
+    Logarithm::of(x).binary()
+}
+
+/// The logarithm to base 10, within 1.5 ulps.
+#[inline(always)]
+pub fn log10<T: Real>(x: T) -> T {
+    Logarithm::of(x).decimal()
+}
+
+/// The logarithm to any base, within 4 ulps.
+#[inline(always)]
+pub fn log<T: Real>(x: T, base: T) -> T {
+    ln(x) / ln(base)
+}
+
+/// The natural logarithm, within 2 ulps.
 #[inline(always)]
 pub fn complex_log<T: Real>(z: Complex<T>) -> Complex<T> {
     Complex::new(Logarithm::of_abs(z).natural(), angle(z))
 }
 
+/// The logarithm to base 10, within 3.5 ulps.
 #[inline(always)]
 pub fn complex_log10<T: Real>(z: Complex<T>) -> Complex<T> {
     Complex::new(Logarithm::of_abs(z).decimal(), angle(z) * number(LOG10_E.high))
@@ -82,12 +113,30 @@ pub struct Logarithm<T> {
 impl<T: Real> Logarithm<T> {
     #[inline(always)]
     pub fn of(x: T) -> Self {
-        let is_subnormal = x < T::power_of_two(1 - T::MAX_EXPONENT);
-        let (normal, lift) =
-            if is_subnormal { (x * T::power_of_two(T::DIGITS), T::DIGITS) } else { (x, 0) };
-        let (significand, exponent) = normal.split_exponent(number(FRAC_1_SQRT_2));
-        let exponent = exponent.wrapping_sub(lift).to_real();
+        let (significand, exponent) = x.split_any_exponent(number(FRAC_1_SQRT_2));
+        let exponent = from_integer(exponent);
         Self { fraction: significand - T::one(), exponent, weight: T::one(), class: x }
+    }
+
+    /// That of `1 + x`, with the bits that the sum would lose.
+    #[inline(always)]
+    pub fn of_one_plus(x: T) -> Self {
+        let (large, small) = if x > T::one() { (x, T::one()) } else { (T::one(), x) };
+        let sum = DoubleWord::sum(large, small);
+        let (significand, exponent) = sum.high.split_exponent(number(FRAC_1_SQRT_2));
+        let unit = T::power_of_two(exponent.min(T::MAX_EXPONENT - 1).wrapping_neg());
+        Self {
+            fraction: sum.low.fma(unit, significand - T::one()),
+            exponent: from_integer(exponent),
+            weight: T::one(),
+            class: sum.high,
+        }
+    }
+
+    /// That of twice the argument, if the condition holds.
+    #[inline(always)]
+    pub fn of_twice_if(self, condition: bool) -> Self {
+        Self { exponent: select(condition, self.exponent + T::one(), self.exponent), ..self }
     }
 
     /// That of a magnitude. Its square has twice the precision, of which half is left near 1.
@@ -102,7 +151,7 @@ impl<T: Real> Logarithm<T> {
             fraction: square
                 .low
                 .fma(T::power_of_two(exponent.wrapping_neg()), significand - T::one()),
-            exponent: exponent.wrapping_add(scale << 1).to_real(),
+            exponent: from_integer(exponent.wrapping_add(scale << 1)),
             weight: number(0.5),
             class: if is_infinite { T::infinity() } else { square.high },
         }
@@ -116,8 +165,18 @@ impl<T: Real> Logarithm<T> {
     }
 
     #[inline(always)]
-    pub fn decimal(self) -> T {
-        let (of_2, of_e) = (LOG10_2.narrow::<T>(), LOG10_E.narrow::<T>());
+    fn binary(self) -> T {
+        self.in_base(DoubleWord { high: T::one(), low: T::zero() }, LOG2_E.narrow())
+    }
+
+    #[inline(always)]
+    fn decimal(self) -> T {
+        self.in_base(LOG10_2.narrow(), LOG10_E.narrow())
+    }
+
+    /// In the base in which 2 and e have these logarithms.
+    #[inline(always)]
+    fn in_base(self, of_2: DoubleWord<T>, of_e: DoubleWord<T>) -> T {
         let tiny =
             self.curve().fma(of_e.high, self.exponent.fma(of_2.low, self.fraction * of_e.low));
         self.finish(self.exponent.fma(of_2.high, self.fraction.fma(of_e.high, tiny)))

@@ -1,11 +1,11 @@
 //! The exponential, as `2^n·exp(r)` for the integer `n` that leaves `|r| ≤ ln(2)/2`.
 
-use super::double_word::{DoubleWord, LN_2};
-use super::float::{Float, Polynomial, number, select};
+use super::bits::{Float, Polynomial, from_integer, number, select};
+use super::double_word::{DoubleWord, LN_2, LN_10};
 use super::reduction::Angles;
 use super::trigonometric::cis;
+use crate::{Complex, Real};
 use core::f64::consts::LOG2_E;
-use gpu_std::{Complex, Real};
 
 /// `(exp(r) − 1 − r)/r²`, for `|r| ≤ 0.35`.
 const EXP_FIT: Polynomial<6, 11> = Polynomial {
@@ -25,11 +25,40 @@ const EXP_FIT: Polynomial<6, 11> = Polynomial {
     ],
 };
 
+/// `eˣ`, within 1 ulp.
 #[inline(always)]
 pub fn exp<T: Real>(x: T) -> T {
     let x = x.within(saturation::<T>(1));
     let exponential = Exponential::of(x, None);
     exponential.scale(T::one() + exponential.excess())
+}
+
+/// `2ˣ`, within 1 ulp, and exact for an integer.
+#[inline(always)]
+pub fn exp2<T: Real>(x: T) -> T {
+    let x = x.within(from_integer(T::MAX_EXPONENT + T::DIGITS + 2));
+    let (n, exponent) = x.rounded_product(T::one());
+    let DoubleWord { high, low } = LN_2.narrow().scale(x - n);
+    let exponential = Exponential::reduced(high, low, exponent);
+    exponential.scale(T::one() + exponential.excess())
+}
+
+/// `10ˣ`, within 1 ulp.
+#[inline(always)]
+pub fn exp10<T: Real>(x: T) -> T {
+    exp_of_double_word(LN_10.narrow().scale(x))
+}
+
+/// `eˣ − 1`, within 2 ulps, even near 0.
+#[inline(always)]
+pub fn exp_m1<T: Real>(x: T) -> T {
+    let rounds_to_minus_one = from_integer(-T::DIGITS);
+    let exponential = Exponential::of(
+        select(x < rounds_to_minus_one, rounds_to_minus_one, x.within(saturation(1))),
+        None,
+    );
+    let whole = exponential.scale(T::one() + exponential.excess());
+    select(exponential.exponent > T::DIGITS + 2, whole, exponential.less_one()).copysign(x)
 }
 
 /// The exponential, with little more error than that of its one rounding.
@@ -41,6 +70,7 @@ pub fn exp_of_double_word<T: Real>(x: DoubleWord<T>) -> T {
     exponential.scale(sum.high + (sum.low + exponential.tail))
 }
 
+/// The exponential, within 3.5 ulps.
 #[inline(always)]
 pub fn complex_exp<T: Real>(z: Complex<T>, angles: Angles) -> Complex<T> {
     let exponential = Exponential::of(z.re.within(saturation::<T>(2)), None);
@@ -78,6 +108,12 @@ impl<T: Real> Exponential<T> {
         // This difference is exact.
         let head = n.fma(-ln_2.high, x);
         let rest = correction.map_or(n * -ln_2.low, |correction| n.fma(-ln_2.low, correction));
+        Self::reduced(head, rest, exponent)
+    }
+
+    /// `exp(head + rest)·2^exponent`, where the rest is far below 1.
+    #[inline(always)]
+    fn reduced(head: T, rest: T, exponent: i32) -> Self {
         let r = head + rest;
         Self { head, tail: (r * r).fma(EXP_FIT.at(r), rest), exponent }
     }
@@ -88,11 +124,16 @@ impl<T: Real> Exponential<T> {
         self.head + self.tail
     }
 
-    /// `significand·2^exponent`, in two steps so that it may overflow or be subnormal.
+    /// The exponential less 1, if `2^exponent` is a normal number.
+    #[inline(always)]
+    pub fn less_one(self) -> T {
+        let power = T::power_of_two(self.exponent);
+        self.excess().fma(power, power - T::one())
+    }
+
     #[inline(always)]
     fn scale(self, significand: T) -> T {
-        let half = self.exponent >> 1;
-        significand * T::power_of_two(half) * T::power_of_two(self.exponent.wrapping_sub(half))
+        significand.times_power_of_two(self.exponent)
     }
 }
 

@@ -1,8 +1,8 @@
 //! Angles, from the inverse tangent of a slope of at most 1.
 
-use super::float::{Float, Polynomial, number};
+use super::bits::{Float, Polynomial, number};
+use crate::{Complex, Real};
 use core::f64::consts::{FRAC_PI_2, PI};
-use gpu_std::{Complex, Real};
 
 /// `(arctan(t)/t − 1)/t²` as a function of `t²`, up to 1.
 const ATAN_FIT: Polynomial<9, 20> = Polynomial {
@@ -41,8 +41,9 @@ const ATAN_FIT: Polynomial<9, 20> = Polynomial {
     ],
 };
 
+/// The angle of the point (x, y), from −π to π, within 2 ulps.
 #[inline(always)]
-pub fn arctan2<T: Real>(y: T, x: T) -> T {
+pub fn atan2<T: Real>(y: T, x: T) -> T {
     let is_steep = y.abs() > x.abs();
     let (rise, run) = if is_steep { (x.abs(), y.abs()) } else { (y.abs(), x.abs()) };
     // Two zeros lie on the axis, and two infinities on the diagonal.
@@ -55,24 +56,32 @@ pub fn arctan2<T: Real>(y: T, x: T) -> T {
     (if x.is_sign_negative() { number::<T>(PI) - in_quadrant } else { in_quadrant }).copysign(y)
 }
 
+/// The angle from the positive real axis, from −π to π, within 2 ulps.
 #[inline(always)]
 pub fn angle<T: Real>(z: Complex<T>) -> T {
-    arctan2(z.im, z.re)
+    atan2(z.im, z.re)
 }
 
+/// The inverse sine, within 2.5 ulps.
 #[inline(always)]
-pub fn angle_of_real<T: Real>(x: T) -> T {
-    if x.is_nan() {
-        x
-    } else if x.is_sign_negative() {
-        number(PI)
-    } else {
-        T::zero()
-    }
+pub fn asin<T: Real>(x: T) -> T {
+    atan2(x, other_leg(x))
+}
+
+/// The inverse cosine, within 2.5 ulps.
+#[inline(always)]
+pub fn acos<T: Real>(x: T) -> T {
+    atan2(other_leg(x), x)
+}
+
+/// The inverse tangent, within 2 ulps.
+#[inline(always)]
+pub fn atan<T: Real>(x: T) -> T {
+    atan2(x, T::one())
 }
 
 /// `√(1 − x²)`: the cosine of an angle whose sine is `x`, or the reverse.
 #[inline(always)]
-pub fn other_leg<T: Real>(x: T) -> T {
+fn other_leg<T: Real>(x: T) -> T {
     (-x).fma(x, T::one()).square_root()
 }

@@ -1,13 +1,9 @@
 //! Quotients and magnitudes of complex values, with no overflow or underflow on the way.
 
-use super::float::{Float, number};
-use gpu_std::{Complex, Real};
+use super::bits::{Float, number};
+use crate::{Complex, Real};
 
-#[inline(always)]
-pub fn truth<T: Real>(holds: bool) -> T {
-    if holds { T::one() } else { T::zero() }
-}
-
+/// The square of the magnitude. It may overflow where the magnitude does not.
 #[inline(always)]
 pub fn squared_abs<T: Real>(z: Complex<T>) -> T {
     z.re.fma(z.re, z.im * z.im)
@@ -41,14 +37,15 @@ impl<T: Real> Normalised<T> {
     }
 }
 
+/// The magnitude, within 1.5 ulps.
 #[inline(always)]
-pub fn hypot<T: Real>(z: Complex<T>) -> T {
+pub fn magnitude<T: Real>(z: Complex<T>) -> T {
     let Normalised { value, exponent, is_infinite } = Normalised::new(z);
     let magnitude = squared_abs(value).square_root() * T::power_of_two(exponent);
     if is_infinite { T::infinity() } else { magnitude }
 }
 
-/// Smith's method, which divides through by the larger part of the divisor.
+/// `a / b`, within 3.5 ulps. It is Smith's method, which divides through by the larger part of the divisor.
 #[inline(always)]
 pub fn divide<T: Real>(a: Complex<T>, b: Complex<T>) -> Complex<T> {
     // A common factor keeps the sums from overflowing, or else makes subnormal parts normal.
@@ -67,4 +64,10 @@ pub fn divide<T: Real>(a: Complex<T>, b: Complex<T>) -> Complex<T> {
     );
     let quotient = product.scale(T::one() / small.fma(ratio, large));
     if is_flat && large.is_zero() { a.scale(T::infinity()) } else { quotient }
+}
+
+/// `√(x² + y²)`, within 1.5 ulps, even if a square is out of range.
+#[inline(always)]
+pub fn hypot<T: Real>(x: T, y: T) -> T {
+    magnitude(Complex::new(x, y))
 }

@@ -1,14 +1,14 @@
 //! The hyperbolic functions. Those of a complex value, turned by a quarter, are the trigonometric ones.
 
+use super::bits::{Float, number, select};
 use super::exponential::{Exponential, Unbounded, saturation};
-use super::float::{Float, number, select};
 use super::reduction::Angles;
 use super::trigonometric::cis;
-use gpu_std::{Complex, Real};
+use crate::{Complex, Real};
 
 /// The hyperbolic sine and cosine of a real number, each over `2^exponent`.
 #[derive(Clone, Copy)]
-pub struct Hyperbolic<T> {
+struct Hyperbolic<T> {
     sinh: T,
     cosh: T,
     exponent: i32,
@@ -17,7 +17,7 @@ pub struct Hyperbolic<T> {
 impl<T: Real> Hyperbolic<T> {
     /// With `exp|x| = 2^n·(1 + p)`, they are `2^(n − 1)·(1 + p ∓ 4^−n/(1 + p))`. The ones cancel exactly.
     #[inline(always)]
-    pub fn of(x: T) -> Self {
+    fn of(x: T) -> Self {
         let exponential = Exponential::of(x.within(saturation::<T>(2)).abs(), None);
         let (p, n) = (exponential.excess(), exponential.exponent);
         let (weight, shortfall) = (inverse_square::<T>(n), p / (T::one() + p));
@@ -29,12 +29,12 @@ impl<T: Real> Hyperbolic<T> {
     }
 
     #[inline(always)]
-    pub fn sinh_times(self, factor: T) -> T {
+    fn sinh_times(self, factor: T) -> T {
         Unbounded::new(self.sinh, self.exponent).times(factor)
     }
 
     #[inline(always)]
-    pub fn cosh_times(self, factor: T) -> T {
+    fn cosh_times(self, factor: T) -> T {
         Unbounded::new(self.cosh, self.exponent).times(factor)
     }
 }
@@ -45,18 +45,28 @@ fn inverse_square<T: Real>(n: i32) -> T {
     T::power_of_two(n.min(T::DIGITS).wrapping_mul(-2))
 }
 
-/// `u/(u + 2)`, where `u = exp(2x) − 1`.
+/// The hyperbolic sine, within 2.5 ulps.
+#[inline(always)]
+pub fn sinh<T: Real>(x: T) -> T {
+    Hyperbolic::of(x).sinh_times(T::one())
+}
+
+/// The hyperbolic cosine, within 2 ulps.
+#[inline(always)]
+pub fn cosh<T: Real>(x: T) -> T {
+    Hyperbolic::of(x).cosh_times(T::one())
+}
+
+/// The hyperbolic tangent, within 2.5 ulps. It is `u/(u + 2)`, where `u = exp(2x) − 1`.
 #[inline(always)]
 pub fn tanh<T: Real>(x: T) -> T {
     let rounds_to_one = number(f64::from(T::DIGITS) / 2.0);
     let magnitude = x.within(rounds_to_one).abs();
-    let exponential = Exponential::of(magnitude + magnitude, None);
-    let power = T::power_of_two(exponential.exponent);
-    let u = exponential.excess().fma(power, power - T::one());
+    let u = Exponential::of(magnitude + magnitude, None).less_one();
     (u / (u + number(2.0))).copysign(x)
 }
 
-/// `sinh(x)·cos(y) + i·cosh(x)·sin(y)`.
+/// The hyperbolic sine of `x + iy`, within 3.5 ulps: `sinh(x)·cos(y) + i·cosh(x)·sin(y)`.
 #[inline(always)]
 pub fn complex_sinh<T: Real>(z: Complex<T>, angles: Angles) -> Complex<T> {
     let (along, across) = (Hyperbolic::of(z.re), cis(z.im, angles));
@@ -67,7 +77,7 @@ pub fn complex_sinh<T: Real>(z: Complex<T>, angles: Angles) -> Complex<T> {
     )
 }
 
-/// `cosh(x)·cos(y) + i·sinh(x)·sin(y)`.
+/// The hyperbolic cosine of `x + iy`, within 3.5 ulps: `cosh(x)·cos(y) + i·sinh(x)·sin(y)`.
 #[inline(always)]
 pub fn complex_cosh<T: Real>(z: Complex<T>, angles: Angles) -> Complex<T> {
     let (along, across) = (Hyperbolic::of(z.re), cis(z.im, angles));
@@ -80,7 +90,9 @@ pub fn complex_cosh<T: Real>(z: Complex<T>, angles: Angles) -> Complex<T> {
     )
 }
 
-/// `(sinh(x)·cosh(x) + i·sin(y)·cos(y))/(sinh²(x) + cos²(y))`, in which nothing cancels.
+/// The hyperbolic tangent of `x + iy`, within 6 ulps.
+///
+/// It is `(sinh(x)·cosh(x) + i·sin(y)·cos(y))/(sinh²(x) + cos²(y))`, in which nothing cancels.
 #[inline(always)]
 pub fn complex_tanh<T: Real>(z: Complex<T>, angles: Angles) -> Complex<T> {
     let Hyperbolic { sinh, cosh, exponent } = Hyperbolic::of(z.re.within(saturation::<T>(1)));
@@ -95,14 +107,32 @@ pub fn complex_tanh<T: Real>(z: Complex<T>, angles: Angles) -> Complex<T> {
     )
 }
 
+/// The sine, within 3.5 ulps.
+#[inline(always)]
+pub fn complex_sin<T: Real>(z: Complex<T>, angles: Angles) -> Complex<T> {
+    over_i(complex_sinh(times_i(z), angles))
+}
+
+/// The cosine, within 3.5 ulps.
+#[inline(always)]
+pub fn complex_cos<T: Real>(z: Complex<T>, angles: Angles) -> Complex<T> {
+    complex_cosh(times_i(z), angles)
+}
+
+/// The tangent, within 6 ulps.
+#[inline(always)]
+pub fn complex_tan<T: Real>(z: Complex<T>, angles: Angles) -> Complex<T> {
+    over_i(complex_tanh(times_i(z), angles))
+}
+
 /// `i·z`.
 #[inline(always)]
-pub fn times_i<T: Real>(z: Complex<T>) -> Complex<T> {
+fn times_i<T: Real>(z: Complex<T>) -> Complex<T> {
     Complex::new(-z.im, z.re)
 }
 
 /// `z/i`.
 #[inline(always)]
-pub fn over_i<T: Real>(z: Complex<T>) -> Complex<T> {
+fn over_i<T: Real>(z: Complex<T>) -> Complex<T> {
     Complex::new(z.im, -z.re)
 }

@@ -1,8 +1,8 @@
 //! Double-word arithmetic: twice the precision, with no `f64` in a plan of `f32`.
 
-use super::float::number;
+use super::bits::number;
+use crate::Real;
 use core::f64::consts;
-use gpu_std::Real;
 
 /// The sum of two numbers, of which `low` is within a few ulps of `high`.
 #[derive(Clone, Copy)]
@@ -14,10 +14,14 @@ pub struct DoubleWord<T> {
 pub const FRAC_PI_2: DoubleWord<f64> =
     DoubleWord { high: consts::FRAC_PI_2, low: 6.123233995736766e-17 };
 pub const LN_2: DoubleWord<f64> = DoubleWord { high: consts::LN_2, low: 2.3190468138462996e-17 };
+pub const LN_10: DoubleWord<f64> = DoubleWord { high: consts::LN_10, low: -2.1707562233822494e-16 };
+pub const LOG2_E: DoubleWord<f64> =
+    DoubleWord { high: consts::LOG2_E, low: 2.0355273740931033e-17 };
 pub const LOG10_2: DoubleWord<f64> =
     DoubleWord { high: consts::LOG10_2, low: -2.8037281277851704e-18 };
 pub const LOG10_E: DoubleWord<f64> =
     DoubleWord { high: consts::LOG10_E, low: 1.098319650216765e-17 };
+pub const PI: DoubleWord<f64> = DoubleWord { high: consts::PI, low: 2.0 * FRAC_PI_2.low };
 pub const TWO_THIRDS: DoubleWord<f64> = DoubleWord { high: 2.0 / 3.0, low: 3.700743415417188e-17 };
 
 impl DoubleWord<f64> {

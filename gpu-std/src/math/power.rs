@@ -1,23 +1,36 @@
-//! Powers, as `exp(b·log(a))`, and the complex square root.
+//! Powers, as `exp(b·log(a))` or as products.
 
-use super::arithmetic::{Normalised, divide, squared_abs, truth};
+use super::arithmetic::divide;
+use super::bits::{Float, from_integer, number, select};
 use super::exponential::{complex_exp, exp_of_double_word};
-use super::float::{Float, number, select};
 use super::logarithm::{Logarithm, complex_log};
 use super::reduction::Angles;
-use gpu_std::{Complex, Real, Times};
+use crate::{Complex, Real, Times};
 
 /// As in NumPy, a complex power by an integer below this is a product, so that `i²` is exactly −1.
 const SMALL_EXPONENTS: u32 = 100;
 
+/// `a` to the power of `b`, within 1.5 ulps. A negative `a` gives NaN unless `b` is an integer.
 #[inline(always)]
-pub fn power<T: Real>(a: T, b: T) -> T {
+pub fn powf<T: Real>(a: T, b: T) -> T {
     let magnitude = exp_of_double_word(Logarithm::of(a.abs()).precise().scale(b));
     let is_odd = is_integer(b) & !is_integer(b * number(0.5));
     let is_one = b.is_zero() | (a == T::one()) | ((a == -T::one()) & b.is_infinite());
     let is_complex = (a < T::zero()) & a.is_finite() & !is_integer(b);
     let signed = select(is_odd, magnitude.copysign(a), magnitude);
     select(is_one, T::one(), select(is_complex, number(f64::NAN), signed))
+}
+
+/// `x` to the power of `n`, by squaring and multiplying, so its error is up to `|n|` ulps. A constant `n`
+/// leaves only the products.
+#[inline(always)]
+pub fn powi<T: Real>(x: T, n: i32) -> T {
+    let (mut product, mut square, mut bits) = (T::one(), x, n.unsigned_abs());
+    while bits != 0 {
+        product = select(bits & 1 == 1, product * square, product);
+        (square, bits) = (square * square, bits >> 1);
+    }
+    if n < 0 { T::one() / product } else { product }
 }
 
 /// An infinity counts as one.
@@ -27,6 +40,7 @@ fn is_integer<T: Real>(x: T) -> bool {
     (x.abs() >= all_are) | (x.abs() + all_are - all_are == x.abs())
 }
 
+/// `a` to the power of `b`. Its error grows with `|b·ln(a)|`.
 #[inline(always)]
 pub fn complex_power<T: Real>(a: Complex<T>, b: Complex<T>) -> Complex<T> {
     let zero = Complex::from(T::zero());
@@ -61,8 +75,9 @@ fn is_infinite<T: Real>(z: Complex<T>) -> bool {
 /// A finite value that points the same way, where NaN counts as zero.
 #[inline(always)]
 fn direction<T: Real>(z: Complex<T>) -> Complex<T> {
-    let part =
-        |x: T| select(is_infinite(z) | x.is_nan(), truth::<T>(x.is_infinite()).copysign(x), x);
+    let part = |x: T| {
+        select(is_infinite(z) | x.is_nan(), from_integer::<T>(x.is_infinite()).copysign(x), x)
+    };
     Complex::new(part(z.re), part(z.im))
 }
 
@@ -82,16 +97,4 @@ fn integer_power<T: Real>(a: Complex<T>, exponent: i32) -> Complex<T> {
         3 => a.times(a.times(a)),
         _ => product,
     }
-}
-
-/// The larger part of the root is `√((|re| + |z|)/2)`, and twice the product of the two is `im`.
-#[inline(always)]
-pub fn complex_sqrt<T: Real>(z: Complex<T>) -> Complex<T> {
-    let Normalised { value, exponent, is_infinite } = Normalised::new(z);
-    let root = ((value.re.abs() + squared_abs(value).square_root()) * number(0.5)).square_root();
-    let large = if is_infinite { T::infinity() } else { root * T::power_of_two(exponent >> 1) };
-    let has_no_quotient = large.is_zero() | z.im.is_infinite();
-    let small = select(has_no_quotient, large, z.im.abs() / (large + large));
-    let (re, im) = if z.re < T::zero() { (small, large) } else { (large, small) };
-    Complex::new(re, im.copysign(z.im))
 }
