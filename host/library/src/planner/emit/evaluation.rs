@@ -1,12 +1,12 @@
 //! Writes the steps of a prologue or an epilogue, on the values that each thread holds.
 
 use super::block::Block;
-use super::evaluator::{Evaluator, Point, pair_alignment};
+use super::evaluator::{Evaluator, Point};
 use super::integers::any_block;
 use super::round::{Round, each_round, only_if};
 use crate::Real;
 use crate::planner::kernel::{Evaluation, IndexRange, Part};
-use crate::planner::task::{Access, Bound, Expression, Index, Operation, Term, Variable};
+use crate::planner::task::{Bound, Expression, Index, Operation, Term, Variable};
 use crate::recipe::{Condition, Step};
 use gpu_kernels::layout::Subtransforms;
 use gpu_kernels::maps::Map;
@@ -31,45 +31,29 @@ pub fn evaluate<T: Real>(block: &mut Block<T>, evaluation: &Evaluation) {
     let has_line = (evaluation.is_batched && block.may_run_out()).then_some(Condition::RoomOver(0));
     let first_free = block.first_free_slot();
     let takes_lines_in_order = block.subkernel.is_none() && block.kernel.partners().is_none();
-    let rounds = block.rounds();
-    let steps = |aligned| {
-        each_round(&rounds, |round| {
-            // A formula for the line shows what all of a block's lines share, which then costs little.
-            let line = match takes_lines_in_order {
-                true => any_block() * round.pass.lines.into() + round.place().0,
-                false => Index::unbounded(Variable::Line),
-            };
-            let mut evaluator = Evaluator::<T>::new(first_free);
-            evaluator.aligned = aligned;
-            let steps = only_if(has_line, of_round(evaluator, round, evaluation, &line));
-            [vec![round.call(round.seek_line.clone())], steps].concat()
-        })
-    };
-    // One branch on the alignment serves all rounds, so that no branch stands between their loads.
-    let has_pairs = evaluation.ranges.iter().any(|range| range.part == Part::Pair);
-    block.add(
-        match sole_move(&evaluation.expression).filter(|_| has_pairs).and_then(pair_alignment::<T>)
-        {
-            Some((buffer, bytes)) => {
-                let aligned = only_if(Some(Condition::Aligned(buffer, bytes)), steps(Some(true)));
-                [aligned, only_if(Some(Condition::Misaligned(buffer, bytes)), steps(Some(false)))]
-                    .concat()
-            }
-            None => steps(None),
-        },
-    );
+    let steps = each_round(&block.rounds(), |round| {
+        // A formula for the line shows what all of a block's lines share, which then costs little.
+        let line = match takes_lines_in_order {
+            true => any_block() * round.pass.lines.into() + round.place().0,
+            false => Index::unbounded(Variable::Line),
+        };
+        let evaluator = Evaluator::<T>::new(first_free);
+        let steps = only_if(has_line, of_round(evaluator, round, evaluation, &line));
+        [vec![round.call(round.seek_line.clone())], steps].concat()
+    });
+    block.add(steps);
 }
 
-/// The access of an expression that does nothing else: a load or a store that works out its places.
-fn sole_move(expression: &Expression) -> Option<&Access> {
-    match &expression.terms[..] {
-        [Term { operation: Operation::Read(access), .. }]
-        | [
-            Term { operation: Operation::Held, .. },
-            Term { operation: Operation::Write(access), .. },
-        ] => Some(access),
-        _ => None,
-    }
+/// Whether an expression is only a load or a store that works out its places.
+fn only_moves(expression: &Expression) -> bool {
+    matches!(
+        expression.terms[..],
+        [Term { operation: Operation::Read(_), .. }]
+            | [
+                Term { operation: Operation::Held, .. },
+                Term { operation: Operation::Write(_), .. }
+            ]
+    )
 }
 
 fn of_round<T: Real>(
@@ -80,11 +64,14 @@ fn of_round<T: Real>(
 ) -> Vec<Step> {
     let on_line = |variable| (variable == Variable::Line).then(|| line.clone());
     let (expression, axis) = (&evaluation.expression.substitute(&on_line), evaluation.axis);
-    let group = match sole_move(expression) {
-        Some(_) => usize::MAX,
-        None if evaluation.cost > LIGHT_COST => GROUP,
-        None if round.pass.post_processing.is_some() => SPECTRUM_GROUP,
-        None => LIGHT_GROUP,
+    let group = if only_moves(expression) {
+        usize::MAX
+    } else if evaluation.cost > LIGHT_COST {
+        GROUP
+    } else if round.pass.post_processing.is_some() {
+        SPECTRUM_GROUP
+    } else {
+        LIGHT_GROUP
     };
     for range in evaluation.ranges.joined().iter() {
         let mut sure = Vec::new();

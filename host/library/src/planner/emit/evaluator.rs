@@ -31,8 +31,6 @@ pub struct Evaluator<T> {
     pub integers: Integers,
     /// The slots from here on are free.
     pub next_slot: u32,
-    /// Whether real buffers are aligned for pairs, if the steps are already in a branch that knows.
-    pub aligned: Option<bool>,
     precision: PhantomData<T>,
 }
 
@@ -57,7 +55,7 @@ impl Point {
 
 impl<T: Real> Evaluator<T> {
     pub fn new(next_slot: u32) -> Self {
-        Self { integers: Integers::default(), next_slot, aligned: None, precision: PhantomData }
+        Self { integers: Integers::default(), next_slot, precision: PhantomData }
     }
 
     /// For each term, its slot at each point.
@@ -174,10 +172,7 @@ impl<T: Real> Evaluator<T> {
         let (mut pairs, mut singles) = (Vec::new(), Vec::new());
         for couple in moves.chunks(2) {
             match *couple {
-                [(first, re), (second, im)]
-                    if let Some(pair) =
-                        as_pair(first, second).filter(|_| self.aligned != Some(false)) =>
-                {
+                [(first, re), (second, im)] if let Some(pair) = as_pair(first, second) => {
                     pairs.push((pair, [(first, re), (second, im)]));
                 }
                 _ => singles.extend_from_slice(couple),
@@ -185,10 +180,7 @@ impl<T: Real> Evaluator<T> {
         }
         singles.into_iter().for_each(|(access, slot)| self.move_one(access, slot, writes));
 
-        let test = pairs
-            .first()
-            .and_then(|(pair, _)| pair_alignment::<T>(pair))
-            .filter(|_| self.aligned.is_none());
+        let test = pairs.first().and_then(|(pair, _)| pair_alignment::<T>(pair));
         let aligned = test.map(|(buffer, bytes)| {
             self.integers.branch(Kind::If(Condition::Aligned(buffer, bytes)))
         });
@@ -234,7 +226,7 @@ impl<T: Real> Evaluator<T> {
 
 /// The buffer that must be aligned for two of an access's numbers to move at once, and to how many bytes.
 /// A table always is.
-pub fn pair_alignment<T>(access: &Access) -> Option<(Buffer, u32)> {
+fn pair_alignment<T>(access: &Access) -> Option<(Buffer, u32)> {
     let bytes = access.encoding.map_or(size_of::<T>(), |encoding| encoding.format.bytes());
     if let Source::Buffer(buffer) = access.source { Some((buffer, 2 * bytes as u32)) } else { None }
 }
