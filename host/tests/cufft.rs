@@ -18,6 +18,7 @@ fn bench(toolkit: &Path, fault: Option<(&str, &str)>) -> (Value, String) {
     let arguments =
         format!("bench 1 --mebibytes 1 --skip cpu,transfers,textbook --json {}", report.display());
     let (_, text) = fake::run(env!("CARGO_BIN_EXE_ptxfft"), &Vec::from_iter(machine), &arguments);
+    assert_eq!(text.lines().find(|line| line.chars().count() > 100), None);
     (serde_json::from_slice(&std::fs::read(report).expect(&text)).unwrap(), text)
 }
 

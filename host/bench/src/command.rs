@@ -5,10 +5,11 @@ use crate::options::Options;
 use crate::report::{Report, compare, plot, table};
 use crate::stale::ensure_current_ptx;
 use crate::trials::{self, Session};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use ptxfft::planner::Limits;
 use ptxfft::{Device, DeviceChoice};
 use signal_files::Output;
+use std::io::stdout;
 
 /// The size of a batch on a GPU: many times any L2, so that each run goes to device memory.
 const GPU_MEBIBYTES: usize = 512;
@@ -68,18 +69,23 @@ pub fn run(options: &Options, choice: DeviceChoice) -> Result<()> {
         report.resume(path).with_context(|| format!("cannot resume {}", path.display()))?;
         cases.retain(|case| report.cases.iter().all(|row| row.case != case.to_string()));
     }
-    table::heading(&report, &opened, bytes)?;
+    table::heading(&mut stdout(), options.detail(), &report, &opened, bytes)?;
     trials::run(&session, &cases, &mut report)?;
     report.complete = true;
     if let Some(json) = json {
         report.write(&json)?;
     }
-    table::summary(&report)?;
+    table::summary(&mut stdout(), options.detail(), &report)?;
     if let Some((picture, format)) = picture.zip(format) {
         picture.write(|file| plot::draw(&report, format, file))?;
     }
-    let wrong: Vec<_> =
-        report.cases.iter().filter(|row| !row.right).map(|row| &row.case[..]).collect();
-    ensure!(wrong.is_empty(), "wrong or no results for {}", wrong.join(", "));
+    let mut wrong = report.cases.iter().filter(|row| !row.right);
+    if let Some(first) = wrong.next() {
+        let others = match wrong.count() {
+            0 => String::new(),
+            count => format!(" and {count} more"),
+        };
+        bail!("wrong or no results for {}{others}", first.case);
+    }
     Ok(())
 }

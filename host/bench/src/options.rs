@@ -10,6 +10,10 @@ pub struct Options {
     #[command(flatten)]
     pub(crate) selection: Selection,
 
+    /// Print every column, the times to plan and cuFFT's pipelines, in about 170 columns.
+    #[arg(long, conflicts_with_all = ["plan_only", "draw", "compare"])]
+    wide: bool,
+
     /// Write every figure to a JSON file, which is brought up to date after each case.
     #[arg(long, value_name = "FILE")]
     pub(crate) json: Option<PathBuf>,
@@ -62,6 +66,14 @@ pub struct Options {
     pub(crate) compare: Vec<PathBuf>,
 }
 
+/// How much is printed. A JSON file has every figure either way.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Detail {
+    /// What fits a terminal.
+    Brief,
+    Wide,
+}
+
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Extra {
     /// rustfft, on one core and on all.
@@ -76,6 +88,10 @@ impl Options {
     /// With `--draw`, the report that is read and the picture that is written.
     pub fn drawing(&self) -> Option<(&Path, &Path)> {
         self.draw.as_deref().zip(self.plot.as_deref())
+    }
+
+    pub(crate) fn detail(&self) -> Detail {
+        if self.wide { Detail::Wide } else { Detail::Brief }
     }
 
     pub(crate) fn wants(&self, extra: Extra) -> bool {

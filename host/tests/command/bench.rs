@@ -63,6 +63,20 @@ fn the_benchmark_reports_only_what_it_measured() {
 }
 
 #[test]
+fn the_table_fits_100_columns_and_wide_adds_to_it() {
+    let folder = Folder::new();
+    let [brief, wide] = ["", "--wide"]
+        .map(|flag| folder.succeed(&format!("bench 64 conv:16x8 --mebibytes 1 {flag}")).stdout);
+    assert_eq!(brief.lines().find(|line| line.chars().count() > 100), None);
+    for title in ["GB/s", "cuFFT", "speed-", "rustfft ms", "error"] {
+        assert!(brief.contains(title) && wide.contains(title), "{title}");
+    }
+    for title in ["copies", "launches", "scratch", "time to plan"] {
+        assert!(!brief.contains(title) && wide.contains(title), "{title}");
+    }
+}
+
+#[test]
 fn convolution_and_radio_are_checked_beside_each_pipeline() {
     let expected = [
         ("conv:f32:45", 1),

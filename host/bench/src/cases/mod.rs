@@ -10,4 +10,6 @@ mod workload;
 pub use case::{Case, LATENCY, SMALL};
 pub use operation::{Operation, Precision};
 pub use selection::Selection;
+#[cfg(test)]
+pub use suites::Suite;
 pub use workload::{BLUR_SIDE, Workload, transmission_start};

@@ -122,11 +122,10 @@ impl Row {
         Ok(())
     }
 
-    /// Fills in the verdict, and the figures that follow from the times. An error of NaN is wrong.
+    /// Fills in the verdict, and the figures that follow from the times.
     pub fn finished(self) -> Self {
         let over_ours = |ms: Option<f64>| Some(ms? / self.time_ms?);
-        let errors = [self.error, self.inverse_error, self.textbook_error];
-        let within_limit = errors.iter().flatten().all(|&error| error <= self.error_limit);
+        let within_limit = self.excessive_errors().next().is_none();
         Self {
             right: self.failure.is_none() && self.error.is_some() && within_limit,
             gb_per_s: self.time_ms.map(|ms| self.gb_per_s_at(ms)),
@@ -142,6 +141,17 @@ impl Row {
                 .map(|(cpu, gpu)| cpu / gpu),
             ..self
         }
+    }
+
+    /// The errors that are over the limit or NaN, with their names.
+    pub fn excessive_errors(&self) -> impl Iterator<Item = (&'static str, f64)> {
+        let errors = [
+            ("error", self.error),
+            ("inverse's error", self.inverse_error),
+            ("textbook's error", self.textbook_error),
+        ];
+        let measured = errors.into_iter().filter_map(|(name, error)| Some((name, error?)));
+        measured.filter(|&(_, error)| error.is_nan() || error > self.error_limit)
     }
 
     pub fn gb_per_s_at(&self, ms: f64) -> f64 {

@@ -3,105 +3,114 @@
 use super::file::Report;
 use super::row::Row;
 use super::spreads::Spread;
+use crate::message::wrapped;
+use crate::options::Detail::{self, Brief, Wide};
 use crate::peers::cufft::Setting;
 use crate::timing::latency::Latency;
 use ptxfft::Device;
-use std::io::{Result, Write, stdout};
+use std::io::{Result, Write};
 
 const NAME_WIDTH: usize = 24;
 
-/// Two lines of title, a width, and the cell.
-type Column = ([&'static str; 2], usize, fn(&Row) -> Option<String>);
+/// The least detail that shows it, two lines of title, a width, and the cell.
+type Column = (Detail, [&'static str; 2], usize, fn(&Row) -> Option<String>);
 
 const COLUMNS: [Column; 17] = [
-    (["", "batch"], 8, |row| Some(row.batch.to_string())),
-    (["time", "ms"], 7, |row| row.time_ms.map(milliseconds)),
-    (["", "GB/s"], 6, |row| row.gb_per_s.map(|rate| format!("{rate:.0}"))),
-    (["time in", "copies"], 8, |row| row.over_copy.map(ratio)),
-    (["", "error"], 8, |row| row.error.map(error)),
-    (["inverse", "ratio"], 9, |row| row.inverse_ratio.map(ratio)),
-    (["inverse", "error"], 8, |row| row.inverse_error.map(error)),
-    (["", "launches"], 9, |row| row.launches.map(|count| count.to_string())),
-    (["", "scratch"], 8, |row| row.scratch_over_data.map(ratio)),
-    (["plan", "ms"], 7, |row| {
+    (Brief, ["", "batch"], 9, |row| Some(row.batch.to_string())),
+    (Brief, ["time", "ms"], 7, |row| row.time_ms.map(milliseconds)),
+    (Brief, ["", "GB/s"], 6, |row| row.gb_per_s.map(|rate| format!("{rate:.0}"))),
+    (Wide, ["time in", "copies"], 8, |row| row.over_copy.map(ratio)),
+    (Brief, ["", "error"], 9, |row| row.error.map(error)),
+    (Wide, ["inverse", "ratio"], 9, |row| row.inverse_ratio.map(ratio)),
+    (Wide, ["inverse", "error"], 8, |row| row.inverse_error.map(error)),
+    (Wide, ["", "launches"], 9, |row| row.launches.map(|count| count.to_string())),
+    (Wide, ["", "scratch"], 8, |row| row.scratch_over_data.map(ratio)),
+    (Wide, ["plan", "ms"], 7, |row| {
         let mark = if row.plan_cached == Some(true) { "*" } else { "" };
         row.plan_ms.map(|ms| format!("{mark}{ms:.0}"))
     }),
-    (["cuFFT", "ms"], 8, |row| {
+    (Brief, ["cuFFT", "ms"], 8, |row| {
         let mark = if row.cufft_setting == Some(Setting::PatientJit) { "+" } else { "" };
         row.cufft_ms.map(|ms| format!("{mark}{}", milliseconds(ms)))
     }),
-    (["speed-", "up"], 7, |row| row.speedup_cufft.map(ratio)),
-    (["textbook", "ms"], 10, |row| row.textbook_ms.map(milliseconds)),
-    (["textbook", "error"], 9, |row| row.textbook_error.map(error)),
-    (["rustfft ms", "1 core"], 12, |row| row.cpu_one_core_ms.map(milliseconds)),
-    (["", "all"], 7, |row| row.cpu_all_cores_ms.map(milliseconds)),
-    (["ms with", "transfers"], 11, |row| row.with_transfers_ms.map(milliseconds)),
+    (Brief, ["speed-", "up"], 7, |row| row.speedup_cufft.map(ratio)),
+    (Wide, ["textbook", "ms"], 10, |row| row.textbook_ms.map(milliseconds)),
+    (Wide, ["textbook", "error"], 9, |row| row.textbook_error.map(error)),
+    (Brief, ["rustfft ms", "1 core"], 12, |row| row.cpu_one_core_ms.map(milliseconds)),
+    (Brief, ["", "all"], 7, |row| row.cpu_all_cores_ms.map(milliseconds)),
+    (Wide, ["ms with", "transfers"], 11, |row| row.with_transfers_ms.map(milliseconds)),
 ];
 
-pub fn heading(report: &Report, opened: &Device, bytes: usize) -> Result<()> {
-    let mut out = stdout();
-    writeln!(out, "device: {opened}")?;
+pub fn heading(
+    out: &mut impl Write,
+    detail: Detail,
+    report: &Report,
+    opened: &Device,
+    bytes: usize,
+) -> Result<()> {
+    let (threads, mebibytes) = (report.cpu_threads, bytes >> 20);
+    let mut say = |text: &str| writeln!(out, "{}", wrapped(text));
+    say(&format!("device: {opened}"))?;
     if let Some(seed) = report.seed {
-        writeln!(out, "seed: {seed}")?;
+        say(&format!("seed: {seed}"))?;
     }
-    match (report.gpu_timed, report.cufft()) {
+    say(&match (report.gpu_timed, report.cufft()) {
         (true, Some(version)) => {
-            writeln!(out, "peers: cuFFT {version}, and rustfft on {} threads", report.cpu_threads)
+            format!("peers: cuFFT {version}, and rustfft on {threads} threads")
         }
-        (true, None) => {
-            writeln!(out, "peers: rustfft on {} threads. cuFFT was not found", report.cpu_threads)
-        }
-        (false, _) => writeln!(
-            out,
-            "No GPU is in use. The kernels are checked in the simulator on small batches, and rustfft is timed on {} threads.",
-            report.cpu_threads
+        (true, None) => format!("peers: rustfft on {threads} threads. cuFFT was not found"),
+        (false, _) => format!(
+            "No GPU is in use. The kernels are checked in the simulator, and rustfft is timed on {threads} threads."
         ),
-    }?;
-    writeln!(
-        out,
-        "Times are for a batch of about {} MiB, unless a case names its own; one core's is scaled up from part of it.",
-        bytes >> 20
-    )?;
-    if report.gpu_timed {
-        writeln!(
-            out,
-            "A plan marked * came from the driver's cache. Transfers are from pageable memory."
-        )?;
-    }
+    })?;
+    say(&format!("Times are for a batch of about {mebibytes} MiB, unless a case names its own."))?;
+    say("The time of one core is scaled up from part of the batch.")?;
     if report.cufft_patient_jit {
-        writeln!(
-            out,
-            "cuFFT's time is the better of its two settings, and is marked + where that is PATIENT_JIT."
+        say(
+            "cuFFT's time is the better of its two settings, and is marked + where that is PATIENT_JIT.",
         )?;
     }
-    writeln!(
-        out,
-        "The inverse's time is over the forward's, and scratch is over the data's size."
-    )?;
-    writeln!(out, "Errors are relative to rustfft or to direct sums, in f64.\n")?;
-    line("", |(title, ..)| title[0].to_owned(), "")?;
-    line("case", |(title, ..)| title[1].to_owned(), "")
+    say("Errors are relative to rustfft or to direct sums, in f64.")?;
+    say(match detail {
+        Brief => "--wide adds the inverse, the plan, the textbook FFT and the time with transfers.",
+        Wide => "The inverse's time is over the forward's, and scratch is over the data's size.",
+    })?;
+    if detail == Wide && report.gpu_timed {
+        say("A plan marked * came from the driver's cache. Transfers are from pageable memory.")?;
+    }
+    writeln!(out)?;
+    line(out, detail, "", |(_, [upper, _], ..)| upper.to_string())?;
+    line(out, detail, "case", |(_, [_, lower], ..)| lower.to_string())
 }
 
-pub fn row(row: &Row) -> Result<()> {
+/// A case's figures, and below them anything that is wrong with it.
+pub fn row(out: &mut impl Write, detail: Detail, row: &Row) -> Result<()> {
+    line(out, detail, &row.case, |(.., cell)| cell(row).unwrap_or("-".into()))?;
     let verdict = match &row.failure {
         Some(failure) => format!("  FAILED: {failure}"),
-        None if row.right => String::new(),
-        None => "  WRONG".into(),
+        None if row.right => return Ok(()),
+        None => {
+            let errors =
+                row.excessive_errors().map(|(name, it)| format!("the {name} is {}, ", error(it)));
+            format!("  WRONG: {}and the limit is {:e}", String::from_iter(errors), row.error_limit)
+        }
     };
-    line(&row.case, |(_, _, cell)| cell(row).unwrap_or("-".into()), &verdict)
+    writeln!(out, "{}", wrapped(&verdict))
 }
 
-fn line(name: &str, cell: impl Fn(&Column) -> String, end: &str) -> Result<()> {
-    let cells: String =
-        COLUMNS.iter().map(|column| format!(" {:>1$}", cell(column), column.1 - 1)).collect();
-    writeln!(stdout(), "{name:NAME_WIDTH$}{cells}{end}")
+fn line(
+    out: &mut impl Write,
+    detail: Detail,
+    name: &str,
+    cell: impl Fn(&Column) -> String,
+) -> Result<()> {
+    let shown = COLUMNS.iter().filter(|(least, ..)| *least <= detail);
+    let cells = shown.map(|column @ (.., width, _)| format!(" {:>1$}", cell(column), width - 1));
+    writeln!(out, "{name:NAME_WIDTH$}{}", String::from_iter(cells))
 }
 
 /// Each pipeline of cuFFT that was timed. The peer has a `*`.
-fn pipelines(rows: &[Row]) -> Result<()> {
-    let mut out = stdout();
+fn pipelines(out: &mut impl Write, rows: &[Row]) -> Result<()> {
     if rows.iter().flat_map(|row| &row.pipelines).any(|peer| peer.bill.is_some()) {
         let (case, name) = ("case", "pipeline of cuFFT");
         let steps = "steps: cuFFT in ms, and kernels in copies of their own bytes";
@@ -121,8 +130,7 @@ fn pipelines(rows: &[Row]) -> Result<()> {
     Ok(())
 }
 
-fn tiles(rows: &[Row]) -> Result<()> {
-    let mut out = stdout();
+fn tiles(out: &mut impl Write, rows: &[Row]) -> Result<()> {
     if rows.iter().any(|row| row.speedup_one_tile.is_some()) {
         writeln!(out, "\n{:NAME_WIDTH$}  speed-up over rustfft on one core", "")?;
         writeln!(out, "{:NAME_WIDTH$}  batched   one tile a launch", "case")?;
@@ -135,14 +143,17 @@ fn tiles(rows: &[Row]) -> Result<()> {
     Ok(())
 }
 
-fn latencies(rows: &[Row]) -> Result<()> {
-    let mut out = stdout();
-    let mut line = |case: &str, [a, b, c, d]: [String; 4]| {
-        writeln!(out, "{case:NAME_WIDTH$} {a:>12} {b:>8} {c:>12} {d:>8}")
+fn latencies(out: &mut impl Write, rows: &[Row]) -> Result<()> {
+    let line = |case: &str, [a, b, c, d]: [String; 4]| {
+        format!("{case:NAME_WIDTH$} {a:>12} {b:>8} {c:>12} {d:>8}")
     };
     if rows.iter().any(|row| row.latency.is_some()) {
-        writeln!(stdout(), "\n{:NAME_WIDTH$}  a call and wait, µs     a queued call, µs", "")?;
-        line("case", ["ptxfft", "cuFFT", "ptxfft", "cuFFT"].map(String::from))?;
+        writeln!(out, "\n{:NAME_WIDTH$}  a call and wait, µs     a queued call, µs", "")?;
+        writeln!(
+            out,
+            "{}",
+            line("case", ["ptxfft", "cuFFT", "ptxfft", "cuFFT"].map(String::from))
+        )?;
     }
     for row in rows.iter().filter(|row| row.latency.is_some()) {
         let [[call, queued], [peer_call, peer_queued]] =
@@ -152,13 +163,12 @@ fn latencies(rows: &[Row]) -> Result<()> {
                 }
                 None => ["-"; 2].map(String::from),
             });
-        line(&row.case, [call, peer_call, queued, peer_queued])?;
+        writeln!(out, "{}", line(&row.case, [call, peer_call, queued, peer_queued]))?;
     }
     Ok(())
 }
 
-pub fn planning(spreads: &[Spread]) -> Result<()> {
-    let mut out = stdout();
+pub fn planning(out: &mut impl Write, spreads: &[Spread]) -> Result<()> {
     if !spreads.is_empty() {
         writeln!(out, "\n{:20}    cases   median ms    worst ms", "time to plan")?;
     }
@@ -169,12 +179,13 @@ pub fn planning(spreads: &[Spread]) -> Result<()> {
     Ok(())
 }
 
-pub fn summary(report: &Report) -> Result<()> {
-    let mut out = stdout();
-    pipelines(&report.cases)?;
-    tiles(&report.cases)?;
-    latencies(&report.cases)?;
-    planning(&report.planning)?;
+pub fn summary(out: &mut impl Write, detail: Detail, report: &Report) -> Result<()> {
+    if detail == Wide {
+        pipelines(out, &report.cases)?;
+        planning(out, &report.planning)?;
+    }
+    tiles(out, &report.cases)?;
+    latencies(out, &report.cases)?;
     if !report.groups.is_empty() {
         writeln!(out, "\n{:32}speed-up over cuFFT", "")?;
         writeln!(out, "{:20} compared   geometric mean   lowest   worst inverse ratio", "group")?;
@@ -188,8 +199,12 @@ pub fn summary(report: &Report) -> Result<()> {
         writeln!(out, "{name:20} {cases:>8} {mean:>16} {lowest:>8} {inverse:>6} {worst}")?;
     }
 
-    let right = report.cases.iter().filter(|row| row.right).count();
-    writeln!(out, "\nCases that are right: {right} of {}.", report.cases.len())?;
+    let (right, wrong): (Vec<_>, Vec<_>) = report.cases.iter().partition(|row| row.right);
+    writeln!(out, "\nCases that are right: {} of {}.", right.len(), report.cases.len())?;
+    if !wrong.is_empty() {
+        let names = Vec::from_iter(wrong.iter().map(|row| &row.case[..])).join(", ");
+        writeln!(out, "{}", wrapped(&format!("Wrong or failed: {names}")))?;
+    }
     if !report.unsupported.is_empty() {
         writeln!(
             out,
@@ -221,4 +236,66 @@ fn error(error: f64) -> String {
 
 pub fn ratio(ratio: f64) -> String {
     format!("{ratio:.2}")
+}
+
+#[test]
+fn every_line_of_a_brief_report_of_any_suite_fits_100_columns() {
+    use crate::cases::Suite;
+    use crate::options::Options;
+    use clap::{Args, FromArgMatches};
+    use ptxfft::DeviceChoice;
+
+    // Each figure fills its column.
+    let measured = |blank: Row| Row {
+        time_ms: Some(0.0123),
+        error: Some(1.2e-16),
+        inverse_ms: Some(1.23),
+        cufft_ms: Some(123.0),
+        cufft_setting: Some(Setting::PatientJit),
+        cpu_one_core_ms: Some(1234567.0),
+        cpu_all_cores_ms: Some(123456.0),
+        with_transfers_ms: Some(1234567.0),
+        one_tile_ms: Some(0.01),
+        cpu_one_tile_ms: Some(1234.0),
+        latency: Some(Latency { call_us: 12345.0, queued_us: 12345.0 }),
+        ..blank
+    };
+    let matches = Options::augment_args(clap::Command::new("bench")).get_matches_from(["bench"]);
+    let options = Options::from_arg_matches(&matches).unwrap();
+    let (device, bytes) = (Device::open(DeviceChoice::Cpu).unwrap(), 512 << 20);
+    for (suite, gpu_timed) in
+        [(Suite::Quick, false), (Suite::Quick, true), (Suite::Full, true), (Suite::Random, true)]
+    {
+        let cufft_version = Some("12.0.0".into());
+        let blank = Report::new(&device, &options, vec!["c2c:f32:8".into()]);
+        let mut report = Report { gpu_timed, cufft_version, cufft_patient_jit: true, ..blank };
+        let mut out = Vec::new();
+        heading(&mut out, options.detail(), &report, &device, bytes).unwrap();
+        for case in suite.cases(1) {
+            let right = || measured(Row::new(&case, case.batch_in(bytes)).unwrap());
+            let wrong = Row { inverse_error: Some(1.0), textbook_error: Some(f64::NAN), ..right() };
+            let failed =
+                Row { failure: Some("the card has too little memory; ".repeat(9)), ..right() };
+            for each in [right(), wrong, failed] {
+                let each = each.finished();
+                row(&mut out, options.detail(), &each).unwrap();
+                report.add(each);
+            }
+        }
+        summary(&mut out, options.detail(), &report).unwrap();
+
+        let text = String::from_utf8(out).unwrap();
+        assert_eq!(text.lines().find(|line| line.chars().count() > 100), None);
+        let wrong = "WRONG: the inverse's error is 1.0e0, the textbook's error is NaN, and the limit is 3e-7";
+        for part in [
+            wrong,
+            "FAILED: the card",
+            "Wrong or failed: c2c",
+            "one tile a launch",
+            "a queued call",
+            "geometric mean",
+        ] {
+            assert!(text.contains(part), "{part}: {text}");
+        }
+    }
 }

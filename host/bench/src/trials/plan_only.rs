@@ -31,7 +31,7 @@ pub fn plan_only(session: &Session, cases: &[Case], report: &mut Report) -> Resu
     }
     report.complete = true;
     session.json.map(|json| report.write(json)).transpose()?;
-    table::planning(&report.planning)?;
+    table::planning(&mut stdout(), &report.planning)?;
     let failed = report.cases.iter().filter(|row| row.failure.is_some());
     let failed: Vec<_> = failed.map(|row| &row.case[..]).collect();
     ensure!(failed.is_empty(), "no plans for {}", failed.join(", "));

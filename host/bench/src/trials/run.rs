@@ -11,6 +11,7 @@ use crate::report::{Report, Row, table};
 use crate::timing::host::Host;
 use anyhow::{Result, anyhow, bail, ensure};
 use ptxfft::Real;
+use std::io::stdout;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// The most points of an item without a GPU.
@@ -35,7 +36,7 @@ fn run_in<T: Real>(session: &Session, cases: &[Case], report: &mut Report) -> Re
         let outcome = catch_unwind(attempt).unwrap_or_else(|_| Err(anyhow!("it panicked")));
         row.failure = outcome.as_ref().err().map(|error| format!("{error:#}"));
         let row = row.finished();
-        table::row(&row)?;
+        table::row(&mut stdout(), session.options.detail(), &row)?;
         report.add(row);
         let file = session.json.filter(|json| json.is_file());
         file.map(|file| report.write(file)).transpose()?;
