@@ -5,7 +5,8 @@
 #
 #   doctor     lists the driver and the cards
 #   test       runs the suite and the command's tests on the GPU
-#   example    runs the example of stages from another crate, and its tests
+#   example    runs the examples of stages and of whole kernels, and their tests
+#   race       times those kernels beside their twins in CUDA C. It needs nvcc
 #   large      runs the tests that need 40 GiB on the card, one at a time
 #   sweep      checks a complex transform of every length to 20,000
 #   sweep-real checks a real, cosine or sine transform of every length to 20,000
@@ -78,7 +79,7 @@ sanitize() {
     echo "$tool finds the planted fault above; now the suite"
     # Left out: the tests that never use the GPU, the one whose allocation fails on purpose, and the
     # longest sweep, whose accesses the simulator checks.
-    plain_tests --skip planner:: --skip planted_faults:: --skip assembly:: \
+    plain_tests --skip planner:: --skip planted_faults:: --skip kernels:: --skip assembly:: \
         --skip programs::launches:: --skip programs::growth:: --skip the_default_sample \
         --skip running_out_of_memory --skip every_length_to_1024 |
         run_tests "${sanitizer[@]}"
@@ -118,6 +119,12 @@ for part in "$@"; do
         example)
             "$here/dedisperse"
             "$here/test-dedisperse"
+            "$here/test-kernels"
+            "$here/test-probes"
+            ;;
+        race)
+            nvcc -O3 -arch=native -ptx "$here/twins.cu" -o "$reports/twins.ptx"
+            "$here/race" "$reports/twins.ptx"
             ;;
         large) list_tests | grep ^large::on_a_gpu:: | processes=1 run_tests ;;
         sweep) sweep complex ;;

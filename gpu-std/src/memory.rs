@@ -2,7 +2,9 @@
 //!
 //! An element moves in one instruction, so it has 1, 2, 4, 8 or 16 bytes and is aligned to its size.
 
+use crate::atomic::{Atomic, Number};
 use crate::body;
+use crate::instruction::Address;
 use bytemuck::{Pod, Zeroable};
 use core::marker::PhantomData;
 
@@ -18,19 +20,17 @@ pub struct Index {
     pub step: i64,
 }
 
-impl From<u64> for Index {
-    #[inline(always)]
-    fn from(index: u64) -> Self {
-        Self { base: index as i64, step: 0 }
-    }
+macro_rules! index_from {
+    ($($integer:ty),*) => {$(
+        impl From<$integer> for Index {
+            #[inline(always)]
+            fn from(index: $integer) -> Self {
+                Self { base: index as i64, step: 0 }
+            }
+        }
+    )*};
 }
-
-impl From<u32> for Index {
-    #[inline(always)]
-    fn from(index: u32) -> Self {
-        u64::from(index).into()
-    }
-}
+index_from!(u8, u16, u32, u64, usize, i32, i64);
 
 /// An array in device memory.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -75,6 +75,15 @@ impl<E: Pod> Global<E> {
     }
 }
 
+impl<E: Number> Global<E> {
+    /// The element at an index, for atomic access.
+    #[inline(always)]
+    pub fn atomic(self, at: impl Into<Index>) -> Atomic<E> {
+        let at = at.into();
+        Atomic(Address::Global(self.offset(at.base).offset(at.step).address), PhantomData)
+    }
+}
+
 /// An array in device memory that no launch writes, read through the read-only data cache.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(transparent)]
@@ -86,6 +95,12 @@ impl<E: Pod> Table<E> {
     pub fn read(self, at: impl Into<Index>) -> E {
         let at = at.into();
         body::read_table(self.0.offset(at.base).address, at.step)
+    }
+
+    /// The table that starts `count` entries further on.
+    #[inline(always)]
+    pub fn offset(self, count: i64) -> Self {
+        Self(self.0.offset(count))
     }
 
     /// The same memory, as entries of another type.

@@ -368,5 +368,5 @@ fn divide(target: Global<u32>) {
 #[test]
 fn a_panic() {
     let fault = fault(divide::bind(Output(0)));
-    assert_eq!((fault.thread, fault.cause), (7, Cause::Panic));
+    assert_eq!((fault.thread, fault.cause), (7, Cause::Panic("attempt to divide by zero".into())));
 }

@@ -1,7 +1,8 @@
 //! Gathers what a GPU machine needs to test and time the project without Rust.
 
-use crate::{EXAMPLE, cargo, workspace};
+use crate::{KERNELS, STAGES, cargo, workspace};
 use anyhow::{Context, Result, ensure};
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -16,21 +17,30 @@ const PROGRAMS: [Program; 4] = [
     ["test", "command", "test-command"],
 ];
 
-const PROGRAMS_OF_THE_EXAMPLE: [Program; 2] =
+const PROGRAMS_OF_STAGES: [Program; 2] =
     [["bin", "dedisperse", "dedisperse"], ["test", "stages", "test-dedisperse"]];
+
+const PROGRAMS_OF_KERNELS: [Program; 3] =
+    [["bin", "race", "race"], ["lib", "kernels", "test-kernels"], ["lib", "probes", "test-probes"]];
 
 pub fn gather(folder: &Path) -> Result<()> {
     fs::create_dir_all(folder)?;
     build_into(folder, workspace(), &PROGRAMS)?;
-    build_into(folder, &workspace().join(EXAMPLE), &PROGRAMS_OF_THE_EXAMPLE)?;
+    build_into(folder, &workspace().join(STAGES), &PROGRAMS_OF_STAGES)?;
+    build_into(folder, &workspace().join(KERNELS), &PROGRAMS_OF_KERNELS)?;
+    fs::copy(workspace().join(KERNELS).join("twins.cu"), folder.join("twins.cu"))?;
     fs::copy(workspace().join("xtask/run.sh"), folder.join("run.sh"))?;
     println!("Copy {} to the GPU machine, and run its run.sh.", folder.display());
     Ok(())
 }
 
 fn build_into(folder: &Path, project: &Path, programs: &[Program]) -> Result<()> {
-    let targets = programs.iter().map(|[kind, target, _]| format!("--{kind}={target}"));
-    let artifacts = cargo::build(project, targets.chain(["--workspace".into()]))?;
+    // No flag names the unit tests of one library.
+    let flag = |&[kind, target, _]: &Program| {
+        if kind == "lib" { "--tests".into() } else { format!("--{kind}={target}") }
+    };
+    let flags: BTreeSet<String> = programs.iter().map(flag).chain(["--workspace".into()]).collect();
+    let artifacts = cargo::build(project, flags)?;
     for &[_, target, name] in programs {
         let mut built = artifacts.iter().filter(|artifact| artifact["target"]["name"] == target);
         let executable = built.find_map(|artifact| artifact["executable"].as_str());

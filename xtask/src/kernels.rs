@@ -1,6 +1,6 @@
 //! Keeps the committed PTX in step with the kernels' sources.
 
-use crate::{EXAMPLE, workspace};
+use crate::{KERNELS, STAGES, workspace};
 use anyhow::{Result, ensure};
 use ptx_builder::Builder;
 use ptx_fingerprint::committed;
@@ -24,7 +24,8 @@ pub fn check() -> Result<()> {
 
 pub fn clippy() -> Result<()> {
     committed(workspace()).iter().try_for_each(|ptx| Builder::from(ptx).clippy())?;
-    Builder::new(workspace().join(EXAMPLE)).clippy()
+    let folders = [STAGES, KERNELS, &format!("{KERNELS}/tests/probes")];
+    folders.into_iter().try_for_each(|folder| Builder::new(workspace().join(folder)).clippy())
 }
 
 #[test]

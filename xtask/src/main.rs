@@ -11,7 +11,9 @@ use clap::Parser;
 use std::path::{Path, PathBuf};
 
 /// A workspace of its own, with stages that use this one from outside.
-const EXAMPLE: &str = "examples/dedisperse";
+const STAGES: &str = "examples/dedisperse";
+/// Another, with whole kernels.
+const KERNELS: &str = "examples/kernels";
 
 /// The chores of the ptxfft workspace.
 #[derive(Parser)]
@@ -23,9 +25,9 @@ enum Chore {
         #[arg(long)]
         check: bool,
     },
-    /// Run Clippy on the kernels, and those of the example, as the GPU target sees them. Needs rust-src.
+    /// Run Clippy on the kernels, and those of the examples, as the GPU target sees them. Needs rust-src.
     ClippyGpu,
-    /// Gather the command, the example and the tests, with a script that runs them, for a machine
+    /// Gather the command, the examples and the tests, with a script that runs them, for a machine
     /// without Rust. Needs rust-src.
     GpuBundle {
         /// The folder to put them in [default: target/gpu-bundle].

@@ -8,10 +8,10 @@ use syn::{Error, GenericParam, Ident, Result, Signature, Token, bracketed};
 /// The values that each generic parameter takes.
 pub struct Lists(Vec<(Ident, Vec<TokenTree>)>);
 
-/// A stage with a value for each of its generic parameters.
+/// A kernel with a value for each of its generic parameters.
 #[derive(Clone)]
 pub struct Instance {
-    /// The stage's name followed by the values, as in `butterfly_f32_16`.
+    /// The kernel's name followed by the values, as in `butterfly_f32_16`.
     pub name: Ident,
     pub arguments: Vec<TokenTree>,
     pub types: Vec<TokenTree>,
@@ -51,7 +51,10 @@ impl Lists {
                 GenericParam::Type(parameter) => (&parameter.ident, true),
                 GenericParam::Const(parameter) => (&parameter.ident, false),
                 GenericParam::Lifetime(_) => {
-                    return Err(Error::new_spanned(parameter, "a stage cannot borrow"));
+                    return Err(Error::new_spanned(
+                        parameter,
+                        "a kernel takes no lifetime; leave it out",
+                    ));
                 }
             };
             let values = self.values(name);

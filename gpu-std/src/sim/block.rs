@@ -4,6 +4,8 @@ use super::shared_memory::SharedMemory;
 use super::slots::{Places, Slot, Slots, grown_to};
 use super::traffic::{Access, Space};
 use super::{Cause, Launch, Memory};
+use crate::Dim3;
+use crate::warp::WARP_SIZE;
 use std::cell::RefCell;
 
 thread_local! {
@@ -14,9 +16,15 @@ thread_local! {
 pub struct Block {
     /// That of the cluster's first block.
     pub index: u32,
+    pub grid: Dim3,
+    pub size: Dim3,
     pub threads: Vec<Thread>,
     pub shared: Vec<SharedMemory>,
     pub memory: Memory,
+    /// What the lanes that have just met gave.
+    pub words: [u32; WARP_SIZE as usize],
+    /// How many atomics in a row have been polls: those that changed nothing, and could be waiting for a change.
+    pub polls: u32,
     places: Places,
     /// Kept only when traffic is counted.
     pub log: Option<Vec<Access>>,
@@ -47,7 +55,9 @@ pub struct Cursor {
 impl Block {
     pub fn new(launch: Launch, memory: Memory, keep_log: bool) -> Self {
         Self {
-            threads: vec![Thread::default(); (launch.cluster * launch.threads) as usize],
+            grid: launch.blocks,
+            size: launch.threads,
+            threads: vec![Thread::default(); (launch.cluster * launch.threads.product()) as usize],
             shared: (0..launch.cluster)
                 .map(|_| SharedMemory::new(launch.shared_bytes as usize))
                 .collect(),
@@ -59,7 +69,7 @@ impl Block {
 
     /// Becomes block `index`, with nothing left from the one before.
     pub fn start(&mut self, index: u32) {
-        self.index = index;
+        (self.index, self.polls) = (index, 0);
         self.memory.clock.start_cluster();
         self.shared.iter_mut().for_each(SharedMemory::forget);
         for thread in &mut self.threads {

@@ -1,7 +1,8 @@
 //! Simulated device memory.
 
+use super::clock::Clock;
 use super::fault::{Cause, check_access};
-use super::races::{Clock, History};
+use super::races::{History, Kind};
 use std::ops::Range;
 
 /// Buffers lie 2^48 bytes apart, so an overrun never lands in a neighbour.
@@ -43,29 +44,26 @@ impl Memory {
         &self.regions[(address >> SPACING_BITS) as usize - 1].bytes
     }
 
-    #[inline]
-    pub(super) fn read(&mut self, address: u64, size: usize) -> Result<&[u8], Cause> {
+    /// The bytes of an access, once it has been checked and recorded.
+    #[inline(always)]
+    pub(super) fn access(
+        &mut self,
+        kind: Kind,
+        address: u64,
+        size: usize,
+    ) -> Result<&mut [u8], Cause> {
         let (region, range) = find(&mut self.regions, address, size)?;
-        if let Some(history) = &mut region.history {
-            history.read(&self.clock, range.clone())?;
+        match &mut region.history {
+            Some(history) => history.access(&self.clock, kind, range.clone())?,
+            None if kind == Kind::Read => {}
+            None => return Err(Cause::ReadOnly { memory: region.name, offset: range.start }),
         }
-        Ok(&region.bytes[range])
+        Ok(&mut region.bytes[range])
     }
 
     /// A prefetch races with nothing, but a stray one would be wasted.
     pub(super) fn check_address(&mut self, address: u64) -> Result<(), Cause> {
         find(&mut self.regions, address, 1).map(drop)
-    }
-
-    #[inline]
-    pub(super) fn write(&mut self, address: u64, bytes: &[u8]) -> Result<(), Cause> {
-        let (region, range) = find(&mut self.regions, address, bytes.len())?;
-        let Some(history) = &mut region.history else {
-            return Err(Cause::ReadOnly { memory: region.name, offset: range.start });
-        };
-        history.write(&self.clock, range.clone())?;
-        region.bytes[range].copy_from_slice(bytes);
-        Ok(())
     }
 }
 

@@ -1,16 +1,16 @@
 //! What the simulator reports.
 
+use crate::Dim3;
 use std::fmt;
 use std::ops::Range;
 use std::panic::Location;
 
 /// Something that a kernel did, and that would be undefined on a GPU.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[error("kernel `{kernel}`, stage `{stage}`, block {block}, thread {thread}: {cause}")]
 pub struct Fault {
     /// The name of the launch.
     pub kernel: String,
-    /// The stage that the thread last entered.
+    /// The stage that the thread last entered. It is empty in a kernel that is not fused.
     pub stage: &'static str,
     /// The block's number in the grid.
     pub block: u32,
@@ -18,6 +18,33 @@ pub struct Fault {
     pub thread: u32,
     /// What it did.
     pub cause: Cause,
+    /// The sizes of the grid and of a block, unless the fault showed only after the launch.
+    pub shape: Option<(Dim3, Dim3)>,
+}
+
+impl Fault {
+    /// One that shows only after the launch, so that its thread is not known.
+    pub fn after(kernel: &str, cause: Cause) -> Self {
+        Self { kernel: kernel.into(), stage: "", block: 0, thread: 0, cause, shape: None }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let place = |size: Dim3, number| match size.place_of(number) {
+            Dim3 { x, y, z } if size.z > 1 => format!("({x}, {y}, {z})"),
+            Dim3 { x, y, .. } if size.y > 1 => format!("({x}, {y})"),
+            Dim3 { x, .. } => x.to_string(),
+        };
+        write!(f, "kernel `{}`", self.kernel)?;
+        if !self.stage.is_empty() {
+            write!(f, ", stage `{}`", self.stage)?;
+        }
+        if let Some((grid, block)) = self.shape {
+            write!(f, ", block {}, thread {}", place(grid, self.block), place(block, self.thread))?;
+        }
+        write!(f, ": {}", self.cause)
+    }
 }
 
 /// The kinds of fault. Offsets and sizes are in bytes.
@@ -70,8 +97,39 @@ pub enum Cause {
     )]
     AbsentBlock(u32),
 
-    #[error("panicked, which is a trap on the GPU")]
-    Panic,
+    #[error(
+        "missed the {operation} at {place}, where lane {waiting} waits for the mask {mask:#010x}"
+    )]
+    MissedMask {
+        operation: &'static str,
+        place: &'static Location<'static>,
+        waiting: u32,
+        mask: u32,
+    },
+
+    #[error("is lane {lane}, which the mask {mask:#010x} of its {operation} at {place} leaves out")]
+    OutsideMask { operation: &'static str, place: &'static Location<'static>, lane: u32, mask: u32 },
+
+    #[error(
+        "its shuffle at {place} reads lane {lane}, which is absent: those that take part are {lanes:#010x}"
+    )]
+    AbsentLane { place: &'static Location<'static>, lane: u32, lanes: u32 },
+
+    #[error(
+        "waits for an atomic that no thread of its block changes; a later block may not start until this one ends"
+    )]
+    Stuck,
+
+    #[error("wrote offset {offset} of {memory}, which has {length}, through a raw pointer")]
+    Overrun { memory: &'static str, offset: i64, length: usize },
+
+    #[error(
+        "its static shared arrays take {bytes} bytes, and the limit is 48 KiB; use `dynamic_shared_mem`"
+    )]
+    TooMuchShared { bytes: usize },
+
+    #[error("panicked: {0}")]
+    Panic(String),
 
     #[error("the host has no room for the {bytes} bytes of this thread's stack")]
     NoStack { bytes: usize },

@@ -1,13 +1,15 @@
 //! Runs kernels on the CPU, and checks their accesses and barriers.
 //!
-//! Blocks, or their clusters, run one after another. Each thread of a block is a coroutine, which runs until it reaches a
-//! barrier or its end. The first thing that would be undefined on a GPU stops the launch with a
-//! [`Fault`].
+//! Blocks, or their clusters, run one after another. Each thread of a block is a coroutine, which runs until it
+//! waits for others or ends. The first thing that would be undefined on a GPU stops the launch with a [`Fault`].
 
 mod block;
 pub(crate) mod body;
+mod clock;
+mod coroutine;
 mod device_memory;
 mod fault;
+mod guarded;
 mod races;
 mod scheduler;
 mod shared_memory;
@@ -17,9 +19,11 @@ mod traffic;
 
 pub use device_memory::Memory;
 pub use fault::{Cause, Fault, Rival};
+pub use guarded::Guarded;
 pub use slots::Slots;
 pub use traffic::Traffic;
 
+use crate::Dim3;
 use crate::stage::{Packed, Stage};
 use block::{BLOCK, Block};
 
@@ -28,13 +32,13 @@ use block::{BLOCK, Block};
 pub struct Launch<'a> {
     /// What faults call the kernel.
     pub name: &'a str,
-    /// Blocks in the grid.
-    pub blocks: u32,
+    /// Blocks in the grid, fewer than 2^32 in all.
+    pub blocks: Dim3,
     /// Blocks in a cluster, which divides those in the grid. It is 1 if there are no clusters.
     pub cluster: u32,
-    /// Threads in a block, from 1 to 1024.
-    pub threads: u32,
-    /// Bytes of shared memory in a block.
+    /// Threads in a block, from 1 to 1024 in all.
+    pub threads: Dim3,
+    /// Bytes of dynamic shared memory in a block.
     pub shared_bytes: u32,
 }
 
@@ -45,24 +49,32 @@ pub fn launch(
     mut traffic: Option<&mut Traffic>,
     kernel: &dyn Fn(),
 ) -> Result<(), Fault> {
-    let threads = launch.cluster * launch.threads;
-    let mut stacks = stacks::Stacks::borrow(threads as usize);
-    memory.clock.start_launch(launch.threads);
+    let threads = launch.threads.product();
+    let mut stacks = stacks::Stacks::borrow((launch.cluster * threads) as usize);
+    memory.clock.start_launch(threads);
     BLOCK.set(Block::new(launch, std::mem::take(memory), traffic.is_some()));
-    let outcome = (0..launch.blocks).step_by(launch.cluster as usize).try_for_each(|index| {
-        BLOCK.with_borrow_mut(|block| block.start(index));
-        scheduler::run_block(threads, kernel, &mut stacks).map_err(|(thread, cause)| Fault {
-            kernel: launch.name.to_owned(),
-            stage: BLOCK.with_borrow(|block| block.threads[thread as usize].stage),
-            block: index + thread / launch.threads,
-            thread: thread % launch.threads,
-            cause,
-        })?;
-        if let Some(traffic) = &mut traffic {
-            BLOCK.with_borrow_mut(|block| traffic.count(block.log.as_mut().expect("asked for")));
-        }
-        Ok(())
-    });
+    let outcome =
+        (0..launch.blocks.product()).step_by(launch.cluster as usize).try_for_each(|index| {
+            BLOCK.with_borrow_mut(|block| block.start(index));
+            let ended = scheduler::run_cluster(launch.cluster, threads, kernel, &mut stacks);
+            ended.map_err(|(thread, cause)| Fault {
+                kernel: launch.name.to_owned(),
+                stage: BLOCK.with_borrow(|block| block.threads[thread as usize].stage),
+                block: index + thread / threads,
+                thread: thread % threads,
+                cause,
+                shape: Some((launch.blocks, launch.threads)),
+            })?;
+            let intact = BLOCK.with_borrow(|block| {
+                block.shared.iter().try_for_each(|memory| memory.check_guards())
+            });
+            intact.map_err(|cause| Fault::after(launch.name, cause))?;
+            if let Some(traffic) = &mut traffic {
+                BLOCK
+                    .with_borrow_mut(|block| traffic.count(block.log.as_mut().expect("asked for")));
+            }
+            Ok(())
+        });
     *memory = BLOCK.take().memory;
     outcome
 }
@@ -71,6 +83,23 @@ pub fn launch(
 pub fn call(site: u32, stage: &Stage, slots: &Slots, arguments: &[u8]) {
     BLOCK.with_borrow_mut(|block| block.thread().enter(site, stage.name, slots));
     (stage.simulate)(Packed(arguments));
+}
+
+/// The number of the static shared array that has a site and a size.
+#[doc(hidden)]
+pub fn static_shared(site: *const u8, bytes: usize) -> u32 {
+    body::checked(|block| {
+        block.shared[block.memory.clock.place().0 as usize].number(site.addr(), bytes)
+    })
+}
+
+/// The twin of the GPU's macro.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! static_shared {
+    ($site:ident, $bytes:expr) => {
+        $crate::sim::static_shared(&raw const $site, const { $bytes })
+    };
 }
 
 /// The room that the current thread's cursor was set with.

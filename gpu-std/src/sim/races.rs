@@ -1,105 +1,87 @@
-//! Finds races, by remembering who last wrote each word of a memory and who first read it.
+//! Finds races, by remembering the last write to each word of a memory, and two of the accesses since.
 //!
-//! Clusters run in order, and so do their threads between two barriers. So a later access races with some
-//! earlier reader exactly when it races with the one that is kept. Most clusters are a single block.
+//! Many threads may read a word at once, or make atomic accesses to it. The first of them is kept, and the
+//! latest that nothing orders after the first. Threads mostly run in order, so one of the two is the farthest
+//! from any later thread.
 
+use super::clock::{Clock, Stamp};
 use super::{Cause, Rival};
 use std::ops::Range;
 
 /// The size of a word, until the first narrower access to its memory.
 const WORD: usize = 4;
 
-/// Stands for readers in several blocks of a cluster.
-const SEVERAL_BLOCKS: u32 = u32::MAX;
-
-/// Whose accesses a barrier orders.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Scope {
-    Block,
-    /// The cluster's, up to the barrier before, unless that leaves a write to another block on its way.
-    Meeting,
-    Cluster,
+/// Two accesses conflict unless both read or both are atomic.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Kind {
+    #[default]
+    Read,
+    Write,
+    Atomic,
 }
 
-/// Time goes up by one at each barrier, and at the start of each cluster.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Clock {
-    launch_start: u32,
-    cluster_start: u32,
-    /// What any block of the cluster did before this is over.
-    meeting: u32,
-    pub have_met: bool,
-    now: u32,
-    /// The threads of a block.
-    pub block_threads: u32,
-    /// The thread that is running, counted through the cluster.
-    pub thread: u32,
-    /// Its block in the cluster, and that block's first thread.
-    block: (u32, u32),
-    /// A block that another has written to since they last met.
-    pub unsettled: Option<u32>,
-}
-
-impl Clock {
-    pub fn start_launch(&mut self, block_threads: u32) {
-        (self.launch_start, self.block_threads) = (self.now + 1, block_threads);
-    }
-
-    pub fn start_cluster(&mut self) {
-        self.pass_barrier(Scope::Cluster);
-        (self.cluster_start, self.have_met) = (self.now, false);
-    }
-
-    pub fn pass_barrier(&mut self, scope: Scope) {
-        self.have_met |= scope != Scope::Block;
-        match scope {
-            Scope::Block => self.now += 1,
-            Scope::Meeting if self.unsettled.is_none() => self.meeting = self.now,
-            Scope::Meeting => {}
-            Scope::Cluster => {
-                (self.now, self.meeting, self.unsettled) = (self.now + 1, self.now + 1, None)
-            }
-        }
-    }
-
-    pub fn switch_to(&mut self, thread: u32) {
-        let block = thread / self.block_threads;
-        (self.thread, self.block) = (thread, (block, block * self.block_threads));
-    }
-
-    /// The running thread's block in the cluster, and its number in that.
-    #[inline]
-    pub fn place(&self) -> (u32, u32) {
-        (self.block.0, self.thread - self.block.1)
-    }
-
-    /// Who made an earlier access, if nothing orders it before one that is made now.
-    #[inline]
-    fn rival(&self, earlier: Touch) -> Option<Rival> {
-        if earlier.time < self.meeting {
-            (self.launch_start..self.cluster_start)
-                .contains(&earlier.time)
-                .then_some(Rival::OtherBlock)
-        } else if earlier.thread.wrapping_sub(self.block.1) >= self.block_threads {
-            Some(Rival::OtherBlock)
-        } else {
-            (earlier.time == self.now && earlier.thread != self.thread)
-                .then(|| Rival::Thread(earlier.thread - self.block.1))
+impl Kind {
+    fn action(self) -> &'static str {
+        match self {
+            Self::Read => "read",
+            Self::Write => "wrote",
+            Self::Atomic => "atomically accessed",
         }
     }
 }
 
-#[derive(Clone, Copy, Debug, Default)]
-struct Touch {
-    /// Zero for never.
-    time: u32,
-    thread: u32,
-}
-
+/// Its fields are flat, so that it takes 16 bytes.
 #[derive(Clone, Copy, Debug, Default)]
 struct Word {
-    write: Touch,
-    read: Touch,
+    /// The last write, or the last access before a change between reads and atomics.
+    sole: Kind,
+    sole_time: u32,
+    sole_thread: u16,
+    /// The accesses since then, which do not conflict with each other. The time is that of the first.
+    shared: Kind,
+    shared_time: u32,
+    first: u16,
+    latest: u16,
+}
+
+impl Word {
+    #[inline(always)]
+    fn access(&mut self, clock: &Clock, kind: Kind) -> Result<(), (Rival, Kind)> {
+        let stamp = |time, thread: u16| Stamp { time, thread: thread.into() };
+        if let Some(rival) = clock.rival(stamp(self.sole_time, self.sole_thread))
+            && (kind != self.sole || kind == Kind::Write)
+        {
+            return Err((rival, self.sole));
+        }
+        let first_stamp = stamp(self.shared_time, self.first);
+        let first = clock.rival(first_stamp);
+        let is_alone = self.latest == self.first;
+        let latest =
+            if is_alone { None } else { clock.rival(stamp(self.shared_time, self.latest)) };
+        let (time, thread) = (clock.stamp().time, clock.thread as u16);
+        match first.or(latest) {
+            Some(rival) if kind != self.shared => return Err((rival, self.shared)),
+            Some(_) => {
+                let is_nearer =
+                    first != Some(Rival::OtherBlock) && latest == Some(Rival::OtherBlock);
+                if first.is_some() && !is_nearer && clock.is_of_this_cluster(first_stamp) {
+                    self.latest = thread;
+                }
+            }
+            None if kind == Kind::Write => {
+                *self = Self { sole: kind, sole_time: time, sole_thread: thread, ..Self::default() }
+            }
+            None => {
+                if kind != self.shared && self.shared_time > 0 {
+                    (self.sole, self.sole_time, self.sole_thread) =
+                        (self.shared, self.shared_time, self.first);
+                }
+                (self.shared, self.shared_time, self.first, self.latest) =
+                    (kind, time, thread, thread);
+            }
+        }
+        Ok(())
+    }
 }
 
 #[derive(Debug, Default)]
@@ -129,47 +111,20 @@ impl History {
 
     #[inline]
     pub fn was_written(&mut self, bytes: Range<usize>) -> Result<bool, Cause> {
-        Ok(self.words(bytes)?.iter().all(|word| word.write.time > 0))
+        Ok(self.words(bytes)?.iter().all(|word| word.sole_time > 0 || word.shared == Kind::Atomic))
     }
 
-    #[inline]
-    pub fn read(&mut self, clock: &Clock, bytes: Range<usize>) -> Result<(), Cause> {
+    #[inline(always)]
+    pub fn access(&mut self, clock: &Clock, kind: Kind, bytes: Range<usize>) -> Result<(), Cause> {
         let (memory, offset) = (self.memory, bytes.start);
         for word in self.words(bytes)? {
-            if let Some(rival) = clock.rival(word.write) {
-                return Err(Cause::Race {
-                    memory,
-                    offset,
-                    action: "read",
-                    rival,
-                    rival_action: "wrote",
-                });
-            }
-            match clock.rival(word.read) {
-                None => word.read = Touch { time: clock.now, thread: clock.thread },
-                Some(Rival::OtherBlock) => word.read.thread = SEVERAL_BLOCKS,
-                Some(Rival::Thread(_)) => {}
-            }
-        }
-        Ok(())
-    }
-
-    #[inline]
-    pub fn write(&mut self, clock: &Clock, bytes: Range<usize>) -> Result<(), Cause> {
-        let (memory, offset) = (self.memory, bytes.start);
-        for word in self.words(bytes)? {
-            for (earlier, rival_action) in [(word.write, "wrote"), (word.read, "read")] {
-                if let Some(rival) = clock.rival(earlier) {
-                    return Err(Cause::Race {
-                        memory,
-                        offset,
-                        action: "wrote",
-                        rival,
-                        rival_action,
-                    });
-                }
-            }
-            word.write = Touch { time: clock.now, thread: clock.thread };
+            word.access(clock, kind).map_err(|(rival, rival_kind)| Cause::Race {
+                memory,
+                offset,
+                action: kind.action(),
+                rival,
+                rival_action: rival_kind.action(),
+            })?;
         }
         Ok(())
     }

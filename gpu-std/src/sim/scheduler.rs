@@ -1,99 +1,163 @@
-//! Runs the threads of a block in turn, from barrier to barrier. The blocks of a cluster go in step.
+//! Runs the threads of a block from barrier to barrier, one warp after another. The blocks of a cluster go in step.
 
 use super::Cause;
 use super::block::BLOCK;
-use super::races::Scope;
+use super::coroutine::{Barrier, Exchange, Thread, Wait};
 use super::stacks::Stacks;
-use corosensei::stack::DefaultStack;
-use corosensei::{Coroutine, CoroutineResult, Yielder};
-use std::cell::Cell;
-use std::panic::{self, AssertUnwindSafe, Location};
+use crate::warp::WARP_SIZE;
 
-/// A barrier is told from the others by the kernel's call and the line of source that reach it.
-type Barrier = (Scope, u32, &'static Location<'static>);
-type Thread = Coroutine<(), Barrier, Result<(), Cause>, DefaultStack>;
+/// A thread's number in its cluster, and what it did.
+type Culprit = (u32, Cause);
 
-thread_local! {
-    /// How the running thread hands control back. Null between threads.
-    static YIELDER: Cell<*const Yielder<(), Barrier>> = const { Cell::new(std::ptr::null()) };
+#[derive(Clone, Copy)]
+enum State {
+    /// With the answer to its last wait.
+    Ready(u32),
+    Waiting(Wait),
+    Ended,
+}
+
+struct Lane {
+    /// In the cluster.
+    number: u32,
+    state: State,
+    thread: Thread,
+}
+
+struct Scheduler<'a> {
+    kernel: &'a dyn Fn(),
+    stacks: &'a mut Stacks,
+    /// The first thread to stop since the last barrier, and where all the others must stop. `None` is the end.
+    meeting: Option<(u32, Option<Barrier>)>,
 }
 
 /// Runs every thread to its end, or returns the first one at fault.
-pub fn run_block(count: u32, kernel: &dyn Fn(), stacks: &mut Stacks) -> Result<(), (u32, Cause)> {
-    let mut threads: Vec<Option<Thread>> = (0..count).map(|_| None).collect();
+pub fn run_cluster(
+    blocks: u32,
+    block_threads: u32,
+    kernel: &dyn Fn(),
+    stacks: &mut Stacks,
+) -> Result<(), Culprit> {
+    let new = |number| Lane { number, state: State::Ready(0), thread: Thread::default() };
+    let mut lanes: Vec<_> = (0..blocks * block_threads).map(new).collect();
+    let mut scheduler = Scheduler { kernel, stacks, meeting: None };
     loop {
-        // Where thread 0 stopped, which is where all the others must stop. `None` is the end.
-        let mut meeting = None;
-        for (index, thread) in (0..).zip(&mut threads) {
-            BLOCK.with_borrow_mut(|block| block.memory.clock.switch_to(index));
-            let stop = advance(thread, kernel, stacks).map_err(|cause| (index, cause))?;
-            let missed = |absent, (.., barrier): Barrier, waiting| {
-                Err((absent, Cause::MissedBarrier { barrier, waiting }))
-            };
-            match (*meeting.get_or_insert(stop), stop) {
-                (Some(barrier), _) if stop != Some(barrier) => return missed(index, barrier, 0),
-                (None, Some(barrier)) => return missed(0, barrier, index),
-                _ => {}
+        let mut wants_turn = false;
+        for block in lanes.chunks_mut(block_threads as usize) {
+            for warp in block.chunks_mut(WARP_SIZE as usize) {
+                wants_turn |= scheduler.run_warp(warp)?;
             }
         }
-        let Some((scope, ..)) = meeting.flatten() else {
+        if wants_turn {
+            continue;
+        }
+        let Some((_, Some((scope, ..)))) = scheduler.meeting.take() else {
             let unsettled = BLOCK.with_borrow(|block| block.memory.clock.unsettled);
             return unsettled.map_or(Ok(()), |block| Err((0, Cause::AbsentBlock(block))));
         };
         BLOCK.with_borrow_mut(|block| block.memory.clock.pass_barrier(scope));
-    }
-}
-
-/// Runs a thread to its next barrier or its end. It holds a stack only while it waits.
-fn advance(
-    thread: &mut Option<Thread>,
-    kernel: &dyn Fn(),
-    stacks: &mut Stacks,
-) -> Result<Option<Barrier>, Cause> {
-    let mut running = match thread.take() {
-        Some(waiting) => waiting,
-        None => spawn(kernel, stacks.take()?),
-    };
-    let stop = running.resume(());
-    YIELDER.set(std::ptr::null());
-    match stop {
-        CoroutineResult::Yield(barrier) => {
-            *thread = Some(running);
-            Ok(Some(barrier))
-        }
-        CoroutineResult::Return(outcome) => {
-            stacks.give_back(running.into_stack());
-            outcome.map(|()| None)
+        for block in lanes.chunks_mut(block_threads as usize) {
+            let is_counted =
+                |lane: &&Lane| matches!(lane.state, State::Waiting(Wait::Barrier(_, true)));
+            let count = block.iter().filter(is_counted).count() as u32;
+            block.iter_mut().for_each(|lane| lane.state = State::Ready(count));
         }
     }
 }
 
-fn spawn(kernel: &dyn Fn(), stack: DefaultStack) -> Thread {
-    let body = move |yielder: &Yielder<(), Barrier>, ()| {
-        YIELDER.set(yielder);
-        panic::catch_unwind(AssertUnwindSafe(kernel)).map_err(|payload| {
-            if YIELDER.get().is_null() {
-                // Another thread's fault ended the block, and this one is being dropped at its barrier.
-                panic::resume_unwind(payload);
+impl Scheduler<'_> {
+    /// Runs a warp as far as it can go alone, and says whether a lane has given up its turn.
+    fn run_warp(&mut self, warp: &mut [Lane]) -> Result<bool, Culprit> {
+        let mut wants_turn = false;
+        loop {
+            for lane in warp.iter_mut() {
+                if let State::Ready(answer) = lane.state {
+                    self.advance(lane, answer).map_err(|cause| (lane.number, cause))?;
+                    self.check_meeting(lane)?;
+                    wants_turn |= matches!(lane.state, State::Waiting(Wait::Turn));
+                }
             }
-            payload.downcast().map_or(Cause::Panic, |cause| *cause)
-        })
-    };
-    // SAFETY: `run_block` drops every thread before it returns, so none outlives `kernel`.
-    unsafe { Coroutine::with_stack_unchecked(stack, body) }
+            match first_group(warp) {
+                Ok(Some((exchange, lanes))) => release(warp, exchange, lanes),
+                Err(culprit) if !wants_turn => return Err(culprit),
+                _ => break,
+            }
+        }
+        let yielded =
+            warp.iter_mut().filter(|lane| matches!(lane.state, State::Waiting(Wait::Turn)));
+        yielded.for_each(|lane| lane.state = State::Ready(0));
+        Ok(wants_turn)
+    }
+
+    fn advance(&mut self, lane: &mut Lane, answer: u32) -> Result<(), Cause> {
+        BLOCK.with_borrow_mut(|block| block.memory.clock.switch_to(lane.number));
+        // SAFETY: `run_cluster` drops every thread before it returns.
+        let wait = unsafe { lane.thread.advance(answer, self.kernel, self.stacks) }?;
+        lane.state = wait.map_or(State::Ended, State::Waiting);
+        Ok(())
+    }
+
+    fn check_meeting(&mut self, lane: &Lane) -> Result<(), Culprit> {
+        let stop = match lane.state {
+            State::Waiting(Wait::Barrier(barrier, _)) => Some(barrier),
+            State::Ended => None,
+            _ => return Ok(()),
+        };
+        BLOCK.with_borrow_mut(|block| block.polls = 0);
+        let missed = |absent, (.., barrier): Barrier, waiting| {
+            Err((absent, Cause::MissedBarrier { barrier, waiting }))
+        };
+        match (*self.meeting.get_or_insert((lane.number, stop)), stop) {
+            ((first, Some(barrier)), _) if stop != Some(barrier) => {
+                missed(lane.number, barrier, first)
+            }
+            ((first, None), Some(barrier)) => missed(first, barrier, lane.number),
+            _ => Ok(()),
+        }
+    }
 }
 
-/// Suspends the current thread at a barrier.
-pub fn wait(scope: Scope, location: &'static Location<'static>) {
-    let (yielder, site) = (YIELDER.get(), BLOCK.with_borrow_mut(|block| block.thread().site));
-    // SAFETY: when not null, it points into the stack of the coroutine that is running.
-    let running = unsafe { yielder.as_ref() }.expect("a kernel runs only inside `sim::launch`");
-    running.suspend((scope, site, location));
-    YIELDER.set(yielder);
+fn exchange_of(lane: &Lane) -> Option<Exchange> {
+    if let State::Waiting(Wait::Lanes(exchange)) = lane.state { Some(exchange) } else { None }
 }
 
-/// Ends the current thread with a fault.
-#[cold]
-pub fn fail(cause: Cause) -> ! {
-    panic::resume_unwind(Box::new(cause))
+/// The first exchange that all its lanes have come to, and their mask. If each lacks a lane, the first is a fault.
+///
+/// Lanes may come to it at different places in the source, as they may on a card.
+fn first_group(warp: &[Lane]) -> Result<Option<(Exchange, u32)>, Culprit> {
+    let (mut unmasked, mut fault) = (None, None);
+    for (waiting, exchange) in (0..).zip(warp).filter_map(|(n, lane)| Some((n, exchange_of(lane)?)))
+    {
+        let Exchange { operation, place, mask, .. } = exchange;
+        let is_alike = |other: Exchange| {
+            (other.operation, other.mask) == (operation, mask)
+                && (mask.is_some() || other.place == place)
+        };
+        let bit = |(number, lane)| u32::from(exchange_of(lane).is_some_and(is_alike)) << number;
+        let lanes: u32 = warp.iter().enumerate().map(bit).sum();
+        let Some(mask) = mask else {
+            unmasked.get_or_insert((exchange, lanes));
+            continue;
+        };
+        let Some(absent) = warp.get((mask & !lanes).trailing_zeros() as usize) else {
+            return Ok(Some((exchange, lanes)));
+        };
+        fault.get_or_insert((absent.number, Cause::MissedMask { operation, place, waiting, mask }));
+    }
+    // One without a mask goes last, so that all the lanes that can join it have.
+    fault.filter(|_| unmasked.is_none()).map_or(Ok(unmasked), Err)
+}
+
+/// Lets the lanes of an exchange go on, and shows them each other's words.
+fn release(warp: &mut [Lane], exchange: Exchange, lanes: u32) {
+    let members = (0..warp.len()).filter(|number| lanes >> number & 1 == 1);
+    BLOCK.with_borrow_mut(|block| {
+        if exchange.orders_memory {
+            block.memory.clock.sync_warp(members.clone().map(|member| warp[member].number));
+        }
+        for member in members {
+            block.words[member] = exchange_of(&warp[member]).map_or(0, |exchange| exchange.word);
+            warp[member].state = State::Ready(lanes);
+        }
+    });
 }

@@ -1,6 +1,7 @@
 //! Counts what a kernel's accesses would cost: bank conflicts, and sectors of device memory.
 
-const WARP: u32 = 32;
+use crate::warp::WARP_SIZE;
+
 const BANKS: u64 = 32;
 const BANK_BYTES: u64 = 4;
 const SECTOR_BYTES: u64 = 32;
@@ -40,7 +41,7 @@ impl Access {
     fn group(&self) -> ((u32, u32), Space, u32) {
         let threads = match self.space {
             Space::Shared => (BANKS * BANK_BYTES / self.size.max(BANK_BYTES)) as u32,
-            Space::Global | Space::Table => WARP,
+            Space::Global | Space::Table => WARP_SIZE,
         };
         (self.instruction, self.space, self.thread / threads)
     }

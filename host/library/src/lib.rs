@@ -13,6 +13,7 @@ mod signal;
 
 pub use backend::cuda::{Card, Driver, fuser};
 pub use gpu_kernels::number::Bool;
+pub use gpu_std::launch::Invocation;
 pub use gpu_std::stage;
 pub use half::{bf16, f16};
 pub use num_complex::Complex;
@@ -24,6 +25,7 @@ pub use program::array::element::{Element, Number, Real, Sample, cast};
 pub use program::array::layout::{Extent, Layout};
 pub use program::array::samples::{Format, Samples};
 pub use program::error::{Argument, Error, GpuError, Result};
+pub use program::launch_config::{Dimensions, LaunchConfig};
 pub use program::recipe;
 pub use program::{Direction, Kind, Norm, Program, Type};
 pub use runtime::buffer::Buffer;

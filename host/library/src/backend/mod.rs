@@ -3,6 +3,7 @@
 pub mod cpu;
 #[allow(unsafe_code)]
 pub mod cuda;
+mod parameters;
 pub mod run;
 mod scratch;
 pub mod signature;

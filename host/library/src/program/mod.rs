@@ -17,6 +17,7 @@ pub(crate) mod array;
 pub(crate) mod error;
 mod form;
 pub(crate) mod host;
+pub(crate) mod launch_config;
 pub mod recipe;
 
 pub use form::*;

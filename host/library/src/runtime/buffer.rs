@@ -3,11 +3,13 @@
 use super::memory::{Memory, MemoryMut};
 use crate::backend::cuda::{Allocation, OnCard};
 use crate::program::error::check_same_length;
-use crate::{Result, Sample, host_memory};
-use bytemuck::{cast_slice, cast_slice_mut};
+use crate::{Result, host_memory};
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use std::fmt;
 
-/// Real or complex samples in a device's memory. On the CPU and in the simulator, that is the host's.
+/// An array in a device's memory. On the CPU and in the simulator, that is the host's.
+///
+/// A plan takes real or complex samples. A kernel of your own takes any [`Pod`] elements.
 ///
 /// Uploading and downloading wait for the work on this library's streams. A stream from elsewhere is
 /// yours to synchronise first. Dropping waits for the whole card.
@@ -18,7 +20,7 @@ pub(crate) enum Storage<E> {
     Host(Vec<E>),
 }
 
-impl<E: Sample> Buffer<E> {
+impl<E: Pod> Buffer<E> {
     /// The number of elements.
     pub fn len(&self) -> usize {
         match &self.0 {
@@ -84,13 +86,13 @@ pub trait Untyped: Send + Sync {
     fn memory(&self) -> Memory<'_>;
 }
 
-impl<E: Sample> Untyped for Buffer<E> {
+impl<E: Pod + Send + Sync> Untyped for Buffer<E> {
     fn memory(&self) -> Memory<'_> {
         Buffer::memory(self)
     }
 }
 
-impl<E: Sample> fmt::Debug for Buffer<E> {
+impl<E: Pod> fmt::Debug for Buffer<E> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.debug_struct("Buffer").field("len", &self.len()).finish_non_exhaustive()
     }

@@ -7,7 +7,8 @@ use crate::backend::cuda::{Allocation, Gpu};
 use crate::planner::Limits;
 use crate::program::error::MOST_DEVICES;
 use crate::recipe::Recipe;
-use crate::{Buffer, Card, Error, Format, GpuError, Result, Sample, Stream, host_memory};
+use crate::{Buffer, Card, Error, Format, GpuError, Result, Stream, host_memory};
+use bytemuck::Pod;
 use std::fmt;
 use std::mem::discriminant;
 use std::str::FromStr;
@@ -186,8 +187,9 @@ impl Device {
     }
 
     /// A buffer of `len` zeros.
-    pub fn zeros<E: Sample>(&self, len: usize) -> Result<Buffer<E>> {
+    pub fn zeros<E: Pod>(&self, len: usize) -> Result<Buffer<E>> {
         const WHAT: &str = "a buffer";
+        const { assert!(size_of::<E>() > 0, "the elements of a buffer must have a size") };
         let bytes = len.saturating_mul(size_of::<E>());
         self.check_room(WHAT, bytes)?;
         Ok(Buffer(match self.gpu() {
@@ -197,7 +199,7 @@ impl Device {
     }
 
     /// A buffer with a copy of `data`.
-    pub fn upload<E: Sample>(&self, data: &[E]) -> Result<Buffer<E>> {
+    pub fn upload<E: Pod>(&self, data: &[E]) -> Result<Buffer<E>> {
         let mut buffer = self.zeros(data.len())?;
         buffer.upload(data)?;
         Ok(buffer)

@@ -5,6 +5,7 @@ mod cache;
 mod compiled;
 pub mod conveyor;
 pub mod device;
+mod lending;
 mod memory;
 mod pieces;
 pub mod plan;

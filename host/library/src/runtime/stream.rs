@@ -1,9 +1,12 @@
 //! A queue of work on a device.
 
 use super::memory::MemoryMut;
-use crate::backend::cuda::{Gpu, OnCard, Queue};
+use crate::backend::cuda::{self, Gpu, OnCard, Queue};
+use crate::backend::simulator;
 use crate::program::error::check_same_length;
-use crate::{Buffer, Error, Result, Sample};
+use crate::{Buffer, Error, LaunchConfig, Result};
+use bytemuck::Pod;
+use gpu_std::launch::{Argument, Form, Invocation};
 use std::ffi::c_void;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -30,7 +33,7 @@ impl Stream {
     }
 
     /// Queues a copy between buffers of one length.
-    pub fn copy<E: Sample>(&self, source: &Buffer<E>, target: &mut Buffer<E>) -> Result<()> {
+    pub fn copy<E: Pod>(&self, source: &Buffer<E>, target: &mut Buffer<E>) -> Result<()> {
         check_same_length(source.len(), target.len())?;
         match (&self.0, target.memory_mut()) {
             (Some(queue), MemoryMut::Gpu(target)) => {
@@ -40,6 +43,32 @@ impl Stream {
                 source.memory().host().map(|source| target.copy_from_slice(source))
             }
             _ => Err(Error::WrongDevice),
+        }
+    }
+
+    /// Queues a kernel of your own, as in `stream.launch(add::call(&a, &b, &mut sums), config)`. The first launch
+    /// on a card compiles the kernel's PTX. The devices `sim` and `cpu` run it in the simulator.
+    ///
+    /// # Safety
+    /// With these arguments and this configuration, every access of the kernel stays inside its buffer, writes
+    /// only those that are lent as `&mut`, and races with no other. Every thread reaches its barriers. The PTX was
+    /// compiled from the kernel.
+    ///
+    /// The simulator checks this for all but the accesses through slices and raw pointers.
+    #[allow(unsafe_code)]
+    pub unsafe fn launch(&self, invocation: Invocation, config: LaunchConfig) -> Result<()> {
+        let (kernel, geometry) = (invocation.entry, config.checked(invocation.entry)?);
+        for (parameter, argument) in &invocation.arguments {
+            if let Argument::Array { form: Form::Reference, len: 0, .. } = argument {
+                return Err(Error::EmptyReference { kernel, parameter });
+            }
+        }
+        // SAFETY: the caller's promise is the same.
+        unsafe {
+            match &self.0 {
+                Some(queue) => cuda::kernel::launch(queue, invocation, geometry),
+                None => simulator::kernel::launch(invocation, geometry),
+            }
         }
     }
 

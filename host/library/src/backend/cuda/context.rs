@@ -5,6 +5,7 @@
 
 use super::driver::error::Attempt;
 use super::driver::{capture, cluster};
+use super::loaded::Loaded;
 use super::per_card::PerCard;
 use super::store::Store;
 use crate::{Card, Driver, Error, GpuError};
@@ -21,6 +22,7 @@ pub struct Gpu {
     pub driver: Driver,
     pub card: Card,
     pub(super) scratch: ManuallyDrop<Store>,
+    pub(super) loaded: ManuallyDrop<Loaded>,
     context: Context,
 }
 
@@ -47,7 +49,7 @@ impl Gpu {
             card.limits.blocks_per_cluster = cluster::most_blocks(&driver, &card.limits)?;
             Ok(ManuallyDrop::new(Store::new(device.as_raw(), &card)))
         })?;
-        Ok(Self { driver, card, scratch, context })
+        Ok(Self { driver, card, scratch, loaded: ManuallyDrop::default(), context })
     }
 
     /// Runs `calls` with this card's context current.
@@ -94,6 +96,8 @@ impl Drop for Gpu {
         _ = within::<_, GpuError>(&self.context, || {
             // SAFETY: this is the last use of the field.
             unsafe { ManuallyDrop::drop(&mut self.scratch) };
+            // SAFETY: as above. Each stream has waited for its work before it let go of the card.
+            unsafe { ManuallyDrop::drop(&mut self.loaded) };
             Ok(())
         });
     }

@@ -3,20 +3,19 @@
 use super::context::Owned;
 use super::driver::DEFAULT_STREAM;
 use super::driver::capture::Graph;
-use super::driver::error::Attempt;
-use super::driver::module::Module;
+use super::driver::module::{self, Module};
 use super::fuser::{self, Kernel};
 use super::{Allocation, Gpu, OnCard, Queue, scratch};
 use crate::backend::run::{Input, List, Run};
 use crate::backend::signature::Signature;
+use crate::program::launch_config::Geometry;
 use crate::recipe::{self, Grid, Recipe, Table};
 use crate::{Error, Result};
 use bytemuck::cast_slice;
-use cust::sys::{self, CUfunction, CUstream};
+use cust::sys::{CUfunction, CUstream};
 use gpu_std::stage::{Buffer, Variable};
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
-use std::ptr::null_mut;
 use std::sync::Arc;
 
 /// A kernel's parameters take at most 4 KiB on every driver that we run on.
@@ -214,22 +213,8 @@ impl Launch {
             pointer.write(value.write(value_of(variable)));
         }
         let Self { function, threads, shared_bytes, .. } = *self;
-        // SAFETY: the driver follows one pointer for each parameter, and only reads through it.
-        let outcome = unsafe {
-            sys::cuLaunchKernel(
-                function,
-                blocks,
-                1,
-                1,
-                threads,
-                1,
-                1,
-                shared_bytes,
-                stream,
-                pointers.as_mut_ptr().cast(),
-                null_mut(),
-            )
-        };
-        Ok(outcome.attempting("launch a kernel")?)
+        let geometry = Geometry { blocks: blocks.into(), threads: threads.into(), shared_bytes };
+        // SAFETY: the caller's promise is the same.
+        Ok(unsafe { module::launch(function, geometry, stream, pointers.as_ptr().cast()) }?)
     }
 }

@@ -4,6 +4,8 @@ mod context;
 mod driver;
 mod executable;
 pub mod fuser;
+pub mod kernel;
+mod loaded;
 mod memory;
 pub mod per_card;
 mod pinned;

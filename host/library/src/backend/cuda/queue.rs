@@ -21,7 +21,7 @@ impl Queue {
             .map(Self)
     }
 
-    pub fn gpu(&self) -> &Gpu {
+    pub fn gpu(&self) -> &Arc<Gpu> {
         &self.0.gpu
     }
 

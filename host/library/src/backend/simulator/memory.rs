@@ -6,7 +6,7 @@
 use crate::backend::run::{Input, Run};
 use crate::backend::signature::Signature;
 use crate::recipe::Recipe;
-use crate::{Argument, Extent, Result, host_memory};
+use crate::{Argument, Error, Extent, Result, host_memory};
 use gpu_std::sim::{self, Cause, Fault};
 use gpu_std::stage::{Buffer, TableId};
 use std::collections::BTreeSet;
@@ -105,13 +105,8 @@ impl Memory {
             let (poison, contents) = self.simulated.contents(buffer).split_at(lead);
             if poison.iter().any(|&byte| byte != POISON) {
                 let (offset, length) = (-(lead as i64), contents.len());
-                return Err(Fault {
-                    kernel: kernel.into(),
-                    stage: "unknown, as are the block and thread",
-                    block: 0,
-                    thread: 0,
-                    cause: Cause::OutOfBounds { memory: name, offset, size: lead, length },
-                });
+                let cause = Cause::OutOfBounds { memory: name, offset, size: lead, length };
+                return Err(Fault::after(kernel, cause));
             }
         }
         Ok(())
@@ -143,13 +138,21 @@ impl Array {
     }
 }
 
+/// A lack of memory is not the kernel's fault.
+pub fn error_of(fault: Fault) -> Error {
+    match fault.cause {
+        Cause::NoStack { bytes } | Cause::NoHistory { bytes } => host_memory::no_room(bytes),
+        _ => Error::Fault(Box::new(fault)),
+    }
+}
+
 /// What faults call an array. The only one of its kind needs no number.
 fn name_among(kind: &[Extent], alone: &'static str, argument: Argument) -> &'static str {
     if kind.len() == 1 { alone } else { kept(argument.to_string()) }
 }
 
-/// A name that outlives any fault. Each is kept once, so there are no more than the largest recipe has arrays.
-fn kept(name: String) -> &'static str {
+/// A name that outlives any fault. Each is kept once, so there are no more than recipes and kernels have arrays.
+pub fn kept(name: String) -> &'static str {
     static NAMES: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
     let mut names = NAMES.lock().unwrap_or_else(PoisonError::into_inner);
     let name = names.get(name.as_str()).copied().unwrap_or_else(|| name.leak());

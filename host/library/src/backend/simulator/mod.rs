@@ -1,13 +1,16 @@
 //! The simulator back end: walks a recipe's steps, calling the stages as Rust functions.
 
+pub mod kernel;
 mod memory;
+
+pub use memory::error_of;
 
 use super::run::Run;
 use super::signature::Signature;
+use crate::Result;
 use crate::recipe::{Condition, Launch, Recipe, Step};
-use crate::{Error, Result, host_memory};
 use bytemuck::cast_slice;
-use gpu_std::sim::{self, Cause, Fault, Slots, Traffic};
+use gpu_std::sim::{self, Fault, Slots, Traffic};
 use gpu_std::stage::{Argument, Buffer, Call, Stage, Variable};
 use gpu_std::{cursor, thread};
 use memory::Memory;
@@ -29,14 +32,6 @@ pub fn run(
     }
     memory.copy_outputs(&mut run.outputs);
     Ok(())
-}
-
-/// A lack of memory is not the kernel's fault.
-pub fn error_of(fault: Fault) -> Error {
-    match fault.cause {
-        Cause::NoStack { bytes } | Cause::NoHistory { bytes } => host_memory::no_room(bytes),
-        _ => Error::Fault(Box::new(fault)),
-    }
 }
 
 /// The bytes of a call's arguments, with its variables filled in.
@@ -65,9 +60,9 @@ fn run_launch(
     let operations = resolve(&launch.steps, &value_of, &mut 0);
     let shape = sim::Launch {
         name: &launch.name,
-        blocks: launch.grid.blocks(batch)?,
+        blocks: launch.grid.blocks(batch)?.into(),
         cluster: launch.cluster,
-        threads: launch.threads,
+        threads: launch.threads.into(),
         shared_bytes: launch.shared_bytes,
     };
     // A thread that unwinds ends the launch.

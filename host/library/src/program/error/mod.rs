@@ -277,6 +277,22 @@ pub enum Error {
     ImpossibleLaunch { name: String, reason: &'static str },
 
     #[error(
+        "the kernel `{0}` has no PTX for the GPU; give its crate a `static PTX`, or its call `with_ptx`"
+    )]
+    NoPtx(&'static str),
+
+    #[error(
+        "the kernel `{kernel}` has parameters of {declared:?} bytes in its source, and of {compiled:?} in its PTX; \
+         build the PTX again"
+    )]
+    StaleKernel { kernel: &'static str, declared: Vec<usize>, compiled: Vec<usize> },
+
+    #[error(
+        "the parameter `{parameter}` of the kernel `{kernel}` is a reference, and its buffer is empty"
+    )]
+    EmptyReference { kernel: &'static str, parameter: &'static str },
+
+    #[error(
         "a multiprocessor must hold a block of 1024 threads and its shared memory, of 1 to 227 KiB, \
          and a cluster has 1 to 8 blocks; {0:?} are not so"
     )]

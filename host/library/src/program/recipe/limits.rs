@@ -23,6 +23,16 @@ const LEAST_SHARED_BYTES: u32 = 1 << 10;
 /// Shared memory and the L1 cache are one store, and the line between them moves in steps of this.
 const CACHE_STEP: u32 = 32 << 10;
 
+/// Why no card would take a block, if none would.
+pub(crate) fn block_refusal(threads: u64, shared_bytes: usize) -> Option<&'static str> {
+    if !(1..=MOST_THREADS.into()).contains(&threads) {
+        Some("a block has from 1 to 1024 threads")
+    } else {
+        (shared_bytes > MOST_SHARED_BYTES as usize)
+            .then_some("a block has at most 227 KiB of shared memory")
+    }
+}
+
 /// The bytes of a complex value.
 pub(crate) const fn element_bytes<T>() -> u32 {
     2 * size_of::<T>() as u32

@@ -9,7 +9,7 @@ use crate::program::{Cut, Explained, Explanation};
 use crate::{Error, Extent, Layout, Result};
 use bytemuck::Pod;
 use gpu_std::stage::{Argument, Buffer, Call, TableId, Variable};
-use limits::{MOST_CLUSTER_BLOCKS, MOST_SHARED_BYTES, MOST_THREADS};
+use limits::{MOST_CLUSTER_BLOCKS, block_refusal};
 
 /// The most blocks in a grid.
 pub(crate) const MOST_BLOCKS: u32 = i32::MAX as u32;
@@ -194,24 +194,23 @@ impl Launch {
 
     /// Refuses a launch that no card would take.
     fn check(&self) -> Result<()> {
-        let reason = if !(1..=MOST_THREADS).contains(&self.threads) {
-            "a block has from 1 to 1024 threads"
-        } else if self.shared_bytes > MOST_SHARED_BYTES {
-            "a block has at most 227 KiB of shared memory"
-        } else if self.grid.per_block == 0 {
-            "a block takes at least one unit of work"
-        } else if !(1..=MOST_CLUSTER_BLOCKS).contains(&self.cluster) {
-            "a cluster has from 1 to 8 blocks"
-        } else if self.cluster > 1
-            && !self
-                .grid
-                .per_item
-                .is_multiple_of(self.grid.per_block.saturating_mul(self.cluster.into()))
-        {
-            "an item takes a whole number of clusters"
-        } else {
-            return Ok(());
-        };
+        let reason =
+            if let Some(reason) = block_refusal(self.threads.into(), self.shared_bytes as usize) {
+                reason
+            } else if self.grid.per_block == 0 {
+                "a block takes at least one unit of work"
+            } else if !(1..=MOST_CLUSTER_BLOCKS).contains(&self.cluster) {
+                "a cluster has from 1 to 8 blocks"
+            } else if self.cluster > 1
+                && !self
+                    .grid
+                    .per_item
+                    .is_multiple_of(self.grid.per_block.saturating_mul(self.cluster.into()))
+            {
+                "an item takes a whole number of clusters"
+            } else {
+                return Ok(());
+            };
         Err(Error::ImpossibleLaunch { name: self.name.clone(), reason })
     }
 }

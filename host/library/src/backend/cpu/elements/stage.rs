@@ -68,8 +68,13 @@ impl Stages<'_> {
                 element.iter().zip([re, im]).for_each(|(cell, part)| cell.set(part));
             }
         };
-        let launch =
-            sim::Launch { name: "cpu", blocks: 1, cluster: 1, threads: 1, shared_bytes: 0 };
+        let launch = sim::Launch {
+            name: "cpu",
+            blocks: 1.into(),
+            cluster: 1,
+            threads: 1.into(),
+            shared_bytes: 0,
+        };
         sim::launch(launch, &mut simulated.memory, None, &kernel).map_err(simulator::error_of)?;
         self.spare().push(simulated);
         Ok(())

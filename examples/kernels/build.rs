@@ -1,0 +1,3 @@
+fn main() -> ptx_builder::Result<()> {
+    ptx_builder::build_script()
+}
