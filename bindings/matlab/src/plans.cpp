@@ -73,7 +73,7 @@ ptxfft_status attempt(const Work &work, const Pages &pages, const void *input, v
 
 }  // namespace
 
-void run(const Work &work, const Pages &pages, const void *input, void *output) {
+std::size_t run(const Work &work, const Pages &pages, const void *input, void *output) {
     if (!device) choose_device(nullptr);
     ptxfft_status status = attempt(work, pages, input, output);
     if (status == PTXFFT_NO_MEMORY) {
@@ -81,6 +81,9 @@ void run(const Work &work, const Pages &pages, const void *input, void *output) 
         status = attempt(work, pages, input, output);
     }
     check(status);
+    std::size_t bytes;
+    check(ptxfft_plan_bytes(recent.front().plan, pages.count, nullptr, &bytes, nullptr));
+    return bytes;
 }
 
 const char *device_name() {

@@ -17,7 +17,8 @@ struct Work {
 
 // Each of these raises the library's errors in the interpreter.
 
-void run(const Work &work, const Pages &pages, const void *input, void *output);
+// Returns the bytes of the output.
+std::size_t run(const Work &work, const Pages &pages, const void *input, void *output);
 
 // The device is opened at its first use, as PTXFFT_DEVICE says.
 const char *device_name();

@@ -59,8 +59,9 @@ class Transform {
         if (request.symmetric) return taken_as_symmetric(input);
         Complex *output = allocate<Complex>();
         const ptxfft_norm norm = request.inverse ? PTXFFT_NORM_FORWARD : PTXFFT_NORM_BACKWARD;
-        run(work(PTXFFT_REAL, PTXFFT_FORWARD, norm), pages, input, output);
-        unfold(pages, halved, output);
+        const std::size_t bytes =
+            run(work(PTXFFT_REAL, PTXFFT_FORWARD, norm), pages, input, output);
+        unfold(pages, halved, output, bytes / sizeof *output);
         if (request.inverse)
             std::transform(output, output + count, output,
                            [](Complex value) { return std::conj(value); });

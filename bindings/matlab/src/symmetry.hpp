@@ -55,12 +55,13 @@ void mirror(const Pages &pages, std::size_t halved, std::complex<T> *values) {
             }
 }
 
-// Turns the halves that a real transform has left end to end into whole pages.
+// Turns the halves that a real transform has left end to end, `count` values in all, into whole
+// pages.
 template <typename T>
-void unfold(const Pages &pages, std::size_t halved, std::complex<T> *values) {
-    const std::size_t step = halved == 0 ? 1 : pages.size[0];
-    const std::size_t half = step * (pages.size[halved] / 2 + 1), whole = step * pages.size[halved];
-    for (std::size_t run = pages.count * pages.size[0] * pages.size[1] / whole; run-- > 1;)
+void unfold(const Pages &pages, std::size_t halved, std::complex<T> *values, std::size_t count) {
+    const std::size_t whole = pages.size[0] * (halved == 0 ? 1 : pages.size[1]);
+    const std::size_t runs = pages.count * (halved == 0 ? pages.size[1] : 1), half = count / runs;
+    for (std::size_t run = runs; run-- > 1;)
         std::memmove(values + run * whole, values + run * half, half * sizeof *values);
     mirror(pages, halved, values);
 }
