@@ -86,8 +86,9 @@ def test_angles(host_device, mode, axis):
 @pytest.mark.parametrize("rest", [0, 5])
 def test_long_rows_run_apart_and_in_groups(host_device, monkeypatch, rest):
     monkeypatch.setattr(_spectra, "LONG_ROW", 1000)
-    group = _segments._grid(8, 3, 8, 1.0, True, 8).group
-    x = samples((3 + 5 * (group * _spectra.FEWEST_GROUPS + rest), 2), "float32")
+    x = samples((3 + 5 * (1024 + rest), 2), "float32")
+    batches = _segments._grid(8, 3, 8, 1.0, True, len(x)).groups
+    assert [frames for _, frames, _ in batches] == ([32, 1] if rest else [32])
     for name in ["welch", "spectrogram"]:
         assert_as_scipy(name, x, nperseg=8, noverlap=3, axis=0)
 

@@ -36,8 +36,9 @@ pub use runtime::plan::simulate::simulate;
 pub use runtime::source::Source;
 pub use runtime::stream::Stream;
 pub use signal::{
-    Average, Band, Channelizer, Extractor, Filter, FilterBank, Grid, InverseStft, Raster, Scaling,
-    Segments, ShortTime, Spectrogram, Stft, StreamingFilter, Waterfall, Welch, Window,
+    Average, Band, Channelizer, Extractor, Filter, FilterBank, Grid, Groups, InverseStft, Ramp,
+    Raster, Scaling, Segments, ShortTime, Spectrogram, Stft, StreamingFilter, Waterfall, Welch,
+    Window,
 };
 
 use program::host::{fork, host_memory};

@@ -3,6 +3,7 @@
 mod channelizer;
 mod channels;
 mod extractor;
+mod grid;
 mod inverse;
 mod refusals;
 mod scipy;

@@ -8,6 +8,8 @@ from ._core import Device, Plan
 
 _Bank: TypeAlias = tuple[int, int | None, bytes | None]
 
+MODES: list[str]
+
 @final
 class Segments:
     def __new__(
@@ -28,6 +30,7 @@ def plan_channels(device: Device, settings: _Bank, dtype: str) -> Plan: ...
 def plan_convolution(
     device: Device, problem: Problem, signal_dtype: str, filter_dtype: str
 ) -> tuple[Plan, Plan]: ...
+def plan_ramp(device: Device, terms: tuple[float, float, float]) -> Plan: ...
 def plan_spectra(device: Device, segments: Segments, dtype: str, group: int | None) -> Plan: ...
 def segment_grid(
     lengths: tuple[int, int, int], gap: int, rate: float, onesided: bool, len: int

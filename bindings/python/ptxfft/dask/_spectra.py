@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from .. import _devices, signal
 from .._arrays import Array
-from ..signal._grid import Grid
+from ..signal._grid import Grid, ramp_at
 from ..signal._segments import Detrend, Segmenting, segmenting
 from ._capture import Capture, Stretch
 from ._parts import (
@@ -129,7 +129,7 @@ def spectrogram(
     parts = _parts(lines, settings, chunks)
     spectra = map_parts(_spectrogram, lines, parts, settings, dtype, (grid.bins,))
     rows = da.arange(spectra.shape[-1], dtype=float, chunks=spectra.chunks[-1:])
-    times = grid.times(rows)
+    times = rows.map_blocks(ramp_at, ramp=grid.seconds, meta=np.empty(0))
     return grid.frequencies(), times, da.moveaxis(spectra, -2, axis % len(lines.shape))
 
 

@@ -69,7 +69,7 @@ def sample_dtype(kind: Arrays, x: Array) -> str:
     return "float32" if dtype.itemsize <= 2 else kind.dtype(x)
 
 
-def ramp(kind: Arrays, like: Array, *bounds: int) -> Array:
+def arange(kind: Arrays, like: Array, *bounds: int) -> Array:
     """``range(*bounds)``, as doubles where ``like`` is."""
     place = {"device": like.device} if _is_torch(kind) else {}
     return kind.xp.arange(*bounds, dtype=kind.xp.float64, **place)

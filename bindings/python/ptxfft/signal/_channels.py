@@ -9,7 +9,7 @@ from .._arrays import Array, Arrays, adopt, number
 from .._cache import plans
 from .._callers import uncompiled
 from .._native import channel_grid, plan_channels
-from ._array_code import ramp, sample_dtype
+from ._array_code import sample_dtype
 from ._grid import Grid
 from ._windows import doubles
 
@@ -55,7 +55,7 @@ def channelize(
         values = values.swapaxes(0, 1).reshape((channels, blocks * block))[:, : end // grid.hop]
         # The frames that reach past a row's end are cut off.
         values = values.reshape((channels, *shape, pitch // grid.hop))[..., : grid.frames]
-        frequencies, times = grid.frequencies(kind, x), grid.times(ramp(kind, x, grid.frames))
+        frequencies, times = grid.frequencies(kind, x), grid.times(kind, x)
         return frequencies, times, kind.xp.moveaxis(values, 0, axis % x.ndim)
 
     return kind.work_on(math.prod(x.shape), compute, x)

@@ -9,10 +9,8 @@ from .. import _native
 from .._arguments import Integers, integers, several_axes
 from .._arrays import NUMPY, Array, Arrays, Shape
 from .._cache import plans
-from .._native import Device, Plan
+from .._native import MODES, Device, Plan
 from ._array_code import is_on_card, on_host
-
-MODES = ("full", "same", "valid", "circular")
 
 
 class Problem(NamedTuple):
@@ -37,7 +35,7 @@ class _Plans(NamedTuple):
 
 def check_mode(mode: str) -> None:
     if mode not in MODES:
-        raise ValueError(f"mode is {mode!r}; acceptable mode flags are {MODES}")
+        raise ValueError(f"mode is {mode!r}; acceptable mode flags are {tuple(MODES)}")
 
 
 def checked_axes(axes: Integers, rank: int) -> Shape:

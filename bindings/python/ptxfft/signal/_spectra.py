@@ -4,7 +4,9 @@ The library cuts a long row into segments where it lies. Short rows, and setting
 code, have their segments copied end to end, and all go through one run.
 """
 
+import functools
 import math
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -15,13 +17,11 @@ from .._cache import plans
 from .._callers import uncompiled
 from .._interrupts import Result
 from .._native import Device, Plan, plan_spectra
-from ._array_code import is_complex, median, ramp, sample_dtype, sliding, together
+from ._array_code import arange, is_complex, median, sample_dtype, sliding, together
 from ._segments import Detrend, Segmenting, segmenting
 
 # A row whose segments have so many samples is worth a run of its own, of some tens of microseconds.
 LONG_ROW = 1 << 18
-# The chip adds up groups of powers, if the row has enough of them to keep a card busy.
-FEWEST_GROUPS = 32
 
 _MODES = ("psd", "complex", "magnitude", "angle", "phase")
 
@@ -119,7 +119,7 @@ def spectrogram(
             spectra[..., 1:] -= math.tau * turns.cumsum(-1)
         spectra = spectra.reshape((*rows.shape, grid.frames, grid.bins))
         spectra = xp.moveaxis(spectra, -1, axis % x.ndim)
-        return grid.frequencies(kind, x), grid.times(ramp(kind, x, grid.frames)), spectra
+        return grid.frequencies(kind, x), grid.times(kind, x), spectra
 
     return _on_rows(kind, x, axis, cut, compute)
 
@@ -184,19 +184,10 @@ class _Rows:
 
     def mean_power(self) -> Array:
         """By row and bin. The sum is in double precision."""
-        double, group = self.kind.xp.float64, self.grid.group
-        groups, rest = divmod(self.count, group)
-        if self.runs_apart and groups >= FEWEST_GROUPS:
-            sums = []
-            for row in self._each():
-                total = self._run(self.cut, group, row, groups).sum(0, dtype=double)
-                if rest:
-                    tail = row[groups * group * self.grid.hop :]
-                    total += self._run(self.cut, 1, tail, rest).sum(0, dtype=double)
-                sums.append(total)
-            total = self._stack(sums)
+        if self.runs_apart:
+            total = self._stack([self._total_power(row) for row in self._each()])
         else:
-            total = self.spectra(powers=True).sum(1, dtype=double)
+            total = self.spectra(powers=True).sum(1, dtype=self.kind.xp.float64)
         is_double = self.dtype in ("float64", "complex128")
         return self.kind.dense(total / self.count, "float64" if is_double else "float32")
 
@@ -205,6 +196,13 @@ class _Rows:
         terms = np.arange(1, self.count + self.count % 2)
         bias = float(((-1.0) ** (terms + 1) / terms).sum())
         return median(self.kind, self.spectra(powers=True)) / bias
+
+    def _total_power(self, row: Array) -> Array:
+        sums = (
+            self._run(self.cut, frames, row[start:], count).sum(0, dtype=self.kind.xp.float64)
+            for start, frames, count in self.grid.groups
+        )
+        return functools.reduce(operator.iadd, sums)
 
     def _each(self) -> list[Array]:
         return [self.x[index] for index in np.ndindex(self.shape)]
@@ -227,7 +225,7 @@ class _Rows:
         if cut.detrend in ("constant", "linear"):
             segments = segments - segments.mean(-1)[..., None]
         if cut.detrend == "linear" and cut.nperseg > 1:
-            line = ramp(kind, segments, cut.nperseg) - (cut.nperseg - 1) / 2
+            line = arange(kind, segments, cut.nperseg) - (cut.nperseg - 1) / 2
             segments -= (segments * line).sum(-1)[..., None] * (line / (line * line).sum())
         if isinstance(cut.window, bytes):
             return segments, cut._replace(detrend=None)

@@ -8,7 +8,7 @@ use numpy::PyReadonlyArray1;
 use ptxfft::{Convolution, Error, Format, Method, Mode, Real};
 use pyo3::prelude::*;
 
-const MODES: [(&str, Mode); 4] = [
+pub const MODES: [(&str, Mode); 4] = [
     ("full", Mode::Full),
     ("same", Mode::Same),
     ("valid", Mode::Valid),

@@ -14,6 +14,7 @@ use rustfft_nd::memory::reserved;
 use std::sync::Arc;
 
 pub fn add_to(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add("MODES", convolution::MODES.map(|(name, _)| name))?;
     module.add_class::<Segments>()?;
     module.add_function(wrap_pyfunction!(channels::channel_grid, module)?)?;
     module.add_function(wrap_pyfunction!(channels::plan_channels, module)?)?;
@@ -21,6 +22,7 @@ pub fn add_to(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(convolution::kept_span, module)?)?;
     module.add_function(wrap_pyfunction!(convolution::plan_convolution, module)?)?;
     module.add_function(wrap_pyfunction!(convolution::with_operand, module)?)?;
+    module.add_function(wrap_pyfunction!(grid::plan_ramp, module)?)?;
     module.add_function(wrap_pyfunction!(spectra::plan_spectra, module)?)?;
     module.add_function(wrap_pyfunction!(spectra::segment_grid, module)?)?;
     module.add_function(wrap_pyfunction!(spectra::window_values, module)?)

@@ -1,12 +1,15 @@
 //! The two axes of a short-time analysis: time and frequency.
 
 use super::backlog::whole_items;
-use crate::{Bins, Error, Result};
-use std::ops::Range;
+use crate::program::Builder;
+use crate::{Bins, Error, Program, Result};
+use std::ops::{Add, Div, Mul, Range};
 
 /// The most frames in a group, and the most points in their transforms.
 const LARGEST_GROUP: usize = 32;
 const GROUP_POINTS: usize = LARGEST_GROUP << 17;
+/// With fewer groups than this, single frames keep a card busier.
+const FEWEST_GROUPS: usize = 32;
 
 /// Where the frames of a spectrogram or a channeliser lie in time, and their bins in frequency.
 ///
@@ -26,6 +29,17 @@ pub struct Grid {
     pub(super) bins: Bins,
     /// What an error calls the span.
     pub(super) span_name: &'static str,
+}
+
+/// A batch for the [`Spectra`](crate::Spectra) that sums the powers of each group of frames.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Groups {
+    /// The sample at which the first starts.
+    pub start: usize,
+    /// The frames of each.
+    pub frames: usize,
+    /// How many there are.
+    pub count: usize,
 }
 
 impl Grid {
@@ -49,12 +63,22 @@ impl Grid {
 
     /// The time of a frame's middle, in seconds from the start of the signal.
     pub fn time(&self, frame: u64) -> f64 {
-        (frame as f64 * self.hop as f64 + self.middle) / self.rate
+        self.seconds().at(frame as f64)
+    }
+
+    /// From a frame's number to its [`time`](Self::time).
+    pub fn seconds(&self) -> Ramp {
+        Ramp { step: self.hop as f64, offset: self.middle, divisor: self.rate }
+    }
+
+    /// From one of the [`harmonics`](Self::harmonics) to its frequency.
+    pub fn hertz(&self) -> Ramp {
+        Ramp { step: self.rate, offset: 0.0, divisor: self.length as f64 }
     }
 
     /// From one frequency to the next, in hertz.
     pub fn bin_width(&self) -> f64 {
-        self.rate / self.length as f64
+        self.hertz().at(1.0)
     }
 
     /// The frequencies of the bins in their order, as multiples of the [`bin_width`](Self::bin_width).
@@ -69,13 +93,53 @@ impl Grid {
 
     /// The frequency of each bin, in hertz.
     pub fn frequencies(&self) -> Vec<f64> {
-        let hertz = |k| k as f64 * self.rate / self.length as f64;
-        self.harmonics().into_iter().flatten().map(hertz).collect()
+        self.harmonics().into_iter().flatten().map(|k| self.hertz().at(k as f64)).collect()
     }
 
     /// The frames whose powers [`Welch`](crate::Welch) reduces on the chip. Long transforms come in
     /// smaller groups, which bounds an item's memory.
     pub fn group(&self) -> usize {
         (GROUP_POINTS / self.length).clamp(1, LARGEST_GROUP)
+    }
+
+    /// The batches that take in each frame once, for Welch's method on `len` samples that are on a device:
+    /// whole groups, and then single frames.
+    pub fn groups_in(&self, len: usize) -> Vec<Groups> {
+        let (frames, group) = (self.frames_in(len), self.group());
+        let count = if frames / group < FEWEST_GROUPS { 0 } else { frames / group };
+        let grouped = count * group;
+        let whole = Groups { start: 0, frames: group, count };
+        let start = grouped.saturating_mul(self.hop);
+        let singles = Groups { start, frames: 1, count: frames - grouped };
+        [whole, singles].into_iter().filter(|batch| batch.count > 0).collect()
+    }
+}
+
+/// Evenly spaced times or frequencies: number k has the value `(k * step + offset) / divisor`. With the
+/// division last, a time such as 3/10 of a second is correctly rounded.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ramp {
+    /// From one dividend to the next.
+    pub step: f64,
+    /// The dividend of number 0.
+    pub offset: f64,
+    /// The same for all.
+    pub divisor: f64,
+}
+
+impl Ramp {
+    /// The value of an `f64`, or those of a program's [`Value`](crate::program::Value).
+    pub fn at<K>(&self, k: K) -> K
+    where
+        K: Mul<f64, Output = K> + Add<f64, Output = K> + Div<f64, Output = K>,
+    {
+        (k * self.step + self.offset) / self.divisor
+    }
+
+    /// The same for numbers that are on a device. An item is one `f64`, so one plan takes any count.
+    pub fn program(&self) -> Result<Program> {
+        let p = Builder::new();
+        p.output::<f64>(self.at(p.input::<f64>([1])));
+        p.build()
     }
 }

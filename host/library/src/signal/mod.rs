@@ -19,7 +19,7 @@ pub use channelizer::{Channelizer, FilterBank};
 pub use extractor::{Band, Extractor};
 pub use filter::Filter;
 pub use filter_stream::StreamingFilter;
-pub use grid::Grid;
+pub use grid::{Grid, Groups, Ramp};
 pub use inverse_stft::InverseStft;
 pub use segments::{Scaling, Segments};
 pub use spectrogram::{ShortTime, Spectrogram, Stft};
