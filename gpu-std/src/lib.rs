@@ -12,17 +12,20 @@
     target_os = "cuda",
     no_std,
     feature(asm_experimental_arch, core_intrinsics, stdarch_nvptx),
-    feature(abi_unadjusted, allow_internal_unstable, link_llvm_intrinsics),
+    feature(abi_unadjusted, allow_internal_unstable, link_llvm_intrinsics, panic_internals),
     allow(internal_features)
 )]
 
 pub mod atomic;
+#[cfg(target_os = "cuda")]
+mod builtins;
 pub mod cluster;
 pub mod cursor;
 mod dim;
 pub mod float;
 pub mod half;
 mod instruction;
+pub mod io;
 pub mod math;
 mod memory;
 pub mod prelude;
@@ -49,6 +52,7 @@ use sim::body;
 pub use self::half::{bf16, f16};
 pub use dim::{Dim2, Dim3};
 pub use float::{FloatExt, GpuFloat};
+pub use io::{assert_eq, assert_ne, print, println};
 pub use memory::{Global, Index, Table};
 pub use num_complex::Complex;
 pub use real::{Real, Times};

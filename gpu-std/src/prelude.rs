@@ -1,5 +1,6 @@
 //! What most kernels use: `use gpu_std::prelude::*`. It has all of Rust-CUDA's prelude that needs no heap.
 
+pub use crate::io::{assert_eq, assert_ne, print, println};
 pub use crate::{
     FloatExt, Global, GpuFloat, Shared, Table, bf16, f16, kernel, math, shared, shared_array, warp,
 };

@@ -7,17 +7,11 @@ mod threads;
 
 pub use {atomic::*, carried::*, memory::*, threads::*};
 
-use core::arch::{asm, nvptx};
+use core::arch::asm;
 
 pub use core::intrinsics::{
     fmaf32 as fma_f32, fmaf64 as fma_f64, sqrtf32 as sqrt_f32, sqrtf64 as sqrt_f64,
 };
-
-#[panic_handler]
-fn panic(_: &core::panic::PanicInfo) -> ! {
-    // SAFETY: a trap ends the launch with an error.
-    unsafe { nvptx::trap() }
-}
 
 #[inline(always)]
 pub fn negate_f32(mut value: f32) -> f32 {

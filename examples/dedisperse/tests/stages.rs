@@ -127,8 +127,8 @@ fn crates_keep_their_own_stages_and_statics_under_equal_names() {
 
     let ptx = ptx::<f32>(namesakes::<f32>(), &Limits::SM_90);
     for word in ["castor", "pollux"] {
-        let letters = format!("{:?}", word.as_bytes());
-        assert_eq!(ptx.matches(letters.trim_matches(['[', ']'])).count(), 1, "{word}");
+        let letters = format!("{:?}", word.as_bytes()).replace('[', "{").replace(']', "}");
+        assert_eq!(ptx.matches(&letters).count(), 1, "{word}");
     }
 }
 

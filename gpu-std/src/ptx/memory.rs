@@ -128,7 +128,7 @@ macro_rules! static_shared {
     ($site:ident, $bytes:expr) => {{
         let start: u32;
         // SAFETY: takes an address.
-        #[allow(unused_unsafe)]
+        #[allow(unused_unsafe, clippy::pointers_in_nomem_asm_block)]
         unsafe {
             ::core::arch::asm!(
                 "mov.u32 {}, shared_array({}, {});",

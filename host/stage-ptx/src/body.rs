@@ -4,7 +4,7 @@ use crate::integer::{Operation, low_bits};
 use crate::names::{Carried, Owner, Slots};
 use crate::statement::{Guard, Label, Operand, Register, Statement};
 use crate::template::{Part, Template};
-use crate::{Error, print, simplify};
+use crate::{Error, call_stack, print, simplify};
 use rustc_hash::FxHashMap;
 
 /// What takes the place of a stage's parameter.
@@ -23,6 +23,8 @@ pub struct Body<'a> {
     /// The width of each register.
     pub(crate) bits: Vec<u32>,
     pub(crate) labels: usize,
+    /// The most that any stage needs.
+    call_stack: usize,
     carried: FxHashMap<Carried, Register>,
 }
 
@@ -76,6 +78,7 @@ impl<'a> Body<'a> {
             self.statements.push(statement);
         }
         self.labels += stage.labels;
+        self.call_stack = self.call_stack.max(stage.call_stack);
         Ok(())
     }
 
@@ -135,6 +138,9 @@ impl<'a> Body<'a> {
     /// Simplifies the kernel, and appends all that stands between its braces.
     pub fn write(mut self, ptx: &mut String, parameters: &[String]) {
         simplify::simplify(&mut self);
+        if self.call_stack > 0 {
+            ptx.extend([call_stack::switch(self.call_stack).trim_start_matches('\n'), "\n"]);
+        }
         print::print(ptx, &self, parameters);
     }
 }

@@ -3,6 +3,7 @@
 //! It also cuts a whole kernel out of its crate's PTX, as a module of its own.
 
 mod body;
+mod call_stack;
 mod integer;
 mod link;
 mod module;

@@ -4,7 +4,7 @@ use crate::names::Owner;
 use crate::parameters::Parameter;
 use crate::statement::{Register, Statement};
 use crate::syntax::{sentences, split};
-use crate::{Entry, Error, reader};
+use crate::{Entry, Error, call_stack, reader};
 use std::ops::Range;
 
 /// A stage that is ready to paste.
@@ -15,6 +15,8 @@ pub struct Template<'a> {
     pub(crate) registers: Vec<Owner>,
     pub(crate) labels: usize,
     pub(crate) parts: Vec<Part<'a>>,
+    /// The bytes of call stack that it needs the kernel to bring.
+    pub(crate) call_stack: usize,
     /// Whether it waits for other threads.
     pub has_barrier: bool,
 }
@@ -41,6 +43,8 @@ impl<'a> Template<'a> {
         };
         let (header, body) =
             entry.text.split_once("\n{").ok_or_else(|| refuse("has no body", ""))?;
+        let header = header.trim_end_matches(call_stack::REGISTER_LIMIT);
+        let (call_stack, body) = call_stack::split_off(body);
         let parameters = header.lines().skip(1).filter(|line| line.trim() != ")").map(|line| {
             Parameter::parse(line)
                 .ok_or_else(|| refuse("has a header that the fuser does not know", line))
@@ -52,6 +56,6 @@ impl<'a> Template<'a> {
             reader::read(&parameters, &sentences).map_err(|(reason, text)| refuse(reason, text))?;
         let has_barrier = sentences.iter().any(|text| split(text).1.starts_with("bar"));
         let (registers, labels) = (names.registers, names.labels.len());
-        Ok(Self { name: entry.name, parameters, registers, labels, parts, has_barrier })
+        Ok(Self { name: entry.name, parameters, registers, labels, parts, call_stack, has_barrier })
     }
 }

@@ -9,6 +9,8 @@
 //! ```
 
 mod cuda_builder;
+mod origin;
+mod panics;
 mod rustc;
 mod script;
 mod shared_arrays;

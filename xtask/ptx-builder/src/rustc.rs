@@ -14,13 +14,13 @@ const RUSTFLAGS: &[&str] = &[
     // A crate in Rust-CUDA's style leaves this line to its builder. Others then have it twice.
     "-Zcrate-attr=no_std",
     "-Aunused-attributes",
+    "-Aclippy::duplicated_attributes",
     // This pass copies a barrier into the arms of a divergent branch.
     "-Zmir-enable-passes=-JumpThreading",
     // Else LLVM does not know that a helper may hold a barrier, and copies its call into the arms of a branch.
     "-Cllvm-args=-force-attribute=convergent",
-    // A panic becomes a trap, not a call.
-    "-Zunstable-options",
-    "-Cpanic=immediate-abort",
+    // Puts every helper under the threshold for inlining that is set below.
+    "-Cllvm-args=-force-attribute=inlinehint",
     // A `match` stays code, not a table in memory. The fuser would refuse a table of branches.
     "-Cjump-tables=n",
     "--check-cfg=cfg(ptx_entry_points)",
@@ -37,10 +37,16 @@ const KERNEL_FLAGS: &[&str] = &[
 
 /// For the crate alone, into which everything else is inlined.
 const CODEGEN_FLAGS: &[&str] = &[
-    // An array stays in registers only if every loop over it is unrolled.
-    "-Cllvm-args=-unroll-threshold=100000",
+    // An array stays in registers only if every loop over it is unrolled. Unlike `-unroll-threshold`,
+    // this spares the functions that are to be small.
+    "-Cllvm-args=-unroll-threshold-aggressive=100000",
+    // The default, which would otherwise grow with that.
+    "-Cllvm-args=-unroll-partial-threshold=75",
     // A call passes its arguments through memory, and cannot see the registers that pass between stages.
-    "-Cllvm-args=-inline-all-viable-calls",
+    "-Cllvm-args=-inlinehint-threshold=10000000",
+    "-Cllvm-args=-inline-cold-callsite-threshold=10000000",
+    // What has no hint is core's own, and stays a function.
+    "-Cllvm-args=-inline-threshold=0",
     // PTX cannot make one entry point an alias of another.
     "-Zmerge-functions=disabled",
 ];
@@ -53,6 +59,14 @@ const PROFILE: &[&str] = &[
     "--config=profile.ptx.lto='fat'",
     "--config=profile.ptx.codegen-units=1",
     "--config=profile.ptx.debug=false",
+    // A panic names its file. That name must not depend on where the sources are kept.
+    "-Ztrim-paths",
+    "--config=profile.ptx.trim-paths='object'",
+    // The functions of core itself are mostly formatting. With their helpers inlined, `ptxas` takes
+    // minutes over a kernel that prints floats.
+    "-Zprofile-rustflags",
+    "--config=profile.ptx.package.core.rustflags=\
+     ['-Cllvm-args=-force-attribute=minsize', '-Cllvm-args=-force-remove-attribute=inlinehint']",
 ];
 
 /// What a caller may choose.

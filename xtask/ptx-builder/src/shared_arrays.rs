@@ -3,6 +3,7 @@
 //! For an array's address gpu-std writes `shared_array(register, bytes)`. The register holds the address
 //! of a static that only tells this array from others: on this target `asm!` cannot name a static.
 
+use crate::origin::origin;
 use anyhow::{Context, Result};
 use std::collections::BTreeSet;
 
@@ -33,22 +34,8 @@ fn read<'a>(function: &str, text: &'a str) -> Option<(String, usize, &'a str)> {
     let (arguments, rest) = text.split_once(')')?;
     let (register, bytes) = arguments.split_once(',')?;
     let bytes = bytes.trim().parse().ok()?;
-    // LLVM moves the static's address to a register, and converts it to a generic one.
-    let sources = std::iter::successors(Some(register.trim()), |copy| source(function, copy));
-    let marker = sources.take(8).find(|source| !source.starts_with('%'))?;
+    let marker = origin(function, register).filter(|marker| !marker.starts_with('['))?;
     Some((format!("{marker}_{bytes}"), bytes, rest))
-}
-
-/// What this register is a copy of, if there is only one such move.
-fn source<'a>(function: &'a str, register: &str) -> Option<&'a str> {
-    let mut moves = function.lines().filter_map(|line| {
-        let (operation, operands) =
-            line.trim().strip_suffix(';')?.split_once(char::is_whitespace)?;
-        let (result, source) = operands.split_once(',')?;
-        let is_move = operation.starts_with("mov.") || operation.starts_with("cvta.");
-        (is_move && result.trim() == register).then(|| source.trim())
-    });
-    moves.next().filter(|_| moves.next().is_none())
 }
 
 #[test]

@@ -3,7 +3,7 @@
 //! The order of functions and the mangled names depend on paths. So entry points are sorted, labels lose
 //! their function's number, and statics and functions are renamed in order of first use.
 
-use crate::shared_arrays;
+use crate::{panics, shared_arrays};
 use anyhow::{Result, ensure};
 use regex_lite::Regex;
 use stage_ptx::{Entry, Item, Kind, Module, Template, preamble};
@@ -14,13 +14,23 @@ const SYSTEM_CALLS: [&str; 4] = ["vprintf", "__assertfail", "malloc", "free"];
 
 pub fn tidy(crate_name: &str, ptx: &str) -> Result<String> {
     let ptx = shared_arrays::declare(&plain_lines(ptx)?)?;
+    let ptx = panics::skip_formatting(&ptx);
     let mut module = Module::parse(&ptx)?;
     module.entries.sort_by_key(|entry| entry.name);
     module.entries.iter().try_for_each(|&entry| check(&module, entry))?;
 
     let items = module.reached(&module.entries);
     let mut tidied = preamble(module.version, module.target, &items);
-    tidied.extend(module.entries.iter().flat_map(|entry| ["\n", entry.text, "\n"]));
+    if panics::has_fixed_messages(&items) {
+        let terminated = |line: &str| panics::terminated(line).unwrap_or_else(|| line.to_owned());
+        tidied = tidied.split_inclusive('\n').map(terminated).collect();
+    }
+    for &entry in &module.entries {
+        let stack = panics::call_stack(&module.reached(&[entry]));
+        let text =
+            stack.map_or_else(|| entry.text.to_owned(), |bytes| entry.with_call_stack(bytes));
+        tidied.extend(["\n", &text, "\n"]);
+    }
     Ok(rename(crate_name, &items, &tidied))
 }
 

@@ -67,6 +67,20 @@ fn a_call_keeps_its_arguments_its_prototype_and_its_result() {
 }
 
 #[test]
+fn a_kernel_has_one_call_stack_that_suits_all_its_stages() {
+    let plain = module("trap;");
+    let entry = Module::parse(&plain).unwrap().entries[0];
+    let stages = [entry.with_call_stack(4096), entry.with_call_stack(8192), entry.text.to_owned()];
+    let (mut body, mut ptx) = (Body::default(), String::new());
+    for stage in &stages {
+        body.paste(&template(stage).unwrap(), Slots::From(0), &BINDINGS).unwrap();
+    }
+    body.write(&mut ptx, &[]);
+    assert!(ptx.starts_with("\t{ .local .align 16 .b8 call_stack[8192];"), "{ptx}");
+    assert_eq!((ptx.matches("stackrestore").count(), ptx.matches("trap").count()), (1, 3));
+}
+
+#[test]
 fn a_wait_for_the_block_or_the_cluster_is_a_barrier() {
     for (body, waits) in [("bar.sync 0;", true), ("barrier.cluster.wait;", true), ("trap;", false)]
     {
