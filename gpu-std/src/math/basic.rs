@@ -33,15 +33,18 @@ pub fn mul_add<T: Real>(x: T, a: T, b: T) -> T {
     x.fma(a, b)
 }
 
-/// The smaller, or the one that is not NaN. Of 0 and −0 it is either.
+/// The smaller, or the one that is not NaN. Here −0 is below 0, as the card has it. The host's own may be either.
 #[inline(always)]
 pub fn min<T: Real>(x: T, y: T) -> T {
-    x.min(y)
+    if cfg!(not(target_os = "cuda")) && x == y { -max(-x, -y) } else { x.min(y) }
 }
 
-/// The larger, or the one that is not NaN. Of 0 and −0 it is either.
+/// The larger, or the one that is not NaN. Here 0 is above −0.
 #[inline(always)]
 pub fn max<T: Real>(x: T, y: T) -> T {
+    if cfg!(not(target_os = "cuda")) && x == y {
+        return if is_sign_negative(x) { y } else { x };
+    }
     x.max(y)
 }
 

@@ -2,9 +2,12 @@
 
 #![cfg_attr(target_os = "cuda", no_std)]
 
+#[cfg(test)]
+mod assembly;
 mod atomics;
 mod grids;
 mod maths;
+mod messages;
 #[cfg(test)]
 mod rust_cuda;
 #[cfg(test)]
