@@ -17,7 +17,7 @@ mod syntax;
 mod template;
 
 pub use body::{Binding, Body};
-pub use link::{CLUSTER_TARGET, preamble};
+pub use link::{CLUSTER_TARGET, check_stands_alone, preamble};
 pub use module::{Entry, Item, Kind, Module};
 pub use names::{Carried, Slots};
 pub use parameters::parameter_sizes;

@@ -36,23 +36,22 @@ pub fn preamble(version: u32, target: u32, items: &[Item]) -> String {
     ptx
 }
 
-impl<'a> Module<'a> {
-    /// A complete module of this one entry point, with only the statics and functions that it reaches.
-    pub fn stand_alone(&self, entry: &str) -> Result<String, Error> {
-        let entry = self.entry(entry)?;
-        if let Some(register) = Carried::first_in(entry.text) {
-            let (stage, register) = (entry.name.to_owned(), register.to_owned());
-            return Err(Error::NeedsFusing { stage, register });
-        }
-        Ok(self.preamble(&[entry]) + &unfused(entry.text))
-    }
+/// Refuses an entry point that a [loadable](Module::loadable) file hides from the driver.
+pub fn check_stands_alone(ptx: &str, entry: &str) -> Result<(), Error> {
+    let hidden = Module::parse(ptx.split_once(HIDE).map_or("", |(_, hidden)| hidden))?;
+    let register = hidden.entry(entry).ok().and_then(|stage| Carried::first_in(stage.text));
+    register.map_or(Ok(()), |register| {
+        Err(Error::NeedsFusing { stage: entry.to_owned(), register: register.to_owned() })
+    })
+}
 
+impl Module<'_> {
     /// A complete module of every entry point that can stand alone. The others are in a comment,
     /// where [`parse`](Self::parse) still finds them.
     pub fn loadable(&self) -> String {
         let (stages, kernels): (Vec<&Entry>, _) =
             self.entries.iter().partition(|entry| entry.needs_fusing());
-        let mut ptx = self.preamble(&self.entries);
+        let mut ptx = preamble(self.version, self.target, &self.reached(&self.entries));
         ptx.extend(kernels.iter().map(|kernel| unfused(kernel.text)));
         if !stages.is_empty() {
             _ = writeln!(ptx, "\n{HIDE}");
@@ -60,10 +59,6 @@ impl<'a> Module<'a> {
             _ = writeln!(ptx, "{SHOW}");
         }
         ptx
-    }
-
-    fn preamble(&self, entries: &[Entry<'a>]) -> String {
-        preamble(self.version, self.target, &self.reached(entries))
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::link::{HIDE, SHOW};
 use crate::names::Carried;
 use crate::syntax::words;
-use crate::{Error, Steady, parameter_sizes};
+use crate::{Error, Steady};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The PTX of one crate.
@@ -136,11 +136,6 @@ impl<'a> Module<'a> {
 }
 
 impl Entry<'_> {
-    /// The size in bytes of each parameter.
-    pub fn parameter_sizes(&self) -> Result<Vec<usize>, Error> {
-        parameter_sizes(self.text, self.name)
-    }
-
     /// Whether it uses the registers that pass between stages, and so runs only when it is fused.
     pub fn needs_fusing(&self) -> bool {
         Carried::first_in(self.text).is_some()

@@ -2,7 +2,6 @@
 
 use crate::rustc::{self, Options};
 use crate::{script, tidy};
-use stage_ptx::Module;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -143,7 +142,7 @@ impl CudaBuilder {
     fn compile(&self) -> anyhow::Result<(String, PathBuf)> {
         let compiled = rustc::compile(&self.crate_dir, &self.options())?;
         script::watch_sources(&compiled)?;
-        let ptx = Module::parse(&tidy::tidy(&compiled.crate_name, &compiled.ptx)?)?.loadable();
+        let ptx = tidy::loadable(&compiled)?;
         Ok((ptx, compiled.library.with_file_name(compiled.crate_name + ".ptx")))
     }
 

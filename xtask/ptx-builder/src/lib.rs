@@ -62,7 +62,7 @@ impl Builder {
     pub fn build(&self) -> Result<String> {
         let header = self.sources.header()?;
         let compiled = rustc::compile(&self.crate_dir, &Options::default())?;
-        Ok(header + &tidy::tidy(&compiled.crate_name, &compiled.ptx)?)
+        Ok(header + &tidy::loadable(&compiled)?)
     }
 
     /// Builds the PTX into a file.

@@ -3,6 +3,7 @@
 //! The order of functions and the mangled names depend on paths. So entry points are sorted, labels lose
 //! their function's number, and statics and functions are renamed in order of first use.
 
+use crate::rustc::Compiled;
 use crate::{panics, shared_arrays};
 use anyhow::{Result, ensure};
 use regex_lite::Regex;
@@ -11,6 +12,11 @@ use std::collections::HashMap;
 
 /// The functions that the driver gives every module.
 const SYSTEM_CALLS: [&str; 4] = ["vprintf", "__assertfail", "malloc", "free"];
+
+/// The text of every file that the builder writes.
+pub fn loadable(compiled: &Compiled) -> Result<String> {
+    Ok(Module::parse(&tidy(&compiled.crate_name, &compiled.ptx)?)?.loadable())
+}
 
 pub fn tidy(crate_name: &str, ptx: &str) -> Result<String> {
     let ptx = shared_arrays::declare(&plain_lines(ptx)?)?;

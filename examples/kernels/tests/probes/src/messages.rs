@@ -35,7 +35,7 @@ fn inspect() {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::support::{DEVICE, launch, upload};
+    use crate::support::{DEVICE, launch, try_launch, upload};
     use ptxfft::{Complex, Fft, LaunchConfig, Pipeline, Plan};
     use std::{env, process::Command, thread::current};
 
@@ -118,6 +118,14 @@ mod tests {
         let outcome =
             Plan::new(&DEVICE, pipeline).unwrap().run_in_place(&mut [Complex::from(constant); 64]);
         outcome.unwrap_or_else(|error| panic!("{error}"));
+    }
+
+    #[test]
+    fn a_stage_that_takes_a_value_cannot_be_launched_alone() {
+        let error = try_launch(inspect::call(), LaunchConfig::new(1, 1)).unwrap_err().to_string();
+        let reason =
+            if DEVICE.card().is_some() { "cannot be launched alone" } else { "never written" };
+        assert!(error.contains(reason), "{error}");
     }
 
     #[test]

@@ -43,6 +43,7 @@ impl Loaded {
             }
         };
         if kernels.get(entry).is_none_or(|kernel| kernel.shared_bytes < shared_bytes) {
+            stage_ptx::check_stands_alone(ptx, entry)?;
             let parameter_sizes = stage_ptx::parameter_sizes(ptx, entry)?;
             let function =
                 capture::aside(|| module.function(entry, shared_bytes))?.expose_provenance();
