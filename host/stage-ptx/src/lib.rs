@@ -40,13 +40,13 @@ pub enum Error {
     #[error("the PTX has no entry point named `{0}`")]
     Missing(String),
 
-    /// A stage was to run alone, but it works on what other stages leave in registers.
+    /// A stage was to run alone, but it works on what other stages leave in registers, or on a cluster.
     #[error(
-        "`{stage}` cannot be launched alone, because it uses `{register}`, which passes between \
-         stages; fuse it into a pipeline, a program or a recipe"
+        "`{stage}` cannot be launched alone, because it uses `{feature}`, which only a fused \
+         kernel has; fuse it into a pipeline, a program or a recipe"
     )]
     #[allow(missing_docs)]
-    NeedsFusing { stage: String, register: String },
+    NeedsFusing { stage: String, feature: String },
 
     /// A stage uses more slots than its call lists.
     #[error("stage `{0}` uses a slot beyond those that its call lists")]

@@ -39,9 +39,9 @@ pub fn preamble(version: u32, target: u32, items: &[Item]) -> String {
 /// Refuses an entry point that a [loadable](Module::loadable) file hides from the driver.
 pub fn check_stands_alone(ptx: &str, entry: &str) -> Result<(), Error> {
     let hidden = Module::parse(ptx.split_once(HIDE).map_or("", |(_, hidden)| hidden))?;
-    let register = hidden.entry(entry).ok().and_then(|stage| Carried::first_in(stage.text));
-    register.map_or(Ok(()), |register| {
-        Err(Error::NeedsFusing { stage: entry.to_owned(), register: register.to_owned() })
+    let feature = hidden.entry(entry).ok().and_then(|stage| stage.fused_feature());
+    feature.map_or(Ok(()), |feature| {
+        Err(Error::NeedsFusing { stage: entry.into(), feature: feature.into() })
     })
 }
 

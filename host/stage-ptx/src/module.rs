@@ -135,10 +135,17 @@ impl<'a> Module<'a> {
     }
 }
 
-impl Entry<'_> {
-    /// Whether it uses the registers that pass between stages, and so runs only when it is fused.
+impl<'a> Entry<'a> {
+    /// The first thing in it that only a fused kernel has: a register that passes between stages, or a cluster.
+    pub fn fused_feature(&self) -> Option<&'a str> {
+        let of_clusters = ["barrier.cluster", "shared::cluster"];
+        Carried::first_in(self.text)
+            .or_else(|| of_clusters.into_iter().find(|name| self.text.contains(name)))
+    }
+
+    /// Whether it runs only when it is fused.
     pub fn needs_fusing(&self) -> bool {
-        Carried::first_in(self.text).is_some()
+        self.fused_feature().is_some()
     }
 }
 

@@ -43,8 +43,8 @@ fn each_name_is_declared_before_its_use() {
 fn a_stage_cannot_stand_alone() {
     let ptx = Module::parse(CRATE).unwrap().loadable();
     assert_eq!(check_stands_alone(&ptx, "tiled"), Ok(()));
-    let (stage, register) = ("gate".into(), "%re32_slot0".into());
-    assert_eq!(check_stands_alone(&ptx, "gate"), Err(Error::NeedsFusing { stage, register }));
+    let (stage, feature) = ("gate".into(), "%re32_slot0".into());
+    assert_eq!(check_stands_alone(&ptx, "gate"), Err(Error::NeedsFusing { stage, feature }));
 }
 
 #[test]
