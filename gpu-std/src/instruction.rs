@@ -67,9 +67,14 @@ pub enum Address {
 #[derive(Clone, Copy)]
 pub enum Update<E> {
     Load,
+    /// A load that is sure not to be waiting for another thread.
+    Peek,
     Store(E),
     Swap(E),
-    CompareAndSwap { expected: E, new: E },
+    CompareAndSwap {
+        expected: E,
+        new: E,
+    },
     Add(E),
     Min(E),
     Max(E),

@@ -119,6 +119,16 @@ impl Parameters<'_> {
     }
 }
 
+/// A bound may not elide a lifetime, but a function's result may. This makes each one there `'static`.
+#[doc(hidden)]
+pub trait Unelided {
+    type Type;
+}
+
+impl<F: FnOnce(&'static ()) -> R, R> Unelided for F {
+    type Type = R;
+}
+
 /// A crate's own `PTX` hides this one.
 #[doc(hidden)]
 pub mod absent {

@@ -70,8 +70,8 @@ pub use shared::Shared;
 /// }
 /// ```
 ///
-/// The attribute lists the values of each generic parameter, and a const parameter is a `usize`. For the
-/// GPU, each combination becomes an entry point under Rust-CUDA's `#[kernel]`, here `add`, `scale_f32` and
+/// The attribute lists the values of each generic parameter. For the GPU,
+/// each combination becomes an entry point under Rust-CUDA's `#[kernel]`, here `add`, `scale_f32` and
 /// `scale_f64`. A slice is two of its parameters: a pointer and a length.
 ///
 /// For the host it adds a module of the kernel's name. There `call` gives it arguments for a launch, as in
@@ -79,7 +79,7 @@ pub use shared::Shared;
 ///
 /// A safe function without references or pointers is also a **stage**, which can be fused with others. Its
 /// parameters must be [`bytemuck::Pod`], and its module has `bind`, which makes a call for a recipe:
-/// `scale::bind::<f32>(0.5)`. A const parameter leads the arguments of `bind`.
+/// `scale::bind::<f32>(0.5)`. A const parameter is a `usize`, and leads the arguments of `bind`.
 pub use gpu_std_macros::kernel;
 
 #[cfg(target_os = "cuda")]

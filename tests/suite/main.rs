@@ -31,6 +31,3 @@ mod small_blocks;
 mod streams;
 mod support;
 mod textbook;
-
-/// The suite's own stages run only in the simulator, so they have no PTX.
-static PTX: &str = "";

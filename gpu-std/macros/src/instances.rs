@@ -3,7 +3,7 @@
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{format_ident, quote};
 use syn::parse::{Parse, ParseStream};
-use syn::{Error, GenericParam, Ident, Result, Signature, Token, bracketed};
+use syn::{Error, GenericParam, Ident, Result, Signature, Token, Type, bracketed};
 
 /// The values that each generic parameter takes.
 pub struct Lists(Vec<(Ident, Vec<TokenTree>)>);
@@ -47,9 +47,9 @@ impl Lists {
             aliases: TokenStream::new(),
         }];
         for parameter in &stage.generics.params {
-            let (name, is_type) = match parameter {
-                GenericParam::Type(parameter) => (&parameter.ident, true),
-                GenericParam::Const(parameter) => (&parameter.ident, false),
+            let (name, const_type) = match parameter {
+                GenericParam::Type(parameter) => (&parameter.ident, None),
+                GenericParam::Const(parameter) => (&parameter.ident, Some(&parameter.ty)),
                 GenericParam::Lifetime(_) => {
                     return Err(Error::new_spanned(
                         parameter,
@@ -64,7 +64,9 @@ impl Lists {
             }
             instances = instances
                 .iter()
-                .flat_map(|instance| values.iter().map(|value| instance.with(name, value, is_type)))
+                .flat_map(|instance| {
+                    values.iter().map(|value| instance.with(name, value, const_type))
+                })
                 .collect();
         }
         Ok(instances)
@@ -72,16 +74,18 @@ impl Lists {
 }
 
 impl Instance {
-    fn with(&self, parameter: &Ident, value: &TokenTree, is_type: bool) -> Self {
+    fn with(&self, parameter: &Ident, value: &TokenTree, const_type: Option<&Type>) -> Self {
         let mut instance = self.clone();
         instance.name = format_ident!("{}_{}", self.name, value.to_string());
         instance.arguments.push(value.clone());
-        if is_type {
+        if let Some(declared) = const_type {
+            instance.constants.push(value.clone());
+            instance
+                .aliases
+                .extend(quote!(#[allow(dead_code)] const #parameter: #declared = #value;));
+        } else {
             instance.types.push(value.clone());
             instance.aliases.extend(quote!(#[allow(dead_code)] type #parameter = #value;));
-        } else {
-            instance.constants.push(value.clone());
-            instance.aliases.extend(quote!(#[allow(dead_code)] const #parameter: usize = #value;));
         }
         instance
     }

@@ -4,7 +4,6 @@ mod expansion;
 mod instances;
 mod parameters;
 
-use expansion::Kernel;
 use instances::Lists;
 use proc_macro::TokenStream;
 use quote::quote;
@@ -15,7 +14,7 @@ use syn::{Error, ItemFn, parse_macro_input, parse_quote};
 pub fn kernel(lists: TokenStream, function: TokenStream) -> TokenStream {
     let lists = parse_macro_input!(lists as Lists);
     let function = parse_macro_input!(function as ItemFn);
-    Kernel::new(&lists, &function).map_or_else(Error::into_compile_error, Kernel::expand).into()
+    expansion::expand(&lists, &function).unwrap_or_else(Error::into_compile_error).into()
 }
 
 /// Rust-CUDA's `#[kernel]` leaves this attribute for its own compiler. It selects rustc's kernel ABI.

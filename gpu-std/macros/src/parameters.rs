@@ -72,11 +72,12 @@ impl<'a> Parameter<'a> {
     /// The type that the host's argument must `Pass` as.
     pub fn passed_as(&self, root: &TokenStream) -> TokenStream {
         let declared = self.declared;
-        match self.kind {
+        let passed = match self.kind {
             Kind::Slice(element) => quote!(#root::launch::Slice<#element>),
             Kind::Reference(element) => quote!(#root::launch::Reference<#element>),
             Kind::Value | Kind::Pointer => quote!(#declared),
-        }
+        };
+        quote!(<fn(&()) -> #passed as #root::launch::Unelided>::Type)
     }
 
     /// Its span keeps it apart from a parameter of the same name.

@@ -110,7 +110,7 @@ impl<E: Number> Atomic<E> {
     /// Replaces it by any function of itself. It tries again whenever another thread got in between.
     #[inline(always)]
     pub fn update(self, mut function: impl FnMut(E) -> E) -> E {
-        let mut old = self.load();
+        let mut old = body::atomic(self.0, Update::Peek);
         loop {
             let new = function(old);
             let found =

@@ -32,20 +32,20 @@ macro_rules! of_size {
         macro_rules! atom {
             ($operation:literal, $operand:expr) => {
                 in_memory!(
-                    $address, "atom", concat!(".", $operation, $bits, " {}, [{at}], {};"),
+                    $address, "atom.relaxed.gpu", concat!(".", $operation, $bits, " {}, [{at}], {};"),
                     out($class) old, in($class) bits($operand)
                 )
             };
         }
         match ($update, E::CLASS) {
-            (Update::Load, _) => {
+            (Update::Load | Update::Peek, _) => {
                 in_memory!($address, "ld.relaxed.gpu", concat!(".b", $bits, " {}, [{at}];"), out($class) old)
             }
             (Update::Store(new), _) => {
                 in_memory!($address, "st.relaxed.gpu", concat!(".b", $bits, " [{at}], {};"), in($class) bits(new))
             }
             (Update::CompareAndSwap { expected, new }, _) => in_memory!(
-                $address, "atom", concat!(".cas.b", $bits, " {}, [{at}], {}, {};"),
+                $address, "atom.relaxed.gpu", concat!(".cas.b", $bits, " {}, [{at}], {}, {};"),
                 out($class) old, in($class) bits(expected), in($class) bits(new)
             ),
             (Update::Swap(new), _) => atom!("exch.b", new),

@@ -25,6 +25,8 @@ pub struct Block {
     pub words: [u32; WARP_SIZE as usize],
     /// How many atomics in a row have been polls: those that changed nothing, and could be waiting for a change.
     pub polls: u32,
+    /// Those that the running thread has made in this turn.
+    pub atomics: u32,
     places: Places,
     /// Kept only when traffic is counted.
     pub log: Option<Vec<Access>>,

@@ -24,8 +24,8 @@ pub struct Fault {
 
 impl Fault {
     /// One that shows only after the launch, so that its thread is not known.
-    pub fn after(kernel: &str, cause: Cause) -> Self {
-        Self { kernel: kernel.into(), stage: "", block: 0, thread: 0, cause, shape: None }
+    pub fn after(kernel: &str, cause: Cause) -> Box<Self> {
+        Box::new(Self { kernel: kernel.into(), stage: "", block: 0, thread: 0, cause, shape: None })
     }
 }
 

@@ -48,7 +48,7 @@ pub fn launch(
     memory: &mut Memory,
     mut traffic: Option<&mut Traffic>,
     kernel: &dyn Fn(),
-) -> Result<(), Fault> {
+) -> Result<(), Box<Fault>> {
     let threads = launch.threads.product();
     let mut stacks = stacks::Stacks::borrow((launch.cluster * threads) as usize);
     memory.clock.start_launch(threads);

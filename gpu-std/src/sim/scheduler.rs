@@ -90,10 +90,16 @@ impl Scheduler<'_> {
     }
 
     fn advance(&mut self, lane: &mut Lane, answer: u32) -> Result<(), Cause> {
-        BLOCK.with_borrow_mut(|block| block.memory.clock.switch_to(lane.number));
+        BLOCK.with_borrow_mut(|block| {
+            block.memory.clock.switch_to(lane.number);
+            block.atomics = 0;
+        });
         // SAFETY: `run_cluster` drops every thread before it returns.
         let wait = unsafe { lane.thread.advance(answer, self.kernel, self.stacks) }?;
         lane.state = wait.map_or(State::Ended, State::Waiting);
+        if wait.is_none() {
+            BLOCK.with_borrow_mut(|block| block.polls = 0);
+        }
         Ok(())
     }
 
@@ -103,7 +109,6 @@ impl Scheduler<'_> {
             State::Ended => None,
             _ => return Ok(()),
         };
-        BLOCK.with_borrow_mut(|block| block.polls = 0);
         let missed = |absent, (.., barrier): Barrier, waiting| {
             Err((absent, Cause::MissedBarrier { barrier, waiting }))
         };

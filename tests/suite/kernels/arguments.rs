@@ -108,3 +108,35 @@ fn a_card_needs_the_kernels_ptx_and_its_own_buffers() {
     let expected = Error::StaleKernel { kernel: "never", declared: vec![8], compiled: vec![4] };
     assert_eq!(refusal(never::call(&here).with_ptx(stale)), expected);
 }
+
+#[derive(Clone, Copy)]
+struct Scene<'a>(PhantomData<&'a u32>, u32);
+
+mod nested {
+    use gpu_std::prelude::*;
+
+    #[kernel(TWICE = [false, true])]
+    pub unsafe fn shade<const TWICE: bool>(scene: super::Scene, out: Global<u32>) {
+        out.write(0, scene.1 << u32::from(TWICE));
+    }
+
+    #[kernel(T = [f32])]
+    pub fn clear<T>(out: Global<T>)
+    where
+        T: gpu_std::Real,
+    {
+        out.write(1, T::zero());
+    }
+}
+
+#[test]
+fn a_signature_may_elide_lifetimes_name_its_parent_and_have_a_where_clause() {
+    let mut out = zeros(1);
+    run(nested::shade::call::<true>(Scene(PhantomData, 21), &mut out), LaunchConfig::new(1, 1))
+        .unwrap();
+    assert_eq!(out.to_vec().unwrap(), [42]);
+    assert_eq!(
+        nested::clear::bind::<f32>(gpu_std::stage::Buffer::Output(0)).stage.name,
+        "clear_f32"
+    );
+}

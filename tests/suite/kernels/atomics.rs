@@ -146,3 +146,36 @@ fn a_wait_for_a_later_block_ends() {
     let fault = fault(wait_for_last_block::call(&mut zeros(1)), LaunchConfig::new(2, 2));
     assert_eq!((fault.block, fault.cause), (0, Cause::Stuck));
 }
+
+/// Thread 0 counts its tries until thread 32 raises the flag, or else all wait at a barrier for a flag that stays down.
+#[kernel]
+fn wait_busily(data: Global<u32>, at_barrier: u32) {
+    while at_barrier == 1 && thread::sync_threads_or(data.atomic(0).load()) == 0 {}
+    if thread::index_1d() == 32 {
+        data.atomic(0).store(1);
+    }
+    while thread::first() && data.atomic(0).load() == 0 {
+        data.atomic(1).fetch_add(1);
+    }
+}
+
+#[test]
+fn a_wait_that_does_other_work_ends_too() {
+    let config = LaunchConfig::new(1, 33);
+    assert_eq!(run(wait_busily::call(&mut zeros(2), 0), config), Ok(()));
+    assert_eq!(fault(wait_busily::call(&mut zeros(2), 1), config).cause, Cause::Stuck);
+}
+
+#[kernel]
+fn greatest(result: Global<f32>, len: usize) {
+    for i in thread::grid_stride(len) {
+        result.atomic(0).fetch_max((i % 1000) as f32);
+    }
+}
+
+#[test]
+fn a_maximum_that_no_longer_changes_is_no_wait() {
+    let mut result = zeros(1);
+    run(greatest::call(&mut result, 5_000_000), LaunchConfig::new(1, 64)).unwrap();
+    assert_eq!(result.to_vec().unwrap(), [999.0]);
+}

@@ -90,6 +90,7 @@ fn a_width_that_is_no_power_of_two() {
 
 #[kernel]
 fn active(out: Global<u32>) {
+    (0..100).for_each(|_| _ = out.atomic(lane_id()).load());
     let mask = if lane_id().is_multiple_of(4) { activemask() } else { 0 };
     sync_warp(FULL_MASK);
     out.write(lane_id(), mask);

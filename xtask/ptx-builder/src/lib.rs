@@ -9,6 +9,7 @@
 //! ```
 
 mod cuda_builder;
+mod orderings;
 mod origin;
 mod panics;
 mod rustc;

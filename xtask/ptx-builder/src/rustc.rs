@@ -1,6 +1,6 @@
 //! Drives rustc's own NVPTX back end. It needs `rust-src`, but no linker and no CUDA.
 
-use crate::NvvmArch;
+use crate::{NvvmArch, orderings};
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
@@ -40,6 +40,8 @@ const CODEGEN_FLAGS: &[&str] = &[
     // An array stays in registers only if every loop over it is unrolled. Unlike `-unroll-threshold`,
     // this spares the functions that are to be small.
     "-Cllvm-args=-unroll-threshold-aggressive=100000",
+    // A longer loop is over no array that could stay in registers, and unrolled it takes seconds to compile.
+    "-Cllvm-args=-unroll-full-max-count=256",
     // The default, which would otherwise grow with that.
     "-Cllvm-args=-unroll-partial-threshold=75",
     // A call passes its arguments through memory, and cannot see the registers that pass between stages.
@@ -80,7 +82,7 @@ pub struct Options {
 
 pub struct Compiled {
     pub crate_name: String,
-    /// As rustc wrote it.
+    /// As rustc should have written it.
     pub ptx: String,
     /// The library that Cargo made. The `.d` file beside it lists the sources.
     pub library: PathBuf,
@@ -89,13 +91,14 @@ pub struct Compiled {
 pub fn compile(crate_dir: &Path, options: &Options) -> Result<Compiled> {
     // A new path is a new flag, so cargo always runs rustc and the file is always written.
     let folder = tempfile::tempdir()?;
-    let file = folder.path().join("stages.ptx");
+    let [file, ir] = ["stages.ptx", "stages.ll"].map(|name| folder.path().join(name));
     let output = gpu_cargo("rustc", crate_dir, options)
         .args(["--lib", "--crate-type=staticlib", "--message-format=json-render-diagnostics", "--"])
         .args(KERNEL_FLAGS)
         .args(CODEGEN_FLAGS)
         .args(&options.rustc_args)
         .arg(format!("--emit=asm={}", file.display()))
+        .arg(format!("--emit=llvm-ir={}", ir.display()))
         .stderr(Stdio::inherit())
         .output()
         .context("cannot run cargo")?;
@@ -109,7 +112,7 @@ pub fn compile(crate_dir: &Path, options: &Options) -> Result<Compiled> {
         text("/target/name").zip(text("/filenames/0")).context("cargo built nothing")?;
     Ok(Compiled {
         crate_name: name.to_owned(),
-        ptx: fs::read_to_string(file)?,
+        ptx: orderings::restore(&fs::read_to_string(file)?, &fs::read_to_string(ir)?),
         library: library.into(),
     })
 }

@@ -79,7 +79,7 @@ impl Race {
         let name = launch(&mut outputs[0], self.modules[0])?;
         launch(&mut outputs[1], self.modules[1])?;
         let mut pairs = outputs[0].to_vec()?.into_iter().zip(outputs[1].to_vec()?);
-        if !pairs.all(|(ours, theirs)| ours.is_close_to(theirs)) {
+        if !pairs.all(|(ours, theirs)| ours.agrees_with(theirs)) {
             return Err(format!("`{name}` and its twin disagree").into());
         }
 
@@ -100,24 +100,24 @@ impl Race {
 }
 
 trait Comparable {
-    fn is_close_to(self, other: Self) -> bool;
+    fn agrees_with(self, other: Self) -> bool;
 }
 
 impl Comparable for u32 {
-    fn is_close_to(self, other: Self) -> bool {
+    fn agrees_with(self, other: Self) -> bool {
         self == other
     }
 }
 
 /// The atomics of a sum come in any order.
 impl Comparable for f32 {
-    fn is_close_to(self, other: Self) -> bool {
+    fn agrees_with(self, other: Self) -> bool {
         (self - other).abs() <= 1e-4 * (1.0 + other.abs())
     }
 }
 
 impl Comparable for Complex<f32> {
-    fn is_close_to(self, other: Self) -> bool {
-        self.re.is_close_to(other.re) && self.im.is_close_to(other.im)
+    fn agrees_with(self, other: Self) -> bool {
+        self.re.agrees_with(other.re) && self.im.agrees_with(other.im)
     }
 }

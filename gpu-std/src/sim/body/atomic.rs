@@ -8,9 +8,9 @@ use crate::sim::races::Kind;
 use bytemuck::{bytes_of, pod_read_unaligned};
 use std::sync::{Mutex, PoisonError};
 
-/// After so many polls in a row a thread lets the others run, in case it waits for one of them.
-const POLLS_OF_A_TURN: u32 = 16;
-/// After so many, with no thread of the block getting anywhere, it waits in vain. They take under a second.
+/// After so many atomics a thread lets the others run, in case it waits for one of them.
+const ATOMICS_OF_A_TURN: u32 = 64;
+/// After so many polls in a row, while no thread of the block ends, it waits in vain. They take under a second.
 const MOST_POLLS: u32 = 1 << 22;
 
 pub fn atomic<E: Word>(address: Address, update: Update<E>) -> E {
@@ -33,7 +33,8 @@ pub fn atomic<E: Word>(address: Address, update: Update<E>) -> E {
         }
     };
     if coroutine::is_running() {
-        let may_wait = !matches!(update, Update::Store(_) | Update::Min(_) | Update::Max(_));
+        let may_wait =
+            matches!(update, Update::Load | Update::Swap(_) | Update::CompareAndSwap { .. });
         count(may_wait && old.bits() == new.bits());
     }
     old
@@ -51,19 +52,20 @@ fn apply<E: Word>(update: Update<E>, bytes: &mut [u8]) -> (E, E) {
         Update::And(operand) => E::with_bits(old.bits() & operand.bits()),
         Update::Or(operand) => E::with_bits(old.bits() | operand.bits()),
         Update::Xor(operand) => E::with_bits(old.bits() ^ operand.bits()),
-        Update::Load | Update::CompareAndSwap { .. } | Update::Min(_) | Update::Max(_) => old,
+        _ => old,
     };
     bytes.copy_from_slice(bytes_of(&new));
     (old, new)
 }
 
 fn count(is_poll: bool) {
-    let polls = checked(|block| {
+    let atomics = checked(|block| {
         block.memory.clock.atomic();
         block.polls = if is_poll { block.polls + 1 } else { 0 };
-        if block.polls < MOST_POLLS { Ok(block.polls) } else { Err(Cause::Stuck) }
+        block.atomics += 1;
+        if block.polls < MOST_POLLS { Ok(block.atomics) } else { Err(Cause::Stuck) }
     });
-    if is_poll && polls % POLLS_OF_A_TURN == 0 {
+    if atomics == ATOMICS_OF_A_TURN {
         coroutine::wait(Wait::Turn);
     }
 }

@@ -3,7 +3,7 @@
 use crate::support::{DEVICE, launch, needs_gpu, upload, zeros};
 use gpu_std::{bf16, f16};
 use ptxfft::LaunchConfig;
-use rust_cuda::{Wave, totals, transpose, wave};
+use rust_cuda::{Wave, locked, totals, transpose, wave};
 
 pub static PTX: &str = include_str!(concat!(env!("OUT_DIR"), "/rust_cuda.ptx"));
 
@@ -81,4 +81,21 @@ fn atomics_work_through_pointers() {
     launch(call, LaunchConfig::new(3, 64).shared_bytes(256));
     assert_eq!(sum.to_vec().unwrap(), [10656.0]);
     assert_eq!((warps.to_vec().unwrap(), positives.to_vec().unwrap()), (vec![6], vec![151]));
+}
+
+#[test]
+fn cores_atomics_keep_their_orderings() {
+    let (mut lock, mut count) = (zeros::<u32>(1), zeros(1));
+    launch(locked::call(&mut lock, &mut count).with_ptx(PTX), LaunchConfig::new(500, 64));
+    assert_eq!(count.to_vec().unwrap(), [1000]);
+    let (_, entry) = PTX.split_once(".entry locked(").unwrap();
+    let lines: Vec<_> = entry.lines().map(str::trim).take_while(|line| *line != "ret;").collect();
+    let fenced = lines
+        .windows(3)
+        .filter(|lines| lines[1].starts_with("atom."))
+        .map(|lines| [lines[0], lines[2]]);
+    assert_eq!(
+        fenced.map(|around| around == ["fence.sc.gpu;"; 2]).reduce(|a, b| a && b),
+        Some(true)
+    );
 }

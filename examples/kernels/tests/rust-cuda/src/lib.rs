@@ -56,3 +56,15 @@ pub unsafe fn totals(data: &[f32], sum: *mut AtomicF32, warps: &AtomicU32, posit
         mid::atomic_fetch_add_u32_device(positives, Ordering::SeqCst, votes.count_ones());
     }
 }
+
+/// The first lane of each warp adds 1 with plain accesses, under a lock of `core`'s atomics.
+#[kernel]
+pub unsafe fn locked(lock: &AtomicU32, count: *mut u32) {
+    if warp::lane_id() == 0 {
+        while lock.swap(1, Ordering::Acquire) == 1 {
+            thread::nanosleep(20);
+        }
+        *count += 1;
+        lock.fetch_sub(1, Ordering::Release);
+    }
+}

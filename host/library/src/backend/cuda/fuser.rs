@@ -4,9 +4,9 @@
 //! become numbers, and what follows from them is worked out. The result is what a kernel written for
 //! that one size would compile to.
 
-use crate::Result;
 use crate::fork::in_parallel;
 use crate::recipe::{Condition, Launch, Recipe, Step};
+use crate::{Error, Result};
 use gpu_std::stage::{Argument, Buffer, Call, Stage, Variable};
 use rayon::prelude::*;
 use stage_ptx::{
@@ -216,6 +216,9 @@ struct Compiled {
 
 /// Each stage is parsed once. Stages are statics, so what is kept here is bounded.
 fn compiled(stage: &'static Stage) -> Result<&'static Compiled> {
+    if stage.module.is_empty() {
+        return Err(Error::NoPtx(stage.name));
+    }
     static PARSED: Mutex<Vec<(&Stage, &Compiled)>> = Mutex::new(Vec::new());
     let mut parsed = PARSED.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some(&(_, compiled)) = parsed.iter().find(|(known, _)| *known == stage) {

@@ -13,7 +13,10 @@ use std::sync::{Mutex, PoisonError};
 
 /// By the address of their PTX. Use it and drop it with the card's context current.
 #[derive(Debug, Default)]
-pub struct Loaded(Mutex<HashMap<usize, (Module, HashMap<&'static str, Kernel>)>>);
+pub struct Loaded(Mutex<HashMap<usize, (Module, Kernels)>>);
+
+/// By the name of their entry point.
+type Kernels = HashMap<&'static str, Kernel>;
 
 #[derive(Debug)]
 struct Kernel {

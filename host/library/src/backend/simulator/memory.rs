@@ -98,7 +98,7 @@ impl Memory {
     }
 
     /// To the simulator a lead is in bounds, so a write to one shows only after the launch.
-    pub fn check_leads(&self, kernel: &str) -> Result<(), Fault> {
+    pub fn check_leads(&self, kernel: &str) -> Result<(), Box<Fault>> {
         for &Array { name, buffer, lead } in
             self.outputs.iter().chain(self.scratch.iter().flatten())
         {
@@ -139,10 +139,10 @@ impl Array {
 }
 
 /// A lack of memory is not the kernel's fault.
-pub fn error_of(fault: Fault) -> Error {
+pub fn error_of(fault: Box<Fault>) -> Error {
     match fault.cause {
         Cause::NoStack { bytes } | Cause::NoHistory { bytes } => host_memory::no_room(bytes),
-        _ => Error::Fault(Box::new(fault)),
+        _ => Error::Fault(fault),
     }
 }
 

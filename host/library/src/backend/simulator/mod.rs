@@ -48,7 +48,7 @@ fn run_launch(
     memory: &mut Memory,
     run: &Run,
     traffic: Option<&mut Traffic>,
-) -> Result<Result<(), Fault>> {
+) -> Result<Result<(), Box<Fault>>> {
     let batch = if launch.once { 1 } else { run.batch as u64 };
     let value_of = |variable| match variable {
         Variable::Buffer(buffer) => memory.address(buffer),

@@ -277,7 +277,7 @@ pub enum Error {
     ImpossibleLaunch { name: String, reason: &'static str },
 
     #[error(
-        "the kernel `{0}` has no PTX for the GPU; give its crate a `static PTX`, or its call `with_ptx`"
+        "the kernel `{0}` has no PTX for the GPU; give its crate a `static PTX`, or a launch `with_ptx`"
     )]
     NoPtx(&'static str),
 
