@@ -11,8 +11,8 @@ pub fn restore(ptx: &str, ir: &str) -> String {
     let names: Vec<&str> = ir.split("\ndefine ").skip(1).filter_map(name_if_ordered).collect();
     let (mut restored, mut needs_fences) = (String::new(), false);
     for line in ptx.split_inclusive('\n') {
-        if let Some((_, name)) = line.split_once("// -- Begin function ") {
-            needs_fences = names.contains(&name.trim_end());
+        if line.contains(".entry ") || line.contains(".func ") {
+            needs_fences = line.split([' ', '(']).any(|word| names.contains(&word));
         }
         let fence = if needs_fences && has_lost_its_ordering(line) { FENCE } else { "" };
         restored.extend([fence, line, fence]);
@@ -39,7 +39,7 @@ fn only_a_function_that_asks_for_an_ordering_gets_fences() {
               \ndefine void @count(ptr %release) {\n  %0 = atomicrmw add ptr %release, i32 1 monotonic, align 4\n}";
     let body =
         "\tatom.global.exch.b32 %r1, [%rd1], 1;\n\tatom.relaxed.gpu.add.u32 %r1, [%rd1], 1;\n";
-    let function = |name, body| format!("\t// -- Begin function {name}\n{body}");
+    let function = |name, body| format!(".visible .entry {name}(\n{body}");
     let fenced = FENCE.to_owned() + &body.replacen('\n', &format!("\n{FENCE}"), 1);
     assert_eq!(
         restore(&(function("lock", body) + &function("count", body)), ir),
