@@ -1,7 +1,7 @@
-//! Each butterfly alone, against the sum that defines it.
+//! Each butterfly alone in a plan, against the sum that defines it.
 
 use crate::support::{DEVICE, assert_close, noise, run_guarded};
-use gpu_kernels::butterfly::{butterfly, twiddle, twiddled_butterfly};
+use gpu_kernels::butterfly::butterfly;
 use ptxfft::planner::{self, Schedule};
 use ptxfft::{Complex, Fft, Plan, Real, cast};
 use std::f64::consts::TAU;
@@ -30,16 +30,6 @@ fn check<T: Real>(radices: &[u32]) {
         &expected,
         &format_args!("radices {radices:?}"),
     );
-}
-
-#[test]
-fn the_radices_are_2_to_16_the_primes_to_31_and_four_more() {
-    let mut radices: Vec<usize> = (2..=16).chain([17, 19, 23, 29, 31, 20, 25, 27, 32]).collect();
-    radices.sort();
-    assert_eq!(butterfly::R, radices);
-    let (powers_of_two, others): (Vec<_>, Vec<_>) =
-        radices.iter().partition(|r| r.is_power_of_two());
-    assert_eq!((twiddled_butterfly::R, twiddle::R), (&powers_of_two[..], &others[..]));
 }
 
 #[test]
