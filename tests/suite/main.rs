@@ -17,6 +17,7 @@ mod large;
 mod layouts;
 mod lengths;
 mod maps;
+mod measured;
 mod memory;
 mod permutations;
 mod pipelines;

@@ -8,6 +8,7 @@ use super::radices::orders;
 use crate::fork::in_parallel;
 use crate::planner::kernel::{Ends, Kernel, Orientation};
 use crate::planner::limits::{Limits, MOST_THREADS};
+use crate::{Format, Real};
 use rayon::prelude::*;
 
 /// How many of the schedules that look cheapest are laid out and costed in full.
@@ -43,7 +44,21 @@ pub fn estimate<T>(kernel: &Kernel, limits: &Limits) -> f64 {
 
 /// Up to `count` schedules of a kernel, from the cheapest, each with its predicted time in copies.
 /// The limits must be those that the kernel was made for.
-pub fn ranked<T>(kernel: &Kernel, limits: &Limits, count: usize) -> Vec<(f64, Schedule)> {
+pub fn ranked<T: Real>(kernel: &Kernel, limits: &Limits, count: usize) -> Vec<(f64, Schedule)> {
+    ranked_in(T::FORMAT, kernel, limits, count)
+}
+
+/// It is not generic, so that only this crate compiles the search.
+fn ranked_in(
+    precision: Format,
+    kernel: &Kernel,
+    limits: &Limits,
+    count: usize,
+) -> Vec<(f64, Schedule)> {
+    (if precision == Format::F32 { rank::<f32> } else { rank::<f64> })(kernel, limits, count)
+}
+
+fn rank<T>(kernel: &Kernel, limits: &Limits, count: usize) -> Vec<(f64, Schedule)> {
     let mut best = shortlist::<T>(kernel, limits, count);
     in_parallel(|| {
         best.par_iter_mut()

@@ -10,7 +10,7 @@ use crate::planner::schedule::block_schedule::Schedule;
 use crate::planner::task::{Lowered, Reducer, Source, Task, Work};
 use crate::program::{Cut, Explained, Explanation, Program};
 use crate::recipe::{Launch, Recipe};
-use crate::{Extent, Real};
+use crate::{Extent, Format, Real};
 use gpu_std::stage::Buffer;
 
 /// One way to compute a program, before its kernels have schedules.
@@ -76,11 +76,17 @@ impl Candidate {
     /// # Panics
     /// May panic if a schedule is not one for its kernel.
     pub fn recipe<T: Real>(&self, schedules: &[Schedule], limits: &Limits) -> Recipe {
+        self.recipe_in(T::FORMAT, schedules, limits)
+    }
+
+    /// It is not generic, so that only this crate compiles the code that emits kernels.
+    fn recipe_in(&self, precision: Format, schedules: &[Schedule], limits: &Limits) -> Recipe {
+        let emit = if precision == Format::F32 { launch::of::<f32> } else { launch::of::<f64> };
         let (mut recipe, mut kernels) = (self.start.clone(), self.kernels.iter().zip(schedules));
         for (settled, once) in &self.launches {
             let launch = settled.clone().unwrap_or_else(|| {
                 let (kernel, schedule) = kernels.next().expect("each kernel has a schedule");
-                launch::of::<T>(&mut recipe, kernel, schedule, limits)
+                emit(&mut recipe, kernel, schedule, limits)
             });
             recipe.launches.push(Launch { once: *once, ..launch });
         }

@@ -4,9 +4,6 @@
 //! schedules, one kernel at a time. The winner meets the planner's own recipe in a last timing, since
 //! the least of many times is also the luckiest.
 
-#[cfg(test)]
-mod tests;
-
 use super::executor::Executor;
 use crate::backend::run::{Input, Run};
 use crate::planner::{self, Kernel, Limits, Schedule};
@@ -45,7 +42,7 @@ pub fn executor<T: Real>(device: &Device, problem: &Problem, batch: usize) -> Re
 }
 
 /// The default plan of `problem`, with the recipe that `time` clearly prefers if there is one.
-fn fastest<T: Real>(
+pub fn fastest<T: Real>(
     default: &Executor,
     problem: &Problem,
     time: impl FnMut(&Recipe) -> Result<Duration>,

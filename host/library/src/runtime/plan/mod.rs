@@ -11,7 +11,8 @@ mod overlap;
 pub mod simulate;
 
 use crate::program::Explanation;
-use crate::recipe::Recipe;
+use crate::recipe::{Launch, Recipe};
+use crate::runtime::compiled::Code;
 use crate::{
     Buffer, Complex, Device, Element, Error, Extent, Problem, Real, Result, Sample, Stream,
 };
@@ -22,6 +23,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
 /// A problem in precision `T`, compiled for a device.
 ///
@@ -53,6 +55,18 @@ impl<T: Real> Plan<T> {
     /// plans are the same only within the error limits.
     pub fn measured(device: &Device, problem: impl Into<Problem>, batch: usize) -> Result<Self> {
         measured::executor::<T>(device, &problem.into(), batch).map(Self::of)
+    }
+
+    /// As [`measured`](Self::measured), but `time` says how long each recipe takes. It also chooses in the
+    /// simulator. A rival for which it gives [`Error::OutOfDeviceMemory`] is passed over.
+    pub fn measured_by(
+        device: &Device,
+        problem: impl Into<Problem>,
+        time: impl FnMut(&Recipe) -> Result<Duration>,
+    ) -> Result<Self> {
+        let problem = &problem.into();
+        let default = Executor::of_problem(device, problem, T::FORMAT)?;
+        measured::fastest::<T>(&default, problem, time).map(Self::of)
     }
 
     /// A plan from a recipe of your own. It runs on the GPU if `device` is one, and otherwise in the
@@ -292,6 +306,23 @@ impl<T: Real> Plan<T> {
         self.short(unsafe {
             self.enqueue_raw_arrays(stream, inputs, &[output], &[], scratch, batch)
         })
+    }
+
+    /// The launches on each of its devices that is a simulator. This and the next are for the suite: a
+    /// unit test that makes a plan would compile the whole library a second time.
+    #[doc(hidden)]
+    pub fn simulated_launches(&self) -> Vec<&[Launch]> {
+        let launches = self.executor.on_each_device().map(|each| match &each.compiled.code {
+            Code::Simulator(recipe) => Some(&recipe.launches[..]),
+            _ => None,
+        });
+        launches.flatten().collect()
+    }
+
+    /// Whether it sends this output to the device before a run, to keep what lies between its elements.
+    #[doc(hidden)]
+    pub fn keeps_gaps(&self, output: usize) -> bool {
+        output < self.outputs().len() && self.executor.contract.has_gaps(output)
     }
 
     pub(crate) fn executor(&self) -> &Executor {

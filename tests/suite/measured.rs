@@ -1,23 +1,19 @@
-//! The choice among recipes, with made-up times, in the simulator.
+//! The choice among recipes that `Plan::measured` makes, with made-up times, in the simulator.
 
-use super::*;
-use crate::runtime::compiled::Code;
-use crate::{Convolution, Fft, Filter, Mode, Plan, Transpose};
+use ptxfft::recipe::{Launch, Recipe};
+use ptxfft::{
+    Complex, Convolution, Device, DeviceChoice, Error, Fft, Filter, Mode, Plan, Problem, Transpose,
+    planner,
+};
+use std::time::Duration;
 
 /// Its blocks hold 256 values, so that small problems have several candidates and kernels.
 fn simulator(names: &str) -> Device {
     Device::open(names.parse().unwrap()).unwrap().with_shared_cap(2048)
 }
 
-fn launches(plan: &Plan<f32>) -> &[crate::recipe::Launch] {
-    launches_of(plan.executor())
-}
-
-fn launches_of(executor: &Executor) -> &[crate::recipe::Launch] {
-    match &executor.compiled.code {
-        Code::Simulator(recipe) => &recipe.launches,
-        _ => panic!("it is not simulated"),
-    }
+fn launches(plan: &Plan<f32>) -> &[Launch] {
+    plan.simulated_launches()[0]
 }
 
 /// The plan if the recipes take these microseconds in the order in which they first come, and those recipes.
@@ -32,8 +28,7 @@ fn fastest(
         seen.extend((number == seen.len()).then(|| recipe.clone()));
         Ok(Duration::from_micros(micros(number)))
     };
-    let default = Plan::<f32>::new(device, problem.clone()).unwrap();
-    (Plan::of(super::fastest::<f32>(default.executor(), problem, time).unwrap()), seen)
+    (Plan::measured_by(device, problem.clone(), time).unwrap(), seen)
 }
 
 fn noise(len: usize) -> Vec<Complex<f32>> {
@@ -54,20 +49,21 @@ fn assert_same_results(plan: &Plan<f32>, reference: &Plan<f32>) {
 }
 
 fn cpu() -> Device {
-    Device::open(crate::DeviceChoice::Cpu).unwrap()
+    Device::open(DeviceChoice::Cpu).unwrap()
 }
 
 #[test]
 fn any_recipe_that_wins_runs_on_each_device_and_is_not_cached() {
     let (device, problem) = (simulator("sim,sim"), Fft::new([1200]).into());
     let (default, tried) = fastest(&device, &problem, |_| 100);
-    assert!((SCHEDULES + 1..=CANDIDATES + 3 * SCHEDULES).contains(&tried.len()), "{}", tried.len());
+    // Up to 4 candidates, and 6 schedules for each of up to 3 kernels.
+    assert!((6 + 1..=4 + 3 * 6).contains(&tried.len()), "{}", tried.len());
     let reference = Plan::new(&cpu(), problem.clone()).unwrap();
     for winner in 0..tried.len() {
         let (plan, seen) =
             fastest(&device, &problem, |number| if number == winner { 50 } else { 100 });
-        assert!(plan.executor().on_each_device().map(launches_of).eq([&seen[winner].launches; 2]));
-        assert!(plan.runs_in_place(0, 0) && !plan.executor().contract.has_gaps(0));
+        assert!(plan.simulated_launches() == [&seen[winner].launches[..]; 2]);
+        assert!(plan.runs_in_place(0, 0) && !plan.keeps_gaps(0));
         assert_same_results(&plan, &reference);
         assert!(launches(&Plan::new(&device, problem.clone()).unwrap()) == launches(&default));
     }
@@ -85,7 +81,7 @@ fn the_default_stays_unless_another_wins_clearly_and_twice() {
             seen.push(recipe.clone());
             Ok(Duration::from_micros(if *recipe == default { 100 } else { micros }))
         };
-        winner::<f32>(&problem, &limits, time).unwrap().is_some()
+        launches(&Plan::measured_by(&device, problem.clone(), time).unwrap()) != default.launches
     };
     assert_eq!([rival_wins(96, 96), rival_wins(98, 98), rival_wins(50, 100)], [true, false, false]);
 }
@@ -99,11 +95,14 @@ fn a_convolution_still_takes_the_spectrum_of_an_ordinary_plan() {
     ] {
         let [filter, reference] = [&device, &cpu()]
             .map(|device| Filter::new(device, convolution.clone(), &noise(taps)).unwrap());
+        let preparation = Plan::new(&device, Problem::FilterSpectrum(convolution.clone())).unwrap();
+        let mut spectrum = vec![Complex::<f32>::ZERO; filter.operand_len()];
+        preparation.run(&noise(taps), &mut spectrum).unwrap();
         let problem = Problem::Convolution(convolution);
         let (plan, _) = fastest(&device, &problem, |number| 100 - 4 * number as u64);
         assert!(launches(&plan) != launches(&filter));
-        let operand = filter.executor().operand.clone();
-        assert_same_results(&Plan::of(Executor { operand, ..plan.executor().clone() }), &reference);
+        let operand = device.upload(&spectrum).unwrap().into();
+        assert_same_results(&plan.with_operand(operand).unwrap(), &reference);
     }
 }
 
@@ -118,16 +117,15 @@ fn nothing_is_timed_without_a_route_or_a_card() {
 
 #[test]
 fn a_rival_without_room_is_passed_over() {
-    let (device, problem) = (simulator("sim"), Fft::new([1200]).into());
+    let (device, problem) = (simulator("sim"), Problem::from(Fft::new([1200])));
     let no_room = Error::OutOfDeviceMemory { what: "a buffer", needed: 2, free: 1 };
-    let default = Plan::<f32>::new(&device, Problem::clone(&problem)).unwrap();
+    let default = Plan::<f32>::new(&device, problem.clone()).unwrap();
     let with_room_for = |recipes: usize| {
         let mut calls = 0;
-        super::fastest::<f32>(default.executor(), &problem, |_| {
+        Plan::<f32>::measured_by(&device, problem.clone(), |_| {
             calls += 1;
             if calls <= recipes { Ok(Duration::from_micros(100)) } else { Err(no_room.clone()) }
         })
-        .map(Plan::<f32>::of)
     };
     assert!(launches(&with_room_for(1).unwrap()) == launches(&default));
     assert_eq!(with_room_for(0).unwrap_err(), no_room);
