@@ -1,7 +1,9 @@
 //! Kernels that a cluster of blocks joins into one launch.
 
 use crate::support::draw::{any_trial, with_any_layout};
-use crate::support::{DEVICE, Precision, Trial, check_all, in_parts, limits, skip};
+use crate::support::{
+    DEVICE, Precision, Trial, check_all, in_parts, limits, share_of, skip, sweep,
+};
 use fastrand::Rng;
 use ptxfft::planner::{self, Limits, plan, ranked};
 use ptxfft::recipe::Recipe;
@@ -44,7 +46,7 @@ const SHAPES: [&[usize]; 8] = [
 
 in_parts!(the_planners_own_choices_are_right, 0..8, |part| {
     let trials = Trial::fourier(SHAPES[part], 0).into_iter();
-    check_all(&DEVICE, trials.flat_map(Trial::in_both_precisions));
+    check_all(&DEVICE, sweep(trials.flat_map(Trial::in_both_precisions)));
 });
 
 /// Checks a trial on the first of its candidates that has a cluster, with any schedule. There may be none.
@@ -96,7 +98,7 @@ fn check_drawn(first_seed: u64, count: usize) {
 }
 
 in_parts!(drawn_problems_in_small_blocks, 0..4, |part| {
-    check_drawn(10_000 * part as u64, 25);
+    check_drawn(10_000 * part as u64, share_of(25));
 });
 
 #[test]

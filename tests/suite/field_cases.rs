@@ -5,8 +5,8 @@
 
 use crate::support::definitions::output_at;
 use crate::support::{
-    DEVICE, Placement, Precision, Trial, check_all, error_of, in_parts, lengths_around, limits,
-    poison, real_poison, run_placed, same_bits,
+    DEVICE, Placement, Precision, Trial, check_all, error_of, in_parts, is_whole, lengths_around,
+    limits, poison, real_poison, run_placed, same_bits, sweep,
 };
 use ptxfft::{Complex, Direction, Error, Fft, Kind, Plan};
 use std::f64::consts::FRAC_1_SQRT_2;
@@ -43,7 +43,7 @@ fn every_power_of_two() {
         let [complex, forward, inverse] = Trial::fourier(&[1usize << bits], 0);
         complex.in_both_precisions().into_iter().chain([forward, inverse])
     };
-    check_all(&DEVICE, (11..=most).flat_map(trials));
+    check_all(&DEVICE, sweep((11..=most).flat_map(trials)));
 }
 
 // Bluestein's padding fills a block at half of its capacity, and a real line at twice.
@@ -54,13 +54,13 @@ in_parts!(each_side_of_what_a_block_holds, 0..6, |part| {
     };
     let lengths = lengths_around([capacity / 2, capacity, 2 * capacity][part / 2]);
     let trials = lengths.into_iter().flat_map(|length| Trial::fourier(&[length], 0));
-    check_all(&DEVICE, trials.map(|trial| Trial { precision, ..trial }));
+    check_all(&DEVICE, sweep(trials).map(|trial| Trial { precision, ..trial }));
 });
 
 #[test]
 fn the_square_of_a_chirps_index_passes_32_bits() {
     let trials = [46_349, 46_500, 65_537].map(|length| Trial::new(&[length], 0));
-    check_all(&DEVICE, trials.into_iter().flat_map(Trial::in_both_precisions));
+    check_all(&DEVICE, sweep(trials.into_iter().flat_map(Trial::in_both_precisions)));
 }
 
 /// The transform of each impulse is a row of roots.
@@ -89,7 +89,7 @@ fn a_padded_stride_down_the_slow_axis() {
         let trial = Trial::new(&[4096, columns], 0).axes(&[0]);
         Trial { input_strides: strides.clone(), output_strides: strides, ..trial }
     };
-    padded(1024).check_on::<f32>(&DEVICE);
+    padded(if is_whole() { 1024 } else { 64 }).check_on::<f32>(&DEVICE);
     let both_ways = [false, true].map(|in_place| Trial { in_place, ..padded(32) });
     check_all(&DEVICE.with_shared_cap(8 << 10), both_ways);
 }

@@ -1,6 +1,6 @@
 //! Strides, zero padding and truncation.
 
-use crate::support::{DEVICE, Trial, check_all, draw, in_parts};
+use crate::support::{DEVICE, Trial, check_all, draw, in_parts, sweep};
 use ptxfft::{Extent, Fft};
 
 /// Shapes whose lines are even, odd, and of a prime too large for a butterfly.
@@ -95,7 +95,10 @@ fn batch_axes_that_cannot_be_merged() {
 }
 
 in_parts!(seeded_problems, 0..6, |part| {
-    check_all(&DEVICE, (0..).skip(40 * part).take(40).map(|seed| draw::any_trial(seed, 10_000)));
+    check_all(
+        &DEVICE,
+        sweep((0..).skip(40 * part).take(40)).map(|seed| draw::any_trial(seed, 10_000)),
+    );
 });
 
 /// The checker finds elements through the library's layouts, so these are worked out apart.

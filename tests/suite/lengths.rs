@@ -2,6 +2,7 @@
 
 use crate::support::{
     DEVICE, Precision, Trial, check_all, draw, in_parts, is_smooth, kinds, limits, smooth_length,
+    sweep,
 };
 use fastrand::Rng;
 use ptxfft::{Direction, Norm};
@@ -19,7 +20,7 @@ fn trials_of(length: usize) -> impl Iterator<Item = Trial> {
 }
 
 in_parts!(every_length_to_1024, 0..52, |part| {
-    check_all(&DEVICE, (1..=1024).skip(20 * part).take(20).flat_map(trials_of));
+    check_all(&DEVICE, sweep((1..=1024).skip(20 * part).take(20).flat_map(trials_of)));
 });
 
 in_parts!(every_kind_at_every_length_to_40, 0..5, |part| {
@@ -65,7 +66,7 @@ fn seeded_lines(seeds: std::ops::Range<u64>, longest: usize) -> impl Iterator<It
 
 #[test]
 fn seeded_lengths_and_kinds_to_70_000() {
-    check_all(&DEVICE, seeded_lines(0..60, 70_000));
+    check_all(&DEVICE, sweep(seeded_lines(0..60, 70_000)));
 }
 
 fn check_every_direction_and_scaling(length: usize) {

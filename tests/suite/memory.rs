@@ -2,7 +2,7 @@
 
 use crate::support::{
     DEVICE, Path, Trial, alone, limits, noise, paths, poison, real_poison, run_guarded, run_slices,
-    same_bits, skip,
+    same_bits, skip, sweep,
 };
 use ptxfft::{Device, DeviceChoice, Error, Fft, Kind, Plan, Problem, Type};
 use rayon::prelude::*;
@@ -86,7 +86,7 @@ fn scratch_that_is_too_small_is_refused() {
 
 #[test]
 fn a_batch_larger_than_the_device_gives_the_same_bits_in_pieces() {
-    for path in paths() {
+    for path in sweep(paths()) {
         let (plan, input) = (path.plan::<f32>(), path.trial.input(23));
         let reals: usize =
             [plan.input(), plan.output()].map(|side| side.pitch * side.parts()).iter().sum();

@@ -1,7 +1,7 @@
 //! Properties of recipes for each generation of card. These always use the simulator.
 
 use crate::support::draw::any_trial;
-use crate::support::{CARDS, Trial, noise, smooth_length};
+use crate::support::{CARDS, Trial, noise, smooth_length, sweep};
 use gpu_std::sim::Traffic;
 use ptxfft::planner::{self, Limits, Schedule, plan, ranked};
 use ptxfft::recipe::{Recipe, Step};
@@ -66,7 +66,7 @@ fn check_fits<T: Real>(seed: u64, limits: &Limits) {
 
 #[test]
 fn recipes_fit_their_card_and_take_the_fewest_launches() {
-    (0..1200u64).for_each(|seed| {
+    sweep(0..1200u64).for_each(|seed| {
         let limits = &CARDS[seed as usize % CARDS.len()];
         check_fits::<f32>(seed, limits);
         check_fits::<f64>(seed, limits);
@@ -75,7 +75,7 @@ fn recipes_fit_their_card_and_take_the_fewest_launches() {
 
 #[test]
 fn recipes_for_every_card_are_right() {
-    (0..120u64).for_each(|seed| {
+    sweep(0..120u64).for_each(|seed| {
         let limits = CARDS[seed as usize % CARDS.len()];
         Trial::new(&seeded_shape::<f32>(seed, &limits, 60_000), seed)
             .check_on::<f32>(&Device::simulator(limits));
@@ -127,8 +127,8 @@ fn any_route_and_schedule_is_right() {
         // SAFETY: it runs in the simulator.
         trial.check_plan(&device, &unsafe { Plan::<T>::from_recipe(&device, recipe) }.unwrap());
     }
-    (0..400).for_each(check::<f32>);
-    (400..600).for_each(check::<f64>);
+    sweep(0..400).for_each(check::<f32>);
+    sweep(400..600).for_each(check::<f64>);
 }
 
 #[test]
@@ -247,7 +247,7 @@ fn blocks_prefetch_only_a_source_that_they_read_densely_and_in_order() {
     // On a card with two multiprocessors, small batches have blocks to look ahead to.
     let device =
         Device::simulator(Limits { multiprocessors: 2, ..Limits::SM_90 }).with_shared_cap(8 << 10);
-    for seed in 0..150 {
+    for seed in sweep(0..150) {
         Trial { spare_items: 40, ..any_trial(seed, 2000) }.check_on::<f32>(&device);
     }
 }
@@ -274,8 +274,12 @@ fn hopper(problem: impl Into<Problem>) -> Recipe {
 }
 
 fn traffic(recipe: Recipe) -> Traffic {
-    let mut data =
-        noise::<f32>(recipe.launches[0].grid.per_block as usize * recipe.inputs[0].pitch, 0);
+    // The fewest items that fill whole blocks.
+    let grid = recipe.launches[0].grid;
+    let items = (1usize..)
+        .find(|items| (items * grid.per_item as usize).is_multiple_of(grid.per_block as usize))
+        .unwrap();
+    let mut data = noise::<f32>(items * recipe.inputs[0].pitch, 0);
     let mut traffic = Traffic::default();
     simulate(&recipe, Some(&data.clone()), &mut data, Some(&mut traffic)).unwrap();
     assert!(traffic.shared_cycles > 0 && traffic.bytes_used > 0);

@@ -1,6 +1,6 @@
 //! Transforms of several axes, and of axes other than the last.
 
-use crate::support::{DEVICE, Trial, check_all, draw, is_smooth, limits, smooth_length};
+use crate::support::{DEVICE, Trial, check_all, draw, is_smooth, limits, smooth_length, sweep};
 use ptxfft::{Device, DeviceChoice, Kind, Real};
 
 #[test]
@@ -27,9 +27,8 @@ fn tiles() {
 
 #[test]
 fn images_too_large_for_a_block() {
-    [[256, 256], [512, 512], [270, 480], [2048, 20], [33, 1001]]
-        .iter()
-        .for_each(|shape| Trial::new(shape, 0).check());
+    sweep([[256, 256], [512, 512], [270, 480], [2048, 20], [33, 1001]])
+        .for_each(|shape| Trial::new(&shape, 0).check());
 }
 
 #[test]
@@ -85,7 +84,7 @@ fn real_tiles_and_images() {
         [270, 480],
     ];
     let trials = shapes.iter().flat_map(|shape| Trial::fourier(shape, 0).into_iter().skip(1));
-    check_all(&DEVICE, trials.flat_map(Trial::in_both_precisions));
+    check_all(&DEVICE, sweep(trials.flat_map(Trial::in_both_precisions)));
 }
 
 #[test]
@@ -99,7 +98,7 @@ fn a_real_transform_halves_the_last_axis_that_is_named() {
 #[test]
 fn every_kind_over_several_axes() {
     let shapes: [&[usize]; 5] = [&[8, 8], &[9, 14], &[37, 43], &[4, 5, 6], &[200, 180]];
-    check_all(&DEVICE, shapes.iter().flat_map(|shape| Trial::every_kind(shape, 0)));
+    check_all(&DEVICE, sweep(shapes.iter().flat_map(|shape| Trial::every_kind(shape, 0))));
 }
 
 #[test]
@@ -128,6 +127,6 @@ fn seeded_shapes_and_axes() {
 fn seeded_problems_on_the_cpu() {
     let cpu = Device::open(DeviceChoice::Cpu).unwrap();
     let large = [Trial::fourier(&[1 << 17], 0), Trial::fourier(&[300, 700], 0)].concat();
-    let drawn = (0..300).map(|seed| draw::any_trial(seed, 10_000));
+    let drawn = sweep(0..300).map(|seed| draw::any_trial(seed, 10_000));
     check_all(&cpu, drawn.chain(large).flat_map(Trial::in_both_precisions));
 }

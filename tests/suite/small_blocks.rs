@@ -1,9 +1,8 @@
 //! With little shared memory, small sizes take the paths of several launches.
 
-use crate::support::{DEVICE, Precision, Trial, check_all, draw, in_parts, lengths_around};
+use crate::support::{DEVICE, Precision, Trial, check_all, draw, in_parts, lengths_around, sweep};
 use fastrand::Rng;
 use ptxfft::{Complex, Device};
-use std::ops::Range;
 
 /// The complex f32 values that a block of `kib` holds.
 fn capacity(kib: usize) -> usize {
@@ -16,7 +15,7 @@ fn device(kib: usize) -> Device {
 
 /// Lines from half a block to beyond what two launches of the smallest block take. Some have a few
 /// neighbours on either side, and some a layout.
-fn long_lines(kib: usize, seeds: Range<u64>) {
+fn long_lines(kib: usize, seeds: impl Iterator<Item = u64>) {
     let trial = |seed| {
         let random = &mut Rng::with_seed(seed * 100 + kib as u64);
         let (kind, length) = (draw::kind(random), draw::length(random, capacity(kib) / 2..=40_000));
@@ -31,7 +30,7 @@ fn long_lines(kib: usize, seeds: Range<u64>) {
     check_all(&device(kib), seeds.map(trial));
 }
 
-fn any_problems(kib: usize, seeds: Range<u64>) {
+fn any_problems(kib: usize, seeds: impl Iterator<Item = u64>) {
     check_all(&device(kib), seeds.map(|seed| draw::any_trial(seed * 100 + kib as u64, 20_000)));
 }
 
@@ -40,12 +39,12 @@ macro_rules! tests_with {
         mod $name {
             #[test]
             fn seeded_long_lines() {
-                super::long_lines($kib, 0..40);
+                super::long_lines($kib, super::sweep(0..40));
             }
 
             #[test]
             fn seeded_problems() {
-                super::any_problems($kib, 0..40);
+                super::any_problems($kib, super::sweep(0..40));
             }
 
             #[test]
@@ -63,7 +62,7 @@ tests_with!(of_1_kib: 1, of_2_kib: 2, of_4_kib: 4, of_16_kib: 16);
 const LONG: [usize; 8] = [1000, 945, 1009, 2 * 509, 20_000, 19_845, 9001, 2 * 9001];
 
 in_parts!(every_kind_past_a_block, 0..8, |part| {
-    check_all(&device(1), Trial::every_kind(&[LONG[part]], 0));
+    check_all(&device(1), sweep(Trial::every_kind(&[LONG[part]], 0)));
 });
 
 /// Bluestein's padding fills a block at half of its capacity, and a real line at twice.
@@ -81,5 +80,5 @@ fn each_side_of_what_two_launches_take() {
     let thresholds = [square / 2, square, 2 * square];
     let trials =
         thresholds.into_iter().flat_map(lengths_around).flat_map(|n| Trial::fourier(&[n], 0));
-    check_all(&device(1), trials.map(|trial| Trial { precision: Precision::F64, ..trial }));
+    check_all(&device(1), sweep(trials).map(|trial| Trial { precision: Precision::F64, ..trial }));
 }

@@ -14,6 +14,7 @@ pub use axis::panels;
 pub use rustfft::FftDirection;
 pub use trigonometric::{Trigonometric, Wave};
 
+use num_complex::Complex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 /// The result of planning or of a run.
@@ -93,6 +94,9 @@ pub trait Transform<T>: Send + Sync {
 pub trait Precision: Sized {
     /// Plans a job in this precision.
     fn plan(job: &Job) -> Result<Box<dyn Transform<Self>>>;
+
+    /// Multiplies each value by its factor, as between the two transforms of a convolution.
+    fn multiply(values: &mut [Complex<Self>], factors: &[Complex<Self>]);
 }
 
 macro_rules! precision {
@@ -102,6 +106,11 @@ macro_rules! precision {
             #[inline(never)]
             fn plan(job: &Job) -> Result<Box<dyn Transform<Self>>> {
                 plan::new(job)
+            }
+
+            #[inline(never)]
+            fn multiply(values: &mut [Complex<Self>], factors: &[Complex<Self>]) {
+                values.iter_mut().zip(factors).for_each(|(value, factor)| *value *= factor);
             }
         }
 

@@ -2,7 +2,7 @@
 
 use super::case::{Case, check_all};
 use crate::support::draw::length;
-use crate::support::{DEVICE, Precision};
+use crate::support::{DEVICE, Precision, sweep};
 use fastrand::Rng;
 use ptxfft::{Device, DeviceChoice, Method, Mode, Operation};
 use std::ops::Range;
@@ -87,14 +87,17 @@ fn further_problems() {
 
 #[test]
 fn any_problem_on_the_cpu() {
-    check_all(&Device::open(DeviceChoice::Cpu).unwrap(), (0..300).map(|seed| any_case(seed, 4000)));
+    check_all(
+        &Device::open(DeviceChoice::Cpu).unwrap(),
+        sweep(0..300).map(|seed| any_case(seed, 4000)),
+    );
 }
 
 #[test]
 fn any_problem_by_direct_sums() {
     let cases = || (0..100).map(|seed| any_case(seed, 600).method(Method::Direct));
-    check_all(&DEVICE, cases());
-    check_all(&Device::open(DeviceChoice::Cpu).unwrap(), cases());
+    check_all(&DEVICE, sweep(cases()));
+    check_all(&Device::open(DeviceChoice::Cpu).unwrap(), sweep(cases()));
 }
 
 #[test]
@@ -106,5 +109,5 @@ fn any_problem_in_blocks_on_the_cpu() {
         }
         Case { spare_items: case.spare_items.min(1), ..case }
     };
-    check_all(&Device::open(DeviceChoice::Cpu).unwrap(), (0..60).map(with_a_short_filter));
+    check_all(&Device::open(DeviceChoice::Cpu).unwrap(), sweep((0..60).map(with_a_short_filter)));
 }

@@ -2,6 +2,7 @@
 
 use super::case::{Case, check_all};
 use crate::support::DEVICE;
+use crate::support::sweep;
 use ptxfft::Mode::{Circular, Full, Same, Valid};
 use ptxfft::planner::{self, Limits};
 use ptxfft::{Method, Problem};
@@ -37,7 +38,7 @@ fn lines_and_images_just_past_a_block() {
         Case::new(&[128, 128], &[9, 100], Circular).double(),
         Case::new(&[1 << 16], &[1 << 16], Circular).real(),
     ];
-    check_all(&DEVICE, cases);
+    check_all(&DEVICE, sweep(cases));
 }
 
 /// A thread takes a whole row of these, so their spectra are stored transposed.
@@ -125,7 +126,7 @@ fn overlap_save() {
         Case::new(&[211, 307], &[31, 31], Same).real(),
         Case::new(&[151, 139], &[4, 9], Full).correlate().double(),
     ];
-    check_all(&DEVICE, cases.map(|case| case.method(Method::Blocks)));
+    check_all(&DEVICE, sweep(cases.map(|case| case.method(Method::Blocks))));
 }
 
 /// The last three have so few outputs that several threads share the terms of each.

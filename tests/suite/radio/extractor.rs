@@ -2,7 +2,7 @@
 
 use super::signal::{Signal, any_samples, every_samples, with_type};
 use super::{LONG, POOL, Verdict, chunks, compare, judge_all, precision, sums, values, widen};
-use crate::support::{DEVICE, Precision, draw, real_noise, same_bits};
+use crate::support::{DEVICE, Precision, draw, real_noise, same_bits, sweep};
 use fastrand::Rng;
 use gpu_kernels::roots::root;
 use ptxfft::planner::{Limits, plan};
@@ -83,7 +83,7 @@ fn from_one_lane_to_a_whole_block_of_any_size() {
     let lengths = [1, 7, 8, 63, 64, 2047, 8200].into_iter();
     let shapes = lengths.flat_map(|taps| [1 << 10, u32::MAX].map(|shared_cap| (taps, shared_cap)));
     let case = |((taps, shared_cap), seed)| Case { taps, shared_cap, ..Case::drawn(seed) };
-    judge_all(&shapes.zip(100..).map(case).collect::<Vec<_>>(), Case::judge);
+    judge_all(&sweep(shapes.zip(100..)).map(case).collect::<Vec<_>>(), Case::judge);
 }
 
 #[test]
@@ -114,7 +114,7 @@ fn check<T: Real>(samples: Samples, hertz: i64, bandwidth: f64, first_sample: u6
 
 #[test]
 fn any_chunks_give_the_same_bits_and_any_start_the_right_phase() {
-    for first_sample in [0, 5, (1 << 53) + 1, u64::MAX - 3000] {
+    for first_sample in sweep([0, 5, (1 << 53) + 1, u64::MAX - 3000]) {
         check::<f32>(Samples::of::<Complex<u8>>(), -312_345, 150e3, first_sample, 12_000);
         check::<f64>(Samples::of::<Complex<f64>>(), 777_777, 50e3, first_sample, LONG);
     }

@@ -2,7 +2,7 @@
 
 use super::signal::Signal;
 use super::{chunks, compare, sums, values};
-use crate::support::{DEVICE, noise, same_bits};
+use crate::support::{DEVICE, is_whole, noise, same_bits};
 use ptxfft::{
     Bins, Complex, Device, Element, InverseStft, Measure, Samples, Scaling, Segments, Spectra,
     Stft, Window,
@@ -81,7 +81,7 @@ fn any_rows_give_the_direct_sum_in_any_chunks() {
     check::<Complex<f64>>(&Segments::new(128).overlap(96).window(Window::Blackman), 300);
     check::<Complex<f32>>(&Segments::new(37).bins(Bins::Wrapped), 60);
     check::<f32>(&Segments::new(64).overlap(0).window(Window::Boxcar), 20);
-    check::<f32>(&Segments::new(100).overlap(99), 1000);
+    check::<f32>(&Segments::new(100).overlap(99), if is_whole() { 1000 } else { 150 });
 }
 
 #[test]

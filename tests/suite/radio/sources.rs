@@ -1,6 +1,6 @@
 //! Streams that are read on demand, in many pieces, by one device or by several.
 
-use crate::support::{DEVICE, TWICE, real_noise, same_bits};
+use crate::support::{DEVICE, TWICE, real_noise, same_bits, sweep};
 use bytemuck::cast_slice;
 use ptxfft::{
     Average, Band, Channelizer, Complex, Device, DeviceChoice, Error, Extractor, Fft, FilterBank,
@@ -94,7 +94,7 @@ const OPERATIONS: [Operation; 6] = [
 
 #[test]
 fn small_pieces_and_a_second_device_change_no_bit() {
-    for (number, operation) in OPERATIONS.iter().enumerate() {
+    for (number, operation) in sweep(OPERATIONS.iter().enumerate()) {
         let whole = operation(&DEVICE, &File::new(LEN)).unwrap();
         assert!(whole.iter().any(|&number| number != 0.0), "{number}");
         for device in [DEVICE.with_memory_cap(CAP), TWICE.clone(), TWICE.with_memory_cap(CAP)] {
@@ -109,7 +109,7 @@ fn small_pieces_and_a_second_device_change_no_bit() {
 fn a_failed_read_is_reported_and_counts_for_nothing() {
     let device = DEVICE.with_memory_cap(CAP);
     let bad = Error::Io { kind: io::ErrorKind::Other, message: "a bad sector".into() };
-    for operation in OPERATIONS {
+    for operation in sweep(OPERATIONS) {
         for bad_sample in [0, LEN / 2, LEN - 1] {
             assert_eq!(operation(&device, &File::new(bad_sample)), Err(bad.clone()));
         }

@@ -2,7 +2,7 @@
 
 use super::signal::{Signal, any_samples, every_samples};
 use super::{CAPS, POOL, Verdict, compare, judge_all, precision, sums, widen};
-use crate::support::{DEVICE, Precision, draw, real_noise};
+use crate::support::{DEVICE, Precision, draw, is_whole, real_noise, sweep};
 use fastrand::Rng;
 use ptxfft::{Bins, Complex, Measure, Plan, Real, Samples, Spectra};
 
@@ -115,7 +115,7 @@ fn power_of<T>(level: f64, expected: f64) -> Complex<f64> {
 fn every_format_gives_every_measure() {
     let pairs = every_samples().flat_map(|samples| MEASURES.map(|measure| (samples, measure)));
     let case = |((samples, measure), seed)| Case::plain(samples, 256, measure, seed);
-    judge_all(&pairs.zip(0..).map(case).collect::<Vec<_>>(), Case::judge);
+    judge_all(&sweep(pairs.zip(0..)).map(case).collect::<Vec<_>>(), Case::judge);
 }
 
 #[test]
@@ -139,8 +139,8 @@ fn every_order_of_bins_at_even_and_odd_lengths() {
 #[test]
 fn short_prime_and_long_transforms() {
     let lengths = [1, 2, 3, 4, 16, 31, 74, 127, 1000, 1009, 1024, 2048, 4096, 4099, 16384, 65536];
-    let cases: Vec<_> =
-        lengths.into_iter().zip(100..).map(|(n, seed)| Case::drawn(n, seed)).collect();
+    let chosen = lengths.into_iter().zip(100..).filter(|&(n, _)| n < 2048 || is_whole());
+    let cases: Vec<_> = chosen.map(|(n, seed)| Case::drawn(n, seed)).collect();
     judge_all(&cases, Case::judge);
 }
 
@@ -153,7 +153,7 @@ fn segments_just_past_a_block() {
         precision: Precision::F32,
         ..Case::plain(Samples::of::<Complex<i8>>(), 1 << 15, measure, seed)
     };
-    judge_all(&measures.into_iter().zip(0..).map(case).collect::<Vec<_>>(), Case::judge);
+    judge_all(&sweep(measures.into_iter().zip(0..)).map(case).collect::<Vec<_>>(), Case::judge);
 }
 
 #[test]
@@ -181,7 +181,7 @@ fn pools_of_segments_and_bins() {
         cases.push(drawn);
         cases.extend((segments < 67).then_some(Case { length: 300, shared_cap: 1 << 10, ..drawn }));
     }
-    judge_all(&cases, Case::judge);
+    judge_all(&Vec::from_iter(sweep(cases)), Case::judge);
 }
 
 #[test]

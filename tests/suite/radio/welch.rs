@@ -2,7 +2,7 @@
 
 use super::signal::{Signal, with_type};
 use super::{LONG, chunks, compare, sums, values};
-use crate::support::{DEVICE, FAST_DEVICE, same_bits};
+use crate::support::{DEVICE, FAST_DEVICE, same_bits, sweep};
 use ptxfft::{Average, Complex, Measure, Problem, Real, Samples, Segments, Spectra, Welch};
 
 fn groups<T: Real>(welch: &Welch<T>) -> Spectra {
@@ -37,7 +37,7 @@ fn check<T: Real>(samples: Samples, segments: &Segments, average: Average, len: 
 #[test]
 fn any_chunks_and_any_results_between_them_give_the_same_bits() {
     let odd = Segments::new(200).overlap(77).nfft(210).remove_mean(true);
-    for average in [Average::Mean, Average::Peak] {
+    for average in sweep([Average::Mean, Average::Peak]) {
         // One segment, and each side of a whole group.
         for count in [1, 31, 32, 33, 70] {
             check::<f32>(Samples::of::<Complex<u8>>(), &odd, average, 77 + 123 * count + count % 5);

@@ -10,6 +10,7 @@ mod trial;
 
 pub use guarded::{Placement, run_guarded, run_placed, run_slices};
 pub use paths::{Path, paths};
+pub use sweeps::{is_whole, share_of, sweep};
 pub use trial::{
     Precision, Trial, assert_none_failed, assert_output, cause, check_all, elements, kinds,
 };

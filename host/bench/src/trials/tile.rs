@@ -68,9 +68,7 @@ fn rustfft<T: Real>(
     let (forward, inverse) = (forward?, inverse?);
     Ok(move |tile: &[T], result: &mut [T]| {
         forward.run(Some(tile), result, Stop::NEVER)?;
-        for (value, &factor) in cast_slice_mut::<T, Complex<T>>(result).iter_mut().zip(spectrum) {
-            *value = *value * factor;
-        }
+        T::multiply(cast_slice_mut(result), spectrum);
         Ok(inverse.run(None, result, Stop::NEVER)?)
     })
 }

@@ -76,8 +76,8 @@ pub fn assert_note(about: &About, expected: &str) {
 }
 
 /// One generator for each case. Its seed is printed, so that a failure shows it.
-pub fn seeded(cases: u64) -> impl Iterator<Item = Rng> {
-    (0..cases).inspect(|seed| println!("seed {seed}")).map(Rng::with_seed)
+pub fn seeded(cases: usize) -> impl Iterator<Item = Rng> {
+    (0..sweeps::share_of(cases) as u64).inspect(|seed| println!("seed {seed}")).map(Rng::with_seed)
 }
 
 /// Random numbers, as bytes and as their unscaled values.

@@ -9,7 +9,7 @@ use super::case::Case;
 use super::check::failure;
 use super::step::Step;
 use crate::support::{
-    CARDS, DEVICE, Precision, assert_none_failed, in_parts, kinds, sample, setting, shard,
+    CARDS, DEVICE, Precision, assert_none_failed, in_parts, kinds, sample, setting, shard, sweep,
 };
 use draw::any_case;
 use fastrand::Rng;
@@ -63,7 +63,7 @@ fn check_seeds(seeds: impl IntoIterator<Item = u64>) {
 }
 
 in_parts!(programs_agree_with_the_evaluator, 0..6, |part| {
-    check_seeds(part as u64 * PART..(part as u64 + 1) * PART);
+    check_seeds(sweep(part as u64 * PART..(part as u64 + 1) * PART));
 });
 
 /// `PTXFFT_SEED` is the first seed, so a failure can be seen again with a `PTXFFT_SAMPLE` of 1.
