@@ -1,6 +1,6 @@
 //! Each butterfly alone in a plan, against the sum that defines it.
 
-use crate::support::{DEVICE, assert_close, noise, run_guarded};
+use crate::support::{DEVICE, assert_close, noise, run_guarded, sweep};
 use gpu_kernels::butterfly::butterfly;
 use ptxfft::planner::{self, Schedule};
 use ptxfft::{Complex, Fft, Plan, Real, cast};
@@ -42,7 +42,7 @@ fn every_butterfly_equals_the_direct_sum() {
 
 #[test]
 fn every_twiddle_joins_two_passes() {
-    butterfly::R.iter().for_each(|&radix| {
+    sweep(butterfly::R).for_each(|&radix| {
         check::<f32>(&[3, radix as u32]);
         check::<f64>(&[3, radix as u32]);
     });

@@ -3,6 +3,7 @@
 use crate::recordings::{signal, wav};
 use crate::support::{Array, Folder, Value, assert_close, assert_reals, noise, quick_device};
 use std::io::Write;
+use sweeps::sweep;
 
 /// The full convolution of two matrices.
 fn full(a: &[Value], [rows, columns]: [usize; 2], b: &[Value], width: usize) -> Vec<Vec<Value>> {
@@ -66,11 +67,11 @@ fn with_a_short_filter_a_loud_sample_leaves_the_others_exact() {
 fn a_signal_that_is_long_enough_to_stream_keeps_the_same_parts() {
     const N: usize = (1 << 18) + 1;
     let folder = Folder::new();
-    for ([a_kind, b_kind, kind], options, kept) in [
+    for ([a_kind, b_kind, kind], options, kept) in sweep([
         (["<f4", "<f4", "<f4"], "", 0..N + 7),
         (["<f8", "<c16", "<c16"], "--mode same --correlate", 3..N + 3),
         (["<c8", "<f4", "<c8"], "--mode valid --correlate", 7..N),
-    ] {
+    ]) {
         let (a, mut b) = (noise(N, a_kind.contains('c'), 9), noise(8, b_kind.contains('c'), 10));
         folder.save("a.npy", a_kind, &[N, 1], &a);
         folder.save("b.npy", b_kind, &[8], &b);
@@ -89,14 +90,14 @@ fn interleave(channels: &[Vec<Value>]) -> Vec<Value> {
 fn channels_stream_with_one_filter_or_their_own_down_columns_or_along_rows() {
     const N: usize = (1 << 18) + 1;
     let folder = Folder::new();
-    for ([a_kind, b_kind, kind], n, [a_width, b_width], options, kept) in [
+    for ([a_kind, b_kind, kind], n, [a_width, b_width], options, kept) in sweep([
         (["<f4", "<f4", "<f4"], N, [2, 1], "--axes 0", 0..N + 7),
         (["<f8", "<c16", "<c16"], 90_000, [3, 3], "--axes 0 --mode same --correlate", 3..90_003),
         (["<c8", "<f4", "<c8"], N, [1, 2], "--axes 0 --mode valid", 7..N),
         (["<f4", "<f4", "<f4"], 200, [3000, 1], "--axes 0", 0..207),
         (["<c8", "<c8", "<c8"], N, [2, 2], "--axes 1 --mode valid --correlate", 7..N),
         (["<f4", "<f4", "<f4"], N, [1, 2], "--axes 1 --mode same", 3..N + 3),
-    ] {
+    ]) {
         let lines = |kind: &str, len, width| -> Vec<_> {
             (0..width).map(|at| noise(len, kind.contains('c'), (len + at) as u64)).collect()
         };

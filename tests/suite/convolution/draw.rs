@@ -5,7 +5,6 @@ use crate::support::draw::length;
 use crate::support::{DEVICE, Precision, sweep};
 use fastrand::Rng;
 use ptxfft::{Device, DeviceChoice, Method, Mode, Operation};
-use std::ops::Range;
 
 /// A problem of one to four axes, whose longer array has at most about `points` elements.
 fn any_case(seed: u64, points: usize) -> Case {
@@ -61,7 +60,7 @@ fn any_case(seed: u64, points: usize) -> Case {
 }
 
 /// Each seed has its own cap on shared memory, or none.
-fn check_seeds(seeds: Range<u64>) {
+fn check_seeds(seeds: impl Iterator<Item = u64>) {
     let case = |seed| {
         let shared_kib = [Some(1), Some(2), Some(4), Some(16), None][seed as usize % 5];
         Case { shared_kib, ..any_case(seed, 4000) }
@@ -71,12 +70,12 @@ fn check_seeds(seeds: Range<u64>) {
 
 #[test]
 fn any_problem_part_0() {
-    check_seeds(0..15);
+    check_seeds(sweep(0..15));
 }
 
 #[test]
 fn any_problem_part_1() {
-    check_seeds(15..30);
+    check_seeds(sweep(15..30));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use super::case::Case;
 use super::check::{assert_right, check, program};
 use super::launches::cuts;
-use crate::support::{DEVICE, FAST_DEVICE, Precision};
+use crate::support::{DEVICE, FAST_DEVICE, Precision, sweep};
 use ptxfft::planner::{self, Limits};
 use ptxfft::program::*;
 use ptxfft::{Complex, Plan};
@@ -34,7 +34,7 @@ fn a_reduction_rides_on_a_transform() {
 
 #[test]
 fn a_long_reduction_takes_two_launches() {
-    for (shape, axis) in [([2, 40_000], 1), ([9000, 3], 0)] {
+    for (shape, axis) in sweep([([2, 40_000], 1), ([9000, 3], 0)]) {
         check(|p| {
             let x = p.input::<f32>(shape);
             p.output::<f32>(x.abs().mean([axis]));

@@ -2,7 +2,7 @@
 
 use super::signal::{Signal, any_samples, every_samples};
 use super::{CAPS, POOL, Verdict, compare, judge_all, precision, sums, widen};
-use crate::support::{DEVICE, Precision, draw, real_noise};
+use crate::support::{DEVICE, Precision, draw, real_noise, sweep};
 use fastrand::Rng;
 use ptxfft::{Channels, Plan, Real, Samples};
 
@@ -86,12 +86,12 @@ fn few_prime_and_many_channels_at_every_oversampling() {
     let twice = [2, 10, 74, 100, 1024, 2048].map(|channels| (channels, 2));
     let shapes = critical.into_iter().chain(twice).chain([(4, 4), (60, 4), (8, 8), (296, 8)]);
     let case = |((channels, oversampling), seed)| Case::drawn(channels, oversampling, seed);
-    judge_all(&shapes.zip(100..).map(case).collect::<Vec<_>>(), Case::judge);
+    judge_all(&sweep(shapes.zip(100..)).map(case).collect::<Vec<_>>(), Case::judge);
 }
 
 #[test]
 fn drawn_problems_in_small_blocks() {
-    judge_all(&(0..12).map(Case::capped).collect::<Vec<_>>(), Case::judge);
+    judge_all(&sweep(0..12).map(Case::capped).collect::<Vec<_>>(), Case::judge);
 }
 
 #[test]

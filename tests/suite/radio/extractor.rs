@@ -75,7 +75,7 @@ impl Case {
 #[test]
 fn every_format() {
     let case = |(samples, seed)| Case { samples, taps: 301, ..Case::drawn(seed) };
-    judge_all(&every_samples().zip(0..).map(case).collect::<Vec<_>>(), Case::judge);
+    judge_all(&sweep(every_samples().zip(0..)).map(case).collect::<Vec<_>>(), Case::judge);
 }
 
 #[test]

@@ -158,7 +158,7 @@ fn segments_just_past_a_block() {
 
 #[test]
 fn drawn_problems_in_small_blocks() {
-    judge_all(&(0..20).map(|seed| Case::capped(seed, 1500)).collect::<Vec<_>>(), Case::judge);
+    judge_all(&sweep(0..20).map(|seed| Case::capped(seed, 1500)).collect::<Vec<_>>(), Case::judge);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::env;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// A sample has one case in so many.
-const SHARE: usize = 6;
+const SHARE: usize = 10;
 
 /// Whether sweeps run whole: on a GPU, and under `PTXFFT_SWEEPS=whole`, which CI sets.
 pub fn is_whole() -> bool {

@@ -55,7 +55,7 @@ fn archive(members: &[(&str, &[u8])]) -> Vec<u8> {
 
 #[test]
 fn seeded_recordings_of_every_datatype_keep_their_values_and_survive_damage() {
-    for (case, mut rng) in seeded(28 * 6).enumerate() {
+    for (case, mut rng) in seeded(28 * 10).enumerate() {
         let ((code, number), (prefix, parts)) =
             (TYPES[case % 14], [("r", 1), ("c", 2)][case / 14 % 2]);
         let (channels, trailing) = (rng.usize(1..4), rng.usize(..5));
