@@ -9,7 +9,7 @@
 //! ```
 
 mod cuda_builder;
-mod orderings;
+mod lowering;
 mod origin;
 mod panics;
 mod rustc;

@@ -1,6 +1,6 @@
 //! Drives rustc's own NVPTX back end. It needs `rust-src`, but no linker and no CUDA.
 
-use crate::{NvvmArch, orderings};
+use crate::{NvvmArch, lowering};
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
@@ -112,7 +112,7 @@ pub fn compile(crate_dir: &Path, options: &Options) -> Result<Compiled> {
         text("/target/name").zip(text("/filenames/0")).context("cargo built nothing")?;
     Ok(Compiled {
         crate_name: name.to_owned(),
-        ptx: orderings::restore(&fs::read_to_string(file)?, &fs::read_to_string(ir)?),
+        ptx: lowering::mend(&fs::read_to_string(file)?, &fs::read_to_string(ir)?),
         library: library.into(),
     })
 }

@@ -1,5 +1,8 @@
 //! What `ptxas` makes of the PTX. These need it on the path, so they are ignored unless asked for.
 
+use crate::{maths, messages};
+use ptxfft::planner::{self, Limits};
+use ptxfft::{Fft, Pipeline, fuser};
 use std::process::Command;
 
 /// What it says of each entry point and function.
@@ -50,4 +53,15 @@ fn the_examples_and_the_maths_have_no_stack_frame() {
 #[ignore = "needs ptxas"]
 fn the_librarys_own_ptx_loads_as_it_is() {
     assert_no_stack(&report(gpu_kernels::PTX, "sm_75"), &["bit_reverse_f32", "transpose_f64"]);
+}
+
+#[test]
+#[ignore = "needs ptxas"]
+fn stages_that_call_functions_are_fused() {
+    let pipeline = Pipeline::new(Fft::new([64]));
+    // SAFETY: the stages touch only their values.
+    let pipeline = unsafe { pipeline.before(maths::wrap::bind()).after(messages::inspect::bind()) };
+    let recipe = planner::plan::<f32>(&pipeline.into(), &Limits::SM_90).unwrap();
+    let report = report(&fuser::fuse(&recipe).unwrap().ptx, "sm_90");
+    assert_eq!(report.matches("Compiling entry function").count(), 1, "{report}");
 }

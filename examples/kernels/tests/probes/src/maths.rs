@@ -1,13 +1,13 @@
 //! Float maths. The suite holds the host's results to references, and this holds the card's to the host's.
 
-use gpu_std::Real;
 use gpu_std::math::{self, approx};
 use gpu_std::prelude::*;
+use gpu_std::{Complex, Real, value};
 
 macro_rules! functions {
     ($($one:ident)*; $($two:ident)*) => {
         #[cfg(test)]
-        const NAMES: &[&str] = &[$(stringify!($one),)* $(stringify!($two),)* "powi", "ldexp", "frexp"];
+        const NAMES: &[&str] = &[$(stringify!($one),)* $(stringify!($two),)* "powi", "ldexp", "frexp", "%", "% 0.1", "% -4", "7 %"];
 
         fn evaluate<T: Real>(x: T, y: T, mut keep: impl FnMut(T)) {
             $(keep(math::$one(x));)*
@@ -16,6 +16,10 @@ macro_rules! functions {
             keep(x.powi(power));
             keep(x.ldexp(power));
             keep(x.frexp().0);
+            keep(x % y);
+            keep(x % T::narrow(0.1));
+            keep(x % T::narrow(-4.0));
+            keep(T::narrow(7.0) % -y);
         }
     };
 }
@@ -54,6 +58,11 @@ fn approximate(xs: &[f32], out: Global<[f32; 4]>) {
 }
 
 #[kernel]
+pub fn wrap() {
+    value::set(Complex::from(value::get::<f32>().re % 0.1));
+}
+
+#[kernel]
 fn halves(xs: &[f32], short: Global<f16>, brain: Global<bf16>) {
     for at in thread::grid_stride(xs.len()) {
         short.write(at, f16::from_f32(xs[at]) * f16::from_f32(1.5));
@@ -64,9 +73,9 @@ fn halves(xs: &[f32], short: Global<f16>, brain: Global<bf16>) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::support::{launch, upload, zeros};
+    use crate::support::{DEVICE, launch, upload, zeros};
     use kernels::noise;
-    use ptxfft::LaunchConfig;
+    use ptxfft::{Fft, LaunchConfig, Pipeline, Plan};
 
     /// Special values, and numbers of all sizes.
     fn operands() -> Vec<f64> {
@@ -144,6 +153,15 @@ mod tests {
                 );
             }
         }
+    }
+
+    #[test]
+    fn a_remainder_is_exact_in_a_fused_stage_too() {
+        // SAFETY: the stage touches only its value.
+        let pipeline = unsafe { Pipeline::new(Fft::new([4])).after(wrap::bind()) };
+        let mut data = [1.0_f32, 0.0, 0.0, 0.0].map(Complex::from);
+        Plan::new(&DEVICE, pipeline).unwrap().run_in_place(&mut data).unwrap();
+        assert_eq!(data, [Complex::from(0.099_999_99); 4]);
     }
 
     #[test]

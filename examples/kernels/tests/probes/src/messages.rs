@@ -24,7 +24,7 @@ fn check(data: &[f32], way: u32) {
 }
 
 #[kernel]
-fn inspect() {
+pub fn inspect() {
     let bin = value::get::<f32>();
     if cursor::index() == 0 {
         println!("the first bin is {}", bin.re);

@@ -1,0 +1,86 @@
+//! Makes `%` on floats exact.
+//!
+//! LLVM writes it as `x − trunc(x/y)·y`. The quotient rounds, so `1.0 % 0.1` would be just below 0 and not just
+//! below 0.1. The last step becomes a call of gpu-std's `fmod`. For a power of two there is no division, and no error.
+
+use std::collections::HashMap;
+
+pub fn is_remainder(ir: &str) -> bool {
+    ir.contains("= frem ")
+}
+
+/// The instruction that last wrote each register, and its operands.
+#[derive(Default)]
+pub struct Finder<'a>(HashMap<&'a str, (&'a str, Vec<&'a str>)>);
+
+/// A number or a register, and whether it is negated.
+type Signed = (String, bool);
+
+impl<'a> Finder<'a> {
+    /// Takes in the next line, and gives its replacement if it ends a remainder.
+    pub fn exact(&mut self, line: &'a str) -> Option<String> {
+        let (operation, operands) =
+            line.trim().strip_suffix(';')?.split_once(char::is_whitespace)?;
+        let mut operands = operands.split(',').map(str::trim);
+        let (result, operands) = (operands.next()?, Vec::from_iter(operands));
+        let call = match (operation.strip_prefix("fma.rn.f"), &operands[..]) {
+            (Some(bits), &[whole, y, x]) if self.is_remainder(whole, y, x) => Some(format!(
+                "\t{{\n\t.param .b{bits} param0, param1, retval0;\n\
+                 \tst.param.b{bits} [param0], {x};\n\tst.param.b{bits} [param1], {y};\n\
+                 \tcall.uni (retval0), gpu_std_fmod_f{bits}, (param0, param1);\n\
+                 \tld.param.b{bits} {result}, [retval0];\n\t}}"
+            )),
+            _ => None,
+        };
+        self.0.insert(result, (operation, operands));
+        call
+    }
+
+    /// Whether `whole · y + x` takes a truncated quotient's multiple from its dividend.
+    fn is_remainder(&self, whole: &str, y: &str, x: &str) -> bool {
+        let ((whole, is_negated), (y, y_is_negated)) = (self.signed(whole), self.signed(y));
+        let quotient = self.operands_of("cvt.rzi.f", &whole).and_then(<[_]>::first);
+        let Some(&[dividend, divisor]) = quotient.and_then(|q| self.operands_of("div.", q)) else {
+            return false;
+        };
+        self.signed(dividend) == self.signed(x)
+            && self.signed(divisor) == (y, is_negated == y_is_negated)
+    }
+
+    fn operands_of(&self, stem: &str, register: &str) -> Option<&[&'a str]> {
+        let (operation, operands) = self.0.get(register)?;
+        operation.starts_with(stem).then_some(operands)
+    }
+
+    fn signed(&self, operand: &str) -> Signed {
+        let negated = self.operands_of("neg.f", operand).map(|source| source[0]);
+        let (operand, is_negated) = (negated.unwrap_or(operand), negated.is_some());
+        let number = self.operands_of("mov.b", operand).map_or(operand, |source| source[0]);
+        let digits = number.strip_prefix("0f").or(number.strip_prefix("0d"));
+        match digits
+            .and_then(|digits| Some((u64::from_str_radix(digits, 16).ok()?, 4 * digits.len() - 1)))
+        {
+            Some((bits, sign)) => {
+                ((bits & !(1 << sign)).to_string(), (bits >> sign == 1) != is_negated)
+            }
+            None => (operand.to_owned(), is_negated),
+        }
+    }
+}
+
+#[test]
+fn only_the_last_step_of_a_remainder_is_replaced() {
+    let is_replaced = |divisor: &str, last: &str| {
+        let lines = format!(
+            "mov.b32 %r1, 0f40A00000;\ndiv.rn.f32 %r3, %r1, {divisor};\ncvt.rzi.f32.f32 %r4, %r3;\n\
+             neg.f32 %r5, %r4;\nfma.rn.f32 %r6, {last};"
+        );
+        let mut finder = Finder::default();
+        lines.lines().filter_map(|line| finder.exact(line)).count() == 1
+    };
+    assert!(is_replaced("%r2", "%r5, %r2, 0f40A00000"));
+    assert!(is_replaced("0f40C8F5C3", "%r4, 0fC0C8F5C3, %r1"));
+    for last in ["%r4, %r2, %r1", "%r5, %r9, %r1", "%r5, %r2, %r9", "%r3, %r2, %r1"] {
+        assert!(!is_replaced("%r2", last), "{last}");
+    }
+}
