@@ -1,28 +1,30 @@
 //! Which parameters of a kernel a buffer may be given to.
 
-use super::buffer::{Buffer, Storage};
-use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use super::buffer::Buffer;
+use super::memory::{Memory, MemoryMut};
+use crate::backend::cuda::Allocation;
+use bytemuck::Pod;
 use gpu_std::atomic::{AtomicF32, AtomicF64};
 use gpu_std::launch::{Argument, Form, Lent, Pass, Reference, Slice};
 use gpu_std::{Global, Table};
 use std::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, AtomicU64};
 
-impl<E: Pod> Storage<E> {
-    fn lend(&self) -> Lent<'_> {
-        match self {
-            Self::Gpu(memory) => {
-                Lent::Card { card: memory.gpu().card.index, address: memory.address() }
-            }
-            Self::Host(values) => Lent::Host(cast_slice(values)),
-        }
+fn lend<E: Pod>(buffer: &Buffer<E>) -> Lent<'_> {
+    match buffer.memory() {
+        Memory::Gpu(memory) => on_card(memory),
+        Memory::Host(bytes) => Lent::Host(bytes),
     }
+}
 
-    fn lend_mut(&mut self) -> Lent<'_> {
-        match self {
-            Self::Host(values) => Lent::HostMut(cast_slice_mut(values)),
-            on_card => on_card.lend(),
-        }
+fn lend_mut<E: Pod>(buffer: &mut Buffer<E>) -> Lent<'_> {
+    match buffer.memory_mut() {
+        MemoryMut::Gpu(memory) => on_card(memory),
+        MemoryMut::Host(bytes) => Lent::HostMut(bytes),
     }
+}
+
+fn on_card(memory: &Allocation) -> Lent<'_> {
+    Lent::Card { card: memory.gpu().card.index, address: memory.address() }
 }
 
 macro_rules! passes {
@@ -32,7 +34,7 @@ macro_rules! passes {
     ([$($generics:tt)*] $buffer:ty, $lend:ident, $parameter:ty, $form:ident) => {
         impl<'a, $($generics)*> Pass<'a, $parameter> for $buffer {
             fn pass(self) -> Argument<'a> {
-                Argument::Array { form: Form::$form, len: self.len(), memory: self.0.$lend() }
+                Argument::Array { form: Form::$form, len: self.len(), memory: $lend(self) }
             }
         }
     };
