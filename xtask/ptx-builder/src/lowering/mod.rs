@@ -6,8 +6,7 @@ mod remainders;
 /// The PTX of this IR, mended.
 pub fn mend(ptx: &str, ir: &str) -> String {
     let ptx = rewrite(ptx, &functions_with(ir, orderings::is_ordered_update), orderings::fenced);
-    let mut remainders = remainders::Finder::default();
-    rewrite(&ptx, &functions_with(ir, remainders::is_remainder), |line| remainders.exact(line))
+    rewrite(&ptx, &functions_with(ir, remainders::is_remainder), remainders::exact)
 }
 
 /// The names of the functions that have such an instruction.
@@ -16,19 +15,16 @@ fn functions_with(ir: &str, is_it: fn(&str) -> bool) -> Vec<&str> {
     functions.filter_map(|function| function.split_once('@')?.1.split('(').next()).collect()
 }
 
-/// Offers each line of these functions for replacement.
-fn rewrite<'a>(
-    ptx: &'a str,
-    names: &[&str],
-    mut replace: impl FnMut(&'a str) -> Option<String>,
-) -> String {
-    let (mut rewritten, mut is_named) = (String::new(), false);
-    for line in ptx.lines() {
-        if line.contains(".entry ") || line.contains(".func ") {
-            is_named = line.split([' ', '(']).any(|word| names.contains(&word));
+/// `replace` takes the lines of each of these functions, and gives any replacement for each line.
+fn rewrite(ptx: &str, names: &[&str], replace: fn(&[&str]) -> Vec<Option<String>>) -> String {
+    let (mut rewritten, lines) = (String::new(), Vec::from_iter(ptx.lines()));
+    for function in lines.chunk_by(|_, line| !line.contains(".entry ") && !line.contains(".func "))
+    {
+        let is_named = function[0].split([' ', '(']).any(|word| names.contains(&word));
+        let mut replacements = if is_named { replace(function) } else { Vec::new() }.into_iter();
+        for line in function {
+            rewritten.extend([replacements.next().flatten().as_deref().unwrap_or(line), "\n"]);
         }
-        let replacement = if is_named { replace(line) } else { None };
-        rewritten.extend([replacement.as_deref().unwrap_or(line), "\n"]);
     }
     rewritten
 }

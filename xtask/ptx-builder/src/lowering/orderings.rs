@@ -10,8 +10,12 @@ pub fn is_ordered_update(ir: &str) -> bool {
     ir.contains("= atomicrmw ") && ir.split(' ').any(is_ordering)
 }
 
+pub fn fenced(function: &[&str]) -> Vec<Option<String>> {
+    function.iter().copied().map(with_fences).collect()
+}
+
 /// The atomics of gpu-std name their ordering, as does LLVM's compare-and-swap. They stay as they are.
-pub fn fenced(line: &str) -> Option<String> {
+fn with_fences(line: &str) -> Option<String> {
     let qualifier = line.trim_start().strip_prefix("atom.")?.split('.').next()?;
     let is_lost = qualifier != "relaxed" && !ORDERINGS.contains(&qualifier);
     is_lost.then(|| format!("\tfence.sc.gpu;\n{line}\n\tfence.sc.gpu;"))

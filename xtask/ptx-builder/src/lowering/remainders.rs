@@ -9,16 +9,23 @@ pub fn is_remainder(ir: &str) -> bool {
     ir.contains("= frem ")
 }
 
+pub fn exact(function: &[&str]) -> Vec<Option<String>> {
+    let mut finder = Finder::default();
+    // A quotient may stand below its use, in a block that runs earlier. So all lines are read once beforehand.
+    function.iter().for_each(|line| drop(finder.take_in(line)));
+    function.iter().map(|line| finder.take_in(line)).collect()
+}
+
 /// The instruction that last wrote each register, and its operands.
 #[derive(Default)]
-pub struct Finder<'a>(HashMap<&'a str, (&'a str, Vec<&'a str>)>);
+struct Finder<'a>(HashMap<&'a str, (&'a str, Vec<&'a str>)>);
 
 /// A number or a register, and whether it is negated.
 type Signed = (String, bool);
 
 impl<'a> Finder<'a> {
     /// Takes in the next line, and gives its replacement if it ends a remainder.
-    pub fn exact(&mut self, line: &'a str) -> Option<String> {
+    fn take_in(&mut self, line: &'a str) -> Option<String> {
         let (operation, operands) =
             line.trim().strip_suffix(';')?.split_once(char::is_whitespace)?;
         let mut operands = operands.split(',').map(str::trim);
@@ -75,8 +82,11 @@ fn only_the_last_step_of_a_remainder_is_replaced() {
             "mov.b32 %r1, 0f40A00000;\ndiv.rn.f32 %r3, %r1, {divisor};\ncvt.rzi.f32.f32 %r4, %r3;\n\
              neg.f32 %r5, %r4;\nfma.rn.f32 %r6, {last};"
         );
-        let mut finder = Finder::default();
-        lines.lines().filter_map(|line| finder.exact(line)).count() == 1
+        let mut lines = Vec::from_iter(lines.lines());
+        let replaced = exact(&lines).iter().flatten().count();
+        lines.rotate_left(3);
+        assert_eq!(exact(&lines).iter().flatten().count(), replaced, "with the quotient below");
+        replaced == 1
     };
     assert!(is_replaced("%r2", "%r5, %r2, 0f40A00000"));
     assert!(is_replaced("0f40C8F5C3", "%r4, 0fC0C8F5C3, %r1"));

@@ -1,4 +1,4 @@
-//! What `ptxas` makes of the PTX. These need it on the path, so they are ignored unless asked for.
+//! What the builder and `ptxas` make of the kernels. The tests that need `ptxas` are ignored unless asked for.
 
 use crate::{maths, messages};
 use ptxfft::planner::{self, Limits};
@@ -64,4 +64,14 @@ fn stages_that_call_functions_are_fused() {
     let recipe = planner::plan::<f32>(&pipeline.into(), &Limits::SM_90).unwrap();
     let report = report(&fuser::fuse(&recipe).unwrap().ptx, "sm_90");
     assert_eq!(report.matches("Compiling entry function").count(), 1, "{report}");
+}
+
+/// LLVM follows the last step of a remainder with this test, unless the divisor is a constant.
+#[test]
+fn no_remainder_is_left_inexact() {
+    let lines = Vec::from_iter(crate::PTX.lines().map(str::trim));
+    let before =
+        lines.windows(2).filter(|pair| pair[1].starts_with("testp.infinite")).map(|pair| pair[0]);
+    let before = Vec::from_iter(before);
+    assert!(before.len() >= 2 && before.iter().all(|line| !line.starts_with("fma.")), "{before:?}");
 }
