@@ -5,6 +5,9 @@
 
 use std::collections::HashMap;
 
+/// Its name ends in the bits of the float.
+const FMOD: &str = "gpu_std_fmod_f";
+
 pub fn is_remainder(ir: &str) -> bool {
     ir.contains("= frem ")
 }
@@ -14,6 +17,15 @@ pub fn exact(function: &[&str]) -> Vec<Option<String>> {
     // A quotient may stand below its use, in a block that runs earlier. So all lines are read once beforehand.
     function.iter().for_each(|line| drop(finder.take_in(line)));
     function.iter().map(|line| finder.take_in(line)).collect()
+}
+
+fn call(bits: &str, result: &str, x: &str, y: &str) -> String {
+    format!(
+        "\t{{\n\t.param .b{bits} param0, param1, retval0;\n\
+         \tst.param.b{bits} [param0], {x};\n\tst.param.b{bits} [param1], {y};\n\
+         \tcall.uni (retval0), {FMOD}{bits}, (param0, param1);\n\
+         \tld.param.b{bits} {result}, [retval0];\n\t}}"
+    )
 }
 
 /// The instruction that last wrote each register, and its operands.
@@ -30,17 +42,23 @@ impl<'a> Finder<'a> {
             line.trim().strip_suffix(';')?.split_once(char::is_whitespace)?;
         let mut operands = operands.split(',').map(str::trim);
         let (result, operands) = (operands.next()?, Vec::from_iter(operands));
-        let call = match (operation.strip_prefix("fma.rn.f"), &operands[..]) {
-            (Some(bits), &[whole, y, x]) if self.is_remainder(whole, y, x) => Some(format!(
-                "\t{{\n\t.param .b{bits} param0, param1, retval0;\n\
-                 \tst.param.b{bits} [param0], {x};\n\tst.param.b{bits} [param1], {y};\n\
-                 \tcall.uni (retval0), gpu_std_fmod_f{bits}, (param0, param1);\n\
-                 \tld.param.b{bits} {result}, [retval0];\n\t}}"
-            )),
-            _ => None,
+        let (replacement, operation) = match (operation.rsplit_once(".f"), &operands[..]) {
+            (Some(("fma.rn", bits)), &[whole, y, x]) if self.is_remainder(whole, y, x) => {
+                (Some(call(bits, result, x, y)), FMOD)
+            }
+            // LLVM then takes x if y is infinite, even if x is too.
+            (Some(("selp", bits)), &[_, rest, test])
+                if self
+                    .operands_of(FMOD, rest)
+                    .and(self.operands_of("testp.infinite", test))
+                    .is_some() =>
+            {
+                (Some(format!("\tmov.b{bits} {result}, {rest};")), operation)
+            }
+            _ => (None, operation),
         };
         self.0.insert(result, (operation, operands));
-        call
+        replacement
     }
 
     /// Whether `whole · y + x` takes a truncated quotient's multiple from its dividend.
@@ -93,4 +111,17 @@ fn only_the_last_step_of_a_remainder_is_replaced() {
     for last in ["%r4, %r2, %r1", "%r5, %r9, %r1", "%r5, %r2, %r9", "%r3, %r2, %r1"] {
         assert!(!is_replaced("%r2", last), "{last}");
     }
+}
+
+#[test]
+fn an_infinite_divisor_is_left_to_the_call() {
+    let lines = [
+        "div.rn.f64 %rd3, %rd1, %rd2;",
+        "cvt.rzi.f64.f64 %rd4, %rd3;",
+        "neg.f64 %rd5, %rd4;",
+        "fma.rn.f64 %rd6, %rd5, %rd2, %rd1;",
+        "testp.infinite.f64 %p1, %rd2;",
+        "selp.f64 %rd7, %rd1, %rd6, %p1;",
+    ];
+    assert_eq!(exact(&lines)[5].as_deref(), Some("\tmov.b64 %rd7, %rd6;"));
 }
