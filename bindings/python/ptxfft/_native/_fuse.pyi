@@ -1,0 +1,111 @@
+"""A trace of a function on whole arrays, and the program that it becomes.
+
+A dtype is NumPy's name for it, or ``bfloat16``. Axes count from 0. The methods of `Trace` raise what
+NumPy would, or `NotImplementedError` for what NumPy does and a program cannot.
+"""
+
+from collections.abc import Sequence
+from typing import Any, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._core import Device
+
+UFUNCS: frozenset[str]
+
+@final
+class Node:
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+    @property
+    def dtype(self) -> str: ...
+
+@final
+class Trace:
+    def __new__(cls) -> Trace: ...
+    def input(self, shape: Sequence[int], strides: Sequence[int], dtype: str) -> Node:
+        """The next input. Its strides count elements."""
+
+    def scalar(self, dtype: str, weak: bool, imaginary: bool) -> Node:
+        """The next launch argument. Python's own numbers are weak, as in NumPy 2."""
+
+    def number(self, value: complex) -> Node:
+        """Python's own bool, int, float or complex, as a part of the program."""
+
+    def constant(self, numbers: NDArray[np.float64], shape: Sequence[int], dtype: str) -> Node:
+        """An array that is a part of the program, from its real numbers in C order."""
+
+    def cast(self, node: Node, dtype: str) -> Node: ...
+    def apply(self, name: str, operands: Sequence[Node]) -> Node:
+        """One of `UFUNCS`, which also has ``where``, ``clip``, ``real``, ``imag`` and ``angle``."""
+
+    def reduce(self, name: str, node: Node, axes: Sequence[int], dtype: str | None) -> Node:
+        """``sum``, ``mean``, ``max``, ``min``, ``argmax`` or ``argmin``. The axes stay."""
+
+    def transform(self, node: Node, problem: Any) -> Node:
+        """A `_transform.Problem` of the node's rank. The node is cut or padded to suit it."""
+
+    def slice(self, node: Node, axis: int, start: int, step: int, length: int) -> Node: ...
+    def pad(self, node: Node, axis: int, before: int, after: int) -> Node: ...
+    def roll(self, node: Node, axis: int, shift: int) -> Node: ...
+    def permute(self, node: Node, order: Sequence[int]) -> Node: ...
+    def reshape(self, node: Node, shape: Sequence[int]) -> Node: ...
+    def broadcast(self, node: Node, shape: Sequence[int]) -> Node: ...
+    def finish(self, results: Sequence[Node]) -> Call: ...
+
+@final
+class Program:
+    """Equal programs hash alike, whatever batch they were traced with."""
+
+    @property
+    def nbytes(self) -> int: ...
+
+@final
+class ProgramPlan:
+    @property
+    def nbytes(self) -> int: ...
+    @property
+    def scratch_bytes(self) -> int:
+        """What a run on a card needs for each item."""
+
+    @property
+    def shared_scratch_bytes(self) -> int:
+        """What it needs besides."""
+
+def plan_program(device: Device, program: Program) -> ProgramPlan: ...
+
+@final
+class Call:
+    """A program and its batch. A run takes all the trace's inputs and scalars, and a new array in C
+    order for each result."""
+
+    @property
+    def program(self) -> Program | None:
+        """There is none if every result is empty."""
+
+    @property
+    def batch(self) -> int: ...
+    def is_long(self, device: Device) -> bool:
+        """Whether a run on the host's data is worth a thread of its own."""
+
+    def explain(self, plan: ProgramPlan) -> str: ...
+    def run(
+        self,
+        plan: ProgramPlan,
+        inputs: Sequence[NDArray[Any]],
+        scalars: Sequence[complex],
+        outputs: Sequence[NDArray[Any]],
+    ) -> None:
+        """Waits for the results. Only the size of an array's elements matters, not their type."""
+
+    def enqueue(
+        self,
+        plan: ProgramPlan,
+        inputs: Sequence[int],
+        scalars: Sequence[complex],
+        outputs: Sequence[int],
+        scratch: int | None,
+        stream: int,
+    ) -> None:
+        """Each array is the address of its element 0, on the plan's card."""
