@@ -44,7 +44,7 @@ macro_rules! primitives {
         }
     )*};
 }
-primitives!(u8, i8, u16, i16, u32, i32, f32, f64);
+primitives!(u8, i8, u16, i16, u32, i32, u64, i64, f32, f64);
 
 /// A truth value in a byte, as NumPy and C store one. Any byte but 0 is true, and true is written as 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
@@ -78,7 +78,7 @@ impl Stored for Bool {
 }
 
 macro_rules! halves {
-    ($($type:ty: $to_f32:path, $from_f32:path;)*) => {$(
+    ($($type:ty: $to_f32:path, $from_real:path;)*) => {$(
         impl Stored for $type {
             #[inline(always)]
             fn to_real<T: Real>(self) -> T {
@@ -87,24 +87,12 @@ macro_rules! halves {
 
             #[inline(always)]
             fn from_real<T: Real>(value: T) -> Self {
-                Self::from_bits($from_f32(round_to_odd(value)))
+                Self::from_bits($from_real(value))
             }
         }
     )*};
 }
 halves! {
-    f16: half::to_f32, half::from_f32;
-    bf16: half::bf16_to_f32, half::bf16_from_f32;
-}
-
-/// The value if an `f32` holds it, and else the odd one of its two neighbours. That is never a tie of a
-/// narrower format, so rounding it again gives what rounding once would.
-#[inline(always)]
-fn round_to_odd<T: Real>(value: T) -> f32 {
-    let nearest = f32::from_real(value);
-    if nearest.to_real::<T>() == value || size_of::<T>() == 4 {
-        return nearest;
-    }
-    let went_outwards = f64::from(nearest).abs() > value.widen().abs();
-    f32::from_bits((nearest.to_bits() - u32::from(went_outwards)) | 1)
+    f16: half::to_f32, half::from_real;
+    bf16: half::bf16_to_f32, half::bf16_from_real;
 }

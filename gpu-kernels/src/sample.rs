@@ -11,7 +11,7 @@ macro_rules! with_number {
     ($format:expr, $N:ident => $body:expr) => {
         $crate::with_number!(
             $format, $N => $body,
-            U8: u8, I8: i8, U16: u16, I16: i16, U32: u32, I32: i32, F32: f32,
+            U8: u8, I8: i8, U16: u16, I16: i16, U32: u32, I32: i32, U64: u64, I64: i64, F32: f32,
             BOOL: $crate::number::Bool, F16: $crate::number::f16, BF16: $crate::number::bf16
         )
     };
@@ -47,15 +47,19 @@ impl Format {
     pub const BOOL: Self = Self(8);
     pub const F16: Self = Self(9);
     pub const BF16: Self = Self(10);
+    pub const I64: Self = Self(11);
+    pub const U64: Self = Self(12);
 
     /// Every format.
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 13] = [
         Self::U8,
         Self::I8,
         Self::U16,
         Self::I16,
         Self::U32,
         Self::I32,
+        Self::U64,
+        Self::I64,
         Self::BOOL,
         Self::F16,
         Self::BF16,
@@ -71,6 +75,11 @@ impl Format {
     /// The size of a number.
     pub const fn bytes(self) -> usize {
         with_number!(self, N => size_of::<N>())
+    }
+
+    /// Whether it is an integer without a sign.
+    pub const fn is_unsigned(self) -> bool {
+        with_number!(self, N => N::UNSIGNED)
     }
 }
 

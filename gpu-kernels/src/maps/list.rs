@@ -7,6 +7,7 @@
 #[cfg(not(target_os = "cuda"))]
 use super::form::{Form, Instance};
 use super::table::{Value, maps};
+use crate::number::{Stored, bf16, f16};
 use core::f64::consts::PI;
 use gpu_std::math::{self, Angles, complex};
 #[cfg(not(target_os = "cuda"))]
@@ -62,6 +63,35 @@ maps! {
         real_product_add(a: T, b: T, c: C<T>) -> C<T> = C::new(a.fma(b, c.re), c.im), 1;
         complex_scale_add(a: C<T>, b: T, c: C<T>) -> C<T> = C::new(a.re.fma(b, c.re), a.im.fma(b, c.im)), 2;
         complex_multiply_add(a: C<T>, b: C<T>, c: C<T>) -> C<T> = a.times_plus(b, c), 4;
+    }
+    /// The remainder of real values, which has the sign of `b`. It is NaN if `b` is zero.
+    Remainder "remainder" {
+        real_remainder(a: T, b: T) -> T = math::rem_floor(a, b), 80;
+    }
+
+    /// The largest integer that is not above a real value.
+    Floor "floor" {
+        real_floor(x: T) -> T = math::floor(x), 1;
+    }
+    /// The integer part of a real value.
+    Trunc "trunc" {
+        real_trunc(x: T) -> T = math::trunc(x), 1;
+    }
+    /// The integer nearest to a real value, or at a tie the even one.
+    Rint "rint" {
+        real_rint(x: T) -> T = math::round_ties_even(x), 1;
+    }
+    /// A real value, rounded to the nearest `f32`.
+    ToF32 "float32" {
+        real_to_f32(x: T) -> T = f32::from_real(x).to_real(), 0;
+    }
+    /// A real value, rounded once to the nearest number in half precision.
+    ToF16 "float16" {
+        real_to_f16(x: T) -> T = f16::from_real(x).to_real(), 2;
+    }
+    /// A real value, rounded once to the nearest bfloat16.
+    ToBf16 "bfloat16" {
+        real_to_bf16(x: T) -> T = bf16::from_real(x).to_real(), 6;
     }
 
     /// `a < b`, of real values.

@@ -2,12 +2,13 @@
 //!
 //! On the host, [`f16`](struct@f16) and [`bf16`] are the types of the `half` crate. On the GPU they have the same layout, and
 //! of that crate's interface they have conversions, comparisons, arithmetic, classes and the limits.
-//! Arithmetic goes through `f32` on both.
+//! Arithmetic goes through `f32` on both. The host's `from_f64` may round twice, so [`from_real`] and
+//! [`bf16_from_real`] are the way to the same bits from an `f64`.
 
 #[cfg(target_os = "cuda")]
 mod types;
 
-use crate::body;
+use crate::{Real, body};
 #[cfg(not(target_os = "cuda"))]
 pub use ::half::{bf16, f16};
 #[cfg(target_os = "cuda")]
@@ -38,4 +39,31 @@ pub fn bf16_from_f32(value: f32) -> u16 {
     let bits = value.to_bits();
     let rounded = bits.wrapping_add(0x7fff + (bits >> 16 & 1)) >> 16;
     if value.is_nan() { NAN } else { rounded as u16 }
+}
+
+/// As [`from_f32`], from either precision. It rounds once.
+#[inline(always)]
+pub fn from_real<T: Real>(value: T) -> u16 {
+    from_f32(round_to_odd(value))
+}
+
+/// As [`bf16_from_f32`], from either precision. It rounds once.
+#[inline(always)]
+pub fn bf16_from_real<T: Real>(value: T) -> u16 {
+    bf16_from_f32(round_to_odd(value))
+}
+
+/// The value if an `f32` holds it, and else the odd one of its two neighbours. That is never a tie of a
+/// narrower format, so rounding it again gives what rounding once would.
+#[inline(always)]
+fn round_to_odd<T: Real>(value: T) -> f32 {
+    if size_of::<T>() == 4 {
+        return bytemuck::cast(value);
+    }
+    let (value, nearest) = (value.widen(), value.widen() as f32);
+    if f64::from(nearest) == value {
+        return nearest;
+    }
+    let went_outwards = f64::from(nearest).abs() > value.abs();
+    f32::from_bits((nearest.to_bits() - u32::from(went_outwards)) | 1)
 }

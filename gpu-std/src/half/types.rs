@@ -30,7 +30,7 @@ macro_rules! operators {
 
 /// `$fraction` is the number of bits after the exponent's.
 macro_rules! float {
-    ($(#[$doc:meta])* $type:ident, $fraction:literal, $to_f32:path, $from_f32:path) => {
+    ($(#[$doc:meta])* $type:ident, $fraction:literal, $to_f32:path, $from_real:path) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Default, Pod, Zeroable)]
         #[repr(transparent)]
@@ -76,13 +76,13 @@ macro_rules! float {
             /// The nearest number, or at a tie, the even one.
             #[inline(always)]
             pub fn from_f32(value: f32) -> Self {
-                Self($from_f32(value))
+                Self($from_real(value))
             }
 
-            /// It rounds to `f32` first, so a value very near a tie may go the other way.
+            /// The nearest number, or at a tie, the even one.
             #[inline(always)]
             pub fn from_f64(value: f64) -> Self {
-                Self::from_f32(value as f32)
+                Self($from_real(value))
             }
 
             /// The same value.
@@ -192,10 +192,10 @@ macro_rules! float {
 
 float! {
     /// A number in IEEE half precision.
-    f16, 10, super::to_f32, super::from_f32
+    f16, 10, super::to_f32, super::from_real
 }
 
 float! {
     /// A bfloat16, which has the range of an `f32` and 8 of its digits.
-    bf16, 7, super::bf16_to_f32, super::bf16_from_f32
+    bf16, 7, super::bf16_to_f32, super::bf16_from_real
 }

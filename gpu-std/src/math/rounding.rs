@@ -1,4 +1,4 @@
-//! Rounding to an integer, and remainders. All but the Euclidean pair are exact.
+//! Rounding to an integer, and remainders. Only a remainder whose sign is changed can be inexact.
 
 use super::bits::{Float, number};
 use super::exponent::{ilogb, ldexp};
@@ -63,6 +63,14 @@ pub fn fmod<T: Real>(x: T, y: T) -> T {
         rest = if signed < T::zero() { signed + multiple } else { signed };
     }
     rest.copysign(x)
+}
+
+/// `x − y·⌊x/y⌋`, correctly rounded: the remainder with the sign of `y`, as in Python. Rounding may make it `y`.
+#[inline(always)]
+pub fn rem_floor<T: Real>(x: T, y: T) -> T {
+    let rest = fmod(x, y);
+    let is_opposed = !rest.is_zero() & ((rest < T::zero()) != (y < T::zero()));
+    if is_opposed { rest + y } else { rest.copysign(y) }
 }
 
 /// The remainder of `x / y` that is not negative. Rounding may make it `|y|`.

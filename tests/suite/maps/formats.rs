@@ -45,8 +45,18 @@ pub fn launches() -> impl Iterator<Item = Launch> {
 /// The stages against the conversions on the host, which the other tests check.
 fn check_stages<T: Real, N: Stored>(format: Format, whole: bool) {
     let mut random = fastrand::Rng::with_seed(0);
-    let edges =
-        [f64::NAN, f64::INFINITY, f64::NEG_INFINITY, -0.0, 255.5, 65519.9, 65520.0, 2147483648.0];
+    let edges = [
+        f64::NAN,
+        f64::INFINITY,
+        f64::NEG_INFINITY,
+        -0.0,
+        255.5,
+        65519.9,
+        65520.0,
+        2147483648.0,
+        1e19,
+        -1e19,
+    ];
     let numbers = edges
         .into_iter()
         .flat_map(|x| [x, x])
@@ -73,7 +83,7 @@ fn check_stages<T: Real, N: Stored>(format: Format, whole: bool) {
     cast_slice_mut(&mut input)[..stored.len()].copy_from_slice(&stored);
     for zero in [0.0, 127.5] {
         let output = run::<T>(vec![loading::<T>(Encoding { format, zero }, whole)], &input);
-        let is_unsigned = [Format::U8, Format::U16, Format::U32].contains(&format);
+        let is_unsigned = [Format::U8, Format::U16, Format::U32, Format::U64].contains(&format);
         let offset = if is_unsigned { zero.to_real() } else { T::zero() };
         for (got, number) in chosen(cast_slice(&output)).into_iter().zip(&stored) {
             let expected = number.to_real::<T>() - offset;

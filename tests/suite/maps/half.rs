@@ -4,7 +4,7 @@
 mod gpu;
 
 use super::{any_number, is_same};
-use gpu_std::half::{bf16_from_f32, bf16_to_f32, from_f32, to_f32};
+use gpu_std::half::{bf16_from_real, bf16_to_f32, from_real, to_f32};
 
 /// All that a type says of its constants, of the numbers with two patterns of bits, and of an `f32`.
 macro_rules! facts {
@@ -50,4 +50,11 @@ macro_rules! check {
 fn the_halves_of_the_gpu_behave_as_those_of_the_host() {
     check!(f16);
     check!(bf16);
+}
+
+#[test]
+fn the_halves_of_the_gpu_round_a_double_once() {
+    let above_a_tie = |digits: i32| (1.0 + 2_f64.powi(-digits)).next_up();
+    assert_eq!(gpu::f16::from_f64(above_a_tie(11)), gpu::f16::ONE + gpu::f16::EPSILON);
+    assert_eq!(gpu::bf16::from_f64(above_a_tie(8)), gpu::bf16::ONE + gpu::bf16::EPSILON);
 }

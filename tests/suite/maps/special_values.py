@@ -14,8 +14,8 @@ FEW_COMPLEXES += [complex(-inf, inf), complex(nan, 0), complex(inf, nan)]
 UNARY = "copy negative real imag conjugate abs angle sqrt exp log log10 sin cos tan sinh cosh tanh"
 BINARY = "add subtract multiply divide power equal not_equal"
 GROUPS: list[tuple[str, int, list[float] | list[complex]]] = [
-    (f"{UNARY} arcsin arccos arctan", 1, REALS),
-    (f"{BINARY} arctan2 less less_equal minimum maximum", 2, REALS),
+    (f"{UNARY} arcsin arccos arctan floor trunc rint float32 float16", 1, REALS),
+    (f"{BINARY} arctan2 less less_equal minimum maximum remainder", 2, REALS),
     (UNARY, 1, COMPLEXES),
     (BINARY, 2, FEW_COMPLEXES),
 ]

@@ -12,8 +12,8 @@ macro_rules! with_number {
     ($format:expr, $N:ident => $body:expr) => {
         with_number!(
             $format, $N => $body,
-            U8: u8, I8: i8, U16: u16, I16: i16, U32: u32, I32: i32, F32: f32, F64: f64,
-            BOOL: ptxfft::Bool, F16: ptxfft::f16, BF16: ptxfft::bf16
+            U8: u8, I8: i8, U16: u16, I16: i16, U32: u32, I32: i32, U64: u64, I64: i64,
+            F32: f32, F64: f64, BOOL: ptxfft::Bool, F16: ptxfft::f16, BF16: ptxfft::bf16
         )
     };
     ($format:expr, $N:ident => $body:expr, $($name:ident: $type:ty),*) => {
@@ -133,10 +133,10 @@ trait Number {
 }
 
 macro_rules! numbers {
-    ($($($type:ty),*: $nearest:expr;)*) => {$($(
+    ($($($type:ty),*: $widen:expr, $nearest:expr;)*) => {$($(
         impl Number for $type {
             fn widen(self) -> f64 {
-                self.into()
+                $widen(self)
             }
 
             fn nearest(number: f64) -> Self {
@@ -147,8 +147,8 @@ macro_rules! numbers {
 }
 
 numbers! {
-    u8, i8, u16, i16, u32, i32, f32, f64: |number| number as Self;
-    f16, bf16: |number| Self::from_f64(to_digits(number, Self::MANTISSA_DIGITS, Self::MIN_EXP));
+    u8, i8, u16, i16, u32, i32, u64, i64, f32, f64: |number| number as f64, |number| number as Self;
+    f16, bf16: f64::from, |number| Self::from_f64(to_digits(number, Self::MANTISSA_DIGITS, Self::MIN_EXP));
 }
 
 impl Number for Bool {

@@ -1,8 +1,9 @@
 //! The maps, by the standard library's functions.
 
 use super::dense::{Bounded, Dense};
-use ptxfft::Complex;
+use crate::programs::storage::rounded;
 use ptxfft::program::Map::{self, *};
+use ptxfft::{Complex, Format};
 use std::f64::consts::LN_10;
 
 type C = Complex<f64>;
@@ -15,6 +16,7 @@ pub fn takes_complex(map: Map, operand: usize) -> bool {
     match map {
         Less | LessEqual | Minimum | Maximum | Map::Complex | Cis => false,
         Arcsin | Arccos | Arctan | Arctan2 => false,
+        Remainder | Floor | Trunc | Rint | ToF32 | ToF16 | ToBf16 => false,
         Scale | Unscale => operand == 0,
         Where => operand > 0,
         _ => true,
@@ -62,6 +64,14 @@ fn formula(map: Map, [a, b, c]: [C; 3], complex: bool) -> C {
         Divide if complex => a / b,
         Divide | Unscale => a / y,
         MultiplyAdd => a * b + c,
+        Remainder if x % y * y < 0.0 => (x % y + y).into(),
+        Remainder => (x % y).into(),
+        Floor => x.floor().into(),
+        Trunc => x.trunc().into(),
+        Rint => x.round_ties_even().into(),
+        ToF32 => rounded(x, Format::F32).into(),
+        ToF16 => rounded(x, Format::F16).into(),
+        ToBf16 => rounded(x, Format::BF16).into(),
         Less => truth(x < y),
         LessEqual => truth(x <= y),
         Equal => truth(a == b),
@@ -108,6 +118,12 @@ fn inherited(map: Map, of: [Bounded; 3], kinds: &[bool], value: C, complex: bool
         let chosen = of[if of[0].value == C::ZERO { 2 } else { 1 }];
         return if is_in_doubt { f64::INFINITY } else { chosen.error };
     }
+    if map == Remainder {
+        let [x, y] = [of[0].value.re, of[1].value.re];
+        let error = of[0].error + ((x / y).abs() + 1.0) * of[1].error;
+        let may_wrap = error > 0.0 && value.norm().min((y - value.re).abs()) <= error;
+        return if may_wrap { y.abs() + of[1].error } else { error };
+    }
     // An exact zero may have either sign, which matters on a branch cut.
     let has_cut = matches!(map, Angle | Sqrt | Power | Log | Log10 | Arctan2);
     let from_operand = |number: usize| {
@@ -138,7 +154,8 @@ fn rounding(map: Map, [a, b, c]: [C; 3], value: C, epsilon: f64) -> f64 {
     let size = match map {
         Copy | Negative | Less | LessEqual | Equal | NotEqual | Where => return 0.0,
         Minimum | Maximum | Real | Imag | Map::Complex | Conjugate => return 0.0,
-        Add | Subtract | Scale | Unscale => value.norm(),
+        Floor | Trunc | Rint | ToF32 | ToF16 | ToBf16 => return 0.0,
+        Add | Subtract | Scale | Unscale | Remainder => value.norm(),
         Multiply | Abs | SquaredAbs => 2.0 * value.norm(),
         MultiplyAdd => 2.0 * (a * b).norm() + c.norm(),
         Log | Log10 => 4.0 * value.norm() + 1.0,

@@ -44,5 +44,11 @@ fn explain(program: &Program, task: &Task) -> Explained {
         Work::Reduce(_) => "reductions",
         Work::Sums(_) => "direct sums",
     };
-    Explained { name: name.into(), nodes: program.named(task.nodes.iter().copied()), cut: task.cut }
+    Explained {
+        name: name.into(),
+        nodes: program.named(task.nodes.iter().copied()),
+        cut: task.cut,
+        bytes: 0,
+        shared_bytes: 0,
+    }
 }

@@ -125,6 +125,8 @@ impl Candidate {
             name,
             nodes: nodes.clone(),
             cut: Cut::OffChip,
+            bytes: 0,
+            shared_bytes: 0,
         }));
         explained.last_mut().expect("a task has a launch").cut = last.cut;
 

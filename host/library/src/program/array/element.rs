@@ -14,7 +14,7 @@ pub trait Sample: Pod + Debug + Send + Sync + sealed::Sealed {
     const COMPLEX: bool;
 }
 
-/// An integer of 8, 16 or 32 bits, a [`Bool`], [`f16`](struct@f16), [`bf16`], `f32` or `f64`.
+/// An integer of 8, 16, 32 or 64 bits, a [`Bool`], [`f16`](struct@f16), [`bf16`], `f32` or `f64`.
 pub trait Number: Sample {}
 
 /// What a result holds: a real or a complex value, in either precision.
@@ -56,7 +56,7 @@ macro_rules! numbers {
     };
 }
 numbers!(
-    u8: U8, i8: I8, u16: U16, i16: I16, u32: U32, i32: I32,
+    u8: U8, i8: I8, u16: U16, i16: I16, u32: U32, i32: I32, u64: U64, i64: I64,
     Bool: BOOL, f16: F16, bf16: BF16, f32: F32, f64: F64
 );
 

@@ -73,8 +73,7 @@ impl Array {
 
     /// So many samples of a stream, less their zero. Their scale is left to a window or a filter.
     pub(crate) fn samples(samples: Samples, len: usize) -> Self {
-        let is_unsigned = matches!(samples.format, Format::U8 | Format::U16 | Format::U32);
-        let zero = if is_unsigned { samples.zero } else { 0.0 };
+        let zero = if samples.format.is_unsigned() { samples.zero } else { 0.0 };
         Self { zero, ..Self::new([len], samples.complex).format(samples.format) }
     }
 

@@ -17,6 +17,10 @@ pub struct Explained {
     pub nodes: Vec<(NodeId, &'static str)>,
     /// Why its result goes to device memory.
     pub cut: Cut,
+    /// What it reads and writes in device memory for each item.
+    pub bytes: usize,
+    /// What it reads and writes there once for the whole batch.
+    pub shared_bytes: usize,
 }
 
 /// Why a launch goes no further.
@@ -57,7 +61,7 @@ impl fmt::Display for Cut {
 
 impl fmt::Display for Explanation {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.0.iter().try_for_each(|Explained { name, nodes, cut }| {
+        self.0.iter().try_for_each(|Explained { name, nodes, cut, .. }| {
             let nodes: Vec<_> = nodes.iter().map(|(id, name)| format!("{id} {name}")).collect();
             writeln!(f, "{name} [{}]: {cut}", nodes.join(", "))
         })

@@ -115,6 +115,8 @@ impl Recipe {
             name: launch.name.clone(),
             nodes: Vec::new(),
             cut: Cut::OwnKernel,
+            bytes: 0,
+            shared_bytes: 0,
         };
         match self.explanation.0.is_empty() {
             true => Explanation(self.launches.iter().map(named).collect()),
