@@ -22,6 +22,15 @@ pub struct Problem {
 }
 
 impl Problem {
+    /// The transform with a length of 1 along every other axis, and its own axes.
+    pub fn alone(mut self) -> PyResult<(Fft, Vec<usize>)> {
+        let others =
+            self.shape.iter_mut().enumerate().filter(|(axis, _)| !self.axes.contains(axis));
+        others.for_each(|(_, length)| *length = 1);
+        self.input_shape = None;
+        Ok((self.fft()?, self.axes))
+    }
+
     fn fft(&self) -> PyResult<Fft> {
         let of_type = |name| match self.r#type {
             number @ 1..=4 => Ok(Type::ALL[number as usize - 1]),

@@ -9,8 +9,10 @@ mod dlpack;
 mod error;
 mod fft;
 mod file;
+mod fuse;
 mod names;
 mod plan;
+mod runner;
 mod signal;
 mod stop;
 
@@ -30,6 +32,7 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(cards::count_cards, module)?)?;
     module.add_function(wrap_pyfunction!(fft::describe_fft, module)?)?;
     module.add_function(wrap_pyfunction!(fft::plan_fft, module)?)?;
+    fuse::add_to(module)?;
     signal::add_to(module)?;
     Ok(())
 }

@@ -15,9 +15,25 @@ pub const DTYPES: [(&str, (Format, bool)); 7] = [
     ("complex128", (Format::F64, true)),
 ];
 
+/// The others, which only a traced program takes. NumPy lacks `bfloat16`, and PyTorch has it.
+const MORE_DTYPES: [(&str, (Format, bool)); 8] = [
+    ("bool", (Format::BOOL, false)),
+    ("uint16", (Format::U16, false)),
+    ("int32", (Format::I32, false)),
+    ("uint32", (Format::U32, false)),
+    ("int64", (Format::I64, false)),
+    ("uint64", (Format::U64, false)),
+    ("float16", (Format::F16, false)),
+    ("bfloat16", (Format::BF16, false)),
+];
+
+pub fn all_dtypes() -> impl Iterator<Item = (&'static str, (Format, bool))> {
+    DTYPES.into_iter().chain(MORE_DTYPES)
+}
+
 /// NumPy has no complex integers, so such a sample is two of its dtype.
 pub fn dtype(format: Format, complex: bool) -> &'static str {
-    let find = |complex| DTYPES.iter().find(|(_, known)| *known == (format, complex));
+    let find = |complex| all_dtypes().find(|(_, known)| *known == (format, complex));
     find(complex).or(find(false)).expect("every plan here is made for one of them").0
 }
 

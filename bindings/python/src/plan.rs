@@ -3,19 +3,17 @@
 use crate::device::Device;
 use crate::dlpack::Memory;
 use crate::error::{detached, exception};
+use crate::runner::{AnyPlan, RawRun};
 use crate::{names, stop};
 use numpy::{PyReadonlyArray1, PyReadwriteArray1};
-use ptxfft::{Complex, Error, Extent, Format, Problem, Real};
+use ptxfft::{Error, Extent, Format, Problem, Real};
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyString};
-use std::any::Any;
-use std::ptr::with_exposed_provenance_mut;
 
 /// A plan. `ptxfft._arrays` runs it on an array of any kind.
 #[pyclass(frozen, module = "ptxfft._native")]
 pub struct Plan {
-    /// It is `None` only while the plan is dropped.
-    runner: Option<Box<dyn Runner>>,
+    plan: AnyPlan,
     input: Side,
     output: Side,
     /// NumPy's name for the input's elements. A complex integer sample is two of them.
@@ -61,17 +59,13 @@ impl Plan {
             long_run: 0,
             input,
             output,
-            runner: Some(Box::new(plan)),
+            plan: AnyPlan::new(plan),
         }
     }
 
     /// The library's plan, if its precision is `T`.
     pub fn typed<T: Real>(&self) -> Option<&ptxfft::Plan<T>> {
-        (self.runner() as &dyn Any).downcast_ref()
-    }
-
-    fn runner(&self) -> &dyn Runner {
-        self.runner.as_deref().expect("only a drop takes it")
+        self.plan.typed()
     }
 
     /// The items that fill an output, if an input is long enough for them.
@@ -98,7 +92,7 @@ impl Plan {
         let (input, output) = (input.as_slice()?, output.as_slice_mut()?);
         let batch = self.batch(input.len(), output.len() / self.output.element_bytes())?;
         let input = &input[..self.input.bytes(batch)];
-        detached(py, || self.runner().run(input, output))
+        detached(py, || self.plan.run(&[input], &[], vec![output]))
     }
 
     /// Queues the filling of `output_len` elements at `output`, from the start of a DLPack capsule.
@@ -116,19 +110,13 @@ impl Plan {
     ) -> PyResult<()> {
         let Memory { address, bytes } = Memory::of(input)?;
         let batch = self.batch(bytes, output_len)?;
-        let operand = operand.map(Memory::of).transpose()?;
-        let run = RawRun { stream, input: address, output, scratch, operand, batch };
+        let operand = operand.map(|it| self.plan.operand(Memory::of(it)?).map_err(exception));
+        let both = operand.transpose()?.map(|operand| [address, operand]);
+        let inputs = both.as_ref().map_or(std::slice::from_ref(&address), |both| both);
+        let run = RawRun { stream, inputs, outputs: &[output], scalars: &[], scratch, batch };
         // SAFETY: the input's size has been checked. Only `ptxfft._arrays` calls this, with a plan of
         // the input's card, that card's current stream, and an output and scratch that it has just made.
-        detached(input.py(), || unsafe { self.runner().enqueue(run) })
-    }
-}
-
-/// Freeing kernels waits for the card, whose queued callbacks may be waiting for the GIL.
-impl Drop for Plan {
-    fn drop(&mut self) {
-        let runner = self.runner.take();
-        Python::try_attach(|py| py.detach(|| drop(runner)));
+        detached(input.py(), || unsafe { self.plan.enqueue(run) })
     }
 }
 
@@ -153,46 +141,5 @@ impl Side {
 
     fn dtype(&self) -> &'static str {
         names::dtype(self.format, self.extent.complex)
-    }
-}
-
-/// The arguments of [`ptxfft::Plan::enqueue_raw_with_operand`].
-struct RawRun {
-    stream: usize,
-    input: u64,
-    output: u64,
-    scratch: Option<u64>,
-    operand: Option<Memory>,
-    batch: usize,
-}
-
-/// What a plan does, whatever its precision.
-trait Runner: Any + Send + Sync {
-    fn run(&self, input: &[u8], output: &mut [u8]) -> ptxfft::Result<()>;
-
-    /// # Safety
-    /// As for [`ptxfft::Plan::enqueue_raw`].
-    unsafe fn enqueue(&self, run: RawRun) -> ptxfft::Result<()>;
-}
-
-impl<T: Real> Runner for ptxfft::Plan<T> {
-    fn run(&self, input: &[u8], output: &mut [u8]) -> ptxfft::Result<()> {
-        let stoppable = stop::flag().map(|flag| self.stopped_by(&flag));
-        stoppable.as_ref().unwrap_or(self).run_bytes(Some(input), output)
-    }
-
-    unsafe fn enqueue(&self, run: RawRun) -> ptxfft::Result<()> {
-        let RawRun { stream, input, output, scratch, operand, batch } = run;
-        let stream = with_exposed_provenance_mut(stream);
-        let Some(Memory { address, bytes }) = operand else {
-            // SAFETY: the caller's promise is the same.
-            return unsafe { self.enqueue_raw(stream, input, output, scratch, batch) };
-        };
-        let (given, needed) = (bytes / size_of::<Complex<T>>(), self.operand_len());
-        if given != needed {
-            return Err(Error::WrongOperand { given, needed });
-        }
-        // SAFETY: as above, and the operand has the plan's length.
-        unsafe { self.enqueue_raw_with_operand(stream, input, output, scratch, address, batch) }
     }
 }

@@ -9,6 +9,13 @@ from ._core import plan_fft as plan_fft
 from ._dask import File as File
 from ._dask import Stretch as Stretch
 from ._dask import count_cards as count_cards
+from ._fuse import UFUNCS as UFUNCS
+from ._fuse import Call as Call
+from ._fuse import Node as Node
+from ._fuse import Program as Program
+from ._fuse import ProgramPlan as ProgramPlan
+from ._fuse import Trace as Trace
+from ._fuse import plan_program as plan_program
 from ._signal import MODES as MODES
 from ._signal import Segments as Segments
 from ._signal import channel_grid as channel_grid

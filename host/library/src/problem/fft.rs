@@ -155,8 +155,8 @@ impl Fft {
         p.build()
     }
 
-    /// The transform of a value, which is first padded or cut to fit.
-    pub(crate) fn apply<'p>(&self, mut x: Value<'p>) -> Value<'p> {
+    /// The transform of a program's value, which is first padded or cut along the transformed axes to fit.
+    pub fn apply<'p>(&self, mut x: Value<'p>) -> Value<'p> {
         let transform = self.transform();
         let halved = transform.halved_axis().filter(|_| transform.gives_reals());
         for &axis in self.axes.iter().filter(|&&axis| Some(axis) != halved) {

@@ -133,7 +133,7 @@ impl Program {
     }
 
     /// What its constants and tables take.
-    pub(crate) fn table_bytes(&self) -> usize {
+    pub fn table_bytes(&self) -> usize {
         let constants = self.nodes.iter().map(|node| match &node.op {
             Op::Constant(Constants(numbers)) => size_of_val(&**numbers),
             _ => 0,

@@ -4,7 +4,7 @@ use super::contract::Contents;
 use super::executor::Executor;
 use crate::backend::run::{Input, List};
 use crate::runtime::memory::{Memory, MemoryMut, host_run};
-use crate::{Argument, Buffer, Complex, Element, Error, Extent, Result, Sample, Stream};
+use crate::{Argument, Buffer, Complex, Element, Error, Result, Sample, Stream};
 use bytemuck::{cast_slice, cast_slice_mut};
 use gpu_std::Real;
 use std::marker::PhantomData;
@@ -116,20 +116,37 @@ impl<'a, Place> Arguments<'a, Place> {
 }
 
 impl<'a> Arguments<'a, OnHost> {
-    /// The next input and the next output, as bytes. Without an input, the run is in place.
-    pub(super) fn bytes(
-        mut self,
-        input: Option<(&'a [u8], Extent)>,
-        (output, extent): (&'a mut [u8], Extent),
-    ) -> Result<Self> {
-        let precision = self.executor.signature().precision;
-        let (bytes, input_extent) = input.unwrap_or((output, extent));
-        self.input_contents.push(Contents::of_bytes(bytes, input_extent, precision)?);
-        self.output_contents.push(Contents::of_bytes(output, extent, precision)?);
-        let in_output = Input::InOutput(self.outputs.len());
-        self.inputs.push(input.map_or(in_output, |(bytes, _)| Input::Apart(Memory::Host(bytes))));
-        self.outputs.push(MemoryMut::Host(output));
+    /// The next input, as bytes that are aligned for its numbers.
+    pub fn input_bytes(mut self, bytes: &'a [u8]) -> Result<Self> {
+        self.input_contents.push(self.contents(Argument::Input(self.inputs.len()), bytes)?);
+        self.inputs.push(Input::Apart(Memory::Host(bytes)));
         Ok(self)
+    }
+
+    /// The same for the next output.
+    pub fn output_bytes(mut self, bytes: &'a mut [u8]) -> Result<Self> {
+        self.output_contents.push(self.contents(Argument::Output(self.outputs.len()), bytes)?);
+        self.outputs.push(MemoryMut::Host(bytes));
+        Ok(self)
+    }
+
+    /// The same for an input and the output that overwrites it.
+    pub(super) fn bytes_in_place(mut self, bytes: &'a mut [u8]) -> Result<Self> {
+        self.input_contents.push(self.contents(Argument::Input(self.inputs.len()), bytes)?);
+        self.inputs.push(Input::InOutput(self.outputs.len()));
+        self.output_bytes(bytes)
+    }
+
+    /// One too many is refused when the run is checked.
+    fn contents(&self, argument: Argument, bytes: &[u8]) -> Result<Contents> {
+        let signature = self.executor.signature();
+        let extent = match argument {
+            Argument::Input(number) => signature.inputs.get(number),
+            Argument::Output(number) => signature.outputs.get(number),
+            _ => None,
+        };
+        let of_bytes = |&extent| Contents::of_bytes(bytes, extent, signature.precision);
+        extent.map_or(Ok(Contents::of::<u8>(bytes.len())), of_bytes)
     }
 
     /// Runs, and waits for the results. The batch goes through the device in pieces, so only one item

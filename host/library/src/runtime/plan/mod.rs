@@ -194,8 +194,11 @@ impl<T: Real> Plan<T> {
     /// As [`run`](Self::run), or with no input as [`run_in_place`](Self::run_in_place), for a caller that learns
     /// the types from the plan. The bytes must be aligned for their numbers.
     pub fn run_bytes(&self, input: Option<&[u8]>, output: &mut [u8]) -> Result<()> {
-        let input = input.map(|bytes| (bytes, self.input()));
-        self.short(self.arguments().bytes(input, (output, self.output()))?.run())
+        let arguments = match input {
+            Some(input) => self.arguments().input_bytes(input)?.output_bytes(output)?,
+            None => self.arguments().bytes_in_place(output)?,
+        };
+        self.short(arguments.run())
     }
 
     /// Queues a run on buffers of the device. Any scratch is taken and given back in stream order.

@@ -1,0 +1,30 @@
+//! From a trace of NumPy code to a program and its runs.
+//!
+//! Python records each operation with a `Trace`. `arrays` and `ufuncs` apply NumPy's rules for types, and
+//! write a `graph` of plain steps on whole arrays, which `simplify` shortens as it grows. `batch` then finds
+//! the axis along which items are independent, and `program` builds the program of one item.
+
+mod arrays;
+mod batch;
+mod call;
+mod dtype;
+mod graph;
+mod integers;
+mod plan;
+mod program;
+mod simplify;
+mod trace;
+mod ufuncs;
+
+use pyo3::prelude::*;
+use pyo3::types::PyFrozenSet;
+
+pub fn add_to(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add("UFUNCS", PyFrozenSet::new(module.py(), ufuncs::UFUNCS.iter().map(|it| it.0))?)?;
+    module.add_class::<call::Call>()?;
+    module.add_class::<plan::Program>()?;
+    module.add_class::<plan::ProgramPlan>()?;
+    module.add_class::<trace::Node>()?;
+    module.add_class::<trace::Trace>()?;
+    module.add_function(wrap_pyfunction!(plan::plan_program, module)?)
+}
