@@ -24,6 +24,7 @@ from ._fourier import (
     rfftn,
 )
 from ._native import GpuError, __version__
+from ._shifts import fftshift, ifftshift
 from ._trigonometric import dct, dctn, dst, dstn, idct, idctn, idst, idstn
 
 __all__ = [
@@ -39,6 +40,7 @@ __all__ = [
     "fft",
     "fft2",
     "fftn",
+    "fftshift",
     "get_device",
     "hfft",
     "hfft2",
@@ -50,6 +52,7 @@ __all__ = [
     "ifft",
     "ifft2",
     "ifftn",
+    "ifftshift",
     "ihfft",
     "ihfft2",
     "ihfftn",

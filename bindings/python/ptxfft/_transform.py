@@ -6,6 +6,7 @@ plan in two caches, and goes straight to the run.
 
 import functools
 import math
+from collections.abc import Callable
 from operator import index
 from typing import Any, NamedTuple
 
@@ -63,6 +64,16 @@ class Job(NamedTuple):
     factor: float
 
 
+class Recorder:
+    """An array of a function that is being fused. A job on it is recorded, and not run."""
+
+    shape: Shape
+
+    def _record(self, job: Callable[[str], Job]) -> Array:
+        """``job`` takes the dtype that the array is computed in."""
+        raise NotImplementedError
+
+
 _OPPOSITE = {"backward": "forward", "ortho": "ortho", "forward": "backward"}
 
 
@@ -73,8 +84,10 @@ def along_one(
     """A transform with the arguments ``n`` and ``axis``."""
     if workers is not None or plan is not None:
         check_hints(workers, plan)
-    kind, x = adopt(x)
     length = None if n is None else index(n)
+    if isinstance(x, Recorder):
+        return _record(family, x, length, index(axis), norm)
+    kind, x = adopt(x)
     return _run(kind, x, _job(family, kind.dtype(x), x.shape, length, index(axis), norm))
 
 
@@ -91,9 +104,15 @@ def along_several(
     """A transform with the arguments ``s`` and ``axes``."""
     if workers is not None or plan is not None:
         check_hints(workers, plan)
+    s, axes = integers(s, "shape"), integers(axes, "axes")
+    if isinstance(x, Recorder):
+        return _record(family, x, s, axes, norm)
     kind, x = adopt(x)
-    job = _job(family, kind.dtype(x), x.shape, integers(s, "shape"), integers(axes, "axes"), norm)
-    return _run(kind, x, job)
+    return _run(kind, x, _job(family, kind.dtype(x), x.shape, s, axes, norm))
+
+
+def _record(family: Family, x: Recorder, s: Any, axes: Any, norm: Norm) -> Array:
+    return x._record(lambda dtype: _job(family, dtype, x.shape, s, axes, norm))
 
 
 def _run(kind: Arrays, x: Array, job: Job) -> Array:

@@ -22,6 +22,7 @@ import numpy as np
 from . import _fourier, _trigonometric
 from ._arrays import NUMPY, Array, adopt, kind_of
 from ._arrays.host import is_long_double
+from ._transform import Recorder
 from .signal._array_code import is_on_card
 
 __ua_domain__ = "numpy.scipy.fft"
@@ -36,7 +37,8 @@ def __ua_function__(
         return NotImplemented
     options = dict(kwargs)
     x = args[0] if args else options.pop("x")
-    x = _as_numpy(x) if type(x) is np.ndarray or _scipy_gives_numpy(x) else _as_it_is(x)
+    if not isinstance(x, Recorder):
+        x = _as_numpy(x) if type(x) is np.ndarray or _scipy_gives_numpy(x) else _as_it_is(x)
     return NotImplemented if x is None else function(x, *args[1:], **options)
 
 

@@ -9,13 +9,11 @@ import numpy as np
 import pytest
 import scipy.fft
 import scipy.signal
-from checks import run_python
+from checks import NAMES, run_python
 from dask_support import assert_close, noise, write_iq
 
 import ptxfft.dask
 from ptxfft.dask import oaconvolve, spectrogram, welch
-
-TRANSFORMS = [name for name in ptxfft.__all__ if hasattr(scipy.fft, name) and name[0] != "_"]
 
 
 @pytest.fixture(autouse=True)
@@ -29,7 +27,7 @@ def assert_alike(found, expected):
     assert_close(found, expected)
 
 
-@pytest.mark.parametrize("name", TRANSFORMS)
+@pytest.mark.parametrize("name", NAMES)
 def test_each_transform_is_scipys(name, cpu):
     x = noise((7, 6, 10), "complex64" if name.startswith(("fft", "irfft", "hfft")) else "float64")
     if name[-1] in "2n":

@@ -1,0 +1,73 @@
+"""One run of a user's function on stand-ins, which gives a program."""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from typing import Any, NamedTuple
+
+from .._arrays import Shape
+from .._native import Call, Trace
+
+# Each of these enters its rules in the table.
+from . import maps, reductions, views  # noqa: F401
+from .errors import TraceError, refusing
+from .numbers import Tape, TracedNumber
+from .operands import strong_operand
+from .stand_in import StandIn, this_thread
+from .traced import Traced
+from .transforms import tracing_scipy
+
+
+class Result(NamedTuple):
+    """An array that a run fills."""
+
+    shape: Shape
+    dtype: str
+
+
+def is_traced(x: object) -> bool:
+    """Whether it is a stand-in for an array or a number."""
+    return isinstance(x, StandIn)
+
+
+def current() -> "Tracing | None":
+    """The tracing that this thread is inside."""
+    return this_thread.tracing
+
+
+class Tracing:
+    """A context in which to run the function. Its stand-ins are of no use outside."""
+
+    def __init__(self) -> None:
+        self.trace, self.tape = Trace(), Tape()
+        # A refusal that another library may have caught, and that stands all the same.
+        self.swallowed: TraceError | None = None
+        self._exits = ExitStack()
+
+    def __enter__(self) -> "Tracing":
+        self._exits.enter_context(tracing_scipy())
+        self._exits.callback(setattr, this_thread, "tracing", this_thread.tracing)
+        this_thread.tracing = self
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._exits.close()
+
+    def array(self, shape: Sequence[int], strides: Sequence[int], dtype: str) -> Traced:
+        """The next input. Its strides count elements."""
+        with refusing("this argument"):
+            node = self.trace.input(shape, strides, dtype)
+        return Traced(self, node, read_only="an input, which is never changed")
+
+    def number(self, value: Any) -> TracedNumber:
+        """The next float or complex argument, of Python or of NumPy."""
+        self.tape.arguments.append(slot := self.tape.add(value))
+        return TracedNumber(self, slot)
+
+    def finish(
+        self, results: list[Any]
+    ) -> tuple[Call, list[Result], Callable[[list[Any]], list[complex]]]:
+        """The program, what it fills, and the function from a call's numbers to its scalars."""
+        with refusing("this function"):
+            nodes = [strong_operand(self, result) for result in results]
+            call = self.trace.finish(nodes)
+        return call, [Result(node.shape, node.dtype) for node in nodes], self.tape.player()
