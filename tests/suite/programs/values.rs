@@ -3,12 +3,16 @@
 use super::check::program;
 use crate::support::{DEVICE, alone};
 use ptxfft::program::*;
-use ptxfft::{Bool, Complex, Plan, Sample};
+use ptxfft::{Bool, Complex, Plan, Real, Sample};
 
 /// What a function makes of one line of reals, in f32.
 fn result<S: Sample>(line: &[f32], function: fn(Value) -> Value) -> Vec<S> {
-    let program = program(|p| p.output::<S>(function(p.input::<f32>([line.len()]))));
-    let plan = Plan::<f32>::new(&DEVICE, program).unwrap();
+    result_in::<f32, f32, S>(line, function)
+}
+
+fn result_in<T: Real, I: Sample, S: Sample>(line: &[I], function: fn(Value) -> Value) -> Vec<S> {
+    let program = program(|p| p.output::<S>(function(p.input::<I>([line.len()]))));
+    let plan = Plan::<T>::new(&DEVICE, program).unwrap();
     let mut output = vec![S::zeroed(); plan.output().span];
     plan.arguments().input(line).output(&mut output).run().unwrap();
     output
@@ -53,7 +57,47 @@ fn an_integer_output_saturates() {
     let line = [-1e20, -1.9, -0.0, 1.9, 300.0, f32::INFINITY, f32::NAN];
     assert_eq!(result::<u8>(&line, |x| x), [0, 0, 0, 1, 255, 255, 0]);
     assert_eq!(result::<i32>(&line, |x| x), [i32::MIN, -1, 0, 1, 300, i32::MAX, 0]);
+    assert_eq!(result::<i64>(&line, |x| x), [i64::MIN, -1, 0, 1, 300, i64::MAX, 0]);
+    assert_eq!(result::<u64>(&line, |x| x), [0, 0, 0, 1, 300, u64::MAX, 0]);
     assert_eq!(result::<Bool>(&line, |x| x), [1, 1, 0, 1, 1, 1, 1].map(Bool));
+}
+
+#[test]
+fn wide_numbers_are_rounded_once_into_f32() {
+    // Each is just above a tie, and would be the tie after a first rounding.
+    assert_eq!(
+        result_in::<f32, _, f64>(&[(1.0 + 2f64.powi(-24)).next_up()], |x| x),
+        [1.0 + 2f64.powi(-23)]
+    );
+    assert_eq!(result_in::<f32, _, i64>(&[-(1_i32 << 30) - 65], |x| x), [-(1 << 30) - 128]);
+    assert_eq!(
+        result_in::<f32, _, i64>(&[-(1_i64 << 62) - (1 << 38) - 1], |x| x),
+        [-(1 << 62) - (1 << 39)]
+    );
+    assert_eq!(
+        result_in::<f32, _, u64>(&[(1_u64 << 63) + (1 << 39) + 1], |x| x),
+        [(1 << 63) + (1 << 40)]
+    );
+}
+
+#[test]
+fn a_double_is_rounded_once_to_a_narrower_format() {
+    let functions: [(fn(Value) -> Value, _); 3] = [
+        (|x| x.map(Map::ToF32, &[]), 24),
+        (|x| x.map(Map::ToF16, &[]), 11),
+        (|x| x.map(Map::ToBf16, &[]), 8),
+    ];
+    for (function, digits) in functions {
+        let tie = 1.0 + 2f64.powi(-digits);
+        let rounded = result_in::<f64, _, f64>(&[tie, tie.next_up(), -1e300], function);
+        assert_eq!(rounded, [1.0, 2.0 * tie - 1.0, f64::NEG_INFINITY]);
+    }
+}
+
+#[test]
+fn a_remainder_is_exact_and_has_the_sign_of_the_divisor() {
+    let by_minus_seven: fn(Value) -> Value = |x| x.map(Map::Remainder, &[0.0 * x - 7.0]);
+    assert_eq!(result::<f32>(&[7.5, -7.5, 2f32.powi(100)], by_minus_seven), [-6.5, -0.5, -5.0]);
 }
 
 #[test]
