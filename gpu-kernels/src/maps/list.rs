@@ -45,7 +45,7 @@ maps! {
     /// `a / b`. If one is complex, both are taken to be.
     Divide "divide" {
         real_divide(a: T, b: T) -> T = a / b, 9;
-        complex_divide(a: C<T>, b: C<T>) -> C<T> = complex::divide(a, b), 52;
+        complex_divide(a: C<T>, b: C<T>) -> C<T> = complex::divide(a, b), 28;
     }
     /// `a * b` for a real `b`, part by part, so that an infinity makes no NaN.
     Scale "scale" {
@@ -148,7 +148,7 @@ maps! {
     /// The magnitude.
     Abs "abs" {
         real_abs(x: T) -> T = x.abs(), 1;
-        complex_abs(z: C<T>) -> T = complex::abs(z), 23;
+        complex_abs(z: C<T>) -> T = complex::abs(z), 16;
     }
     /// The square of the magnitude.
     SquaredAbs "squared_abs" {
@@ -174,34 +174,34 @@ maps! {
     }
     /// The exponential.
     Exp "exp" {
-        real_exp(x: T) -> T = math::exp(x), 29;
-        complex_exp(z: C<T>; angles) -> C<T> = complex::exp(z, angles), 84;
+        real_exp(x: T) -> T = math::exp(x), 21;
+        complex_exp(z: C<T>; angles) -> C<T> = complex::exp(z, angles), 72;
     }
     /// The natural logarithm. That of a negative real value is NaN.
     Log "log" {
-        real_log(x: T) -> T = math::ln(x), 31;
-        complex_log(z: C<T>) -> C<T> = complex::ln(z), 93;
+        real_log(x: T) -> T = math::ln(x), 23;
+        complex_log(z: C<T>) -> C<T> = complex::ln(z), 87;
     }
     /// The logarithm to base 10.
     Log10 "log10" {
-        real_log10(x: T) -> T = math::log10(x), 33;
-        complex_log10(z: C<T>) -> C<T> = complex::log10(z), 96;
+        real_log10(x: T) -> T = math::log10(x), 26;
+        complex_log10(z: C<T>) -> C<T> = complex::log10(z), 91;
     }
 
     /// The sine.
     Sin "sin" {
-        real_sin(x: T; angles) -> T = complex::cis(x, angles).im, 29;
-        complex_sin(z: C<T>; angles) -> C<T> = complex::sin(z, angles), 105;
+        real_sin(x: T; angles) -> T = complex::cis(x, angles).im, 25;
+        complex_sin(z: C<T>; angles) -> C<T> = complex::sin(z, angles), 100;
     }
     /// The cosine.
     Cos "cos" {
-        real_cos(x: T; angles) -> T = complex::cis(x, angles).re, 27;
-        complex_cos(z: C<T>; angles) -> C<T> = complex::cos(z, angles), 105;
+        real_cos(x: T; angles) -> T = complex::cis(x, angles).re, 24;
+        complex_cos(z: C<T>; angles) -> C<T> = complex::cos(z, angles), 100;
     }
     /// The tangent.
     Tan "tan" {
-        real_tan(x: T; angles) -> T = angles.tan(x), 44;
-        complex_tan(z: C<T>; angles) -> C<T> = complex::tan(z, angles), 135;
+        real_tan(x: T; angles) -> T = angles.tan(x), 37;
+        complex_tan(z: C<T>; angles) -> C<T> = complex::tan(z, angles), 128;
     }
     /// The inverse sine of a real value.
     Arcsin "arcsin" {
@@ -222,21 +222,21 @@ maps! {
     /// The hyperbolic sine.
     Sinh "sinh" {
         real_sinh(x: T) -> T = math::sinh(x), 53;
-        complex_sinh(z: C<T>; angles) -> C<T> = complex::sinh(z, angles), 105;
+        complex_sinh(z: C<T>; angles) -> C<T> = complex::sinh(z, angles), 100;
     }
     /// The hyperbolic cosine.
     Cosh "cosh" {
         real_cosh(x: T) -> T = math::cosh(x), 52;
-        complex_cosh(z: C<T>; angles) -> C<T> = complex::cosh(z, angles), 105;
+        complex_cosh(z: C<T>; angles) -> C<T> = complex::cosh(z, angles), 100;
     }
     /// The hyperbolic tangent.
     Tanh "tanh" {
         real_tanh(x: T) -> T = math::tanh(x), 36;
-        complex_tanh(z: C<T>; angles) -> C<T> = complex::tanh(z, angles), 135;
+        complex_tanh(z: C<T>; angles) -> C<T> = complex::tanh(z, angles), 128;
     }
     /// `exp(i·x)` of a real `x`.
     Cis "cis" {
-        real_cis(x: T; angles) -> C<T> = complex::cis(x, angles), 34;
+        real_cis(x: T; angles) -> C<T> = complex::cis(x, angles), 27;
     }
 }
 

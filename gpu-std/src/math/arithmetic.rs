@@ -1,7 +1,8 @@
 //! Quotients and magnitudes of complex values, with no overflow or underflow on the way.
 
 use super::bits::{Float, number};
-use crate::{Complex, Real};
+use super::moderate::{moderate_recip, moderate_sqrt};
+use crate::{Complex, Real, Times};
 
 /// The square of the magnitude. It may overflow where the magnitude does not.
 #[inline(always)]
@@ -41,13 +42,32 @@ impl<T: Real> Normalised<T> {
 #[inline(always)]
 pub fn magnitude<T: Real>(z: Complex<T>) -> T {
     let Normalised { value, exponent, is_infinite } = Normalised::new(z);
-    let magnitude = squared_abs(value).square_root() * T::power_of_two(exponent);
+    // This keeps the square of zero moderate. It is lost in any other square, and its root underflows.
+    let least = T::power_of_two(-4 * (T::DIGITS + 1));
+    let square = value.re.fma(value.re, value.im.fma(value.im, least));
+    let magnitude = moderate_sqrt(square) * T::power_of_two(exponent);
     if is_infinite { T::infinity() } else { magnitude }
 }
 
-/// `a / b`, within 3.5 ulps. It is Smith's method, which divides through by the larger part of the divisor.
+/// `a / b`, within 3.5 ulps.
 #[inline(always)]
 pub fn divide<T: Real>(a: Complex<T>, b: Complex<T>) -> Complex<T> {
+    // The product with the reciprocal, and then the same for what that leaves over.
+    let square = squared_abs(b);
+    let inverse = b.conj().scale(moderate_recip(square));
+    let rough = a.times(inverse);
+    let quotient = (-rough).times_plus(b, a).times_plus(inverse, rough);
+
+    // A part that is zero may have the wrong sign. An overflow on the way reaches both parts.
+    let least = T::power_of_two(-T::MAX_EXPONENT / 2);
+    let is_moderate = (square > least) & (square < T::power_of_two(T::MAX_EXPONENT - 2));
+    let is_ordinary = (quotient.re.abs() > least) & (quotient.im.abs() > least);
+    if is_moderate & is_ordinary & quotient.re.is_finite() { quotient } else { smith(a, b) }
+}
+
+/// `a / b` for any values, by Smith's method, which divides through by the larger part of the divisor.
+#[inline(always)]
+fn smith<T: Real>(a: Complex<T>, b: Complex<T>) -> Complex<T> {
     // A common factor keeps the sums from overflowing, or else makes subnormal parts normal.
     let lift = T::DIGITS + 2;
     let is_huge = larger_part(a).max(larger_part(b)) > T::power_of_two(T::MAX_EXPONENT - lift - 3);

@@ -86,6 +86,23 @@ pub trait Float: Real {
         if condition { -self } else { self }
     }
 
+    /// It is negated if `bits` is negative.
+    #[inline(always)]
+    fn negated_by(self, bits: i32) -> Self {
+        let sign = bits as u32 & 1 << 31;
+        if Self::SINGLE {
+            cast(cast::<_, u32>(self) ^ sign)
+        } else {
+            cast(self.bits() ^ u64::from(sign) << 32)
+        }
+    }
+
+    /// The highest 32 bits, of which the first is the sign.
+    #[inline(always)]
+    fn high_bits(self) -> i32 {
+        if Self::SINGLE { cast(self) } else { (self.bits() >> 32) as i32 }
+    }
+
     /// The larger of the two, or the one that is not NaN. They must not be zeros of opposite signs.
     #[inline(always)]
     fn max(self, other: Self) -> Self {
@@ -109,7 +126,7 @@ pub trait Float: Real {
     /// The nearest value from `-limit` to `limit`. NaN stays.
     #[inline(always)]
     fn within(self, limit: Self) -> Self {
-        if self.abs() > limit { limit.copysign(self) } else { self }
+        if self.abs() > limit { limit.with_sign_bit_of(self) } else { self }
     }
 
     /// The integer nearest to `self * factor`, and its lowest bits. It must be below `2^(DIGITS - 2)`.
@@ -155,15 +172,21 @@ pub trait Float: Real {
         }
     }
 
-    /// As [`split_exponent`](Self::split_exponent), for a number that may be subnormal.
+    /// A positive number, which may be subnormal, as a normal one and the power of two that made it so.
     #[inline(always)]
-    fn split_any_exponent(self, least: Self) -> (Self, i32) {
+    fn lifted(self) -> (Self, i32) {
         let is_subnormal = self < Self::power_of_two(1 - Self::MAX_EXPONENT);
-        let (normal, lift) = if is_subnormal {
+        if is_subnormal {
             (self * Self::power_of_two(Self::DIGITS), Self::DIGITS)
         } else {
             (self, 0)
-        };
+        }
+    }
+
+    /// As [`split_exponent`](Self::split_exponent), for a number that may be subnormal.
+    #[inline(always)]
+    fn split_any_exponent(self, least: Self) -> (Self, i32) {
+        let (normal, lift) = self.lifted();
         let (significand, exponent) = normal.split_exponent(least);
         (significand, exponent.wrapping_sub(lift))
     }

@@ -29,8 +29,9 @@ const EXP_FIT: Polynomial<6, 11> = Polynomial {
 #[inline(always)]
 pub fn exp<T: Real>(x: T) -> T {
     let x = x.within(saturation::<T>(1));
-    let exponential = Exponential::of(x, None);
-    exponential.scale(T::one() + exponential.excess())
+    let (ln_2, (n, exponent)) = (LN_2.narrow::<T>(), x.rounded_product(number(LOG2_E)));
+    let r = n.fma(-ln_2.low, n.fma(-ln_2.high, x));
+    EXP_FIT.at(r).fma(r, T::one()).fma(r, T::one()).times_power_of_two(exponent)
 }
 
 /// `2ˣ`, within 1 ulp, and exact for an integer.

@@ -1,10 +1,13 @@
 //! Logarithms, as `e·ln(2) + ln(1 + f)` for the integer `e` that leaves `1 + f` within √2 of 1.
 
+use super::approx;
 use super::arithmetic::Normalised;
 use super::bits::{Float, Polynomial, from_integer, number, select};
 use super::double_word::{DoubleWord, LN_2, LOG2_E, LOG10_2, LOG10_E, TWO_THIRDS};
 use super::inverse_trigonometric::angle;
+use super::moderate::has_approximations;
 use crate::{Complex, Real};
+use bytemuck::cast;
 use core::f64::consts::FRAC_1_SQRT_2;
 
 /// `(ln(1 + f) − f)/f²`, for `√½ ≤ 1 + f ≤ √2`.
@@ -106,7 +109,7 @@ pub struct Logarithm<T> {
     fraction: T,
     exponent: T,
     weight: T,
-    /// The argument if that is not positive and finite, and else any number that is.
+    /// The argument if that is not positive and finite, and else any normal number that is.
     class: T,
 }
 
@@ -115,7 +118,7 @@ impl<T: Real> Logarithm<T> {
     pub fn of(x: T) -> Self {
         let (significand, exponent) = x.split_any_exponent(number(FRAC_1_SQRT_2));
         let exponent = from_integer(exponent);
-        Self { fraction: significand - T::one(), exponent, weight: T::one(), class: x }
+        Self { fraction: significand - T::one(), exponent, weight: T::one(), class: x.lifted().0 }
     }
 
     /// That of `1 + x`, with the bits that the sum would lose.
@@ -160,7 +163,10 @@ impl<T: Real> Logarithm<T> {
     #[inline(always)]
     pub fn natural(self) -> T {
         let ln_2 = LN_2.narrow::<T>();
-        let small = self.exponent.fma(ln_2.low, self.curve()) + self.fraction;
+        let (f, slope) = (self.fraction, self.slope());
+        // An `f32` happens to hold ln(2) to a thirtieth of an ulp.
+        let small =
+            if T::SINGLE { f.fma(slope, f) } else { f.fma(slope, self.exponent * ln_2.low) + f };
         self.finish(self.exponent.fma(ln_2.high, small))
     }
 
@@ -178,7 +184,7 @@ impl<T: Real> Logarithm<T> {
     #[inline(always)]
     fn in_base(self, of_2: DoubleWord<T>, of_e: DoubleWord<T>) -> T {
         let tiny =
-            self.curve().fma(of_e.high, self.exponent.fma(of_2.low, self.fraction * of_e.low));
+            self.fraction.fma(self.slope().fma(of_e.high, of_e.low), self.exponent * of_2.low);
         self.finish(self.exponent.fma(of_2.high, self.fraction.fma(of_e.high, tiny)))
     }
 
@@ -200,14 +206,19 @@ impl<T: Real> Logarithm<T> {
         DoubleWord { high: self.finish(sum.high), ..sum }
     }
 
-    /// `ln(1 + f) − f`.
+    /// `ln(1 + f)/f − 1`.
     #[inline(always)]
-    fn curve(self) -> T {
-        self.fraction * self.fraction * LOG_FIT.at(self.fraction)
+    fn slope(self) -> T {
+        self.fraction * LOG_FIT.at(self.fraction)
     }
 
     #[inline(always)]
     fn finish(self, ordinary: T) -> T {
+        if has_approximations::<T>() {
+            // One instruction gives each of the limits below.
+            let limit: T = cast(approx::log2(cast(self.class)));
+            return if limit.is_finite() { ordinary * self.weight } else { limit };
+        }
         let at_or_below_zero = if self.class.is_zero() { -T::infinity() } else { number(f64::NAN) };
         let positive = if self.class < T::infinity() { ordinary * self.weight } else { self.class };
         if self.class > T::zero() { positive } else { at_or_below_zero }

@@ -4,7 +4,7 @@
 //! let (sin, cos) = math::sin_cos_pi(-2.0 * k as f32 / n as f32);
 //! ```
 //!
-//! The functions use only operations that IEEE 754 rounds correctly. So the GPU and the simulator give
+//! The functions' results come from operations that IEEE 754 rounds correctly. So the GPU and the simulator give
 //! the same bits, but for the sign and payload of a NaN. Zeros, infinities and NaN give what C's
 //! functions give. [`GpuFloat`](crate::GpuFloat) has them as methods, and [`approx`] has the card's
 //! fast approximations.
@@ -21,6 +21,7 @@ mod hyperbolic;
 mod inverse_hyperbolic;
 mod inverse_trigonometric;
 mod logarithm;
+mod moderate;
 mod power;
 mod reduction;
 mod root;

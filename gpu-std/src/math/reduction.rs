@@ -65,7 +65,7 @@ fn cody_waite<T: Real>(angle: T) -> Reduced<T> {
     let taken = (FRAC_PI_2.high - quarter.high.widen()) - quarter.low.widen();
     let lowest = number::<T>(taken + FRAC_PI_2.low + beyond_two_words);
     let rest = count.fma(-lowest, count.fma(-quarter.low, count.fma(-quarter.high, angle)));
-    Reduced { quarter_turns, rest }
+    Reduced { quarter_turns: quarter_turns & 3, rest }
 }
 
 /// Multiplies the significand, as an integer, by so many `WORDS` of 2/π. The bits before those would only

@@ -132,11 +132,8 @@ pub fn cis<T: Real>(x: T, angles: Angles) -> Complex<T> {
 #[inline(always)]
 fn turned<T: Real>(cos: T, sin: T, quarter_turns: i32, sign: T) -> Complex<T> {
     let (cos, sin) = if quarter_turns & 1 == 0 { (cos, sin) } else { (-sin, cos) };
-    let is_opposite = quarter_turns & 2 != 0;
-    Complex::new(
-        cos.negated_if(is_opposite),
-        sin.negated_if(is_opposite != sign.is_sign_negative()),
-    )
+    let half_turn = quarter_turns << 30;
+    Complex::new(cos.negated_by(half_turn), sin.negated_by(half_turn ^ sign.high_bits()))
 }
 
 impl Angles {
