@@ -23,12 +23,15 @@ from ._fourier import (
     rfft2,
     rfftn,
 )
+from ._fuse.errors import TraceError
+from ._fuse.function import fuse
 from ._native import GpuError, __version__
 from ._shifts import fftshift, ifftshift
 from ._trigonometric import dct, dctn, dst, dstn, idct, idctn, idst, idstn
 
 __all__ = [
     "GpuError",
+    "TraceError",
     "__version__",
     "cache_info",
     "clear_cache",
@@ -41,6 +44,7 @@ __all__ = [
     "fft2",
     "fftn",
     "fftshift",
+    "fuse",
     "get_device",
     "hfft",
     "hfft2",

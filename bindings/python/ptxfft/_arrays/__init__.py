@@ -16,9 +16,21 @@ from typing import Any
 
 import numpy as np
 
-from .host import NUMPY, Array, Arrays, Shape
+from .host import HOST, NUMPY, Array, Arrays, Layout, Outputs, Shape
 
-__all__ = ["NUMPY", "Array", "Arrays", "Shape", "adopt", "check_tensors_in", "kind_of", "number"]
+__all__ = [
+    "HOST",
+    "NUMPY",
+    "Array",
+    "Arrays",
+    "Layout",
+    "Outputs",
+    "Shape",
+    "adopt",
+    "check_tensors_in",
+    "kind_of",
+    "number",
+]
 
 _SEQUENCES = (list, tuple, deque)
 

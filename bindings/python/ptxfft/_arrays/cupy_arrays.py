@@ -4,6 +4,7 @@ Copies, outputs and scratch come from CuPy's allocator while our stream is curre
 block only to later work on that stream, so they may be dropped as soon as the run is queued.
 """
 
+import math
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
@@ -13,8 +14,8 @@ from cupy.cuda import alloc, get_current_stream, runtime
 
 from .. import _devices
 from .._interrupts import Result
-from .._native import PLAN_DTYPES, Device, Plan
-from .host import Array, Arrays, Shape
+from .._native import PLAN_DTYPES, Call, Device, Plan
+from .host import Array, Arrays, Layout, Outputs, Shape, scratch_bytes
 
 _DTYPES = {name: cupy.dtype(name) for name in PLAN_DTYPES}
 # Asks DLPack's exporter to order no streams, since we work on its current one.
@@ -23,6 +24,7 @@ _SAME_STREAM = -1
 
 class CupyArrays(Arrays):
     xp = cupy
+    name = "CuPy"
 
     def adopt(self, x: Any) -> Array:
         return x
@@ -44,7 +46,7 @@ class CupyArrays(Arrays):
 
     def dense(self, x: Array, dtype: str) -> Array:
         with x.device:
-            if any(offset % x.itemsize for offset in (x.data.ptr, *x.strides)):
+            if math.gcd(x.data.ptr, *x.strides) % x.itemsize:
                 # CuPy's own kernels would fault on its elements, but can copy their bytes.
                 x = x[..., None].view("uint8").copy().view(x.dtype)[..., 0]
             return x.astype(dtype, order="C", copy=False)
@@ -69,16 +71,44 @@ class CupyArrays(Arrays):
         size = y.size
         if not size:
             return y
-        stream = get_current_stream(card)
-        # CuPy's pool would lend a graph's scratch out again, so a graph allocates its own.
-        scratch = None
-        if plan.scratch_bytes and not (stream.ptr and stream.is_capturing()):
-            scratch = alloc(plan.scratch_bytes * (size // plan.output_pitch))
-        address = None if scratch is None else scratch.ptr
+        stream, address, _scratch = _workspace(
+            card, plan.scratch_bytes * (size // plan.output_pitch)
+        )
         source = x.__dlpack__(stream=_SAME_STREAM)
         shared = None if operand is None else operand.__dlpack__(stream=_SAME_STREAM)
-        plan.enqueue(source, y.data.ptr, size, address, stream.ptr, shared)
+        plan.enqueue(source, y.data.ptr, size, address, stream, shared)
         return y
+
+    def in_place(self, x: Any) -> tuple[Array, Layout]:
+        data, strides, dtype = x.data, x.strides, x.dtype
+        if math.gcd(data.ptr, *strides) % dtype.itemsize:
+            x = self.dense(x, dtype.name)
+            strides = x.strides
+        return x, (self, data.device_id, x.shape, strides, dtype)
+
+    def run_program(
+        self, call: Call, plan: Any, inputs: list[Array], scalars: list[complex], outputs: Outputs
+    ) -> list[Array]:
+        card = inputs[0].data.device_id
+        if card != runtime.getDevice():
+            with inputs[0].device:
+                return self.run_program(call, plan, inputs, scalars, outputs)
+        results = [cupy.ndarray(shape, dtype) for shape, dtype in outputs]
+        if plan is not None:
+            stream, address, _scratch = _workspace(card, scratch_bytes(call, plan))
+            sources, targets = [x.data.ptr for x in inputs], [y.data.ptr for y in results]
+            call.enqueue(plan, sources, scalars, targets, address, stream)
+        return results
 
 
 CUPY = CupyArrays()
+
+
+def _workspace(card: int, nbytes: int) -> tuple[int, int | None, object]:
+    """The current stream, the address of scratch, and its owner, to keep while queueing."""
+    stream = get_current_stream(card)
+    # CuPy's pool would lend a graph's scratch out again, so a graph allocates its own.
+    if not nbytes or (stream.ptr and stream.is_capturing()):
+        return stream.ptr, None, None
+    scratch = alloc(nbytes)
+    return stream.ptr, scratch.ptr, scratch

@@ -1,7 +1,8 @@
 """NumPy's arrays, and the interface that the other kinds follow."""
 
 import functools
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from numbers import Number
 from typing import Any, TypeAlias
@@ -11,11 +12,17 @@ import numpy as np
 from .. import _devices
 from .._cache import plans
 from .._interrupts import Result, interruptibly
-from .._native import LONG_POINTS, Device, Plan
+from .._native import LONG_POINTS, Call, Device, Plan, ProgramPlan
 
 # An array of NumPy, CuPy or PyTorch, which have no type in common.
 Array: TypeAlias = Any
 Shape: TypeAlias = tuple[int, ...]
+# An array's kind, its card or HOST, and then all else that a program of it depends on.
+Layout: TypeAlias = tuple[Any, ...]
+# The shape of each result of a program, and its dtype as `Arrays.own_dtype` gives it.
+Outputs: TypeAlias = Sequence[tuple[Shape, Any]]
+
+HOST = -1
 
 
 class Arrays:
@@ -23,6 +30,7 @@ class Arrays:
 
     # The library's module, for what all three spell alike.
     xp: Any = np
+    name = "NumPy"
 
     def adopt(self, x: Any) -> Array:
         """``x`` as a plain array."""
@@ -97,6 +105,33 @@ class Arrays:
                 interruptibly(plans.making_room, plan.run, source, target, reads=[x])
         return y
 
+    def in_place(self, x: Any) -> tuple[Array, Layout]:
+        """``x`` for `run_program`. It is copied only if it is misaligned or byte-swapped."""
+        if x.__class__ is not np.ndarray:
+            x = self.adopt(x)
+        dtype = x.dtype
+        if dtype.kind in "biufc" and not (
+            dtype.isnative and x.flags.aligned and not math.gcd(*x.strides) % dtype.itemsize
+        ):
+            x = self.dense(x, dtype.name)
+        return x, (self, HOST, x.shape, x.strides, x.dtype)
+
+    def as_input(self, x: Array, declare: Callable[[Shape, Shape, str], Array]) -> Array:
+        """The values of ``x``, from ``declare(shape, strides, dtype)``. Strides count elements."""
+        return declare(x.shape, tuple(step // x.itemsize for step in x.strides), x.dtype.name)
+
+    def own_dtype(self, name: str) -> Any:
+        """The library's object for a dtype."""
+        return self.xp.dtype(name)
+
+    def run_program(
+        self, call: Call, plan: Any, inputs: list[Array], scalars: list[complex], outputs: Outputs
+    ) -> list[Array]:
+        """As `run`, for arrays from `in_place`. The plan is None if every result is empty."""
+        results = [np.empty(shape, dtype) for shape, dtype in outputs]
+        run_on_host(call, plan, inputs, scalars, results)
+        return [y if y.ndim else y[()] for y in results]
+
     def work_on(self, points: int, work: Callable[..., Result], *arrays: Array) -> Result:
         """``work(kind, *arrays)``, which is array code with about so many values in an array.
 
@@ -109,6 +144,27 @@ class Arrays:
 
 
 NUMPY = Arrays()
+
+
+def scratch_bytes(call: Call, plan: ProgramPlan) -> int:
+    """What a program's run on a card needs."""
+    return plan.scratch_bytes * call.batch + plan.shared_scratch_bytes
+
+
+def run_on_host(
+    call: Call,
+    plan: ProgramPlan | None,
+    inputs: list[Array],
+    scalars: list[complex],
+    results: list[Array],
+) -> None:
+    """Fills NumPy's arrays with a program's results."""
+    if plan is None:
+        return
+    if call.is_long(_devices.current()):
+        interruptibly(plans.making_room, call.run, plan, inputs, scalars, results, reads=inputs)
+    else:
+        plans.making_room(call.run, plan, inputs, scalars, results)
 
 
 @functools.lru_cache(maxsize=64)

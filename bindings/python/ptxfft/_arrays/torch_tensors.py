@@ -13,8 +13,8 @@ from torch.utils.dlpack import to_dlpack
 
 from .. import _devices
 from .._interrupts import Result
-from .._native import LONG_POINTS, PLAN_DTYPES, Device, Plan
-from .host import NUMPY, Array, Arrays, Shape
+from .._native import LONG_POINTS, PLAN_DTYPES, Call, Device, Plan
+from .host import NUMPY, Array, Arrays, Layout, Outputs, Shape, run_on_host, scratch_bytes
 from .torch_modes import plain_tensor
 
 _DTYPES = {name: getattr(torch, name) for name in PLAN_DTYPES}
@@ -22,6 +22,7 @@ _DTYPES = {name: getattr(torch, name) for name in PLAN_DTYPES}
 
 class TorchTensors(Arrays):
     xp = torch
+    name = "PyTorch"
 
     adopt = staticmethod(plain_tensor)
 
@@ -73,16 +74,38 @@ class TorchTensors(Arrays):
         size = y.numel()
         if not size:
             return y
-        scratch = None
-        if plan.scratch_bytes:
-            scratch_bytes = plan.scratch_bytes * (size // plan.output_pitch)
-            scratch = x.new_empty(scratch_bytes, dtype=torch.uint8)
-        address = None if scratch is None else scratch.data_ptr()
-        # Compiled PyTorch code asks this way too. `current_stream` takes microseconds.
-        stream = torch._C._cuda_getCurrentRawStream(x.get_device())
+        stream, address, _scratch = _workspace(x, plan.scratch_bytes * (size // plan.output_pitch))
         shared = None if operand is None else to_dlpack(operand)
         plan.enqueue(to_dlpack(x), y.data_ptr(), size, address, stream, shared)
         return y
+
+    def in_place(self, x: Any) -> tuple[Array, Layout]:
+        x = plain_tensor(x)
+        dtype = x.dtype
+        if x.data_ptr() % dtype.itemsize:
+            x = self.dense(x, _name(dtype))
+        return x, (self, x.get_device(), x.shape, x.stride(), dtype, x.is_conj(), x.is_neg())
+
+    def as_input(self, x: Array, declare: Callable[[Shape, Shape, str], Array]) -> Array:
+        values = declare(tuple(x.shape), x.stride(), _name(x.dtype))
+        values = values.conj() if x.is_conj() else values
+        return -values if x.is_neg() else values
+
+    def own_dtype(self, name: str) -> Any:
+        return getattr(torch, name)
+
+    def run_program(
+        self, call: Call, plan: Any, inputs: list[Array], scalars: list[complex], outputs: Outputs
+    ) -> list[Array]:
+        first = inputs[0]
+        results = [first.new_empty(shape, dtype=dtype) for shape, dtype in outputs]
+        if not first.is_cuda:
+            run_on_host(call, plan, [*map(_memory, inputs)], scalars, [*map(_memory, results)])
+        elif plan is not None:
+            stream, address, _scratch = _workspace(first, scratch_bytes(call, plan))
+            sources, targets = [x.data_ptr() for x in inputs], [y.data_ptr() for y in results]
+            call.enqueue(plan, sources, scalars, targets, address, stream)
+        return results
 
     def work_on(self, points: int, work: Callable[..., Result], *arrays: Array) -> Result:
         if points < LONG_POINTS or arrays[0].is_cuda:
@@ -100,6 +123,27 @@ class TorchTensors(Arrays):
 
 
 TORCH = TorchTensors()
+
+
+def _workspace(like: Array, nbytes: int) -> tuple[int, int | None, object]:
+    """The current stream, the address of scratch, and its owner, to keep while queueing."""
+    # Compiled PyTorch code asks this way too. `current_stream` takes microseconds.
+    stream = torch._C._cuda_getCurrentRawStream(like.get_device())
+    if not nbytes:
+        return stream, None, None
+    scratch = like.new_empty(nbytes, dtype=torch.uint8)
+    return stream, scratch.data_ptr(), scratch
+
+
+def _name(dtype: Any) -> str:
+    return str(dtype).removeprefix("torch.")
+
+
+def _memory(x: Array) -> Array:
+    """NumPy's view of a tensor's elements, which PyTorch may have yet to conjugate or negate."""
+    x = x.conj() if x.is_conj() else x
+    x = torch._neg_view(x) if x.is_neg() else x
+    return (x.view(torch.int16) if x.dtype is torch.bfloat16 else x).numpy()
 
 
 def _copy(x: Array, dtype: Any) -> Array:

@@ -1,0 +1,1 @@
+"""`fuse`: a function of arrays, traced into a program."""

@@ -1,0 +1,128 @@
+"""Sorts a call's arguments into arrays, numbers and a key."""
+
+import array
+import functools
+from collections import OrderedDict
+from collections.abc import Callable, Iterable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from .._arrays import HOST, Array, Arrays, Layout, kind_of
+
+# The subscripts that lead to a leaf of nested tuples, lists and dicts.
+Path: TypeAlias = tuple[Any, ...]
+
+# The part that a value plays in a call. That of an array is its kind.
+NUMBER, CONSTANT, SLICE, OBJECT = "number", "constant", "slice", "object"
+SEQUENCE, RECORD, MAPPING = "sequence", "record", "mapping"
+_ARRAY_PROTOCOLS = ("__array__", "__array_interface__", "__array_struct__")
+
+
+class Arguments:
+    """Calls with equal keys may share a trace, if their other objects pass its guards."""
+
+    __slots__ = ("arrays", "key", "numbers")
+
+    def __init__(self) -> None:
+        self.key: list[Any] = []
+        self.arrays: list[Array] = []
+        self.numbers: list[Any] = []
+
+    def add(self, values: Iterable[Any]) -> None:
+        """It takes the leaves in the order that `mapped` does."""
+        key = self.key
+        for x in values:
+            cls: type = type(x)
+            role = _role_of_class(cls)
+            if isinstance(role, Arrays):
+                x, layout = role.in_place(x)
+                self.arrays.append(x)
+                key.append(layout)
+                continue
+            key.append(cls)
+            if role is NUMBER:
+                self.numbers.append(x)
+            elif role is CONSTANT:
+                key.append(x)
+            elif role is SEQUENCE or role is RECORD:
+                key.append(len(x))
+                self.add(x)
+            elif role is MAPPING and _has_plain_keys(x):
+                key.append(tuple(x))
+                self.add(x.values())
+            elif role is SLICE:
+                key.append(repr(x))
+
+    def extend(self, other: "Arguments") -> None:
+        """Takes its inputs, and not its key."""
+        self.arrays += other.arrays
+        self.numbers += other.numbers
+
+    def place(self) -> Layout | None:
+        """The kind and the card that all the arrays must share, if there are any."""
+        places = dict.fromkeys(kind_of(x.__class__).in_place(x)[1][:2] for x in self.arrays)
+        if len(places) > 1:
+            kinds = {kind for kind, _ in places}
+            raise (TypeError if len(kinds) > 1 else ValueError)(
+                f"a fused function was given {' and '.join(map(place_name, places))}; "
+                "move them all to one library and one device"
+            )
+        return next(iter(places), None)
+
+
+def role_of(x: Any) -> Any:
+    """The part that a value plays."""
+    cls: type = type(x)
+    return _role_of_class(cls)
+
+
+@functools.lru_cache(maxsize=256)
+def _role_of_class(cls: type) -> Arrays | str:
+    if cls in (float, complex) or issubclass(cls, np.inexact):
+        return NUMBER
+    if cls in (int, bool, str, bytes, type(None)) or issubclass(
+        cls, np.integer | np.bool_ | np.dtype
+    ):
+        return CONSTANT
+    if cls in (tuple, list):
+        return SEQUENCE
+    if issubclass(cls, tuple) and hasattr(cls, "_make"):
+        return RECORD
+    if cls in (dict, OrderedDict):
+        return MAPPING
+    if cls is slice:
+        return SLICE
+    is_array = cls in (memoryview, array.array) or any(hasattr(cls, p) for p in _ARRAY_PROTOCOLS)
+    return kind_of(cls) if is_array and not issubclass(cls, np.generic) else OBJECT
+
+
+def mapped(
+    function: Callable[[Any, Path], Any],
+    tree: Any,
+    path: Path = (),
+    records: set[type] | None = None,
+) -> Any:
+    """``tree`` with ``function(leaf, path)`` for each leaf.
+
+    The classes of its named tuples are added to ``records``.
+    """
+    cls: Any = type(tree)
+    role = role_of(tree)
+    if role is MAPPING and _has_plain_keys(tree):
+        return cls((k, mapped(function, x, (*path, k), records)) for k, x in tree.items())
+    if role is not SEQUENCE and role is not RECORD:
+        return function(tree, path)
+    if role is RECORD and records is not None:
+        records.add(cls)
+    items = [mapped(function, x, (*path, i), records) for i, x in enumerate(tree)]
+    return cls(items) if role is SEQUENCE else tuple.__new__(cls, items)
+
+
+def place_name(layout: Layout) -> str:
+    kind, card = layout[:2]
+    return f"a {kind.name} array on {'the host' if card == HOST else f'card {card}'}"
+
+
+def _has_plain_keys(mapping: dict[Any, Any]) -> bool:
+    return all(type(key) in (str, int) for key in mapping)

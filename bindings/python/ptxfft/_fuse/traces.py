@@ -1,0 +1,198 @@
+"""One trace of a function, how it is made and run, and a function's cache of them."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any
+
+from .. import _devices
+from .._arrays import HOST, NUMPY, Arrays, Outputs
+from .._cache import plans
+from .._native import Call, Device, Program, plan_program
+from .arguments import CONSTANT, NUMBER, Arguments, Path, mapped, role_of
+from .captures import Policy, Survey, Walk
+from .errors import TraceError
+from .guards import Guards
+from .tracing import Tracing
+
+MOST_TRACES = 128
+MOST_BYTES = 64 << 20
+
+
+@dataclass(slots=True)
+class Slot:
+    """Where one of a program's results goes in what the function returns."""
+
+    index: int
+
+
+@dataclass(slots=True)
+class Trace:
+    call: Call
+    program: Program | None
+    kind: Arrays
+    # None stands for the host's arrays, whose device is chosen at each call.
+    device: Device | None
+    guards: Guards
+    # The key of the captured inputs.
+    captured: list[Any]
+    scalars: Callable[[list[Any]], list[complex]]
+    outputs: Outputs
+    returned: Any
+
+    def accepts(self, args: tuple[Any, ...], kwargs: dict[str, Any], given: Arguments) -> bool:
+        """Whether it suits a call with its key. If so, ``given`` gets the captured inputs."""
+        values = self.guards.check(args, kwargs)
+        if not values:
+            return values is not None
+        captured = Arguments()
+        captured.add(values)
+        if captured.key != self.captured:
+            return False
+        given.extend(captured)
+        return True
+
+    def run(self, given: Arguments) -> Any:
+        scalars = self.scalars(given.numbers)
+        results = self.kind.run_program(
+            self.call, self._plan(), given.arrays, scalars, self.outputs
+        )
+        if type(self.returned) is Slot:
+            return results[0]
+        return mapped(lambda x, _: results[x.index] if type(x) is Slot else x, self.returned)
+
+    def explain(self) -> str:
+        plan = self._plan()
+        return "Nothing runs: every result is empty." if plan is None else self.call.explain(plan)
+
+    @property
+    def nbytes(self) -> int:
+        return self.guards.nbytes + (0 if self.program is None else self.program.nbytes)
+
+    def _plan(self) -> Any:
+        if self.program is None:
+            return None
+        return plans.get(plan_program, self.device or _devices.current(), self.program)
+
+
+class Traces:
+    """The latest traces of a function. A change replaces the tables, so nothing needs a lock."""
+
+    def __init__(self) -> None:
+        self.by_key: dict[Hashable, list[Trace]] = {}
+        self.first_values: dict[str, Any] = {}
+        self._latest: list[tuple[Hashable, Trace]] = []
+
+    def add(self, key: Hashable, new: Trace) -> None:
+        latest = [(key, new), *self._latest[: MOST_TRACES - 1]]
+        nbytes = sum(each.nbytes for _, each in latest)
+        while nbytes > MOST_BYTES and len(latest) > 1:
+            nbytes -= latest.pop()[1].nbytes
+        by_key: dict[Hashable, list[Trace]] = {}
+        for its_key, each in latest:
+            by_key.setdefault(its_key, []).append(each)
+        self._latest, self.by_key = latest, by_key
+
+
+def trace(
+    function: Callable[..., Any],
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
+    given: Arguments,
+    first_values: dict[str, Any],
+) -> Trace:
+    """Traces a call, and adds its captured inputs to ``given``.
+
+    A function may do with a captured value what it cannot with a stand-in, as in ``if gain > 1``.
+    Then it is traced again with its floats watched, and at last with its arrays too.
+    """
+    attempt = Attempt(function, args, kwargs, Policy(given.place(), True, first_values))
+    while True:
+        try:
+            return attempt.run(given)
+        except Exception as error:
+            if (policy := attempt.lesser_policy()) is None:
+                raise
+            failure = error
+        try:
+            attempt = Attempt(function, args, kwargs, policy)
+        except TraceError as refusal:
+            if not isinstance(failure, TraceError):
+                raise failure from None
+            raise TraceError(f"{failure}\nBesides, {refusal}") from failure
+
+
+class Attempt:
+    """A trace under one policy. Making it surveys the function's code, and runs none of it."""
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+        policy: Policy,
+    ) -> None:
+        self._function, self._call, self._policy = function, (args, kwargs), policy
+        self._survey, size = Survey(), -1
+        while size != self._survey.size():
+            size = self._survey.size()
+            self._substitute(lambda _: object())
+
+    def run(self, given: Arguments) -> Trace:
+        inputs, leaves = Arguments(), []
+
+        def stand_in(value: Any) -> Any:
+            inputs.add([value])
+            if isinstance(kind := role_of(value), Arrays):
+                return kind.as_input(inputs.arrays[-1], tracing.array)
+            return tracing.number(value)
+
+        def slot(value: Any, _: Path) -> Any:
+            if role_of(value) in (CONSTANT, NUMBER):
+                return value
+            leaves.append(value)
+            return Slot(len(leaves) - 1)
+
+        with Tracing() as tracing:
+            function, args, kwargs = self._substitute(stand_in)
+            returned = mapped(slot, function(*args, **kwargs))
+            call, results, scalars = tracing.finish(leaves)
+        kind, card = inputs.place() or (NUMPY, HOST)
+        outputs = [(result.shape, kind.own_dtype(result.dtype)) for result in results]
+        device = None if card == HOST else _devices.card(card)
+        captured = Arguments()
+        captured.add(source.value for source in self._walk.lifted)
+        given.extend(captured)
+        guards = self._walk.guards
+        return Trace(
+            call, call.program, kind, device, guards, captured.key, scalars, outputs, returned
+        )
+
+    def lesser_policy(self) -> Policy | None:
+        """The policy to try after a failure, unless lifting had no part in it."""
+        walk, place = self._walk, self._policy.place
+        # A second run would change again what the first has changed.
+        if not walk.lifted or walk.guards.check(*self._call) is None:
+            return None
+        has_numbers = any(role_of(source.value) is NUMBER for source in walk.lifted)
+        return Policy(place, lifts_arrays=has_numbers, first_values=None)
+
+    def _substitute(self, stand_in: Callable[[Any], Any]) -> tuple[Any, Any, Any]:
+        """The function and its arguments, with stand-ins for the call's inputs and then its own."""
+        walk = self._walk = Walk(self._survey, self._policy, stand_in)
+        stand_ins: dict[Path, Any] = {}
+
+        def note_input(value: Any, path: Path) -> None:
+            if (role := role_of(value)) is NUMBER or isinstance(role, Arrays):
+                stand_ins[path] = stand_in(value)
+
+        def substitute(value: Any, path: Path) -> Any:
+            if path in stand_ins or role_of(value) is CONSTANT:
+                return stand_ins.get(path, value)
+            return walk.argument(self._function, self._call, path)
+
+        records: set[type] = set()
+        mapped(note_input, self._call, records=records)
+        for cls in records:
+            walk.record(cls)
+        args, kwargs = mapped(substitute, self._call)
+        return walk.function(self._function), args, kwargs
