@@ -41,8 +41,8 @@ def user_line() -> str:
     frame = sys._getframe()
     called = frame
     while frame.f_back and _module(frame).partition(".")[0] in _LIBRARIES | _PLUMBING:
-        # A decorator's wrapper does not have the name that the user called.
-        if _module(frame) != "ptxfft._callers":
+        # Neither a wrapper nor a back end has the name that the user called.
+        if _module(frame) != "ptxfft._callers" and frame.f_code.co_name != "__ua_function__":
             called = frame
         frame = frame.f_back
     code, number = frame.f_code, frame.f_lineno

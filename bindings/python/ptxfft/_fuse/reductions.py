@@ -17,6 +17,8 @@ from .traced import Traced, apply, kind, new, node_of
 
 def _axes(a: Any, axis: Any) -> tuple[int, ...]:
     rank = np.ndim(a)
+    if not rank and axis in (0, -1):
+        return ()
     return tuple(range(rank) if axis is None else sorted(normalize_axis_tuple(axis, rank)))
 
 
