@@ -4,6 +4,7 @@ A function grows a line at a time. Each line is run by NumPy and SciPy, on the v
 that carry random errors of the size of the rounding so far. How far those stray gives the limit.
 """
 
+import math
 import random
 import warnings
 from dataclasses import dataclass
@@ -18,6 +19,9 @@ INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)
 INEXACT = ["float16", "float32", "float64", "complex64", "complex128"]
 DTYPES = ["bool", *INTEGERS, *INEXACT]
 COPIES = 3
+# The lengths of axes, and the most elements in an array.
+SMALL = ([1, 2, 3, 4, 5, 6, 8, 12, 16], 1000)
+LARGE = ([1, 2, 3, 7, 32, 37, 64, 100, 128, 256, 320, 1024, 2000, 4096, 16384], 150_000)
 
 
 def eighths(rng, shape, dtype):
@@ -69,9 +73,14 @@ class Lines:
     One that begins with ``exact`` does not round. One with ``abrupt`` needs exact operands too.
     """
 
-    def __init__(self, seed):
-        self.random = random.Random(seed)
+    def __init__(self, seed, lengths, most_elements):
+        self.random, self.lengths, self.most_elements = random.Random(seed), lengths, most_elements
         self.pick = self.random.choice
+
+    def shape(self, rank):
+        while True:
+            if math.prod(shape := self.random.choices(self.lengths, k=rank)) <= self.most_elements:
+                return shape
 
     def axis(self, x):
         return self.random.randrange(-len(x.shape), len(x.shape)) if x.shape else 0
@@ -80,6 +89,10 @@ class Lines:
         rank = len(x.shape)
         chosen = self.random.sample(range(rank), self.random.randint(min(rank, 1), rank))
         return tuple(axis - self.pick([0, rank]) for axis in chosen)
+
+    def length(self, x, axis):
+        """One to cut or pad an axis to."""
+        return self.pick([n for n in self.lengths if n <= 3 * (x.shape or [1])[axis] + 2])
 
     def over(self, x, several=True):
         axis = self.pick([None, self.axis(x), self.axes(x) if several else self.axis(x)])
@@ -155,7 +168,7 @@ class Lines:
         )
 
     def exact_view(self, x, y, z):
-        rank, size = len(x.shape), int(np.prod(x.shape))
+        rank, size = len(x.shape), math.prod(x.shape)
         factor = self.pick([n for n in range(1, size + 1) if size % n == 0] or [1])
         widths = [(self.pick([0, 0, 1, 3]), self.pick([0, 0, 2])) for _ in x.shape]
         return self.pick(
@@ -192,7 +205,6 @@ class Lines:
         # NumPy rounds the scale of a transform of halves to a half.
         has_numpy = hasattr(np.fft, name) and x.value.dtype != "float16"
         module = self.pick(["F", "scipy.fft", *["np.fft"] * has_numpy])
-        lengths = [self.pick([2, 3, 4, 5, 8, 12, 16]) for _ in x.shape]
         options = f"norm={self.pick([None, 'ortho', 'forward'])!r}"
         if name in TRIGONOMETRIC:
             options += f", type={self.pick([1, 2, 3, 4])}"
@@ -201,9 +213,11 @@ class Lines:
             options += f", orthogonalize={self.pick([None, False, True])}"
         if name[-1] in "2n":
             axes = self.axes(x)
-            options += f", s={self.pick([None, lengths[: len(axes)]])}, axes={axes}"
+            options += f", s={self.pick([None, [self.length(x, a) for a in axes]])}"
+            options += f", axes={axes}"
         else:
-            options += f", n={self.pick([None, *lengths[:1]])}, axis={self.axis(x)}"
+            axis = self.axis(x)
+            options += f", n={self.pick([None, self.length(x, axis)])}, axis={axis}"
         return f"{module}.{name}({x}, {options})"
 
     ALL = (
@@ -220,10 +234,10 @@ def _largest(x):
 class RandomFunction:
     """``source`` defines it. ``arguments`` and ``results`` are lists of `Value`."""
 
-    def __init__(self, seed, most_lines=8):
-        self.rng, self.lines = np.random.default_rng(seed), Lines(seed)
+    def __init__(self, seed, sizes=SMALL, most_lines=8):
+        self.rng, self.lines = np.random.default_rng(seed), Lines(seed, *sizes)
         pick = self.lines.pick
-        shape = [pick([1, 2, 3, 4, 5, 6, 8, 16]) for _ in range(pick([1, 2, 2, 3, 3]))]
+        shape = self.lines.shape(pick([1, 2, 2, 3, 3]))
         dtypes = pick([DTYPES, DTYPES, INEXACT, ["float32", "complex64"]])
         given = [scattered(self.rng, shape, pick(dtypes))]
         for _ in range(pick([0, 1, 2])):
@@ -249,6 +263,9 @@ class RandomFunction:
         text = line(self.lines, x, y, z)
         operands = {each.name: each for each in (x, y, z) if each.name in text}
         try:
+            shape = np.broadcast_shapes(*(each.shape for each in operands.values()))
+            if math.prod(shape) > self.lines.most_elements:
+                return
             with warnings.catch_warnings(), np.errstate(all="raise", under="ignore"):
                 warnings.simplefilter("error")
                 made = self._evaluate(text, operands, line.__name__.startswith("exact"))
@@ -268,7 +285,7 @@ class RandomFunction:
         copies = [run({name: x.copies[n] for name, x in operands.items()}) for n in range(COPIES)]
         made, size = Value(f"v{len(self.values)}_", value, copies), _largest(value)
         # `1j * numpy.float64(1)` is Python's own number, by an accident of inheritance.
-        if type(value) is complex or np.size(value) > 1000 or not size < 2**48:
+        if type(value) is complex or np.size(value) > self.lines.most_elements or not size < 2**48:
             return None
         if made.kind in "biu" or (is_exact and not any(x.limit for x in operands.values())):
             return made

@@ -1,7 +1,7 @@
 """Random functions give the dtypes, shapes and values of NumPy 2 and ``scipy.fft``."""
 
 import pytest
-from random_functions import RandomFunction
+from random_functions import LARGE, RandomFunction
 
 import ptxfft
 
@@ -20,7 +20,8 @@ def test_random_functions_of_numpy_arrays_on_a_card(card, first):
             RandomFunction(seed).check()
 
 
-@pytest.mark.parametrize("first", range(400, 500, 50))
+@pytest.mark.parametrize("first", range(400, 450, 25))
 def test_random_functions_of_arrays_on_a_card(gpu, first):
-    for seed in range(first, first + 50):
+    for seed in range(first, first + 25):
         RandomFunction(seed).check(gpu.put, gpu.get)
+        RandomFunction(seed, LARGE, most_lines=5).check(gpu.put, gpu.get)

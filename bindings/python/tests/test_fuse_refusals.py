@@ -13,6 +13,7 @@ import scipy.fft
 import scipy.special
 
 import ptxfft
+from ptxfft._fuse.tracing import Tracing
 
 pytestmark = pytest.mark.usefixtures("cpu")
 
@@ -76,6 +77,7 @@ REFUSED = {
     "np.sort(x)": "numpy.sort",
     "np.linalg.inv(x)": "numpy.linalg.inv",
     "x.cumsum()": "`cumsum`",
+    "memoryview(x)": "needs a real array",
     "x.cuda()": "`cuda`",
     "x * np.ma.ones(4)": "MaskedArray",
     "x * np.array([2**60 + 1])": "2**53",
@@ -107,6 +109,8 @@ def test_the_error_names_the_operation_and_the_line(statement, tmp_path):
         ("torch.exp(x)", "PyTorch's exp"),
         ("torch.fft.fft(x)", "PyTorch's fft_fft"),
         ("torch.cat([x, y])", "PyTorch's cat"),
+        ("torch.from_numpy(x)", "needs a real array"),
+        ("torch.nn.ReLU()(x)", "torch.nn"),
         ("v = torch.zeros(3, 4); v += x", "PyTorch's add_"),
     ],
 )
@@ -132,8 +136,10 @@ def test_a_stand_in_is_of_no_use_outside_its_call():
         return x * dt
 
     ptxfft.fuse(keep)(X, 0.5)
-    for position in range(2):
-        uses = [lambda x, at=position: kept[at] * 2, lambda x, at=position: x * kept[at]]
-        for use in [*uses, *map(ptxfft.fuse, [*uses, lambda x, at=position: kept[at]])]:
-            with pytest.raises(ptxfft.TraceError, match="outside the call"):
-                use(X)
+    for escaped in kept[:2]:
+        with pytest.raises(ptxfft.TraceError, match="outside the call"):
+            X * escaped
+        with Tracing() as other, pytest.raises(ptxfft.TraceError, match="outside the call"):
+            other.number(1.0) * escaped
+        with Tracing() as other, pytest.raises(ptxfft.TraceError, match="outside the call"):
+            other.finish([escaped])

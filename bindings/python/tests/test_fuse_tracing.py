@@ -32,7 +32,7 @@ def assert_as_unfused(function, *arguments):
 
 
 def function_of(expression, parameters="x"):
-    return eval(f"lambda {parameters}: ({expression})", globals())
+    return eval(f"lambda {parameters}: ({expression})", {**globals(), "copy": copy})
 
 
 EXPRESSIONS = """
@@ -129,6 +129,20 @@ def test_each_ufunc_has_numpys_result_types(name):
     assert traced
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_each_ufunc_has_numpys_special_values(dtype, host_device):
+    x = np.array([0, -0.0, 1, -1, 0.5, -2.5, 3, np.inf, -np.inf, np.nan], dtype)
+    ufuncs = [getattr(np, name) for name in sorted(UFUNCS)]
+    ufuncs = [f for f in ufuncs if any(types[0] == "f" for types in getattr(f, "types", ()))]
+    for ufunc in ufuncs:
+        operands = [x[:, None], x][: ufunc.nin]
+        with np.errstate(all="ignore"):
+            expected = ufunc(*operands)
+        found = ptxfft.fuse(ufunc)(*operands)
+        limit = 8 * np.finfo(dtype).eps
+        np.testing.assert_allclose(found, expected, limit, err_msg=ufunc.__name__, strict=True)
+
+
 NUMBERS = """
     x * (1j * a / 2), np.exp(-1j * a * x), x * np.exp(-a), x + a * b - b**2, x * (2j / a - 1j * a)
     x * (1j * a + 1), x * (1j * b), x * (1j * a * 1j), x * (1j * a).conjugate(), x * np.exp(1j * a)
@@ -153,6 +167,17 @@ def test_numbers_have_their_own_types_and_each_calls_values(expression, types):
 def test_numbers_are_combined_in_double_precision():
     fused = ptxfft.fuse(lambda x, a, b: x * (a - b))
     assert fused(np.ones(1, "float32"), 1 + 2.0**-40, 1.0) == 2.0**-40
+
+
+def test_a_number_that_is_always_imaginary_gives_a_program_of_its_own():
+    def program(factor):
+        with Tracing() as tracing:
+            x, a = tracing.array((4,), (1,), "float32"), tracing.number(0.5)
+            return tracing.finish([np.exp(factor(a) * x)])[0].program
+
+    imaginary = program(lambda a: 1j * a)
+    assert program(lambda a: -(a * 2j) / 3 + 1j / a) == imaginary
+    assert program(lambda a: 1j * a + a) != imaginary
 
 
 def test_a_number_whose_type_changes_is_refused():
@@ -200,10 +225,9 @@ def test_augmented_assignment_keeps_the_left_side_and_shows_under_its_other_name
     ],
 )
 def test_a_mistake_raises_what_it_does_unfused(statement, error):
-    def function(x):
-        exec(statement, globals(), {"x": x, "y": x * 2})
-
-    for each in (function, ptxfft.fuse(function)):
+    names = {"np": np, "ptxfft": ptxfft}
+    exec(f"def function(x): y = x * 2; {statement}", names)
+    for each in (names["function"], ptxfft.fuse(names["function"])):
         with pytest.raises(error) as caught:
             each(X)
         assert not isinstance(caught.value, ptxfft.TraceError)

@@ -28,7 +28,7 @@ def traces(*functions: object) -> Callable[[Rule], Rule]:
     return register
 
 
-def if_present(*names: str) -> list[object]:
+def if_present(*names: str) -> list[Any]:
     """Those of these functions that this version of NumPy has."""
     return [getattr(np, name) for name in names if hasattr(np, name)]
 

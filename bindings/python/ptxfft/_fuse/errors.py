@@ -2,13 +2,14 @@
 
 import linecache
 import sys
-from collections.abc import Iterator
+import traceback
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from types import FrameType
 
-_LIBRARIES = frozenset(("ptxfft", "numpy", "scipy", "cupy", "cupyx", "torch"))
-# These parts of the standard library pass a call on.
-_PLUMBING = frozenset(("contextlib", "copy", "functools"))
+_FOREIGN = {"cupy", "cupyx", "torch"}
+# No line of these is the user's. The parts of the standard library among them pass a call on.
+_LIBRARIES = {"ptxfft", "numpy", "scipy", "contextlib", "copy", "functools", *_FOREIGN}
 
 
 class TraceError(TypeError):
@@ -38,18 +39,43 @@ def refusing(what: str) -> Iterator[None]:
 
 def user_line() -> str:
     """The innermost line on the stack that is not a library's, as a traceback shows it."""
-    frame = sys._getframe()
-    called = frame
-    while frame.f_back and _module(frame).partition(".")[0] in _LIBRARIES | _PLUMBING:
+    return _describe(*_boundary(traceback.walk_stack(sys._getframe())))
+
+
+def foreign_refusal(error: BaseException, stand_in: type[object]) -> TraceError | None:
+    """The refusal for an error, if it is another library's complaint about a stand-in's type."""
+    if isinstance(error, TraceError) or not isinstance(error, TypeError | RuntimeError):
+        return None
+    frames = reversed(list(traceback.walk_tb(error.__traceback__)))
+    frame, number, called = _boundary(frames)
+    is_foreign = called is not None and _package(called) in _FOREIGN
+    given = called.f_locals.values() if called and is_foreign else ()
+    # Compiled code has no frame, but it names the class.
+    is_named = any(cls.__name__ in str(error) for cls in stand_in.__subclasses__())
+    if not is_named and not any(isinstance(value, stand_in) for value in given):
+        return None
+    what = f"a function that needs a real array or number ({error}); use NumPy's functions"
+    return refusal_at(_describe(frame, number, called), what)
+
+
+def _boundary(frames: Iterable[tuple[FrameType, int]]) -> tuple[FrameType, int, FrameType | None]:
+    """The user's innermost frame, its line, and the library's frame that it called."""
+    called = None
+    for frame, number in frames:  # noqa: B007
+        if _package(frame) not in _LIBRARIES:
+            break
         # Neither a wrapper nor a back end has the name that the user called.
         if _module(frame) != "ptxfft._callers" and frame.f_code.co_name != "__ua_function__":
             called = frame
-        frame = frame.f_back
-    code, number = frame.f_code, frame.f_lineno
+    return frame, number, called
+
+
+def _describe(frame: FrameType, number: int, called: FrameType | None) -> str:
+    code = frame.f_code
     lines = [f'  File "{code.co_filename}", line {number}, in {code.co_name}']
     if source := linecache.getline(code.co_filename, number, frame.f_globals).strip():
         lines.append(f"    {source}")
-    if not _module(called).startswith("ptxfft._fuse"):
+    if called and not _module(called).startswith("ptxfft._fuse"):
         public = _module(called).partition("._")[0]
         lines.append(f"  which calls {public}.{called.f_code.co_name}")
     return "\n".join(lines)
@@ -57,3 +83,7 @@ def user_line() -> str:
 
 def _module(frame: FrameType) -> str:
     return str(frame.f_globals.get("__name__"))
+
+
+def _package(frame: FrameType) -> str:
+    return _module(frame).partition(".")[0]

@@ -37,9 +37,10 @@ def strong_operand(tracing: "Tracing", x: Any) -> Node:
 
 def _constant(trace: Trace, x: Any) -> Node:
     # Another library's array, or a masked one, means more than its values.
-    is_plain = type(x) in (np.ndarray, np.memmap, list, tuple, range)
-    if not (is_plain or isinstance(x, (np.generic, *PYTHON_NUMBERS)) or kind_of(type(x)) != NUMPY):
-        raise refusal(f"an operand of the type {type(x).__name__}")
+    cls: type = type(x)
+    is_plain = cls in (np.ndarray, np.memmap, list, tuple, range)
+    if kind_of(cls) is NUMPY and not (is_plain or issubclass(cls, (np.generic, *PYTHON_NUMBERS))):
+        raise refusal(f"an operand of the type {cls.__name__}")
     kind, x = adopt(x)
     dtype = dtypes.name_of(x.dtype)
     values = kind.to_numpy(kind.dense(x, "float32") if dtype == dtypes.BFLOAT16 else x)

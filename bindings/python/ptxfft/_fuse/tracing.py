@@ -9,7 +9,7 @@ from .._native import Call, Trace
 
 # Each of these enters its rules in the table.
 from . import maps, reductions, views  # noqa: F401
-from .errors import TraceError, refusing
+from .errors import TraceError, foreign_refusal, refusing
 from .numbers import Tape, TracedNumber
 from .operands import strong_operand
 from .stand_in import StandIn, this_thread
@@ -49,8 +49,10 @@ class Tracing:
         this_thread.tracing = self
         return self
 
-    def __exit__(self, *error: object) -> None:
+    def __exit__(self, _: object, error: BaseException | None, traceback: object) -> None:
         self._exits.close()
+        if error is not None and (refusal := foreign_refusal(error, StandIn)):
+            raise refusal from error
 
     def array(self, shape: Sequence[int], strides: Sequence[int], dtype: str) -> Traced:
         """The next input. Its strides count elements."""

@@ -49,9 +49,9 @@ def _permuting(function: Method) -> Method:
     return rule
 
 
-for _function in (np.shape, np.ndim, np.size):
+for _function in if_present("shape", "ndim", "size"):
     traces(_function)(_asking(_function))
-for _function in (np.squeeze, np.expand_dims):
+for _function in if_present("squeeze", "expand_dims"):
     traces(_function)(_reshaping(_function))
 for _function in if_present("transpose", "swapaxes", "moveaxis", "rollaxis", "matrix_transpose"):
     traces(_function)(_permuting(_function))
