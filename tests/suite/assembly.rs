@@ -1,6 +1,6 @@
 //! The fused PTX, which the simulator does not run: its text, and what `ptxas` makes of it.
 
-use crate::programs::{any_program, loops};
+use crate::programs::{any_program, loops, reductions};
 use crate::support::draw::any_trial;
 use crate::support::{Precision, Trial, smooth_length};
 use gpu_kernels::maps::Map;
@@ -204,7 +204,7 @@ fn random_programs_assemble() {
 #[test]
 #[ignore = "needs ptxas; CI runs it"]
 fn users_loops_keep_their_values_in_registers() {
-    for (name, recipe) in loops::recipes() {
+    for (name, recipe) in loops::recipes().chain(reductions::recipes()) {
         // These two are at the limit of their registers, and spill a few words.
         let most = match name {
             "helmholtz" => 8,

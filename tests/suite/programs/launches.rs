@@ -37,8 +37,8 @@ fn a_larger_one_keeps_its_spectrum_on_the_chip() {
 fn the_loops_take_few_launches() {
     for (name, recipe) in loops::recipes() {
         let most = match name {
-            "mri_forward" => 2,
-            "project_modulus" | "mri_adjoint" | "correlation_peak" => 3,
+            "mri_forward" | "mri_adjoint" | "correlation_peak" => 2,
+            "project_modulus" => 3,
             "helmholtz" | "richardson_lucy" => 5,
             _ => 1,
         };

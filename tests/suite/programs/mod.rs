@@ -9,6 +9,7 @@ mod growth;
 mod launches;
 pub mod loops;
 mod random;
+pub mod reductions;
 mod reference;
 mod run;
 mod step;

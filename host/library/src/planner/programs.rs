@@ -5,7 +5,6 @@ use super::lower::lower;
 use super::schedule::search;
 use super::solvers::candidate::Candidate;
 use super::solvers::context::Context;
-use super::solvers::transform::chain;
 use super::task::Lowered;
 use crate::fork::in_parallel;
 use crate::recipe::Recipe;
@@ -34,5 +33,5 @@ pub fn estimate<T: Real>(program: &Program, limits: &Limits) -> Result<f64> {
 
 fn lowered<T: Real>(program: &Program, context: Context) -> Result<Lowered> {
     Error::check_limits(context.limits)?;
-    lower::<T>(program, &|transform, signal| chain::folds::<T>(context, transform, signal))
+    lower::<T>(program, false)
 }

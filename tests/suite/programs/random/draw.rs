@@ -337,13 +337,25 @@ impl Draw {
         if self.one_in(3) { self.join(id, reduced) } else { reduced }
     }
 
-    /// A transform along one axis, and a reduction along others that can ride on it.
+    /// A transform or a chain, and reductions of its result that can ride on it.
     fn fold(&mut self, id: usize) -> usize {
         let mut transform = self.any_transform(id);
-        transform.axes.truncate(1);
-        let transformed = self.transformed(id, transform, None);
-        let weighed = self.product(transformed);
-        self.reduction(weighed)
+        transform.axes.truncate(self.random.usize(1..=2));
+        let transformed = match self.one_in(3) {
+            true => self.chain(id),
+            false => self.transformed(id, transform.clone(), None),
+        };
+        let edged = self.edges(transformed, &transform.axes);
+        let weighed = self.product(edged);
+        let reduced = self.reduction(weighed);
+        match self.case.nodes[reduced].step.clone() {
+            Step::Reduce(_, axes) if self.one_in(3) => {
+                let (other, real) = (self.pick(&steps::REDUCTIONS), self.real(weighed));
+                let second = self.case.add(Step::Reduce(other, axes), &[real]);
+                self.apply(Map::Add, &[reduced, second])
+            }
+            _ => reduced,
+        }
     }
 
     /// Two paths from one node, which meet again.

@@ -20,7 +20,7 @@ pub fn plan(program: &Program, precision: Format) -> Result<Planned> {
 }
 
 fn plan_in<T: Real>(program: &Program) -> Result<Planned> {
-    let lowered = lower::<T>(program, &|_, _| true)?;
+    let lowered = lower::<T>(program, true)?;
     let inputs = program.inputs().iter().map(|input| input.layout.extent).collect();
     let outputs = program.outputs().iter().map(|(output, _)| output.layout.extent).collect();
     let signature = Signature {

@@ -136,7 +136,11 @@ impl<T: Real> Block<'_, T> {
     }
 
     pub fn rounds(&self) -> Vec<Round> {
-        let pass = self.passes[0];
+        self.rounds_of(self.passes[0])
+    }
+
+    /// Those of any pass over the block's units.
+    pub fn rounds_of(&self, pass: Pass) -> Vec<Round> {
         let share =
             self.subkernel.map_or(self.launch.grid.per_block as u32, |subkernel| subkernel.share);
         let each = pass.lines / share;

@@ -21,27 +21,68 @@ const LIGHT_GROUP: usize = 12;
 const SPECTRUM_GROUP: usize = 16;
 
 /// One of a thread's values.
-struct Value {
+#[derive(Clone)]
+pub struct Value {
     slot: u32,
     /// Its position in the transform.
     position: Index,
 }
 
+impl Value {
+    pub fn is_in(&self, range: IndexRange) -> Bound {
+        Bound::new(self.position.clone() + -range.from, (range.to - range.from) as usize)
+    }
+}
+
 pub fn evaluate<T: Real>(block: &mut Block<T>, evaluation: &Evaluation) {
-    let has_line = (evaluation.is_batched && block.may_run_out()).then_some(Condition::RoomOver(0));
-    let first_free = block.first_free_slot();
-    let takes_lines_in_order = block.subkernel.is_none() && block.kernel.partners().is_none();
     let steps = each_round(&block.rounds(), |round| {
-        // A formula for the line shows what all of a block's lines share, which then costs little.
-        let line = match takes_lines_in_order {
-            true => any_block() * round.pass.lines.into() + round.place().0,
-            false => Index::unbounded(Variable::Line),
-        };
-        let evaluator = Evaluator::<T>::new(first_free);
-        let steps = only_if(has_line, of_round(evaluator, round, evaluation, &line));
-        [vec![round.call(round.seek_line.clone())], steps].concat()
+        let evaluator = Evaluator::<T>::new(block.first_free_slot());
+        guarded(
+            block,
+            round,
+            evaluation,
+            of_round(evaluator, round, evaluation, &line(block, round)),
+        )
     });
     block.add(steps);
+}
+
+/// The number of a thread's line. A formula for it shows what all of a block's lines share, which then
+/// costs little.
+pub fn line<T>(block: &Block<T>, round: &Round) -> Index {
+    match block.subkernel.is_none() && block.kernel.partners().is_none() {
+        true => any_block() * round.pass.lines.into() + round.place().0,
+        false => Index::unbounded(Variable::Line),
+    }
+}
+
+/// An evaluation's expression on that line.
+pub fn on_line(evaluation: &Evaluation, line: &Index) -> Expression {
+    evaluation.expression.substitute(&|variable| (variable == Variable::Line).then(|| line.clone()))
+}
+
+/// Puts the cursor on the thread's line, and keeps an evaluation's steps from lines that it must not touch.
+pub fn guarded<T: Real>(
+    block: &Block<T>,
+    round: &Round,
+    evaluation: &Evaluation,
+    steps: Vec<Step>,
+) -> Vec<Step> {
+    let has_line = (evaluation.is_batched && block.may_run_out()).then_some(Condition::RoomOver(0));
+    [vec![round.call(round.seek_line.clone())], only_if(has_line, steps)].concat()
+}
+
+/// How many of a thread's values an evaluation takes at a time.
+pub fn group_size(evaluation: &Evaluation, round: &Round) -> usize {
+    if only_moves(&evaluation.expression) {
+        usize::MAX
+    } else if evaluation.cost > LIGHT_COST {
+        GROUP
+    } else if round.pass.post_processing.is_some() {
+        SPECTRUM_GROUP
+    } else {
+        LIGHT_GROUP
+    }
 }
 
 /// Whether an expression is only a load or a store that works out its places.
@@ -62,22 +103,11 @@ fn of_round<T: Real>(
     evaluation: &Evaluation,
     line: &Index,
 ) -> Vec<Step> {
-    let on_line = |variable| (variable == Variable::Line).then(|| line.clone());
-    let (expression, axis) = (&evaluation.expression.substitute(&on_line), evaluation.axis);
-    let group = if only_moves(expression) {
-        usize::MAX
-    } else if evaluation.cost > LIGHT_COST {
-        GROUP
-    } else if round.pass.post_processing.is_some() {
-        SPECTRUM_GROUP
-    } else {
-        LIGHT_GROUP
-    };
+    let (expression, axis) = (&on_line(evaluation, line), evaluation.axis);
     for range in evaluation.ranges.joined().iter() {
         let mut sure = Vec::new();
         for value in values(round, line, evaluation.subtransforms) {
-            let length = (range.to - range.from) as usize;
-            let inside = Bound::new(value.position.clone() + -range.from, length);
+            let inside = value.is_in(range);
             match inside.is_decided() {
                 Some(true) => sure.push(value),
                 Some(false) => {}
@@ -88,7 +118,7 @@ fn of_round<T: Real>(
                 }
             }
         }
-        for group in sure.chunks(group) {
+        for group in sure.chunks(group_size(evaluation, round)) {
             of_values(&mut evaluator, expression, axis, range, group);
         }
     }
@@ -96,7 +126,7 @@ fn of_round<T: Real>(
 }
 
 /// Those of a butterfly, and the one after them that ends a real spectrum.
-fn values<'a>(
+pub fn values<'a>(
     round: &'a Round,
     line: &Index,
     subtransforms: Subtransforms,
@@ -112,24 +142,26 @@ fn values<'a>(
     })
 }
 
-fn of_values<T: Real>(
-    evaluator: &mut Evaluator<T>,
-    expression: &Expression,
-    axis: usize,
-    range: IndexRange,
-    values: &[Value],
-) {
-    let first_free = evaluator.next_slot;
-    // The maps that take a value's elements out of it.
-    let elements: &[Map] = match range.part {
+/// The maps that take a value's elements out of it.
+pub fn parts(range: IndexRange) -> &'static [Map] {
+    match range.part {
         Part::Whole => &[Map::Copy],
         Part::Re => &[Map::Real],
         Part::Im => &[Map::Imag],
         Part::Pair => &[Map::Real, Map::Imag],
-    };
+    }
+}
+
+/// The elements of some values, along an axis.
+pub fn points<T: Real>(
+    evaluator: &mut Evaluator<T>,
+    axis: usize,
+    range: IndexRange,
+    values: &[Value],
+) -> Vec<Point> {
     let mut points = Vec::new();
     for Value { slot, position } in values {
-        for (&part, next) in elements.iter().zip(0..) {
+        for (&part, next) in parts(range).iter().zip(0..) {
             let coordinate = position.clone() * range.slope + (range.start + next);
             let held = evaluator.map(part, &[true], &[*slot]);
             points.push(Point {
@@ -139,8 +171,20 @@ fn of_values<T: Real>(
             });
         }
     }
+    points
+}
+
+fn of_values<T: Real>(
+    evaluator: &mut Evaluator<T>,
+    expression: &Expression,
+    axis: usize,
+    range: IndexRange,
+    values: &[Value],
+) {
+    let first_free = evaluator.next_slot;
+    let points = points(evaluator, axis, range, values);
     let results = evaluator.evaluate(expression, &points).pop().expect("it has a result");
-    for (&Value { slot, .. }, results) in values.iter().zip(results.chunks(elements.len())) {
+    for (&Value { slot, .. }, results) in values.iter().zip(results.chunks(parts(range).len())) {
         let (map, operands) = match (range.part, results) {
             (Part::Whole, _) => (Map::Copy, results.to_vec()),
             (Part::Re, &[re]) => {

@@ -23,7 +23,7 @@ pub struct Point {
     pub variables: Vec<(Variable, Index)>,
     /// Where one fails, it touches no memory.
     pub bounds: Vec<Bound>,
-    /// The slot of the value at hand, if there is one.
+    /// The slot of the value at hand, if there is one. Any others are in the slots after it.
     pub held: u32,
 }
 
@@ -60,13 +60,16 @@ impl<T: Real> Evaluator<T> {
 
     /// For each term, its slot at each point.
     pub fn evaluate(&mut self, expression: &Expression, points: &[Point]) -> Vec<Vec<u32>> {
-        let mut slots: Vec<Vec<u32>> = Vec::new();
+        let (mut slots, mut held) = (Vec::<Vec<u32>>::new(), 0);
         for term in &expression.terms {
             let operations: Vec<_> = points.iter().map(|point| point.operation(term)).collect();
             let operands =
                 |at: usize| term.operands.iter().map(|&id| slots[id][at]).collect::<Vec<_>>();
             let results = match &term.operation {
-                Operation::Held => points.iter().map(|point| point.held).collect(),
+                Operation::Held => {
+                    held += 1;
+                    points.iter().map(|point| point.held + held - 1).collect()
+                }
                 Operation::Read(_) => {
                     let zeros: Vec<_> =
                         points.iter().map(|_| self.compute(zero::bind::<T>(), &[])).collect();

@@ -7,6 +7,7 @@ pub mod evaluator;
 mod filtered_load;
 pub mod integers;
 pub mod launch;
+mod line_reduction;
 mod ops;
 mod prefetch;
 mod round;

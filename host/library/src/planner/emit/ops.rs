@@ -2,6 +2,7 @@
 
 use super::block::Block;
 use super::evaluation::evaluate;
+use super::line_reduction::reduce;
 use super::round::Round;
 use super::transfer::{Direction, Transfer};
 use crate::planner::kernel::{IndexRange, IndexRanges, Op, Phase};
@@ -33,6 +34,7 @@ pub fn apply<T: Real>(block: &mut Block<T>, op: &Op) {
         }
         Op::Evaluate(ref evaluation) => evaluate(block, evaluation),
         Op::Fold { fold: how, complex, bound } => fold(block, how, complex, bound),
+        Op::Reduce(ref reduction) => reduce(block, reduction),
         Op::Multiply { ref table, subtransforms, bound } => {
             let table = block.table(table.clone());
             let stage = |step| multiply::bind::<T>(table, step);
@@ -89,21 +91,36 @@ fn fold<T: Real>(
     complex: bool,
     bound: u32,
 ) {
-    let totals = block.held_slots;
-    let with_totals = |block: &mut Block<T>, stage: Call, slots: &dyn Fn(u32, u32) -> Vec<u32>| {
+    let (totals, [re, im, part]) =
+        (block.held_slots, [0, 1, 2].map(|n| block.first_free_slot() + n));
+    let with_totals = |block: &mut Block<T>, steps_of: &dyn Fn(u32, u32) -> Vec<Step>| {
         block.each_round(|round| {
             let values = round.pass.radix + u32::from(bound > round.pass.length);
-            let slots = (0..values).map(|r| slots(round.slot(r), totals + round.slot(r)));
-            slots.map(|slots| Step::Apply { call: stage.clone(), slots }).collect()
+            (0..values).flat_map(|r| steps_of(round.slot(r), totals + round.slot(r))).collect()
         });
     };
-    with_totals(block, join.stage::<T>(&[complex; 2]), &|value, total| vec![total, total, value]);
+    let apply = |map: Map, complex: bool, slots: &[u32]| Step::Apply {
+        call: map.stage::<T>(&vec![complex; slots.len() - 1]),
+        slots: slots.into(),
+    };
+    with_totals(block, &|value, total| {
+        if join == Map::Add || !complex {
+            return vec![apply(join, complex, &[total, total, value])];
+        }
+        let parts = [(Map::Real, re), (Map::Imag, im)].into_iter().flat_map(|(map, joined)| {
+            let taken = [[joined, total], [part, value]].map(|slots| apply(map, true, &slots));
+            taken.into_iter().chain([apply(join, false, &[joined, joined, part])])
+        });
+        parts.chain([apply(Map::Complex, false, &[total, re, im])]).collect()
+    });
     let steps = std::mem::take(&mut block.launch.steps);
+    let set = |call: Call, slot| vec![Step::Apply { call, slots: vec![slot] }];
     // Only some threads have a value after their last.
-    with_totals(block, zero::bind::<T>(), &|value, _| vec![value]);
-    with_totals(block, number::bind::<T>(identity, 0.0), &|_, total| vec![total]);
+    with_totals(block, &|value, _| set(zero::bind::<T>(), value));
+    let identity = number::bind::<T>(identity, if complex { identity } else { 0.0 });
+    with_totals(block, &|_, total| set(identity.clone(), total));
     block.launch.steps.push(Step::Repeat { laps: laps as u32, steps });
-    with_totals(block, Map::Copy.stage::<T>(&[complex]), &|value, total| vec![value, total]);
+    with_totals(block, &|value, total| vec![apply(Map::Copy, complex, &[value, total])]);
 }
 
 fn fft<T: Real>(block: &mut Block<T>) {

@@ -11,6 +11,8 @@ use std::ops::Range;
 #[derive(Clone)]
 pub struct Round {
     pub pass: Pass,
+    /// Its number among the pass's.
+    pub number: u32,
     pub mapping: ThreadMapping,
     /// Which threads get a butterfly, if not all do.
     pub condition: Option<Condition>,
@@ -37,6 +39,7 @@ impl Round {
                 (number * pass.radix, pass.rounds(threads) * pass.radix + number);
             Self {
                 pass,
+                number,
                 mapping,
                 condition,
                 seek_line: seek_line(mapping),

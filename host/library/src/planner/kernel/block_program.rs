@@ -2,6 +2,7 @@
 
 use super::evaluation::{Evaluation, Operand};
 use super::index_range::IndexRanges;
+use super::line_reduction::LineReduction;
 use crate::planner::task::Fold;
 use crate::recipe::Formula;
 use gpu_kernels::layout::Subtransforms;
@@ -60,9 +61,12 @@ pub enum Op {
     /// Ends an iteration, in which each value is joined to its total. After the last the values are those.
     Fold {
         fold: Fold,
+        /// Whether both parts of a value are joined. They may be two real elements.
         complex: bool,
         bound: u32,
     },
+    /// Ends a program, whose own store then moves nothing.
+    Reduce(Arc<LineReduction>),
     /// By the entry at each value's position.
     Multiply {
         table: Formula,
@@ -101,7 +105,11 @@ pub struct Phase {
 impl Op {
     /// The arrays that its expression reads, if it has one.
     pub fn operands(&self) -> &[Operand] {
-        if let Self::Evaluate(evaluation) = self { &evaluation.operands } else { &[] }
+        match self {
+            Self::Evaluate(evaluation) => &evaluation.operands,
+            Self::Reduce(reduction) => &reduction.evaluation.operands,
+            _ => &[],
+        }
     }
 }
 
@@ -150,6 +158,16 @@ impl BlockProgram {
         let laps =
             |op: &Op| if let Op::Fold { fold, .. } = op { Some(fold.laps as u32) } else { None };
         self.ops.iter().find_map(laps).unwrap_or(1)
+    }
+
+    /// Whether it has totals, and both parts of each are used.
+    pub fn has_complex_totals(&self) -> bool {
+        self.ops.iter().any(|op| matches!(op, Op::Fold { complex: true, .. }))
+    }
+
+    /// The reductions that it ends with.
+    pub fn reduction(&self) -> Option<&LineReduction> {
+        if let Some(Op::Reduce(reduction)) = self.ops.last() { Some(reduction) } else { None }
     }
 
     /// The sub-transforms and the length of its post-processing.

@@ -37,10 +37,16 @@ impl Kernel {
     pub(crate) fn new(lines: Ends<Lines>, programs: Vec<(BlockProgram, u32)>) -> Self {
         let Ends { source: (first, first_lines), target: (last, last_lines) } =
             Ends::of_chain(&programs);
-        let access = Ends {
+        let mut access = Ends {
             source: Access::of(&lines.source, &first.load, *first_lines),
             target: Access::of(&lines.target, &last.store, *last_lines),
         };
+        // Its few results are not counted, and a line need not turn for them.
+        if last.reduction().is_some_and(|reduction| !reduction.stores_elements()) {
+            let Access { orientation, .. } =
+                if programs.len() == 1 { access.source } else { access.target };
+            access.target = Access { orientation, moved: 0.0, ..access.target };
+        }
         Self { lines, access, programs, interleaved_units: 1, cluster: None }
     }
 
@@ -106,7 +112,7 @@ impl Kernel {
     }
 
     pub(crate) fn iterations(&self) -> u32 {
-        self.programs[0].0.iterations()
+        self.program_at(End::Target).0.iterations()
     }
 
     /// The arrays that its expressions read, besides its source.

@@ -8,6 +8,8 @@ use crate::planner::task::{Index, Variable};
 #[derive(Clone, Debug, Default)]
 pub struct LineOrder {
     pub axis: usize,
+    /// A tile's other axis. It is the only inner dimension.
+    pub tile_axis: Option<usize>,
     pub inner: Vec<(usize, usize)>,
     pub outer: Vec<(usize, usize)>,
 }
@@ -30,6 +32,16 @@ impl LineOrder {
             is_computed,
             ..Lines::of_one_line(buffer, view.strides[self.axis], pitch)
         }
+    }
+
+    /// The number of each element in the batch, if an array with this shape lies in the order of the lines.
+    /// Along their own axis it has one element for each sub-transform.
+    pub fn number(&self, shape: &[usize]) -> Index {
+        let (at, cut) = (Index::axes(shape), [(self.axis, 1)]);
+        let slowest_first = self.inner.iter().chain(&cut).chain(&self.outer).rev();
+        slowest_first.fold(Index::unbounded(Variable::Item), |number, &(axis, _)| {
+            number * shape[axis] as i64 + at[axis].clone()
+        })
     }
 
     /// The item, or the coordinate along another axis, in terms of the number of the line, when each

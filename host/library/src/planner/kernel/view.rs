@@ -31,10 +31,17 @@ impl StridedView {
             origin: parts.wrapping_mul(index.at(&|_| 0)),
             strides: counts.iter().enumerate().map(stride).collect(),
             pitch: parts * index.factor(Variable::Item),
-            iteration_stride: Some(parts * index.factor(Variable::Lap)).filter(|&far| far != 0),
+            iteration_stride: None,
             encoding: access.encoding,
             is_computed: is_table || !access.is_strided(),
         }
+    }
+
+    /// The same elements, if each iteration takes the next of so many neighbours along an axis.
+    pub fn folded(&self, axis: usize, laps: usize) -> Self {
+        let (mut strides, iteration_stride) = (self.strides.clone(), Some(self.strides[axis]));
+        strides[axis] *= laps as i64;
+        Self { strides, iteration_stride, ..self.clone() }
     }
 
     /// Elements with no gaps, whose axes are in the order of `like`'s strides but for the `fastest`.

@@ -8,19 +8,14 @@ use crate::planner::task::{
     Access, Chain, Expression, Fold, Index, Link, Lowered, Operation, Reduce, Reducer, Source,
     Strided, Sums, Task, Variable, Work,
 };
-use crate::program::{Convolve, Cut, Map, Node, NodeId, Op, Program, Reduction, Stored, Transform};
+use crate::program::{Convolve, Cut, Node, NodeId, Op, Program, Reduction, Stored};
 use crate::recipe::{Formula, Table};
 use crate::{Error, Extent, Format, Layout, Real, Result};
 use gpu_std::stage::{Buffer, TableId};
 use std::collections::BTreeSet;
 
-/// The most results that a fold adds up, as its sum is rounded at each step.
-const MOST_LAPS: usize = 64;
 /// The most reductions that share a task. Each holds registers.
 const MOST_REDUCERS: usize = 6;
-
-/// Whether a device can fold the results of a transform, whose signal has this shape.
-pub type Folds<'a> = &'a dyn Fn(&Transform, &[usize]) -> bool;
 
 struct Lowering<'a> {
     program: &'a Program,
@@ -31,11 +26,13 @@ struct Lowering<'a> {
     written: Vec<bool>,
     /// Reductions that later ones may still join, each with the node that it reduces.
     reductions: Vec<NodeId>,
+    /// Those, and the nodes so far that follow from them.
+    waiting: BTreeSet<NodeId>,
     lowered: Lowered,
 }
 
-/// The tasks of a program whose arithmetic is in `T`.
-pub fn lower<T: Real>(program: &Program, folds: Folds) -> Result<Lowered> {
+/// The tasks of a program whose arithmetic is in `T`. With `folds`, chains take what reductions they can.
+pub fn lower<T: Real>(program: &Program, folds: bool) -> Result<Lowered> {
     let (nodes, users, cuts) = (program.nodes(), Users::new(program), forced_cuts(program));
     let chains = chains(program, &users, &cuts);
     let mut rides = vec![false; nodes.len()];
@@ -49,17 +46,27 @@ pub fn lower<T: Real>(program: &Program, folds: Folds) -> Result<Lowered> {
         homes: vec![None; nodes.len()],
         written: vec![false; program.outputs().len()],
         reductions: Vec::new(),
+        waiting: BTreeSet::new(),
         lowered: Lowered { tables: program.tables().to_vec(), ..Lowered::default() },
     };
     for (id, node) in nodes.iter().enumerate() {
         if lowering.users.count[id] == 0 {
             continue;
         }
-        if node.operands.iter().any(|operand| lowering.reductions.contains(operand)) {
-            lowering.flush_reductions();
+        let waits = node.operands.iter().any(|operand| lowering.waiting.contains(operand));
+        let is_chain = chains.contains_key(&id);
+        let gathers = matches!(node.op, Op::Reduce(..) | Op::Convolve(_));
+        if is_chain || gathers || cuts[id].is_some() && !rides[id] {
+            // A solver can join a chain and its reductions only if nothing comes between them.
+            let last = lowering.lowered.tasks.last().map(|task| &task.work);
+            if waits || is_chain && matches!(last, Some(Work::Chain(_))) {
+                lowering.flush_reductions();
+            }
+        } else if waits {
+            lowering.waiting.insert(id);
         }
         match &node.op {
-            _ if chains.contains_key(&id) => lowering.chain(&chains[&id], folds),
+            _ if is_chain => lowering.chain(&chains[&id], folds),
             _ if rides[id] => {}
             Op::Input(number) => {
                 let source = Source::Buffer(Buffer::Input(*number));
@@ -153,10 +160,10 @@ impl Lowering<'_> {
         self.add(work, home.stored.layout.extent.pitch > 0, nodes, cut);
     }
 
-    fn chain(&mut self, spans: &[Span], folds: Folds) {
+    fn chain(&mut self, spans: &[Span], folds: bool) {
         let (nodes, span) = (self.program.nodes(), &spans[spans.len() - 1]);
         let (last, batched) = (span.last(), nodes[span.last()].batched);
-        let Some((reduced, axis, fold)) = self.fold(spans, folds) else {
+        let Some((reduced, axis, fold)) = self.fold(spans).filter(|_| folds) else {
             let home = self.new_home(last, |_| true);
             let (chain, computed) = self.link(spans, &home, None);
             self.add(Work::Chain(chain), batched, computed, span.cut);
@@ -182,19 +189,13 @@ impl Lowering<'_> {
 
     /// The reduction that can ride on a chain, the axis along which it does, and how. Each lap then
     /// transforms another line, so the chain must leave that axis alone.
-    fn fold(&self, spans: &[Span], folds: Folds) -> Option<(NodeId, usize, Fold)> {
+    fn fold(&self, spans: &[Span]) -> Option<(NodeId, usize, Fold)> {
         let (nodes, [span]) = (self.program.nodes(), spans) else { return None };
         let reduced = self.users.only(span.last())?;
         let (Op::Reduce(reduction, axes), Op::Transform(transform)) =
             (&nodes[reduced].op, &nodes[span.transform].op)
         else {
             return None;
-        };
-        let (join, identity) = match reduction {
-            Reduction::Sum => (Map::Add, 0.0),
-            Reduction::Max => (Map::Maximum, f64::NEG_INFINITY),
-            Reduction::Min => (Map::Minimum, f64::INFINITY),
-            _ => return None,
         };
         let (own, Element { coordinates, bounds }) =
             (Index::axes(&nodes[span.transform].shape), &span.element);
@@ -204,14 +205,9 @@ impl Lowering<'_> {
                 && own.get(axis) == Some(&coordinates[axis])
                 && indices.filter(|index| index.depends_on(Variable::Axis(axis))).count() == 1
         };
-        let laps = |axis: usize| {
-            let length = nodes[span.last()].shape[axis];
-            (1..=MOST_LAPS).rfind(|&laps| length.is_multiple_of(laps)).unwrap_or(1)
-        };
+        let laps = |axis: usize| Fold::laps(nodes[span.last()].shape[axis], Fold::MOST_LAPS);
         let axis = axes.iter().copied().filter(is_apart).max_by_key(|&axis| laps(axis))?;
-        let can_fold =
-            laps(axis) > 1 && folds(transform, self.program.signal_shape(span.transform));
-        can_fold.then(|| (reduced, axis, Fold { laps: laps(axis), join, identity }))
+        Some((reduced, axis, Fold::new(*reduction, laps(axis)).filter(|fold| fold.laps > 1)?))
     }
 
     /// The chain, and the nodes that it computes. A fold makes one of its axes so much shorter.
@@ -300,6 +296,7 @@ impl Lowering<'_> {
             self.flush_reductions();
         }
         self.reductions.push(id);
+        self.waiting.insert(id);
         Ok(())
     }
 
@@ -319,6 +316,17 @@ impl Lowering<'_> {
         computed.extend(&ids);
         self.add(Work::Reduce(work), nodes[first].batched, computed, self.cut_after(first));
         ids.into_iter().zip(homes).for_each(|(id, home)| self.homes[id] = Some(home));
+
+        // The outputs that follow from them come next, from the smallest, so that they can ride on them.
+        let waiting = std::mem::take(&mut self.waiting).into_iter();
+        let mut outputs: Vec<_> =
+            waiting.filter_map(|id| Some((id, self.users.output[id]?))).collect();
+        outputs.sort_by_key(|&(id, _)| nodes[id].count());
+        for (id, number) in outputs {
+            if !std::mem::replace(&mut self.written[number], true) {
+                self.map(id, &self.output_home(number), Cut::Output);
+            }
+        }
     }
 
     fn sums(&mut self, id: NodeId, convolve: &Convolve) {

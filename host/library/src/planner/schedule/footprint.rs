@@ -94,7 +94,12 @@ fn registers<T>(scheduled: &ScheduledKernel) -> u32 {
     // Totals last from iteration to iteration, and a filter holds its taps and the samples that are
     // on their way.
     let first_program = kernel.program_at(End::Source).0;
-    room += if first_program.iterations() > 1 { held * words / 2 + REGISTER_GRAIN } else { 0 };
+    let totals = match (kernel.program_at(End::Target).0.has_complex_totals(), post_processing) {
+        (false, _) => held * words / 2,
+        (true, None) => held * words,
+        (true, Some(_)) => held * words * 5 / 4,
+    };
+    room += if kernel.iterations() > 1 { totals + REGISTER_GRAIN } else { 0 };
     room += first_program.taps.as_ref().map_or(0, |taps| taps.each * words + first_program.length);
     // The product between two transforms in a program holds its entries.
     room += if passes[1..].iter().any(|pass| pass.handoff == Handoff::InRegisters) { 7 } else { 0 };

@@ -39,7 +39,7 @@ pub fn cheapest<T>(kernel: &Kernel, limits: &Limits) -> Schedule {
 /// A quick estimate of the time that a kernel takes for an item, in complex values copied.
 pub fn estimate<T>(kernel: &Kernel, limits: &Limits) -> f64 {
     let (copies, _) = shortlist::<T>(kernel, limits, 1)[0];
-    copies * kernel.moved::<T>() * kernel.units_per_item() as f64
+    copies * kernel.moved::<T>() * kernel.units_per_item() as f64 * f64::from(kernel.iterations())
 }
 
 /// Up to `count` schedules of a kernel, from the cheapest, each with its predicted time in copies.

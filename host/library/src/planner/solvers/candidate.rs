@@ -2,12 +2,12 @@
 
 use super::context::Context;
 use super::transform::chain;
-use super::{direct, element_wise, polyphase, reduction};
+use super::{direct, element_wise, polyphase, reduced_chain, reduction};
 use crate::planner::emit::launch;
 use crate::planner::kernel::Kernel;
 use crate::planner::limits::Limits;
 use crate::planner::schedule::block_schedule::Schedule;
-use crate::planner::task::{Lowered, Reducer, Source, Task, Work};
+use crate::planner::task::{FusedReduce, Lowered, Reducer, Source, Task, Work};
 use crate::program::{Cut, Explained, Explanation, Program};
 use crate::recipe::{Launch, Recipe};
 use crate::{Extent, Format, Real};
@@ -27,6 +27,10 @@ pub struct Candidate {
 struct Solution<'a> {
     tasks: &'a [Task],
     kernels: Vec<Kernel>,
+    /// The first of the kernels' own scratch arrays.
+    scratch: usize,
+    /// The reducing that the kernels leave undone.
+    rest: Option<FusedReduce>,
 }
 
 impl Candidate {
@@ -48,9 +52,17 @@ impl Candidate {
         let mut tasks = &lowered.tasks[..];
         while !tasks.is_empty() {
             let context = Context { scratch: candidate.start.scratch.len(), ..context };
-            let Solution { tasks: done, kernels } =
+            let Solution { tasks: done, kernels, scratch, rest } =
                 solve::<T>(&mut candidate.start, tasks, context);
-            candidate.add(program, done, context.clustered::<T>(&kernels), context.scratch);
+            candidate.add(program, done, context.clustered::<T>(&kernels), scratch);
+            if let Some(rest) = rest {
+                let Recipe { explanation: Explanation(explained), scratch, .. } =
+                    &mut candidate.start;
+                explained.last_mut().expect("a chain has a launch").cut = Cut::OffChip;
+                let scratch = scratch.len();
+                reduction::add::<T>(&mut candidate.start, &rest, context.limits);
+                candidate.add(program, &done[1..], Vec::new(), scratch);
+            }
             tasks = &tasks[done.len()..];
         }
         candidate
@@ -136,7 +148,7 @@ impl Candidate {
     }
 }
 
-/// Solves the first of some tasks, or the first two together. Launches that need no schedule go into the recipe.
+/// Solves the first of some tasks, alone or with the next. Launches that need no schedule go into the recipe.
 fn solve<'a, T: Real>(recipe: &mut Recipe, tasks: &'a [Task], context: Context) -> Solution<'a> {
     if let [
         Task { work: Work::Reduce(sums), .. },
@@ -149,16 +161,42 @@ fn solve<'a, T: Real>(recipe: &mut Recipe, tasks: &'a [Task], context: Context) 
         && !later.iter().any(|task| task.work.reads(target.source))
     {
         recipe.scratch[between] = Extent::complex(0);
-        return Solution { tasks: &tasks[..2], kernels };
+        return Solution { tasks: &tasks[..2], kernels, scratch: context.scratch, rest: None };
     }
-    let mut kernels = Vec::new();
+    if let Some(solution) = chain_and_reductions::<T>(recipe, tasks, context) {
+        return solution;
+    }
+    let (mut kernels, mut count) = (Vec::new(), 1);
     match &tasks[0].work {
         Work::Chain(chain) => kernels = chain::solve::<T>(context, chain),
         Work::Map(shape, expression) => {
             recipe.launches.push(element_wise::launch::<T>(shape, expression))
         }
-        Work::Reduce(reduce) => reduction::add::<T>(recipe, reduce, context.limits),
+        Work::Reduce(_) => {
+            let reduce;
+            (reduce, count) = FusedReduce::of_first(tasks).expect("it is there");
+            reduction::add::<T>(recipe, &reduce, context.limits)
+        }
         Work::Sums(sums) => direct::add::<T>(recipe, sums),
     }
-    Solution { tasks: &tasks[..1], kernels }
+    Solution { tasks: &tasks[..count], kernels, scratch: context.scratch, rest: None }
+}
+
+/// Solves a chain with the reductions after it, if they are better together.
+fn chain_and_reductions<'a, T: Real>(
+    recipe: &mut Recipe,
+    tasks: &'a [Task],
+    context: Context,
+) -> Option<Solution<'a>> {
+    let [Task { work: Work::Chain(chain), batched, .. }, next, ..] = tasks else { return None };
+    let (reduce, count) =
+        FusedReduce::of_first(&tasks[1..]).filter(|_| next.batched == *batched)?;
+    let ((tasks, later), partials) = (tasks.split_at(1 + count), Buffer::Scratch(context.scratch));
+    let is_needed = Task::any_needs(later, chain.target.source);
+    let context = Context { scratch: context.scratch + 1, ..context };
+    let reduced_chain::Solved { kernels, rest } =
+        reduced_chain::solve::<T>(context, chain, &reduce, is_needed, partials)?;
+    let array = Extent::complex(rest.as_ref().map_or(0, reduced_chain::partials_len));
+    recipe.scratch.push(if *batched { array } else { array.shared() });
+    Some(Solution { tasks, kernels, scratch: context.scratch, rest })
 }

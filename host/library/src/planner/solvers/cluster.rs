@@ -103,7 +103,7 @@ fn transposition(sender: &Kernel, receiver: &Kernel) -> Option<Transposition> {
     let (values, others) = (sent.as_one()?, received.as_one()?);
     let transposes = (target.buffer, target.origin) == (source.buffer, source.origin)
         && without(&sent.units, others)? == without(&received.units, values)?
-        && sender.iterations() == 1;
+        && [sender, receiver].iter().all(|kernel| kernel.iterations() == 1);
     let [line_step, position_step] =
         [sent.lines, sent.values].map(|dimension| (dimension.stride / values.stride) as u32);
     let (units, lines) = (Divisor::new(others.count), Divisor::new(sent_lines));

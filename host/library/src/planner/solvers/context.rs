@@ -23,11 +23,16 @@ impl Context<'_> {
     }
 
     /// The cheapest of several candidates, or the one that is as far down the list as `choice` says.
-    pub fn choose<T>(self, mut candidates: Vec<Vec<Kernel>>) -> Vec<Kernel> {
+    pub fn choose<T>(self, candidates: Vec<Vec<Kernel>>) -> Vec<Kernel> {
+        self.choose_by(candidates, |kernels| self.cost::<T>(kernels))
+    }
+
+    /// The same for candidates of any kind.
+    pub fn choose_by<C: Send>(self, mut candidates: Vec<C>, cost: impl Fn(&C) -> f64 + Sync) -> C {
         if candidates.len() == 1 {
             return candidates.swap_remove(0);
         }
-        let with_cost = |kernels: Vec<Kernel>| (self.cost::<T>(&kernels), kernels);
+        let with_cost = |candidate: C| (cost(&candidate), candidate);
         let mut costed: Vec<_> =
             in_parallel(|| candidates.into_par_iter().map(with_cost).collect());
         costed.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -36,10 +41,14 @@ impl Context<'_> {
 
     /// That of some kernels, apart or in a cluster, since they are joined later if that is cheaper.
     pub fn cost<T>(self, kernels: &[Kernel]) -> f64 {
-        let time = |kernel: &Kernel| estimate::<T>(kernel, self.limits);
-        let apart: f64 = kernels.iter().map(time).sum();
         let joined = clusters::<T>(kernels, self.limits);
-        joined.iter().map(time).fold(apart, f64::min)
+        let joined = joined.iter().map(|cluster| estimate::<T>(cluster, self.limits));
+        joined.fold(self.time::<T>(kernels), f64::min)
+    }
+
+    /// That of some kernels as they are.
+    pub fn time<T>(self, kernels: &[Kernel]) -> f64 {
+        kernels.iter().map(|kernel| estimate::<T>(kernel, self.limits)).sum()
     }
 
     /// The kernels, with each run of them that is cheaper so in a cluster.

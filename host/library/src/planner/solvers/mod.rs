@@ -7,6 +7,7 @@ pub mod direct;
 pub mod element_wise;
 pub mod permutation;
 pub mod polyphase;
+pub mod reduced_chain;
 pub mod reduction;
 pub mod textbook;
 pub mod transform;

@@ -161,6 +161,5 @@ fn only_transforms(chain: &Chain, read: &Access) -> bool {
     chain.prologue.result().operation == Operation::Read(read.clone())
         && link.transform == Transform::new(Kind::Complex, [2])
         && link.epilogue.is_identity()
-        && chain.fold.is_none()
         && chain.target.encoding.is_none()
 }

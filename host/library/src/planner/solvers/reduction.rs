@@ -7,7 +7,7 @@ use crate::planner::emit::evaluator::{Evaluator, Point};
 use crate::planner::emit::integers::{Kind, any_block};
 use crate::planner::limits::{Limits, WARP, element_bytes};
 use crate::planner::task::{
-    Access, Bound, Expression, Index, Operation, Reduce, Source, TermId, Variable,
+    Access, Bound, Expression, FusedReduce, Index, Operation, TermId, Variable,
 };
 use crate::program::Reduction;
 use crate::recipe::{Grid, Launch, Recipe};
@@ -67,15 +67,19 @@ struct Tiling {
 }
 
 /// Adds the launches, and any scratch between them.
-pub fn add<T: Real>(recipe: &mut Recipe, reduce: &Reduce, limits: &Limits) {
+pub fn add<T: Real>(recipe: &mut Recipe, reduce: &FusedReduce, limits: &Limits) {
     let (first, partial_of) = Pass::first(reduce);
-    let kept: Vec<_> = (0..reduce.shape.len()).filter(|axis| !reduce.axes.contains(axis)).collect();
     let finish = |evaluator: &mut Evaluator<T>, result: &Index, _: &Index| {
-        for (reducer, &partial) in reduce.reducers.iter().zip(&partial_of) {
-            let slot = finished(evaluator, reducer.reduction, PARTIAL * partial, first.elements);
-            let target = reducer.target.substitute(&in_batch(result, &kept, &reduce.shape));
-            write(evaluator, slot, target);
+        let finished = |(&reduction, &partial)| {
+            finished(evaluator, reduction, PARTIAL * partial, first.elements)
+        };
+        let results: Vec<_> = reduce.reductions.iter().zip(&partial_of).map(finished).collect();
+        let held = evaluator.next_slot;
+        for slot in results {
+            evaluator.map(Map::Copy, &[true], &[slot]);
         }
+        let epilogue = reduce.epilogue.substitute(&in_batch(result, &reduce.kept(), &reduce.shape));
+        evaluator.evaluate(&epilogue, &[Point { held, ..Point::default() }]);
     };
     let tiling = first.tiling::<T>(limits, true);
     if tiling.parts == 1 {
@@ -88,13 +92,7 @@ pub fn add<T: Real>(recipe: &mut Recipe, reduce: &Reduce, limits: &Limits) {
     let stored = |result: &Index, part: &Index, value: usize| {
         let index =
             (result.clone() * values as i64 + value as i64) * tiling.parts as i64 + part.clone();
-        Access {
-            source: Source::Buffer(buffer),
-            encoding: None,
-            complex: true,
-            index,
-            bounds: Vec::new(),
-        }
+        Access::plain(buffer, true, index)
     };
     recipe.launches.push(first.launch::<T>(tiling, |evaluator, result, part| {
         (0..values).for_each(|value| write(evaluator, value as u32, stored(result, part, value)));
@@ -122,10 +120,11 @@ pub fn add<T: Real>(recipe: &mut Recipe, reduce: &Reduce, limits: &Limits) {
 }
 
 impl Pass {
-    /// The pass over the operand's elements, and the number of each reducer's partial.
-    fn first(Reduce { shape, axes, expression, reducers }: &Reduce) -> (Self, Vec<u32>) {
-        let kept: Vec<_> = (0..shape.len()).filter(|axis| !axes.contains(axis)).collect();
-        let count = |axes: &[usize]| axes.iter().map(|&axis| shape[axis]).product::<usize>();
+    /// The pass over the operand's elements, and the number of each reduction's partial.
+    fn first(
+        reduce @ FusedReduce { shape, axes, expression, .. }: &FusedReduce,
+    ) -> (Self, Vec<u32>) {
+        let (kept, count) = (reduce.kept(), |axes: &[usize]| reduce.count(axes));
         let runs_along = expression.main_read(shape).is_none_or(|(_, read)| {
             let stride = |&axis: &usize| read.stride(Variable::Axis(axis), shape[axis], 1).abs();
             let nearest = |axes: &[usize]| axes.iter().map(stride).filter(|&far| far > 0).min();
@@ -135,41 +134,26 @@ impl Pass {
         let element = Index::variable(Variable::Position, count(axes));
         let mut expression = expression.clone();
         let (mut keys, mut partials) = (Vec::new(), Vec::new());
-        let mut partial_of = |reduction: Reduction, term: TermId| {
-            let key @ (kind, has_place, _) = match reduction {
-                Reduction::Sum | Reduction::Mean | Reduction::MeanError => (SUM, false, term),
-                Reduction::Max | Reduction::ArgMax => {
-                    (GREATEST, reduction == Reduction::ArgMax, term)
-                }
-                Reduction::Min | Reduction::ArgMin => (LEAST, reduction == Reduction::ArgMin, term),
+        let partial_of = |(reduction, term): (Reduction, TermId)| {
+            let kind = match reduction {
+                Reduction::Max => GREATEST,
+                Reduction::Min => LEAST,
+                _ => SUM,
             };
-            keys.iter().position(|known| *known == key).unwrap_or_else(|| {
-                let place = has_place
-                    .then(|| expression.push(Operation::Integer(element.clone()), &[], false));
-                let placed = place.map(|place| {
-                    expression.push(Operation::Map(Map::Complex), &[term, place], true)
-                });
-                let is_exact = reducers
-                    .iter()
-                    .any(|it| (it.reduction, it.term) == (Reduction::MeanError, term));
+            keys.iter().position(|&known| known == (kind, term)).unwrap_or_else(|| {
+                let is_exact = reduce.elements().any(|it| it == (Reduction::MeanError, term));
                 let factors = factors(&expression, term).filter(|_| kind == SUM && !is_exact);
-                partials.push((
-                    kind,
-                    factors.map_or(Intake::Element(placed.unwrap_or(term)), Intake::Product),
-                ));
-                keys.push(key);
+                partials.push((kind, factors.map_or(Intake::Element(term), Intake::Product)));
+                keys.push((kind, term));
                 keys.len() - 1
             }) as u32
         };
-        let partial_of = reducers.iter().map(|it| partial_of(it.reduction, it.term)).collect();
+        let partial_of = reduce.elements().map(partial_of).collect();
 
         let of_result = in_batch(&Index::unbounded(Variable::Line), &kept, shape);
         let of_element = in_batch(&element, axes, shape);
-        let formula = |variable| of_result(variable).or_else(|| of_element(variable));
         expression
-            .terms
-            .iter_mut()
-            .for_each(|term| term.operation = term.operation.substitute(&formula));
+            .substitute_in_place(&|variable| of_result(variable).or_else(|| of_element(variable)));
         (
             Self { expression, partials, results: count(&kept), elements: count(axes), runs_along },
             partial_of,
@@ -307,8 +291,6 @@ fn finished<T: Real>(
     count: usize,
 ) -> u32 {
     match how {
-        Reduction::Max | Reduction::Min => evaluator.map(Map::Real, &[true], &[partial]),
-        Reduction::ArgMax | Reduction::ArgMin => evaluator.map(Map::Imag, &[true], &[partial]),
         Reduction::Sum => evaluator.compute(finish_sum::bind::<T>(), &[partial, partial + 1]),
         Reduction::Mean | Reduction::MeanError => {
             let [mean, error] =
@@ -316,6 +298,7 @@ fn finished<T: Real>(
             evaluator.integers.apply(finish_mean::bind::<T>(count as f64), &[mean, error]);
             if how == Reduction::MeanError { error } else { mean }
         }
+        _ => partial,
     }
 }
 

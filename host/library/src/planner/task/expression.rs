@@ -25,7 +25,8 @@ pub struct Term {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Operation {
-    /// The value that is at hand: a transform's result, or what a kernel's own load has brought.
+    /// A value that is at hand: a transform's result, what a kernel's own load has brought, or the result
+    /// of a reduction. Only the last come in several, in the order of their terms.
     Held,
     Number(Complex<f64>),
     Scalar(usize),
@@ -68,6 +69,10 @@ pub enum Source {
 
 /// About how many instructions a read, a write or the test of a bound takes.
 const ACCESS_COST: u32 = 2;
+/// What may ride on a launch with its reductions: about so many instructions for an element, and so many
+/// arrays and words of scalars, each of which is a parameter of the kernel.
+const MOST_COST: u32 = 600;
+const MOST_PARAMETERS: usize = 24;
 /// No line of evenly spaced elements reaches so far, even if it goes round its array a few times.
 const FURTHEST: usize = 4 * Layout::MOST_ELEMENTS;
 
@@ -89,6 +94,16 @@ impl Expression {
         let complex = target.complex;
         self.push(Operation::Write(target), &[self.terms.len() - 1], complex);
         self
+    }
+
+    /// Adds another's terms, but for those that are `given` as its own.
+    pub fn append(&mut self, other: &Self, given: impl Fn(TermId, &Term) -> Option<TermId>) {
+        let mut ids = Vec::new();
+        for (id, term) in other.terms.iter().enumerate() {
+            let operands: Vec<_> = term.operands.iter().map(|&operand| ids[operand]).collect();
+            let add = || self.push(term.operation.clone(), &operands, term.complex);
+            ids.push(given(id, term).unwrap_or_else(add));
+        }
     }
 
     pub fn result(&self) -> &Term {
@@ -115,6 +130,26 @@ impl Expression {
         })
     }
 
+    /// Each with the term that it stores.
+    pub fn writes(&self) -> impl Iterator<Item = (&Access, TermId)> {
+        self.terms.iter().filter_map(|term| match &term.operation {
+            Operation::Write(access) => Some((access, term.operands[0])),
+            _ => None,
+        })
+    }
+
+    /// Whether a launch has room for it, beside what lowering has given it.
+    pub fn is_small(&self) -> bool {
+        let parameters = |term: &Term| match &term.operation {
+            Operation::Read(_) | Operation::Write(_) => 1,
+            Operation::Scalar(_) => 2,
+            Operation::Stage { call, .. } => call.arguments.len(),
+            _ => 0,
+        };
+        self.cost(None) <= MOST_COST
+            && self.terms.iter().map(parameters).sum::<usize>() <= MOST_PARAMETERS
+    }
+
     /// The read that brings the most from device memory, over a shape.
     pub fn main_read(&self, shape: &[usize]) -> Option<(TermId, &Access)> {
         let weight = |&(id, read): &(TermId, &Access)| {
@@ -136,6 +171,11 @@ impl Expression {
             });
         }
         replaced
+    }
+
+    /// The same, but that each term keeps its number.
+    pub fn substitute_in_place(&mut self, formula: &impl Fn(Variable) -> Option<Index>) {
+        self.terms.iter_mut().for_each(|term| term.operation = term.operation.substitute(formula));
     }
 
     /// Whether each operand of a term is complex.
@@ -177,6 +217,11 @@ impl Operation {
 }
 
 impl Access {
+    /// An element that every thread may reach, in the plan's own numbers.
+    pub fn plain(buffer: Buffer, complex: bool, index: Index) -> Self {
+        Self { source: Source::Buffer(buffer), encoding: None, complex, index, bounds: Vec::new() }
+    }
+
     pub fn substitute(&self, formula: &impl Fn(Variable) -> Option<Index>) -> Self {
         let bounds = Bound::substitute(&self.bounds, formula);
         Self { index: self.index.substitute(formula), bounds, ..*self }

@@ -47,6 +47,15 @@ pub struct Bound {
     pub length: i64,
 }
 
+impl Variable {
+    /// The formula that puts these coordinates in the place of those along the axes.
+    pub fn each_axis(coordinates: &[Index]) -> impl Fn(Self) -> Option<Index> {
+        |variable| {
+            if let Self::Axis(axis) = variable { coordinates.get(axis).cloned() } else { None }
+        }
+    }
+}
+
 impl Index {
     /// A variable below `count`.
     pub fn variable(variable: Variable, count: usize) -> Self {

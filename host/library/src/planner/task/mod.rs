@@ -1,9 +1,11 @@
 //! What a program is lowered to, as plain data. The solvers and the CPU both start from here.
 
 mod expression;
+mod fused_reduce;
 mod index;
 mod work;
 
 pub use expression::{Access, Expression, Operation, Source, Term, TermId};
+pub use fused_reduce::FusedReduce;
 pub use index::{Atom, Bound, Index, Variable};
 pub use work::{Chain, Fold, Link, Lowered, Reduce, Reducer, Strided, Sums, Task, Work};

@@ -1,6 +1,7 @@
 //! The parts of a program that each end in device memory.
 
 use super::expression::{Access, Expression, Operation, Source, TermId};
+use super::index::{Index, Variable};
 use crate::program::{Convolve, Cut, NodeId, Reduction, Transform};
 use crate::recipe::Table;
 use crate::{Extent, Layout};
@@ -48,6 +49,7 @@ pub struct Chain {
     /// Gives that operand. It may be real though the transform takes complex values.
     pub prologue: Expression,
     pub links: Vec<Link>,
+    /// Only for the CPU. A GPU's solvers find their own.
     pub fold: Option<Fold>,
     /// Where each element of the last link goes. No two go to one place, and each place gets one.
     pub target: Access,
@@ -107,6 +109,44 @@ pub struct Sums {
 pub struct Strided {
     pub buffer: Buffer,
     pub layout: Layout,
+}
+
+impl Task {
+    /// Whether an array must be in memory for some later tasks, or for the caller.
+    pub fn any_needs(later: &[Self], source: Source) -> bool {
+        !matches!(source, Source::Buffer(Buffer::Scratch(_)))
+            || later.iter().any(|task| task.work.reads(source))
+    }
+}
+
+impl Fold {
+    /// The most results that a fold adds up, as its sum is rounded at each step.
+    pub const MOST_LAPS: usize = 64;
+
+    /// Only a sum and an extreme have one.
+    pub fn new(reduction: Reduction, laps: usize) -> Option<Self> {
+        let (join, identity) = match reduction {
+            Reduction::Sum => (Map::Add, 0.0),
+            Reduction::Max => (Map::Maximum, f64::NEG_INFINITY),
+            Reduction::Min => (Map::Minimum, f64::INFINITY),
+            _ => return None,
+        };
+        Some(Self { laps, join, identity })
+    }
+
+    /// The most laps that divide a length, up to `most`.
+    pub fn laps(length: usize, most: usize) -> usize {
+        (1..=most.min(Self::MOST_LAPS)).rfind(|&laps| length.is_multiple_of(laps)).unwrap_or(1)
+    }
+
+    /// The formula for the coordinate along its axis, of which it leaves this `length`.
+    pub fn along(self, axis: usize, length: usize) -> impl Fn(Variable) -> Option<Index> {
+        move |variable| {
+            let lap = Index::variable(Variable::Lap, self.laps);
+            (variable == Variable::Axis(axis))
+                .then(|| Index::variable(variable, length) * self.laps as i64 + lap)
+        }
+    }
 }
 
 impl Work {

@@ -35,6 +35,9 @@ fn op_instructions(op: &Op, length: u32) -> u32 {
         Op::Map { ref positions, .. } => 2 * (positions.len() as u32).min(length),
         Op::Fold { .. } => 3 * length,
         Op::Evaluate(ref evaluation) => evaluation.cost * length,
+        Op::Reduce(ref reduction) => {
+            (reduction.evaluation.cost + 3 * reduction.reductions.len() as u32) * length
+        }
         Op::Multiply { bound, .. } => 6 * bound.unwrap_or(length).min(length),
         Op::PhaseTwiddle { .. } => 8 * length,
         Op::FourStepTwiddle { length, .. } | Op::RealPostProcess { length, .. } => 10 * length,

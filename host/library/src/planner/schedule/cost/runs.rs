@@ -21,6 +21,13 @@ impl Runs {
         let ScheduledKernel { kernel, passes, units, threads } = *scheduled;
         let pass = *Ends::of_chain(passes)[end];
         let (access, partners) = (kernel.access[end], kernel.at_end(end).partners().is_some());
+        if access.moved == 0.0 {
+            return Self {
+                bytes: CACHE_LINE_BYTES,
+                alignment: CACHE_LINE_BYTES,
+                of_columns: false,
+            };
+        }
         let (accesses, alignment) = match pass.orientation {
             Orientation::Flat => (pass.butterflies(), u32::MAX),
             Orientation::Columns

@@ -6,12 +6,11 @@
 use super::axes::{self, Window};
 use super::boundary::{self, Side};
 use super::row_column::{self, Arrays};
-use super::subproblem::{Boundary, Subproblem};
+use super::subproblem::{Boundary, Folding, Rider, Subproblem};
 use super::{real, round_trip};
 use crate::planner::kernel::{Ends, Kernel, StridedView};
 use crate::planner::solvers::context::Context;
 use crate::planner::task::{Chain, Link, Source};
-use crate::program::Transform;
 use crate::{Kind, Real};
 use gpu_std::stage::Buffer;
 
@@ -19,18 +18,24 @@ use gpu_std::stage::Buffer;
 /// and for the four-step algorithm.
 pub const SCRATCH_ARRAYS: usize = 3;
 
-/// Whether a reduction can ride on a transform: one kernel must take it, and hold each result in a slot.
-pub fn folds<T>(context: Context, transform: &Transform, signal: &[usize]) -> bool {
-    let &[axis] = &transform.axes[..] else { return false };
-    let line = axes::of_kind(transform, axis, signal[axis] as i64);
-    let line = real::halved(&Subproblem { axis, counts: signal.to_vec(), ..line });
-    matches!(transform.kind, Kind::Complex | Kind::Real)
-        && !transform.gives_reals()
-        && row_column::programs(&line, context.capacity::<T>()).next().is_some()
-}
-
 /// The cheapest kernels, before any are joined into clusters.
 pub fn solve<T: Real>(context: Context, chain: &Chain) -> Vec<Kernel> {
+    context.choose::<T>(candidates::<T>(context, chain, None))
+}
+
+/// The same, if the last of them can take a rider.
+pub fn with_rider<T: Real>(context: Context, chain: &Chain, rider: &Rider) -> Option<Vec<Kernel>> {
+    let candidates = candidates::<T>(context, chain, Some(rider));
+    (!candidates.is_empty()).then(|| context.choose::<T>(candidates))
+}
+
+/// The part of the last transform's result that is stored.
+pub fn wanted(chain: &Chain) -> Window {
+    let last = Ends::of_chain(&chain.links).target;
+    boundary::window(&last.shape, &last.transform.axes, &chain.target.bounds)
+}
+
+fn candidates<T: Real>(context: Context, chain: &Chain, rider: Option<&Rider>) -> Vec<Vec<Kernel>> {
     let Source::Buffer(buffer) = chain.target.source else { unreachable!("no table is written") };
     let Ends { source: first, target: last } = Ends::of_chain(&chain.links);
     // Only the spectrum of an inverse real transform is larger than its result.
@@ -42,6 +47,7 @@ pub fn solve<T: Real>(context: Context, chain: &Chain) -> Vec<Kernel> {
 
     let nearest_first = axes::changed(first, &like);
     let (mut orders, mut fastest_axes) = (vec![nearest_first.clone()], vec![None]);
+    let mut is_second_a_fallback = false;
     if first.transform.gives_reals() {
         orders[0].reverse();
         // Rows of n/2 + 1 values straddle sectors, so it may pay to store the first axis as rows.
@@ -51,13 +57,17 @@ pub fn solve<T: Real>(context: Context, chain: &Chain) -> Vec<Kernel> {
         // A tile that goes down its columns first loads whole rows. In a longer chain either may be better.
         let mut columns_first = nearest_first;
         columns_first.swap(0, 1);
-        orders.truncate(usize::from(chain.links.len() > 1));
-        orders.push(columns_first);
+        orders.insert(usize::from(chain.links.len() > 1), columns_first);
+        // Otherwise the second is there only in case the first ends along an axis that is not reduced.
+        is_second_a_fallback = chain.links.len() == 1;
     }
 
     let mut candidates = Vec::new();
-    for (number, order) in orders.into_iter().enumerate() {
-        let (subproblems, views) = subproblems(chain, order, &like, buffer);
+    for order in orders {
+        let is_first = candidates.is_empty();
+        let found = (is_first || !is_second_a_fallback)
+            .then(|| subproblems::<T>(context, chain, rider, order, &like, buffer));
+        let Some((subproblems, views)) = found.flatten() else { continue };
         let runs = runs(&subproblems, context.capacity::<T>());
         for &fastest in &fastest_axes {
             let between =
@@ -70,25 +80,28 @@ pub fn solve<T: Real>(context: Context, chain: &Chain) -> Vec<Kernel> {
             };
             let kernels = row_column::solve::<T>(context, &runs, &arrays);
             // Without a tile, the second order would only go down the columns twice.
-            if number == 0 || kernels[0].programs().count() > 1 {
+            if is_first || kernels[0].programs().count() > 1 {
                 candidates.push(kernels);
             }
         }
     }
-    context.choose::<T>(candidates)
+    candidates
 }
 
-/// Those of all links, if the first takes its axes in this order, and the arrays at both ends.
-fn subproblems(
+/// Those of all links, if the first takes its axes in this order, and the arrays at both ends. There are
+/// none if the last cannot take the rider.
+fn subproblems<T>(
+    context: Context,
     chain: &Chain,
+    rider: Option<&Rider>,
     mut order: Vec<usize>,
     like: &[i64],
     buffer: Buffer,
-) -> (Vec<Subproblem>, Ends<StridedView>) {
+) -> Option<(Vec<Subproblem>, Ends<StridedView>)> {
     let Ends { source: first, target: last } = Ends::of_chain(&chain.links);
     let whole = |shape: &[usize]| -> Window { shape.iter().map(|&length| 0..length).collect() };
     let given = boundary::window(&chain.shape, &first.transform.axes, chain.prologue.support());
-    let wanted = boundary::window(&last.shape, &last.transform.axes, &chain.target.bounds);
+    let wanted = wanted(chain);
 
     let (mut all, mut operand) = (Vec::<Subproblem>::new(), given.clone());
     for (number, link @ Link { transform, shape, .. }) in chain.links.iter().enumerate() {
@@ -124,18 +137,34 @@ fn subproblems(
 
     let (closing, within) =
         (all.last_mut().expect("a link has an axis"), boundary::within(&wanted));
-    let side = Side {
-        counts: &closing.counts_after(),
-        axis: closing.axis,
-        complex: closing.epilogue.complex,
+    let (mut counts, axis, complex) =
+        (closing.counts_after(), closing.axis, closing.epilogue.complex);
+    let (target, epilogue) = match rider {
+        None => {
+            let (epilogue, write) =
+                (last.epilogue.substitute(&within), chain.target.substitute(&within));
+            boundary::target(epilogue, &write, Side { counts: &counts, axis, complex })
+        }
+        Some(Rider::Reduce(reduce, _)) if reduce.axes.contains(&axis) => {
+            let view = StridedView::of(&chain.target.substitute(&within), &counts, buffer);
+            let complex = complex && chain.target.complex;
+            (StridedView { is_computed: true, ..view }, Boundary { complex, ..Boundary::default() })
+        }
+        Some(Rider::Fold(folding)) if can_fold(closing, folding, context.capacity::<T>()) => {
+            counts[folding.axis] /= folding.fold.laps;
+            let side = Side { counts: &counts, axis, complex };
+            boundary::target(folding.after.clone(), &folding.target, side)
+        }
+        Some(_) => return None,
     };
-    let (target, epilogue) = boundary::target(
-        last.epilogue.substitute(&within),
-        &chain.target.substitute(&within),
-        side,
-    );
-    closing.epilogue = Boundary { fold: chain.fold, ..epilogue };
-    (all, Ends { source, target })
+    closing.epilogue = Boundary { rider: rider.cloned(), ..epilogue };
+    Some((all, Ends { source, target }))
+}
+
+/// Whether one kernel takes the last subproblem, and has room in its slots for what is joined.
+fn can_fold(closing: &Subproblem, folding: &Folding, capacity: u32) -> bool {
+    (closing.epilogue.complex || !folding.before.result().complex)
+        && row_column::programs(&real::halved(closing), capacity).next().is_some()
 }
 
 /// The subproblems, with those together that can share a program.

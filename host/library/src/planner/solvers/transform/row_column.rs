@@ -3,7 +3,7 @@
 
 use super::bluestein::program_lengths;
 use super::four_step::{self, Intermediate};
-use super::subproblem::Subproblem;
+use super::subproblem::{Folding, Subproblem};
 use super::{long_bluestein, real, round_trip};
 use crate::Real;
 use crate::planner::kernel::{BlockProgram, Ends, IndexRange, Kernel, Lines, Part, StridedView};
@@ -58,7 +58,7 @@ pub fn solve<T: Real>(context: Context, runs: &[&[Subproblem]], arrays: &Arrays)
             continue;
         }
         let views @ Ends { source, target } = views(first + 1);
-        let (run, lines) = placed(run, views, None);
+        let (run, lines) = placed(run, views, None, folding(&[run]));
         if let [subproblem] = &run[..] {
             // A second scratch array is not needed if the target can stand in. It may be the first source.
             let target_is_spare = uses_scratch
@@ -142,7 +142,7 @@ fn tile<T: Real>(
         {
             return None;
         }
-        let (run, lines) = placed(run, views, Some(across));
+        let (run, lines) = placed(run, views, Some(across), folding(runs));
         let halved: Vec<_> = run.iter().map(real::halved).collect();
         programs.push((round_trip::program::<T>(&halved), count as u32));
         all_lines.push(lines);
@@ -158,18 +158,24 @@ fn is_innermost(lines: &Lines) -> bool {
     lines.outer.iter().all(|outer| outer.stride == 0 || outer.stride.abs() >= nearest)
 }
 
-/// A run's subproblems with an order of their lines, and where those lie in two views.
+/// The fold that a kernel with these runs ends with.
+fn folding<'a>(runs: &[&'a [Subproblem]]) -> Option<&'a Folding> {
+    runs.last()?.last()?.folding()
+}
+
+/// A run's subproblems with an order of their lines, and where those lie in two views. The target is
+/// already as a fold leaves it.
 fn placed(
     run: &[Subproblem],
     views: Ends<&StridedView>,
     tile_axis: Option<usize>,
+    folding: Option<&Folding>,
 ) -> (Vec<Subproblem>, Ends<Lines>) {
+    let folded = |one: &Subproblem| folding.map_or_else(|| one.clone(), |it| one.folded(it));
+    let mut run: Vec<_> = run.iter().map(folded).collect();
+    let source = folding.map(|it| views.source.folded(it.axis, it.fold.laps));
+    let views = Ends { source: source.as_ref().unwrap_or(views.source), ..views };
     let order = run[0].line_order(views, tile_axis);
-    let lines = views.map(|view| order.lines_in(view));
-    (
-        run.iter()
-            .map(|subproblem| Subproblem { order: order.clone(), ..subproblem.clone() })
-            .collect(),
-        lines,
-    )
+    run.iter_mut().for_each(|subproblem| subproblem.order = order.clone());
+    (run, views.map(|view| order.lines_in(view)))
 }

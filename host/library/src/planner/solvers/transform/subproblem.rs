@@ -2,12 +2,14 @@
 
 use super::bluestein::{Pruning, dft};
 use crate::planner::kernel::{
-    BlockProgram, Ends, Evaluation, IndexRange, IndexRanges, Indexing, LineOrder, Op, Part, Phase,
-    StridedView,
+    BlockProgram, Ends, Evaluation, IndexRange, IndexRanges, Indexing, LineOrder, LineReduction,
+    Op, Part, Phase, StridedView,
 };
-use crate::planner::task::{Access, Expression, Fold, TermId};
+use crate::planner::task::{Access, Expression, Fold, FusedReduce, TermId};
 use gpu_kernels::layout::Subtransforms;
+use gpu_std::stage::Buffer;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// Each of its lines goes through a load, a prologue, a twiddle, the core, a twiddle, an epilogue
 /// and a store.
@@ -42,9 +44,30 @@ pub struct Boundary {
     pub expression: Option<Expression>,
     /// The read that the kernel's source stands for, if the expression must make that read itself.
     pub main_read: Option<TermId>,
-    pub fold: Option<Fold>,
+    /// It comes before the expression.
+    pub rider: Option<Rider>,
     /// The store, if an expression must make it.
     pub write: Option<Access>,
+}
+
+/// The reducing that a chain's last kernel does. Either has that chain's last epilogue in it.
+#[derive(Clone, Debug)]
+pub enum Rider {
+    /// Along its lines, with a scratch array for partial results.
+    Reduce(Arc<FusedReduce>, Buffer),
+    Fold(Arc<Folding>),
+}
+
+/// A fold along an axis, and the work around it. In each expression that axis is as short as the fold leaves it.
+#[derive(Debug)]
+pub struct Folding {
+    pub axis: usize,
+    pub fold: Fold,
+    /// From the transform's result to what is joined.
+    pub before: Expression,
+    /// From the total to what is stored in the `target`.
+    pub after: Expression,
+    pub target: Access,
 }
 
 /// Elements of a line that lie so many places further on than their coordinates say.
@@ -66,12 +89,12 @@ impl Boundary {
     /// Whether a view at this end is an array of the plan's numbers, with each element at its own place.
     pub fn is_plain(&self, view: &StridedView) -> bool {
         self.segments.is_empty()
-            && self.fold.is_none()
+            && self.rider.is_none()
             && !view.is_computed
             && view.encoding.is_none()
     }
 
-    /// What comes before any fold, and the store after it. A real element has only half of a slot, so an
+    /// The expression, and the store after it. A real element has only half of a slot, so an
     /// expression that makes it complex must store it too.
     fn expression_and_write(&self) -> (Option<Expression>, Option<Expression>) {
         match (self.expression.clone(), self.write.clone()) {
@@ -175,6 +198,23 @@ impl Subproblem {
         counts
     }
 
+    /// The fold that it ends with.
+    pub fn folding(&self) -> Option<&Folding> {
+        if let Some(Rider::Fold(folding)) = &self.epilogue.rider { Some(folding) } else { None }
+    }
+
+    /// The same in a kernel that goes round for a fold.
+    pub fn folded(&self, &Folding { axis, fold, .. }: &Folding) -> Self {
+        let mut folded = self.clone();
+        folded.counts[axis] /= fold.laps;
+        let (formula, ends) =
+            (fold.along(axis, folded.counts[axis]), [&mut folded.prologue, &mut folded.epilogue]);
+        for end in ends.into_iter().filter(|end| end.rider.is_none()) {
+            end.expression.iter_mut().for_each(|it| it.substitute_in_place(&formula));
+        }
+        folded
+    }
+
     /// The order of its lines between two views: from the axis of the smallest stride, or from a tile's
     /// other axis.
     pub fn line_order(&self, views: Ends<&StridedView>, tile_axis: Option<usize>) -> LineOrder {
@@ -193,7 +233,7 @@ impl Subproblem {
         let dimensions =
             |axes: &[usize]| axes.iter().map(|&axis| (axis, self.counts[axis])).collect();
         let (inner, outer) = (dimensions(&others[..inner]), dimensions(&others[inner..]));
-        LineOrder { axis: self.axis, inner, outer }
+        LineOrder { axis: self.axis, tile_axis, inner, outer }
     }
 
     /// That of the complex transform.
@@ -225,7 +265,7 @@ impl Subproblem {
 
     /// Ends the last program: all that comes after the complex transform.
     pub fn close(&self, program: BlockProgram, subtransforms: Subtransforms) -> BlockProgram {
-        let (&Boundary { fold, complex, .. }, counts) = (&self.epilogue, self.counts_after());
+        let counts = self.counts_after();
         let evaluate =
             |expression| self.evaluate(expression, None, &counts, &self.store, subtransforms);
         let (expression, write) = self.epilogue.expression_and_write();
@@ -234,12 +274,25 @@ impl Subproblem {
             subtransforms,
             bound: self.store.bound(),
         });
+        let reducing = match &self.epilogue.rider {
+            None => Vec::new(),
+            Some(Rider::Reduce(reduce, partials)) => {
+                let (order, ranges) = (&self.order, self.store.clone());
+                let reduction = LineReduction::new(reduce, *partials, order, ranges, subtransforms);
+                vec![Op::Reduce(reduction.into())]
+            }
+            Some(Rider::Fold(folding)) => {
+                let Folding { fold, before, .. } = &**folding;
+                let complex = before.result().complex || self.store.widest().part != Part::Whole;
+                vec![evaluate(before), Op::Fold { fold: *fold, complex, bound: self.store.bound() }]
+            }
+        };
         program
             .then(self.post_processing(Core::FromPairs, subtransforms))
             .then(twiddle)
             .then([Op::Weigh(self.store.clone(), subtransforms)])
+            .then(reducing)
             .then(expression.as_ref().map(evaluate))
-            .then(fold.map(|fold| Op::Fold { fold, complex, bound: self.store.bound() }))
             .then(write.as_ref().map(evaluate))
             .store(self.epilogue.indexing(&self.store, subtransforms))
     }
