@@ -13,6 +13,12 @@ def test_random_functions_on_the_host(device, seeds):
             RandomFunction(seed).check()
 
 
+def test_random_functions_of_tensors(cpu):
+    torch = pytest.importorskip("torch")
+    for seed in range(450, 480):
+        RandomFunction(seed).check(lambda x: torch.from_numpy(x.copy()), torch.Tensor.numpy)
+
+
 @pytest.mark.parametrize("first", range(200, 400, 50))
 def test_random_functions_of_numpy_arrays_on_a_card(card, first):
     with ptxfft.device("auto"):

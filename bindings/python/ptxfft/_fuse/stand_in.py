@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 Method = Callable[..., Any]
 
+_KEEP_TO = "keep to operators, the transforms and those of NumPy's functions that are traced"
+
 
 class _Thread(threading.local):
     tracing: "Tracing | None" = None
@@ -158,8 +160,8 @@ class StandIn:
     __index__ = _needs_value("a computed index or length", "pass an int")
     __hash__ = _needs_value("hash()", "call no cached function with it")
     __reduce_ex__ = _needs_value("pickling", "return it")
-    __array__ = _needs_value("a conversion to a NumPy array", "use it as it is")
-    __dlpack__ = _needs_value("an export through DLPack", "use it as it is")
+    __array__ = _needs_value("a conversion to a NumPy array", _KEEP_TO)
+    __dlpack__ = _needs_value("an export through DLPack", _KEEP_TO)
 
     def __format__(self, specification: str) -> str:
         if specification:
