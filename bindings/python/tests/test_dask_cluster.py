@@ -187,3 +187,9 @@ def test_the_manuals_examples_find_a_tone(client, tmp_path, monkeypatch, capsys)
     for code in re.findall(r"```python\n(.*?)```", page, re.S):
         exec(code, {"__name__": "__main__"})
     assert capsys.readouterr().out.split() == ["62500.0", "433982500.0"]
+
+
+def test_a_fused_function_is_mapped_over_blocks(client):
+    x, window = noise((6, 16), "complex64"), noise(16, "float32")
+    power = ptxfft.fuse(lambda x: abs(ptxfft.fft(x * window)) ** 2)
+    assert_close(da.from_array(x, (4, 16)).map_blocks(power), abs(scipy.fft.fft(x * window)) ** 2)

@@ -51,6 +51,7 @@ def interrupt(call, before="", after=STOPS, device="cpu"):
     "call",
     [
         "ptxfft.fft(np.ones((4000, 1), 'c8'), 65539)",
+        "ptxfft.fuse(lambda x: abs(ptxfft.fft(x, 65539)).max(-1))(np.ones((4000, 1), 'c8'))",
         "ptxfft.dctn(np.ones((1, 1, 1), 'f4'), 1, (420, 420, 420))",
         "ptxfft.signal.welch(np.ones(1 << 18, 'f4'), nperseg=10007, noverlap=10006)",
         "ptxfft.signal.spectrogram(np.ones(1 << 20, 'f4'), nfft=100_003, mode='angle')",

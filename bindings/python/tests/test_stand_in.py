@@ -135,3 +135,26 @@ def test_a_forked_child_gets_an_error_and_can_use_the_cpu(on_a_fake_card):
         process.start(), process.join(60)
         assert process.exitcode == 0
     """)
+
+
+def test_a_fused_function_reads_views_in_place_on_their_card_and_stream(on_a_fake_card):
+    on_a_fake_card("""
+        fused = ptxfft.fuse(lambda x, gain: ptxfft.fft(x) * response * gain)
+        for card in [0, 1]:
+            with cupy.cuda.Device(card):
+                x = cupy.ndarray((74, 64), "complex64")[1::2]
+                response = cupy.ndarray(64, "complex64")
+            fused(x, 1.0), calls()
+            y = fused(x, 2.0)
+            assert (y.shape, y.dtype, y.device.id) == ((37, 64), "complex64", card)
+            assert {c for c in calls() if "Current" not in c and "CaptureInfo" not in c} == {
+                "cuLaunchKernel"}
+            assert y.data.ptr in parameters()
+            assert ctypes.CDLL("libcuda.so.1").fakeStream() == cupy.cuda.streams[card].ptr
+        try:
+            ptxfft.fuse(numpy.add)(x, cupy.ndarray(64, "complex64"))
+        except ValueError as error:
+            assert "card 1 and a CuPy array on card 0" in str(error), error
+        else:
+            raise AssertionError("arrays of two cards were taken")
+    """)

@@ -22,6 +22,7 @@ CALLS = {
     "fft": ptxfft.fft,
     "ihfft": ptxfft.ihfft,
     "a cut dct": lambda x: ptxfft.dct(x, n=8),
+    "a fused function": ptxfft.fuse(lambda x: ptxfft.fft(2 * x)),
     "a signal": lambda x: signal.fftconvolve(x, LINE[:5]),
     "a filter": lambda x: signal.oaconvolve(LINE, x),
     "a correlation": lambda x: signal.correlate(x, x),
@@ -89,6 +90,7 @@ REFUSED = {
 
 @pytest.mark.parametrize("mode", REFUSED)
 def test_a_mode_that_would_miss_the_work_is_refused(x, mode):
+    CALLS["a fused function"](x)
     for call in (CALLS | SETTINGS).values():
         with pytest.raises(RuntimeError, match=r"ptxfft (was given a tensor|computes no)"):
             REFUSED[mode](call, x.clone())
@@ -107,8 +109,10 @@ def test_a_tensor_with_no_plain_memory_is_refused(x):
         torch.quantize_per_tensor(x.float(), 0.1, 3, torch.qint8),
     ]
     for tensor in tensors:
-        with pytest.raises(TypeError, match="dense tensors"):
-            ptxfft.fft(tensor)
+        for call in [ptxfft.fft, CALLS["a fused function"]]:
+            call(x)
+            with pytest.raises(TypeError, match="dense tensors"):
+                call(tensor)
 
 
 def test_tracing_with_proxies_is_refused():

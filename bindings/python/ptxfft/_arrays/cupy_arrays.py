@@ -7,6 +7,7 @@ block only to later work on that stream, so they may be dropped as soon as the r
 import math
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from operator import attrgetter
 from typing import Any
 
 import cupy
@@ -20,6 +21,7 @@ from .host import Array, Arrays, Layout, Outputs, Shape, scratch_bytes
 _DTYPES = {name: cupy.dtype(name) for name in PLAN_DTYPES}
 # Asks DLPack's exporter to order no streams, since we work on its current one.
 _SAME_STREAM = -1
+_address = attrgetter("data.ptr")
 
 
 class CupyArrays(Arrays):
@@ -96,7 +98,7 @@ class CupyArrays(Arrays):
         results = [cupy.ndarray(shape, dtype) for shape, dtype in outputs]
         if plan is not None:
             stream, address, _scratch = _workspace(card, scratch_bytes(call, plan))
-            sources, targets = [x.data.ptr for x in inputs], [y.data.ptr for y in results]
+            sources, targets = [*map(_address, inputs)], [*map(_address, results)]
             call.enqueue(plan, sources, scalars, targets, address, stream)
         return results
 

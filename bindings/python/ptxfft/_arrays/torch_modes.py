@@ -24,11 +24,7 @@ _PRE_DISPATCH = DispatchKey.PreDispatch
 
 def plain_tensor(x: Any) -> Array:
     """``x`` as a dense tensor with no derivative, or else an error."""
-    if mode := _watching_mode():
-        raise RuntimeError(
-            f"ptxfft was given a tensor under {mode}, which cannot see its work; "
-            "call it outside, or use torch.fft there"
-        )
+    check_modes()
     is_subclass = type(x) is not Tensor
     if is_subclass and type(x).__torch_dispatch__ is not Tensor.__torch_dispatch__:
         raise TypeError(
@@ -60,12 +56,17 @@ def plain_tensor(x: Any) -> Array:
     return x.as_subclass(Tensor) if is_subclass else x
 
 
-def _watching_mode() -> str | None:
+def check_modes() -> None:
     """Only PyTorch's private functions tell of most of these."""
     if _is_tracing():
-        return "torch.jit.trace"
-    if _are_functorch_transforms_active():
-        return "a transform of torch.func"
-    if _len_torch_dispatch_stack() or _dispatch_tls_is_dispatch_key_included(_PRE_DISPATCH):
-        return "a dispatch mode, such as that of torch.export, make_fx or fake tensors"
-    return None
+        mode = "torch.jit.trace"
+    elif _are_functorch_transforms_active():
+        mode = "a transform of torch.func"
+    elif _len_torch_dispatch_stack() or _dispatch_tls_is_dispatch_key_included(_PRE_DISPATCH):
+        mode = "a dispatch mode, such as that of torch.export, make_fx or fake tensors"
+    else:
+        return
+    raise RuntimeError(
+        f"ptxfft was given a tensor under {mode}, which cannot see its work; "
+        "call it outside, or use torch.fft there"
+    )

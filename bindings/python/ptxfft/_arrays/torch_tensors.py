@@ -9,15 +9,20 @@ from typing import Any, cast
 
 import numpy as np
 import torch
+from torch import Tensor
+from torch.autograd import forward_ad
 from torch.utils.dlpack import to_dlpack
 
 from .. import _devices
 from .._interrupts import Result
 from .._native import LONG_POINTS, PLAN_DTYPES, Call, Device, Plan
 from .host import NUMPY, Array, Arrays, Layout, Outputs, Shape, run_on_host, scratch_bytes
-from .torch_modes import plain_tensor
+from .torch_modes import check_modes, plain_tensor
 
 _DTYPES = {name: getattr(torch, name) for name in PLAN_DTYPES}
+# That of complex128.
+_MOST_ALIGNMENT = 16
+_address = Tensor.data_ptr
 
 
 class TorchTensors(Arrays):
@@ -80,13 +85,25 @@ class TorchTensors(Arrays):
         return y
 
     def in_place(self, x: Any) -> tuple[Array, Layout]:
+        # `adopt` would double the time. What else it refuses has no address or shape, or is refused
+        # by `run_program`, or has a layout of its own, and so comes to `as_input`.
+        try:
+            is_plain = type(x) is Tensor and not x.requires_grad and forward_ad._current_level < 0
+            if is_plain and (address := x.data_ptr()) and not address % _MOST_ALIGNMENT:
+                return x, self._layout(x)
+        except RuntimeError:
+            pass
         x = plain_tensor(x)
-        dtype = x.dtype
-        if x.data_ptr() % dtype.itemsize:
-            x = self.dense(x, _name(dtype))
-        return x, (self, x.get_device(), x.shape, x.stride(), dtype, x.is_conj(), x.is_neg())
+        if x.data_ptr() % x.element_size():
+            x = self.dense(x, _name(x.dtype))
+        return x, self._layout(x)
+
+    def _layout(self, x: Array) -> Layout:
+        card = x.get_device()
+        return self, card, x.is_cuda, x.shape, x.stride(), x.dtype, x.is_conj(), x.is_neg()
 
     def as_input(self, x: Array, declare: Callable[[Shape, Shape, str], Array]) -> Array:
+        x = plain_tensor(x)
         values = declare(tuple(x.shape), x.stride(), _name(x.dtype))
         values = values.conj() if x.is_conj() else values
         return -values if x.is_neg() else values
@@ -97,13 +114,14 @@ class TorchTensors(Arrays):
     def run_program(
         self, call: Call, plan: Any, inputs: list[Array], scalars: list[complex], outputs: Outputs
     ) -> list[Array]:
+        check_modes()
         first = inputs[0]
         results = [first.new_empty(shape, dtype=dtype) for shape, dtype in outputs]
         if not first.is_cuda:
             run_on_host(call, plan, [*map(_memory, inputs)], scalars, [*map(_memory, results)])
         elif plan is not None:
             stream, address, _scratch = _workspace(first, scratch_bytes(call, plan))
-            sources, targets = [x.data_ptr() for x in inputs], [y.data_ptr() for y in results]
+            sources, targets = [*map(_address, inputs)], [*map(_address, results)]
             call.enqueue(plan, sources, scalars, targets, address, stream)
         return results
 

@@ -8,13 +8,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._arrays import HOST, Array, Arrays, Layout, kind_of
+from .._arrays import HOST, NUMPY, Array, Arrays, Layout, kind_of
 
 # The subscripts that lead to a leaf of nested tuples, lists and dicts.
 Path: TypeAlias = tuple[Any, ...]
 
 # The part that a value plays in a call. That of an array is its kind.
-NUMBER, CONSTANT, SLICE, OBJECT = "number", "constant", "slice", "object"
+NUMBER, CONSTANT, OBJECT = "number", "constant", "object"
 SEQUENCE, RECORD, MAPPING = "sequence", "record", "mapping"
 _ARRAY_PROTOCOLS = ("__array__", "__array_interface__", "__array_struct__")
 
@@ -51,8 +51,6 @@ class Arguments:
             elif role is MAPPING and _has_plain_keys(x):
                 key.append(tuple(x))
                 self.add(x.values())
-            elif role is SLICE:
-                key.append(repr(x))
 
     def extend(self, other: "Arguments") -> None:
         """Takes its inputs, and not its key."""
@@ -61,7 +59,7 @@ class Arguments:
 
     def place(self) -> Layout | None:
         """The kind and the card that all the arrays must share, if there are any."""
-        places = dict.fromkeys(kind_of(x.__class__).in_place(x)[1][:2] for x in self.arrays)
+        places = dict.fromkeys(role_of(x).in_place(x)[1][:2] for x in self.arrays)
         if len(places) > 1:
             kinds = {kind for kind, _ in places}
             raise (TypeError if len(kinds) > 1 else ValueError)(
@@ -78,7 +76,7 @@ def role_of(x: Any) -> Any:
 
 
 @functools.lru_cache(maxsize=256)
-def _role_of_class(cls: type) -> Arrays | str:
+def _role_of_class(cls: Any) -> Arrays | str:
     if cls in (float, complex) or issubclass(cls, np.inexact):
         return NUMBER
     if cls in (int, bool, str, bytes, type(None)) or issubclass(
@@ -91,10 +89,11 @@ def _role_of_class(cls: type) -> Arrays | str:
         return RECORD
     if cls in (dict, OrderedDict):
         return MAPPING
-    if cls is slice:
-        return SLICE
-    is_array = cls in (memoryview, array.array) or any(hasattr(cls, p) for p in _ARRAY_PROTOCOLS)
-    return kind_of(cls) if is_array and not issubclass(cls, np.generic) else OBJECT
+    kind = kind_of(cls)
+    if kind is not NUMPY or cls in (memoryview, array.array):
+        return kind
+    is_array = any(hasattr(cls, name) for name in _ARRAY_PROTOCOLS)
+    return NUMPY if is_array and not issubclass(cls, np.generic) else OBJECT
 
 
 def mapped(

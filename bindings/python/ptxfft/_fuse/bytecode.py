@@ -18,6 +18,8 @@ Step: TypeAlias = tuple[str, Any]
 Paths: TypeAlias = frozenset[tuple[Step, ...]]
 
 WHOLE: Paths = frozenset({()})
+# The last step of a path to an object that is only written to.
+STORE: Step = ("=", None)
 
 # An instruction becomes a letter, so that patterns can match a run of them.
 #   G, V: load a global or a variable      g, v: store one
@@ -91,6 +93,9 @@ def reads_of(function: CodeType) -> Reads:
             elif letter in "gav" or text.startswith(("Ci", "Cs"), at):
                 is_local = letter == "v" and value not in function.co_freevars
                 written |= set() if is_local else {value}
+    if "type" not in loads["G"]:
+        # It is only an attribute, as in `x.dtype.type`.
+        words -= {"type"}
     if "super" in words and function.co_argcount:
         loads["V"][function.co_varnames[0]] = WHOLE
     return Reads(
@@ -132,12 +137,10 @@ def _tokens(code: CodeType, instructions: list[dis.Instruction]) -> Iterator[tup
 
 
 def _path(text: str, values: tuple[Any, ...], start: int) -> Paths:
-    """The path whose steps start there, unless it is only written to."""
+    """The path whose steps start there."""
     match = _PATH.match(text, start)
     end = match.end() if match else start
-    if _STORE.match(text, end):
-        return frozenset()
     steps = [
         ("." if text[i] == "A" else "[", values[i]) for i in range(start, end) if text[i] != "I"
     ]
-    return frozenset({tuple(steps)})
+    return frozenset({(*steps, STORE) if _STORE.match(text, end) else tuple(steps)})

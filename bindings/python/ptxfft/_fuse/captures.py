@@ -28,9 +28,11 @@ from typing import Any
 from .._arrays import Arrays, Layout
 from . import libraries
 from .arguments import NUMBER, Path, place_name, role_of
-from .bytecode import WHOLE, Paths, Step, by_first_step, reads_of
+from .bytecode import STORE, WHOLE, Paths, Step, by_first_step, reads_of
+from .callables import Method, Wrapper, parameter
 from .errors import TraceError
 from .guards import ARGS, KWARGS, MISSING, Guards, Source, has_contents, same
+from .overlay import Overlay
 from .tracing import is_traced
 
 # Each call compares a watched array with a copy, which takes about 4 µs at this size.
@@ -51,36 +53,6 @@ _ACCESSORS = {
     functools.singledispatchmethod: ("dispatcher",),
     slice: ("start", "stop", "step"),
 }
-
-
-class Wrapper:
-    """A callable that does, inside a trace, just what its ``__wrapped__`` does."""
-
-    __wrapped__: Callable[..., Any]
-
-
-class Overlay:
-    """An object with stand-ins at some of its attributes and items.
-
-    Only code that does nothing but read and write those is given one.
-    """
-
-    def __init__(self, target: Any, overrides: dict[Step, Any]) -> None:
-        object.__setattr__(self, "state", (target, overrides))
-
-    def __getattribute__(self, name: str) -> Any:
-        target, overrides = object.__getattribute__(self, "state")
-        return overrides[".", name] if (".", name) in overrides else getattr(target, name)
-
-    def __getitem__(self, key: Any) -> Any:
-        target, overrides = object.__getattribute__(self, "state")
-        return overrides["[", key] if ("[", key) in overrides else target[key]
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        setattr(object.__getattribute__(self, "state")[0], name, value)
-
-    def __setitem__(self, key: Any, value: Any) -> None:
-        object.__getattribute__(self, "state")[0][key] = value
 
 
 @dataclass
@@ -134,8 +106,9 @@ class Walk:
     def argument(self, function: Any, call: tuple[Any, Any], path: Path) -> Any:
         """The object at ``path`` in a call's positional and keyword arguments."""
         side, key, *rest = path
-        name, paths = _parameter(function, key)
-        source = self.guards.read(Source(call[side], (ARGS, KWARGS)[side], name), itemgetter(key))
+        name, paths = parameter(function, key)
+        given = Source(call[side], (ARGS, KWARGS)[side], ("args", "kwargs")[side])
+        source = self.guards.read(given, itemgetter(key), name or f"{given.name}[{key!r}]")
         for key in rest:
             source, paths = self._step(source, ("[", key)), WHOLE
         return self.visit(source, paths, self._may_lift)
@@ -171,12 +144,8 @@ class Walk:
 
     def _constant(self, source: Source, lift: bool) -> Any:
         value, first = source.value, self._policy.first_values
-        is_number = lift and role_of(value) is NUMBER
-        if (
-            is_number
-            and first is not None
-            and not same(value, first.setdefault(source.name, value))
-        ):
+        may_lift = lift and role_of(value) is NUMBER
+        if may_lift and first is not None and not same(value, first.setdefault(source.name, value)):
             first[source.name] = MISSING
             return self._lift(source)
         self.guards.expect(source)
@@ -191,6 +160,8 @@ class Walk:
         value, steps = source.value, by_first_step(paths)
         is_whole = () in paths
         kind = role_of(value)
+        if steps.pop(STORE, None) and isinstance(kind, Arrays):
+            self._survey.pinned[id(value)] = value
         # Each call can read `w[0]` and `w.shape` anew, without the rest of the array.
         is_computed_with = is_whole or any(how == "." for how, _ in steps.keys() - _METADATA)
         if isinstance(kind, Arrays) and is_computed_with:
@@ -218,11 +189,16 @@ class Walk:
         if lift and self._place and (place := kind.in_place(value)[1][:2]) != self._place:
             what = f"is {place_name(place)}, in a call with {place_name(self._place)}"
             raise _refusal(source, what, "move it there and pass it in as an argument")
-        raise _refusal(source, "is or holds an array that could change unseen")
+        what = (
+            "is or holds an array that could change unseen, as only NumPy's arrays of up to "
+            f"{MOST_WATCHED_BYTES >> 10} KiB can be watched"
+        )
+        raise _refusal(source, what)
 
     def _whole(self, source: Source, lift: bool) -> Any:
         value = source.value
-        owner = getattr(value, "__self__", None) if inspect.isroutine(value) else None
+        is_routine = inspect.isroutine(value) or type(value) is Method
+        owner = getattr(value, "__self__", None) if is_routine else None
         if owner is not None and not isinstance(owner, ModuleType):
             return self._method(source, lift)
         self.guards.expect(source)
@@ -273,9 +249,8 @@ class Walk:
         for name, cell in cells.items():
             if paths := reads.variables.get(name, frozenset()):
                 part = self._cell(cell, name)
-                if (
-                    result := self.visit(part, paths, lift and self._is_kept(name))
-                ) is not part.value:
+                result = self.visit(part, paths, lift and self._is_kept(name))
+                if result is not part.value:
                     cells[name], is_changed = CellType(result), True
 
         defaults = self._bound(source, "__defaults__", function, lift, code.co_argcount)
@@ -283,11 +258,8 @@ class Walk:
         for name in reads.imports:
             self._import(name)
         self._parts(source, self._named(vars(function)))
-        if (
-            not is_changed
-            and defaults is function.__defaults__
-            and keywords is function.__kwdefaults__
-        ):
+        is_changed |= defaults is not function.__defaults__
+        if not is_changed and keywords is function.__kwdefaults__:
             return function
         namespace = function.__globals__ | names if names else function.__globals__
         copy = FunctionType(code, namespace, function.__name__, defaults, tuple(cells.values()))
@@ -304,7 +276,7 @@ class Walk:
         self.guards.expect(self.guards.read(source, len if is_tuple else tuple))
         results = {}
         for key in range(len(values)) if is_tuple else values:
-            name, paths = _parameter(function, key + end - len(values) if is_tuple and end else key)
+            name, paths = parameter(function, key + end - len(values) if is_tuple and end else key)
             results[key] = self.visit(self.guards.read(source, itemgetter(key), name), paths, lift)
         if all(result is values[key] for key, result in results.items()):
             return values
@@ -327,22 +299,23 @@ class Walk:
             self.guards.expect(self._step(source, (".", "__qualname__")))
         if libraries.is_sink(method):
             return method
-        name, paths = _parameter(function, 0)
-        if name == _unnamed(0):
-            name = source.name.rpartition(".")[0] or source.name
+        name, paths = parameter(function, 0)
+        name = name or source.name.rpartition(".")[0] or source.name
         owner = self.guards.read(source, attrgetter("__self__"), name)
         target = self.visit(owner, paths, lift and function is not None)
         if function is None:
             return method
         result = self.visit(self.guards.read(source, attrgetter("__func__")), WHOLE, lift)
-        return (
-            method if result is function and target is owner.value else MethodType(result, target)
-        )
+        is_same = result is function and target is owner.value
+        return method if is_same else MethodType(result, target)
 
     def _library_function(self, source: Source) -> None:
         """It counts only for what it has been given by the user."""
         function = source.value
         _check_pure(source, libraries.full_name(function))
+        # NumPy's functions name the module that exports them.
+        module, name = (getattr(function, each, "") for each in ("__module__", "__name__"))
+        _check_pure(source, f"{module}.{name}")
         if hasattr(function, "__wrapped__"):
             if not libraries.is_library(inspect.unwrap(function)):
                 self._parts(source, ["__wrapped__", "registry"])
@@ -359,9 +332,8 @@ class Walk:
         module = source.value
         if libraries.is_library(module):
             for _, name in self._attributes:
-                _check_pure(
-                    source._replace(name=f"{source.name}.{name}"), f"{module.__name__}.{name}"
-                )
+                member = source._replace(name=f"{source.name}.{name}")
+                _check_pure(member, f"{module.__name__}.{name}")
         else:
             self._namespace(source, vars(module), self._named(vars(module)) | {"__getattr__"})
 
@@ -392,8 +364,10 @@ class Walk:
         names = {*members, *slots}
         if hasattr(value, "__dict__"):
             self.guards.expect(self.guards.read(source, lambda x: len(x.__dict__)))
-        # A library's methods may read any attribute.
-        has_methods = any(libraries.is_library(base) for base in cls.__mro__[1:-1])
+        # These have methods that we do not read, and that may read any attribute.
+        has_methods = any(
+            base.__module__.startswith(("collections", "enum")) for base in cls.__mro__
+        )
         for name in sorted(self._named(names, has_methods)):
             get = attrgetter(name) if name in slots else partial(_member, name)
             part = self.guards.read(source, get, f"{source.name}.{name}")
@@ -439,31 +413,6 @@ class Walk:
     def _is_kept(self, name: Any) -> bool:
         """Whether the code never assigns to this name, so that a stand-in may take its place."""
         return name not in self._survey.written
-
-
-def _parameter(function: Any, slot: int | str) -> tuple[str, Paths]:
-    """The name of the parameter that takes an argument, and the paths that are read from it."""
-    if isinstance(function, Wrapper):
-        return _parameter(function.__wrapped__, slot)
-    if isinstance(function, MethodType):
-        return _parameter(function.__func__, slot + 1 if isinstance(slot, int) else slot)
-    if type(function) is partial:
-        return _parameter(
-            function.func, slot + len(function.args) if isinstance(slot, int) else slot
-        )
-    if isinstance(function, FunctionType) and not libraries.is_library(function):
-        code = function.__code__
-        by_position = dict(enumerate(code.co_varnames[: code.co_argcount]))
-        by_name = code.co_varnames[
-            code.co_posonlyargcount : code.co_argcount + code.co_kwonlyargcount
-        ]
-        if name := by_position.get(slot) if isinstance(slot, int) else slot in by_name and slot:
-            return name, reads_of(code).variables.get(name, frozenset())
-    return _unnamed(slot), WHOLE
-
-
-def _unnamed(slot: int | str) -> str:
-    return slot if isinstance(slot, str) else f"args[{slot}]"
 
 
 def _member(name: str, x: Any) -> Any:

@@ -4,13 +4,12 @@ import functools
 import sys
 from collections.abc import Callable
 from operator import attrgetter
-from types import MethodType
 from typing import Any, Generic, ParamSpec, TypeVar, overload
 
 from .._callers import uncompiled
 from .arguments import Arguments
-from .captures import Wrapper
-from .traces import Trace, Traces, trace
+from .callables import Method, Wrapper
+from .traces import Trace, Traces, check_reach, trace
 from .tracing import current
 
 Parameters = ParamSpec("Parameters")
@@ -80,6 +79,8 @@ class Fused(Wrapper, Generic[Parameters, Returned]):
         # A function that changes what it reads has to run at each call.
         if found.guards.check(args, kwargs) is not None:
             self._traces.add(key, found)
+        else:
+            check_reach(self.__wrapped__, args, kwargs, given)
         return found, given
 
     @overload
@@ -87,7 +88,7 @@ class Fused(Wrapper, Generic[Parameters, Returned]):
     @overload
     def __get__(self, instance: object, owner: type | None = None) -> Any: ...
     def __get__(self, instance: object, owner: type | None = None) -> Any:
-        return self if instance is None else MethodType(self, instance)
+        return self if instance is None else Method(self, instance)
 
     def __repr__(self) -> str:
         return f"ptxfft.fuse({self.__wrapped__!r})"

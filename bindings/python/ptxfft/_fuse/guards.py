@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ ANYTHING: Any = object()
 
 # Those for which an equal value is as good as the same object.
 _VALUES = (int, float, complex, str, bytes, range, np.number, np.bool_, np.dtype)
+_BOUNDS = attrgetter("start", "stop", "step")
 
 
 class Source(NamedTuple):
@@ -114,6 +116,8 @@ def same(value: Any, expected: Any) -> bool:
         return False
     if cls is tuple:
         return len(value) == len(expected) and all(map(same, value, expected))
+    if cls is slice:
+        return same(_BOUNDS(value), _BOUNDS(expected))
     if not isinstance(value, _VALUES) or value != expected:
         return False
     # Zeros of either sign are equal.

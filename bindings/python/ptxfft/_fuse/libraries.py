@@ -106,6 +106,8 @@ def is_constant(x: Any) -> bool:
     cls = type(x)
     if cls in (tuple, frozenset):
         return all(map(is_constant, x))
+    if cls is slice:
+        return is_constant((x.start, x.stop, x.step))
     if x is sys.stdout or x is sys.stderr:
         return True
     if cls in _IMMUTABLE or issubclass(cls, np.number | np.bool_ | np.dtype):

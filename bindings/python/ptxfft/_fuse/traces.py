@@ -7,7 +7,7 @@ from typing import Any
 from .. import _devices
 from .._arrays import HOST, NUMPY, Arrays, Outputs
 from .._cache import plans
-from .._native import Call, Device, Program, plan_program
+from .._native import Call, Device, Program, ProgramPlan, plan_program
 from .arguments import CONSTANT, NUMBER, Arguments, Path, mapped, role_of
 from .captures import Policy, Survey, Walk
 from .errors import TraceError
@@ -25,8 +25,18 @@ class Slot:
     index: int
 
 
+class Planned:
+    """An entry of the plan cache."""
+
+    def __init__(self, device: Device, program: Program) -> None:
+        self.program, self.plan = program, plan_program(device, program)
+        self.nbytes = self.plan.nbytes
+
+
 @dataclass(slots=True)
 class Trace:
+    """A function as it was traced, and all that a call of it needs."""
+
     call: Call
     program: Program | None
     kind: Arrays
@@ -52,10 +62,8 @@ class Trace:
         return True
 
     def run(self, given: Arguments) -> Any:
-        scalars = self.scalars(given.numbers)
-        results = self.kind.run_program(
-            self.call, self._plan(), given.arrays, scalars, self.outputs
-        )
+        plan, scalars = self._plan(), self.scalars(given.numbers)
+        results = self.kind.run_program(self.call, plan, given.arrays, scalars, self.outputs)
         if type(self.returned) is Slot:
             return results[0]
         return mapped(lambda x, _: results[x.index] if type(x) is Slot else x, self.returned)
@@ -68,10 +76,13 @@ class Trace:
     def nbytes(self) -> int:
         return self.guards.nbytes + (0 if self.program is None else self.program.nbytes)
 
-    def _plan(self) -> Any:
+    def _plan(self) -> ProgramPlan | None:
         if self.program is None:
             return None
-        return plans.get(plan_program, self.device or _devices.current(), self.program)
+        entry = plans.get(Planned, self.device or _devices.current(), self.program)
+        # An equal program would be compared with the cache's key, table by table, at each call.
+        self.program = entry.program
+        return entry.plan
 
 
 class Traces:
@@ -115,10 +126,19 @@ def trace(
             failure = error
         try:
             attempt = Attempt(function, args, kwargs, policy)
-        except TraceError as refusal:
+        except TraceError:
             if not isinstance(failure, TraceError):
                 raise failure from None
-            raise TraceError(f"{failure}\nBesides, {refusal}") from failure
+            advice = f"If that value comes from {attempt.lifted_names()} alone, compute it outside"
+            advised = TraceError(f"{failure}\n{advice} and pass it in as an argument")
+            raise advised.with_traceback(failure.__traceback__) from None
+
+
+def check_reach(
+    function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any], given: Arguments
+) -> None:
+    """Raises now what the next call would, if the function has left a stand-in where it reads."""
+    Attempt(function, args, kwargs, Policy(given.place(), True, None))
 
 
 class Attempt:
@@ -166,6 +186,9 @@ class Attempt:
         return Trace(
             call, call.program, kind, device, guards, captured.key, scalars, outputs, returned
         )
+
+    def lifted_names(self) -> str:
+        return " or ".join(dict.fromkeys(f"`{source.name}`" for source in self._walk.lifted))
 
     def lesser_policy(self) -> Policy | None:
         """The policy to try after a failure, unless lifting had no part in it."""
