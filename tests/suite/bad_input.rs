@@ -80,7 +80,7 @@ fn a_card_may_be_small_but_not_impossible() {
         Limits { threads_per_multiprocessor: 0, ..small },
         Limits { shared_per_block: u32::MAX, ..small },
         Limits { blocks_per_cluster: 0, ..small },
-        Limits { blocks_per_cluster: 9, ..small },
+        Limits { blocks_per_cluster: 17, ..small },
     ] {
         assert_eq!(
             refusal(&Device::simulator(limits), Fft::new([8])),

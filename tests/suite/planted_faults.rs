@@ -225,7 +225,7 @@ fn a_write_to_a_block_that_may_not_be_running() {
         };
         assert_eq!(fault.cause, Cause::AbsentBlock(block));
     }
-    for (per_item, cluster) in [(3, 2), (9, 9), (2, 0)] {
+    for (per_item, cluster) in [(3, 2), (17, 17), (2, 0)] {
         let outcome = run(greet::bind(1, [1, 1]), per_item, cluster);
         assert!(matches!(outcome, Err(Error::ImpossibleLaunch { .. })), "{outcome:?}");
     }

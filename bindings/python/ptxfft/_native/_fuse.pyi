@@ -1,7 +1,7 @@
 """A trace of a function on whole arrays, and the program that it becomes.
 
-A dtype is NumPy's name for it, or ``bfloat16``. Axes count from 0. The methods of `Trace` raise what
-NumPy would, or `NotImplementedError` for what NumPy does and a program cannot.
+A dtype is NumPy's name for it, or ``bfloat16``. Axes count from 0. The methods of `Trace` raise
+what NumPy would, or `NotImplementedError` for what NumPy does and a program cannot.
 """
 
 from collections.abc import Sequence

@@ -102,7 +102,10 @@ fn steps(arrays: &[Array]) -> Vec<StepId> {
 /// The type in which a function of floats takes its operands.
 fn inexact_dtype(x: &[Array]) -> Dtype {
     let smallest = x.iter().filter(|x| !x.weak).map(|x| x.dtype.inexact()).reduce(Dtype::promote);
-    Some(Array::common_dtype(x)).filter(|it| it.is_inexact()).or(smallest).unwrap_or(Dtype::FLOAT64)
+    match (Array::common_dtype(x), smallest) {
+        (common, Some(smallest)) if !common.is_inexact() && x.iter().all(|x| !x.weak) => smallest,
+        (common, _) => common.inexact(),
+    }
 }
 
 /// What the rules are made of.
@@ -265,6 +268,11 @@ impl Ufunc<'_> {
         let quotient = graph.map(Map::Divide, &[multiple, b], wide);
         let quotient = graph.map(Map::Rint, &[quotient], format);
         if dtype.is_inexact() {
+            // A remainder is infinite only where the divisor is, and the quotient is just below 0.
+            let [most, minus_one] = [f64::INFINITY, -1.0].map(|it| graph.number(it));
+            let size = graph.map(Map::Abs, &[remainder], wide);
+            let is_infinite = graph.map(Map::Equal, &[size, most], wide);
+            let quotient = graph.map(Map::Where, &[is_infinite, minus_one, quotient], format);
             let infinite = graph.map(Map::Divide, &[a, b], format);
             let quotient = graph.map(Map::Where, &[b, quotient, infinite], format);
             return Ok([quotient, graph.rounded(remainder, format)].map(|it| Array::new(it, dtype)));

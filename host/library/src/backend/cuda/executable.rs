@@ -3,6 +3,7 @@
 use super::context::Owned;
 use super::driver::DEFAULT_STREAM;
 use super::driver::capture::Graph;
+use super::driver::cluster;
 use super::driver::module::{self, Module};
 use super::fuser::{self, Kernel};
 use super::{Allocation, Gpu, OnCard, Queue, scratch};
@@ -182,6 +183,7 @@ impl Launch {
             return Err(Error::ImpossibleLaunch { name: launch.name.clone(), reason });
         }
         let function = module.function(&kernel.name, shared_bytes)?;
+        cluster::allow(function, launch.cluster)?;
         Ok(Self { function, parameters: kernel.parameters, grid, once, threads, shared_bytes })
     }
 

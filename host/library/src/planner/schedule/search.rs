@@ -38,7 +38,11 @@ pub fn cheapest<T>(kernel: &Kernel, limits: &Limits) -> Schedule {
 
 /// A quick estimate of the time that a kernel takes for an item, in complex values copied.
 pub fn estimate<T>(kernel: &Kernel, limits: &Limits) -> f64 {
-    let (copies, _) = shortlist::<T>(kernel, limits, 1)[0];
+    let (_, schedule) = &shortlist::<T>(kernel, limits, 1)[0];
+    let passes = schedule.passes(kernel);
+    let scheduled = ScheduledKernel::new(kernel, schedule, &passes);
+    let model = Model::<T>::new(kernel, limits).at_own_pace();
+    let copies = model.cost(&scheduled, &Footprint::unpadded::<T>(&scheduled, limits));
     copies * kernel.moved::<T>() * kernel.units_per_item() as f64 * f64::from(kernel.iterations())
 }
 

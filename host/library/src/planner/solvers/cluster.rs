@@ -7,7 +7,7 @@
 use crate::planner::kernel::{
     Cluster, Dimension, End, IndexRange, Indexing, Kernel, Lines, Part, Subkernel, Transposition,
 };
-use crate::planner::limits::{CACHE_LINE_BYTES, Limits, element_bytes};
+use crate::planner::limits::{CACHE_LINE_BYTES, Limits, PORTABLE_CLUSTER_BLOCKS, element_bytes};
 use gpu_kernels::cluster::Senders;
 use gpu_kernels::divisor::Divisor;
 
@@ -58,15 +58,21 @@ pub fn clusters<T>(run: &[Kernel], limits: &Limits) -> Vec<Kernel> {
         let subkernels = run.iter().enumerate().map(subkernel).collect::<Option<_>>()?;
         Some(Cluster { blocks, subkernels })
     };
-    // Twice the blocks, of half the size, ran up to 15% faster on an H200.
+    // Twice the blocks, of half the size, ran up to 15% faster on an H200. From 8 to 16 it went either way.
     let is_full = |Cluster { blocks, subkernels }| {
         subkernels.iter().all(|m: &Subkernel| m.share * blocks == m.units)
     };
     let can_double = |blocks: u32| {
-        2 * blocks <= limits.blocks_per_cluster && cluster(2 * blocks).is_some_and(is_full)
+        2 * blocks <= limits.blocks_per_cluster.min(PORTABLE_CLUSTER_BLOCKS)
+            && cluster(2 * blocks).is_some_and(is_full)
+    };
+    // A large cluster is harder to place, so it is tried only if all of its blocks get columns.
+    let is_needed = |Cluster { blocks, subkernels }: &Cluster| {
+        let fills = |m: &Subkernel| m.kernel.has_columns() && m.units.div_ceil(m.share) == *blocks;
+        *blocks <= PORTABLE_CLUSTER_BLOCKS || subkernels.iter().any(fills)
     };
     let sizes = (2..=limits.blocks_per_cluster).filter(|&blocks| !can_double(blocks));
-    sizes.filter_map(cluster).map(Kernel::of_cluster).collect()
+    sizes.filter_map(cluster).filter(is_needed).map(Kernel::of_cluster).collect()
 }
 
 /// At least so many units. Columns come in whole cache lines, as a send that straddles them is slow.

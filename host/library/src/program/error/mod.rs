@@ -294,7 +294,7 @@ pub enum Error {
 
     #[error(
         "a multiprocessor must hold a block of 1024 threads and its shared memory, of 1 to 227 KiB, \
-         and a cluster has 1 to 8 blocks; {0:?} are not so"
+         and a cluster has 1 to 16 blocks; {0:?} are not so"
     )]
     ImpossibleLimits(Limits),
 

@@ -4,13 +4,13 @@ pub(crate) use gpu_kernels::transfer::CACHE_LINE_BYTES;
 
 /// The most threads in a block, on every card that we run on.
 pub(crate) const MOST_THREADS: u32 = 1024;
-/// The most blocks in a cluster, on every card that has them.
-pub(crate) const MOST_CLUSTER_BLOCKS: u32 = 8;
+/// The most blocks in a cluster, on a Hopper card. A kernel must ask for more than the portable number.
+pub(crate) const MOST_CLUSTER_BLOCKS: u32 = 16;
+pub(crate) const PORTABLE_CLUSTER_BLOCKS: u32 = 8;
 /// The most shared memory that we give a block: all that a Hopper card has.
 pub(crate) const MOST_SHARED_BYTES: u32 = 227 << 10;
 
-/// The threads of a warp.
-pub(crate) const WARP: u32 = 32;
+pub(crate) const WARP: u32 = gpu_std::warp::WARP_SIZE;
 /// The 32-bit registers of a multiprocessor, on every card that we run on.
 pub(crate) const REGISTERS: u32 = 1 << 16;
 
@@ -51,22 +51,26 @@ pub struct Limits {
     pub blocks_per_multiprocessor: u32,
     /// The most blocks in a cluster. With 1, no plan uses clusters.
     pub blocks_per_cluster: u32,
-    /// The card's multiprocessors. Only how far ahead a kernel prefetches depends on them.
+    /// The card's multiprocessors.
     pub multiprocessors: u32,
     /// The size of the L2 cache, which bounds that distance and tells which columns are tall.
     pub cache_bytes: u32,
+    /// The peak speed of device memory, in GB/s. The slower it is, the more a kernel may do to save a trip.
+    pub bandwidth: u32,
 }
 
 impl Limits {
     /// Turing: the T4 and the RTX 20 series.
-    pub const SM_75: Self = Self::new(64, 64, 1024, 16, 40, 4);
+    pub const SM_75: Self = Self::new(64, 64, 1024, 16, 40, 4, 320);
     /// Ampere: the A100.
-    pub const SM_80: Self = Self::new(163, 164, 2048, 32, 108, 40);
+    pub const SM_80: Self = Self::new(163, 164, 2048, 32, 108, 40, 1555);
     /// Ada: the L4, the L40 and the RTX 40 series.
-    pub const SM_89: Self = Self::new(99, 100, 1536, 24, 58, 48);
-    /// Hopper: the H100 and the H200.
-    pub const SM_90: Self =
-        Self { blocks_per_cluster: MOST_CLUSTER_BLOCKS, ..Self::new(227, 228, 2048, 32, 132, 50) };
+    pub const SM_89: Self = Self::new(99, 100, 1536, 24, 58, 48, 300);
+    /// Hopper, with the bandwidth of an H200.
+    pub const SM_90: Self = Self {
+        blocks_per_cluster: MOST_CLUSTER_BLOCKS,
+        ..Self::new(227, 228, 2048, 32, 132, 50, 4800)
+    };
 
     const fn new(
         block_kib: u32,
@@ -75,6 +79,7 @@ impl Limits {
         blocks: u32,
         multiprocessors: u32,
         cache_mib: u32,
+        bandwidth: u32,
     ) -> Self {
         Self {
             shared_per_block: block_kib << 10,
@@ -84,6 +89,7 @@ impl Limits {
             blocks_per_cluster: 1,
             multiprocessors,
             cache_bytes: cache_mib << 20,
+            bandwidth,
         }
     }
 
@@ -98,6 +104,7 @@ impl Limits {
             blocks_per_cluster: least(|card| card.blocks_per_cluster),
             multiprocessors: least(|card| card.multiprocessors),
             cache_bytes: least(|card| card.cache_bytes),
+            bandwidth: least(|card| card.bandwidth),
         }
     }
 

@@ -202,7 +202,7 @@ impl Launch {
             } else if self.grid.per_block == 0 {
                 "a block takes at least one unit of work"
             } else if !(1..=MOST_CLUSTER_BLOCKS).contains(&self.cluster) {
-                "a cluster has from 1 to 8 blocks"
+                "a cluster has from 1 to 16 blocks"
             } else if self.cluster > 1
                 && !self
                     .grid

@@ -108,6 +108,10 @@ impl Driver {
                 blocks_per_multiprocessor: get(CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR)?,
                 multiprocessors: get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
                 cache_bytes: get(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)?,
+                // Memory moves data on both edges of its clock, which is in kHz.
+                bandwidth: get(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE)? / 1000
+                    * (get(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH)? / 4)
+                    / 1000,
                 // Later generations have clusters too, but we have not timed them.
                 blocks_per_cluster: if major == 9 && self.cuda_version >= CUDA_WITH_CLUSTERS {
                     MOST_CLUSTER_BLOCKS

@@ -16,13 +16,19 @@ use super::lookahead::{has_tall_columns, prefetch_pays};
 use super::pass::Pass;
 use super::radices::factorings;
 use crate::planner::kernel::{End, Ends, Kernel, Orientation};
-use crate::planner::limits::{CACHE_LINE_BYTES, Limits, WARP, element_bytes};
+use crate::planner::limits::{
+    CACHE_LINE_BYTES, Limits, PORTABLE_CLUSTER_BLOCKS, WARP, element_bytes,
+};
 use arithmetic::{butterfly_instructions, instructions};
 use runs::{Runs, sends};
 use spectrum::{scattered_spectrum, spectrum_reals};
 use std::marker::PhantomData;
 
 const SECTOR_BYTES: u32 = 32;
+
+/// An H200's bandwidth for each multiprocessor, in GB/s. An H100 has 0.7 of that, and no slower card was timed.
+const FITTED_BANDWIDTH: f64 = 36.0;
+const SLOWEST_PACE: f64 = 0.7;
 
 // Device memory.
 /// Columns whose loads, and whose stores, only half use the cache lines that they touch.
@@ -86,10 +92,16 @@ const RAGGED_PASS: f64 = 0.041;
 /// Each further time that a thread runs so many instructions, which outgrow their cache.
 const LONG_CODE: f64 = 0.08;
 const CACHED_INSTRUCTIONS: f64 = 4000.0;
+/// The same where they outgrow the next cache too, of 128 KiB. On an H100 such kernels took 2.7 to 3.8 times as
+/// long as with twice the threads.
+const VERY_LONG_CODE: f64 = 8.0;
+const MOST_INSTRUCTIONS: f64 = 5600.0;
 /// Each wait for a cluster, and each warp of the block that waits. The first is not fitted: it keeps a
 /// cluster that looks only a little cheaper from being chosen, as those were often slower.
 const CLUSTER_WAIT: f64 = 0.1;
 const SENDING_WARP: f64 = 0.012;
+/// A cluster of 9 to 15 blocks leaves multiprocessors of its group idle. On an H200 those took so much longer.
+const UNEVEN_CLUSTER: f64 = 1.12;
 /// Each doubling of a block's data, or of a thread's. Among equals, the small do better.
 const DOUBLING: f64 = 0.003;
 
@@ -105,6 +117,8 @@ pub struct Model<'a, T> {
     has_distant_spectrum: bool,
     /// What its tall columns cost if they are one cache line wide.
     tall_columns: f64,
+    /// What work on the chip costs beside a copy, as a share of what it costs on an H200.
+    pace: f64,
     precision: PhantomData<fn(T)>,
 }
 
@@ -122,8 +136,16 @@ impl<'a, T> Model<'a, T> {
             prefetches: prefetch_pays::<T>(kernel, limits),
             has_distant_spectrum: kernel.has_columns() && spectrum_bytes > NEAR_SPECTRUM_BYTES,
             tall_columns: tall.map(|end| TALL_COLUMNS[end]).sum(),
+            pace: 1.0,
             precision: PhantomData,
         }
+    }
+
+    /// The same for the card's own bandwidth. That decides between launches, and hardly changes which of
+    /// a launch's schedules is best.
+    pub fn at_own_pace(self) -> Self {
+        let each = f64::from(self.limits.bandwidth) / f64::from(self.limits.multiprocessors.max(1));
+        Self { pace: (each / FITTED_BANDWIDTH).clamp(SLOWEST_PACE, 1.0), ..self }
     }
 
     pub fn cost(&self, scheduled: &ScheduledKernel, footprint: &Footprint) -> f64 {
@@ -158,7 +180,8 @@ impl<'a, T> Model<'a, T> {
             + INSTRUCTION_BYTES * busiest_thread;
         let prefetches = self.prefetches && exchanges > 0.0;
         let transfer = if prefetches { LONE_TRANSFER_PREFETCHED } else { LONE_TRANSFER };
-        let waiting = (transfer * memory + LONE_WORK * work + delays / block_bytes) / resident;
+        let waiting =
+            (transfer * memory + self.pace * (LONE_WORK * work + delays / block_bytes)) / resident;
 
         let is_ragged = |pass: &&Pass| {
             pass.orientation != Orientation::Flat
@@ -166,13 +189,17 @@ impl<'a, T> Model<'a, T> {
                 && !pass.butterflies().is_multiple_of(threads)
         };
         let crowded = self.limits.crowds_cache(footprint.resident_blocks, footprint.shared_bytes);
-        soft_maximum([memory, work, waiting])
+        let blocks = scheduled.kernel.cluster.as_ref().map_or(1, |cluster| cluster.blocks);
+        let is_uneven = blocks > PORTABLE_CLUSTER_BLOCKS && !blocks.is_power_of_two();
+        soft_maximum([memory, self.pace * work, waiting])
+            * if is_uneven { UNEVEN_CLUSTER } else { 1.0 }
             + DISTANT_SPECTRUM * f64::from(self.has_distant_spectrum)
             + SPILL * held * f64::from(4 * footprint.spilled_registers) / thread_bytes
             + CROWDED_CACHE * f64::from(crowded)
             + RAGGED_PASS * passes.iter().filter(is_ragged).count() as f64
             + LONG_CODE * (busiest_thread / CACHED_INSTRUCTIONS - 1.0).max(0.0)
-            + (CLUSTER_WAIT + SENDING_WARP * warps) * sends.len() as f64
+            + VERY_LONG_CODE * (busiest_thread / MOST_INSTRUCTIONS - 1.0).max(0.0)
+            + self.pace * (CLUSTER_WAIT + SENDING_WARP * warps) * sends.len() as f64
             + DOUBLING * (block_bytes / 4096.0 * thread_bytes / 64.0).log2()
     }
 
