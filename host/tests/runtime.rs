@@ -266,7 +266,7 @@ fn unused_plans_give_way_to_code_that_is_loaded_lazily() {
 #[test]
 fn plans_keep_to_the_largest_cluster_that_the_driver_allows() {
     // The last is a driver that does not support the question.
-    for (answer, most) in [("16", 8), ("8", 8), ("4", 4), ("0", 1), ("-1", 1)] {
+    for (answer, most) in [("32", 16), ("16", 16), ("8", 8), ("4", 4), ("0", 1), ("-1", 1)] {
         on_a_fake_card_with(
             &[("CLUSTER", answer), ("SHARED_KIB", "227"), ("MEBIBYTES", "16")],
             |device| {

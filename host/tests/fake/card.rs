@@ -13,6 +13,7 @@ const INVALID_PTX: i32 = 218;
 const NOT_SUPPORTED: i32 = 801;
 const NOT_WHILE_CAPTURING: i32 = 900;
 const INVALID_CLUSTER_SIZE: i32 = 912;
+const NON_PORTABLE_CLUSTER_SIZE_ALLOWED: u32 = 14;
 /// Stands for any module, stream, event or graph. A function is this plus the number of its parameters.
 const HANDLE: usize = 0x1000;
 
@@ -51,6 +52,7 @@ struct Card {
     serial: usize,
     /// That of the last module.
     ptx: String,
+    allows_large_clusters: bool,
     /// How many threads were to compile it.
     compilers: usize,
     /// The values of the last launch's parameters.
@@ -72,6 +74,7 @@ fn card() -> MutexGuard<'static, Card> {
         lent: BTreeMap::new(),
         serial: 0,
         ptx: String::new(),
+        allows_large_clusters: false,
         compilers: 0,
         parameters: Vec::new(),
         stream: 0,
@@ -193,6 +196,7 @@ driver! {
         card.compilers = options.get(&SPLIT_COMPILE).map_or(1, |threads| threads.addr());
         // SAFETY: the caller gives a C string.
         card.ptx = unsafe { CStr::from_ptr(ptx) }.to_str().unwrap().into();
+        card.allows_large_clusters = false;
         *module = HANDLE
     }
     cuModuleGetFunction(function: &mut usize, _: usize, name: *const c_char) {
@@ -203,7 +207,9 @@ driver! {
         *function = HANDLE + rest.split_once(')').unwrap().0.matches(".param").count()
     }
     cuModuleUnload() {}
-    cuFuncSetAttribute() {}
+    cuFuncSetAttribute(_: usize, attribute: u32, value: i32) {
+        if attribute == NON_PORTABLE_CLUSTER_SIZE_ALLOWED { card.allows_large_clusters = value != 0 }
+    }
     cuOccupancyMaxPotentialClusterSize(blocks: &mut i32) {
         if context() == 0 { return NO_CONTEXT }
         *blocks = super::setting("CLUSTER", 8);
@@ -212,6 +218,7 @@ driver! {
     cuLaunchKernel(function: usize, _: u32, _: u32, _: u32, _: u32, _: u32, _: u32, _: u32, stream: usize, values: *const &u64) {
         if context() == 0 { return NO_CONTEXT }
         if card.cluster() > super::setting("CLUSTER", 8).max(1) { return INVALID_CLUSTER_SIZE }
+        if card.cluster() > 8 && !card.allows_large_clusters { return INVALID_CLUSTER_SIZE }
         card.stream = stream;
         // SAFETY: the caller has a pointer there for each parameter.
         card.parameters = (0..function - HANDLE).map(|at| unsafe { **values.add(at) }).collect()

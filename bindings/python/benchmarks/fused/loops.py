@@ -1,4 +1,4 @@
-"""Loops that people put a transform in. Each takes an array module and a module of transforms first.
+"""Loops that people put a transform in. Each first takes modules of arrays and of transforms.
 
 An argument is written as a dtype and a shape, such as ``"complex64 32,256,256"``, or is a number.
 """
