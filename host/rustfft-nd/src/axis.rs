@@ -1,6 +1,7 @@
 //! Takes a one-dimensional transform along one axis of an array.
 
-use crate::memory::{with_room, zeros};
+use crate::memory::{with_room, workspace};
+use crate::transpose::{gather, scatter};
 use crate::{Result, Stop};
 use bytemuck::Pod;
 use rayon::prelude::*;
@@ -9,8 +10,8 @@ use rayon::prelude::*;
 const TASK_ELEMENTS: usize = 1 << 14;
 /// The columns that are gathered at once: up to four cache lines from each row.
 const STRIP_COLUMNS: usize = 16;
-/// The columns that one task takes.
-const PANEL_COLUMNS: usize = 4 * STRIP_COLUMNS;
+/// Each thread has about so many panels of a large slab. One thread must first list the rows of them all.
+const PANELS_PER_THREAD: usize = 2;
 
 /// A one-dimensional transform from elements `I` to elements `O`. No line affects another.
 pub trait Line<I, O>: Send + Sync {
@@ -43,9 +44,11 @@ impl<I: Pod + Send + Sync, O: Pod + Send + Sync> Axis<I, O> {
     /// Cuts the slabs into panels of columns, and gives each panel to a core.
     fn columns(&self, input: Option<&[I]>, slabs: &mut [O], stop: Stop) -> Result<()> {
         let height = slabs.len() / self.stride;
-        let mut panels = panels(slabs, self.stride, PANEL_COLUMNS)?;
+        let share = self.stride / (PANELS_PER_THREAD * rayon::current_num_threads());
+        let columns = share.max(TASK_ELEMENTS.div_ceil(height)).next_multiple_of(STRIP_COLUMNS);
+        let mut panels = panels(slabs, self.stride, columns)?;
         panels.par_chunks_mut(height).enumerate().try_for_each(|(number, rows)| {
-            self.panel(input.map(|input| &input[number * PANEL_COLUMNS..]), rows, stop)
+            self.panel(input.map(|input| &input[number * columns..]), rows, stop)
         })
     }
 
@@ -53,27 +56,23 @@ impl<I: Pod + Send + Sync, O: Pod + Send + Sync> Axis<I, O> {
     fn panel(&self, input: Option<&[I]>, rows: &mut [&mut [O]], stop: Stop) -> Result<()> {
         let ([input_len, output_len], width) = (self.line.lens(), rows[0].len());
         let most_lines = STRIP_COLUMNS.min(width);
-        let mut sources = zeros(input.map_or(0, |_| most_lines * input_len))?;
-        let mut lines = zeros(most_lines * output_len)?;
+        let mut sources = workspace(input.map_or(0, |_| most_lines * input_len))?;
+        let mut lines = workspace(most_lines * output_len)?;
         for (slab, rows) in rows.chunks_mut(output_len).enumerate() {
             for left in (0..width).step_by(STRIP_COLUMNS) {
                 stop.check()?;
-                let strip = left..width.min(left + STRIP_COLUMNS);
-                let lines = &mut lines[..strip.len() * output_len];
+                let count = STRIP_COLUMNS.min(width - left);
+                let lines = &mut lines[..count * output_len];
                 if let Some(input) = input {
-                    let sources = &mut sources[..strip.len() * input_len];
-                    let rows = input[slab * input_len * self.stride..].chunks(self.stride);
-                    gather(rows.map(|row| &row[strip.clone()]), sources, input_len);
+                    let sources = &mut sources[..count * input_len];
+                    let strip = &input[slab * input_len * self.stride + left..];
+                    gather(|y| &strip[y * self.stride..], sources, input_len);
                     self.line.run(Some(sources), lines)?;
                 } else {
-                    gather(rows.iter().map(|row| &row[strip.clone()]), lines, output_len);
+                    gather(|y| &rows[y][left..], lines, output_len);
                     self.line.run(None, lines)?;
                 }
-                for (y, row) in rows.iter_mut().enumerate() {
-                    for (x, value) in row[strip.clone()].iter_mut().enumerate() {
-                        *value = lines[x * output_len + y];
-                    }
-                }
+                scatter(lines, rows, left);
             }
         }
         Ok(())
@@ -89,15 +88,6 @@ pub fn panels<E>(matrix: &mut [E], width: usize, columns: usize) -> Result<Vec<&
         row.chunks_mut(columns).enumerate().for_each(|(x, part)| parts[x * height + y] = part);
     }
     Ok(parts)
-}
-
-/// Turns the columns of the first `len` rows into lines.
-fn gather<'a, E: Pod>(rows: impl Iterator<Item = &'a [E]>, lines: &mut [E], len: usize) {
-    for (y, row) in rows.take(len).enumerate() {
-        for (x, &value) in row.iter().enumerate() {
-            lines[x * len + y] = value;
-        }
-    }
 }
 
 /// Shares the data among the cores, in whole units of the input and of the output.

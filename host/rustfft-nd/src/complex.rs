@@ -1,7 +1,7 @@
 //! Complex lines, through rustfft.
 
 use crate::axis::Line;
-use crate::memory::{reserved, zeros};
+use crate::memory::{reserved, workspace};
 use crate::{Aim, Number, Result};
 use num_complex::Complex;
 use rustfft::{Fft, FftDirection, FftPlanner, FftPlannerSse};
@@ -54,10 +54,12 @@ impl<T: Number> Line<Complex<T>, Complex<T>> for Arc<dyn Fft<T>> {
     fn run(&self, input: Option<&[Complex<T>]>, output: &mut [Complex<T>]) -> Result<()> {
         match input {
             Some(input) => {
-                let scratch = &mut zeros(self.get_immutable_scratch_len())?;
+                let scratch = &mut workspace(self.get_immutable_scratch_len())?;
                 self.process_immutable_with_scratch(input, output, scratch);
             }
-            None => self.process_with_scratch(output, &mut zeros(self.get_inplace_scratch_len())?),
+            None => {
+                self.process_with_scratch(output, &mut workspace(self.get_inplace_scratch_len())?)
+            }
         }
         Ok(())
     }

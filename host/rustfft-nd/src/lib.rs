@@ -8,12 +8,14 @@ mod complex;
 pub mod memory;
 mod plan;
 mod real;
+mod transpose;
 mod trigonometric;
 
 pub use axis::panels;
 pub use rustfft::FftDirection;
 pub use trigonometric::{Trigonometric, Wave};
 
+use bytemuck::{cast_slice, cast_slice_mut};
 use num_complex::Complex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -97,6 +99,9 @@ pub trait Precision: Sized {
 
     /// Multiplies each value by its factor, as between the two transforms of a convolution.
     fn multiply(values: &mut [Complex<Self>], factors: &[Complex<Self>]);
+
+    /// Transposes a matrix of so many rows, whose elements are `complex` or real, on this thread.
+    fn transpose(source: &[Self], rows: usize, complex: bool, target: &mut [Self]);
 }
 
 macro_rules! precision {
@@ -111,6 +116,14 @@ macro_rules! precision {
             #[inline(never)]
             fn multiply(values: &mut [Complex<Self>], factors: &[Complex<Self>]) {
                 values.iter_mut().zip(factors).for_each(|(value, factor)| *value *= factor);
+            }
+
+            #[inline(never)]
+            fn transpose(source: &[Self], rows: usize, complex: bool, target: &mut [Self]) {
+                match complex {
+                    true => transpose::matrix::<Complex<Self>>(cast_slice(source), rows, cast_slice_mut(target)),
+                    false => transpose::matrix(source, rows, target),
+                }
             }
         }
 

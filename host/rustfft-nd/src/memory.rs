@@ -8,6 +8,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 /// What a reservation adds for the small allocations around the large ones.
 const MARGIN_BYTES: usize = 64 << 10;
 
+/// A huge page. Memory for at least two is sure to hold a whole one.
+const HUGE_PAGE_BYTES: usize = 2 << 20;
+
 /// The bytes of the reservations that are in force, on all threads.
 static RESERVED: AtomicUsize = AtomicUsize::new(0);
 
@@ -16,6 +19,28 @@ pub fn zeros<E: Zeroable>(len: usize) -> Result<Vec<E>> {
     spare_reservations::<E>(len)?;
     bytemuck::try_zeroed_vec(len).or(Err(Error::NoRoom(len)))
 }
+
+/// The same, for a caller that is about to write all of it. If it is large, the system is asked for huge
+/// pages, since the faults of small ones take longer than a transform.
+pub fn workspace<E: Zeroable>(len: usize) -> Result<Vec<E>> {
+    let mut elements = zeros(len)?;
+    if size_of_val(&elements[..]) >= 2 * HUGE_PAGE_BYTES {
+        advise_huge_pages(&mut elements);
+    }
+    Ok(elements)
+}
+
+#[cfg(target_os = "linux")]
+fn advise_huge_pages<E>(elements: &mut [E]) {
+    let start = elements.as_mut_ptr().cast::<libc::c_void>();
+    let skipped = start.addr().wrapping_neg() % HUGE_PAGE_BYTES;
+    let bytes = (size_of_val(elements) - skipped) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
+    // SAFETY: the pages lie in the slice, and this advice changes none of their bytes. A refusal does no harm.
+    unsafe { libc::madvise(start.byte_add(skipped), bytes, libc::MADV_HUGEPAGE) };
+}
+
+#[cfg(not(target_os = "linux"))]
+fn advise_huge_pages<E>(_: &mut [E]) {}
 
 /// An empty vector that takes `len` elements without growing.
 pub fn with_room<E>(len: usize) -> Result<Vec<E>> {

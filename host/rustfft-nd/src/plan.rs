@@ -1,11 +1,15 @@
 //! Chains the axes of a job.
 
 use crate::axis::{Axis, Line, for_each_task};
-use crate::memory::zeros;
+use crate::memory::workspace;
 use crate::{Job, Kind, Number, Result, Stop, Transform, complex, real, trigonometric};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use num_complex::Complex;
+use rayon::prelude::*;
 use rustfft::FftDirection;
+
+/// The numbers that a core scales at a time. Only an item that is too large for its cache has more.
+const SCALED_AT_ONCE: usize = 1 << 18;
 
 pub fn new<T: Number>(job: &Job) -> Result<Box<dyn Transform<T>>> {
     let Job { kind, shape, axes, scale, aim } = *job;
@@ -88,7 +92,7 @@ impl<T: Number> Axes<Complex<T>> {
         stop: Stop,
     ) -> Result<Option<Vec<Complex<T>>>> {
         let Some(values) = input.filter(|_| !self.0.is_empty()) else { return Ok(None) };
-        let mut result = zeros(values.len())?;
+        let mut result = workspace(values.len())?;
         self.run(input, &mut result, stop)?;
         Ok(Some(result))
     }
@@ -110,9 +114,9 @@ fn scaled<T: Number, I: Pod + Sync, O: Pod + Send>(
             |input, items| {
                 work(input, items, stop)?;
                 if scale != T::one() {
-                    cast_slice_mut::<O, T>(items)
-                        .iter_mut()
-                        .for_each(|value| *value = *value * scale);
+                    cast_slice_mut::<O, T>(items).par_chunks_mut(SCALED_AT_ONCE).for_each(|part| {
+                        part.iter_mut().for_each(|value| *value = *value * scale);
+                    });
                 }
                 Ok(())
             },

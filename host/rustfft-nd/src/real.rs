@@ -4,7 +4,7 @@
 //! through a complex transform of its whole length instead.
 
 use crate::axis::Line;
-use crate::memory::{reserved, zeros};
+use crate::memory::{reserved, workspace};
 use crate::{Aim, Number, Result, complex};
 use num_complex::Complex;
 use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
@@ -43,7 +43,8 @@ impl<T: Number> Line<T, Complex<T>> for Arc<dyn RealToComplex<T>> {
 
     fn run(&self, input: Option<&[T]>, output: &mut [Complex<T>]) -> Result<()> {
         // realfft overwrites its input.
-        let (mut copy, mut scratch) = (zeros(self.lens()[0])?, zeros(self.get_scratch_len())?);
+        let (mut copy, mut scratch) =
+            (workspace(self.lens()[0])?, workspace(self.get_scratch_len())?);
         for (signal, half) in pairs(self.lens(), input, output) {
             copy.copy_from_slice(signal);
             self.process_with_scratch(&mut copy, half, &mut scratch).expect("the lengths fit");
@@ -58,7 +59,8 @@ impl<T: Number> Line<Complex<T>, T> for Arc<dyn ComplexToReal<T>> {
     }
 
     fn run(&self, input: Option<&[Complex<T>]>, output: &mut [T]) -> Result<()> {
-        let (mut copy, mut scratch) = (zeros(self.lens()[0])?, zeros(self.get_scratch_len())?);
+        let (mut copy, mut scratch) =
+            (workspace(self.lens()[0])?, workspace(self.get_scratch_len())?);
         for (half, signal) in pairs(self.lens(), input, output) {
             copy_half_spectrum(half, &mut copy, self.len());
             self.process_with_scratch(&mut copy, signal, &mut scratch).expect("the lengths fit");
@@ -72,7 +74,7 @@ struct AsComplex<T>(Arc<dyn Fft<T>>);
 impl<T: Number> AsComplex<T> {
     /// Room for a whole line, and scratch.
     fn buffers(&self) -> Result<[Vec<Complex<T>>; 2]> {
-        Ok([zeros(self.0.len())?, zeros(self.0.get_inplace_scratch_len())?])
+        Ok([workspace(self.0.len())?, workspace(self.0.get_inplace_scratch_len())?])
     }
 }
 

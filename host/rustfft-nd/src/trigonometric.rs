@@ -4,7 +4,7 @@
 //! sums for short lines, whose angles lose digits, and cannot be given the more accurate planner.
 
 use crate::axis::Line;
-use crate::memory::{reserved, zeros};
+use crate::memory::{reserved, workspace};
 use crate::{Aim, Number, Result, complex};
 use num_complex::Complex;
 use rustdct::algorithm::{
@@ -119,7 +119,7 @@ impl<T: Number> Line<T, T> for Plan<T> {
 
     fn run(&self, input: Option<&[T]>, output: &mut [T]) -> Result<()> {
         input.inspect(|input| output.copy_from_slice(input));
-        let mut scratch = zeros(self.scratch_len)?;
+        let mut scratch = workspace(self.scratch_len)?;
         let weigh = |line: &mut [T], places: &[usize], weight: f64| {
             places.iter().for_each(|&at| line[at] = line[at] * T::nearest(weight));
         };

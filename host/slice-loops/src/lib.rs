@@ -1,4 +1,4 @@
-//! The inner loops of the CPU back end: strided copies in any format, and long sums.
+//! The inner loops of the CPU back end: strided copies in any format, long sums and extremes.
 //!
 //! This is a crate of its own so that they are always vectorised, and compiled once without debug checks.
 
@@ -7,15 +7,19 @@
     reason = "with no link-time optimisation, `zip` stays a call"
 )]
 
+mod extremes;
 mod formats;
 mod products;
 mod run;
 mod sums;
 
+pub use extremes::Extremes;
 pub use formats::Numbers;
 pub use products::Factors;
 pub use run::Run;
 pub use sums::Sums;
+
+use gpu_kernels::reduce::{GREATEST, LEAST};
 
 /// The loops in `f32` or in `f64`. A complex value takes two places in a slice.
 pub trait Loops: Sized {
@@ -30,6 +34,12 @@ pub trait Loops: Sized {
 
     /// Adds a run of equal length for each element, which has so many `parts` and a sum for each.
     fn add_along(sums: Sums, parts: usize, runs: &[Self]);
+
+    /// Takes rows that have an element for each extreme. The first row is at this place.
+    fn compare_across(extremes: Extremes, rows: &[Self], first: usize);
+
+    /// Takes a run of equal length for each extreme. Each starts at this place.
+    fn compare_along(extremes: Extremes, runs: &[Self], first: usize);
 
     /// Adds `Σ taps[j]·samples[k·hop + j]` to each element k, which is complex if either factor is.
     fn add_products(sums: Sums, taps: Factors<Self>, samples: Factors<Self>, hop: usize);
@@ -57,6 +67,18 @@ macro_rules! loops {
             #[inline(never)]
             fn add_along(sums: Sums, parts: usize, runs: &[Self]) {
                 sums::add_along(sums.rounded, sums.lost, parts, runs);
+            }
+
+            #[inline(never)]
+            fn compare_across(Extremes { greatest, values, places }: Extremes, rows: &[Self], first: usize) {
+                let across = if greatest { extremes::across::<_, GREATEST> } else { extremes::across::<_, LEAST> };
+                across(values, places, rows, first);
+            }
+
+            #[inline(never)]
+            fn compare_along(Extremes { greatest, values, places }: Extremes, runs: &[Self], first: usize) {
+                let along = if greatest { extremes::along::<_, GREATEST> } else { extremes::along::<_, LEAST> };
+                along(values, places, runs, first);
             }
 
             #[inline(never)]

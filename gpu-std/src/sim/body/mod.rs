@@ -46,12 +46,27 @@ pub fn sqrt_f64(value: f64) -> f64 {
     value.sqrt()
 }
 
-#[inline]
+/// From the bias of the exponent in half precision to that in `f32`, in the place of the latter.
+const REBIAS: u32 = (127 - 15) << 23;
+
+/// These two have no branch or call, unlike the `half` crate's, so that the CPU's loops are vectorised.
+#[inline(always)]
 pub fn f16_to_f32(bits: u16) -> f32 {
-    half::f16::from_bits(bits).to_f32()
+    let (sign, magnitude) = (u32::from(bits & 0x8000) << 16, u32::from(bits & 0x7fff));
+    let magnitude = match magnitude {
+        ..0x400 => (magnitude as i32 as f32 / (1 << 24) as f32).to_bits(),
+        0x7c00.. => magnitude << 13 | f32::INFINITY.to_bits(),
+        _ => (magnitude << 13).wrapping_add(REBIAS),
+    };
+    f32::from_bits(sign | magnitude)
 }
 
-#[inline]
+#[inline(always)]
 pub fn f32_to_f16(value: f32) -> u16 {
-    half::f16::from_f32(value).to_bits()
+    let (sign, bits) = (value.to_bits() >> 16 & 0x8000, value.abs().to_bits());
+    // The last place of 0.5 is that of a subnormal half, so the sum rounds to one.
+    let subnormal = (value.abs() + 0.5).to_bits().wrapping_sub(0.5_f32.to_bits());
+    let normal = bits.wrapping_sub(REBIAS).wrapping_add(0xfff + (bits >> 13 & 1)) >> 13;
+    let magnitude = if bits < REBIAS + (1 << 23) { subnormal } else { normal.min(0x7c00) };
+    (sign | if value.is_nan() { 0x7e00 } else { magnitude }) as u16
 }

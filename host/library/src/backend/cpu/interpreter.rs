@@ -62,8 +62,9 @@ impl<T: Real> Interpreter<T> {
         let mut once = plan_in_order(&[once, batched].concat(), &lowered.intermediates)?;
         let batched = once.split_off(shared_tasks);
 
-        let weights = batched.iter().map(|task| task.step.weight());
-        let heaviest = weights.chain(lowered.intermediates.iter().map(|it| it.pitch)).max();
+        let fitting = lowered.intermediates.iter().filter_map(|it| PIECE.checked_div(it.pitch));
+        let groups = batched.iter().map(|task| task.step.group()).chain(fitting);
+        let group = groups.min().unwrap_or(usize::MAX).max(1);
         let pitches = |extents: &[Extent]| {
             extents.iter().map(|extent| extent.pitch * extent.element_bytes(T::FORMAT)).collect()
         };
@@ -71,7 +72,7 @@ impl<T: Real> Interpreter<T> {
         Ok(Self {
             once,
             batched,
-            group: PIECE.checked_div(heaviest.unwrap_or(0)).unwrap_or(usize::MAX).max(1),
+            group,
             input_pitches: pitches(&signature.inputs),
             output_pitches: pitches(&signature.outputs),
             intermediates: lowered.intermediates.clone(),

@@ -7,7 +7,7 @@ use super::stage::Stages;
 use super::stripes::Stripes;
 use crate::backend::run::{List, Run};
 use crate::host_memory::Aligned;
-use crate::planner::task::{Access, Source};
+use crate::planner::task::{Access, Expression, Source};
 use crate::{Complex, Real, Result};
 use bytemuck::{bytes_of, cast_slice};
 use gpu_kernels::sample::Encoding;
@@ -69,6 +69,11 @@ impl<'a, T: Real> Sources<'a, T> {
             Source::Buffer(buffer) => (self.buffers)(buffer),
             Source::Table(TableId(number)) => Some(&self.common.tables[number]),
         }
+    }
+
+    /// Whether an expression reads an input that lies in the task's own target.
+    pub fn is_in_place(&self, expression: &Expression) -> bool {
+        expression.reads().any(|(_, read)| self.bytes(read.source).is_none())
     }
 
     /// A region's values where they lie, if that is one after another and in the plan's precision.

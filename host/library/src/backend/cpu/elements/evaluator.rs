@@ -2,7 +2,6 @@
 
 use super::arrays::{Arrays, Values, repeat};
 use super::parts;
-use super::pool::Lease;
 use super::region::{PIECE, Region};
 use super::runs::for_each_run;
 use crate::backend::run::List;
@@ -14,6 +13,8 @@ use smallvec::{SmallVec, smallvec};
 
 /// The most elements of a block. A few terms' values stay in L1, and outweigh finding their runs.
 pub const BLOCK: usize = 2048;
+/// The [cost](Expression::cost) of the elements that outweigh waking a core.
+const SHARE_COST: usize = 1 << 19;
 
 /// An expression with no write, whose terms take turns in a few registers. A register holds a block.
 pub struct Evaluator {
@@ -21,13 +22,15 @@ pub struct Evaluator {
     /// That of each term, and how many there are.
     registers: Vec<usize>,
     count: usize,
+    /// The elements that are worth a core of their own.
+    pub share: usize,
 }
 
 /// The values of an expression's terms over one block.
 pub struct Block<'a, T> {
     evaluator: &'a Evaluator,
     pub region: Region,
-    registers: Lease<'a, T>,
+    registers: &'a mut [T],
     /// The numbers in each register.
     room: usize,
     /// The terms that need no copy, since their values lie in order elsewhere.
@@ -61,7 +64,8 @@ impl Evaluator {
                 |&&operand: &&TermId| last_users[operand].take_if(|it| *it == id).is_some();
             free.extend(term.operands.iter().filter(is_done).map(|&operand| registers[operand]));
         }
-        Self { expression, registers, count }
+        let share = (SHARE_COST / (1 + expression.cost(None) as usize)).max(PIECE);
+        Self { expression, registers, count, share }
     }
 
     pub fn expression(&self) -> &Expression {
@@ -76,19 +80,51 @@ impl Evaluator {
         held: Values<'a, T>,
     ) -> Result<Values<'a, T>> {
         let Term { operation, complex, .. } = self.expression.result();
-        let mut results = match operation {
-            Operation::Held => return Ok(held),
-            Operation::Read(access) => return arrays.values(access, region),
-            _ => arrays.sources.common.lease(region.count() * parts(*complex))?,
-        };
-        region.zip_in_parallel(PIECE, &held, &mut results, &|piece, held, mut results| {
-            self.for_each_block(arrays, piece, held, &mut |block| {
-                let own = results.split_off_mut(..block.result().len());
-                own.expect("the blocks fill the piece").copy_from_slice(block.result());
-                Ok(())
+        let len = region.count() * parts(*complex);
+        match (operation, held) {
+            (Operation::Held, held) => Ok(held),
+            (Operation::Read(access), _) => arrays.values(access, region),
+            (_, Values::Owned(mut values)) if values.len() == len => {
+                self.fill(arrays, region, None, &mut values).map(|()| Values::Owned(values))
+            }
+            (_, held) => {
+                let mut results = arrays.sources.common.lease(len)?;
+                self.fill(arrays, region, Some(&held), &mut results)
+                    .map(|()| Values::Owned(results))
+            }
+        }
+    }
+
+    /// Puts the results over a region in a slice, which starts with the held values if none are given.
+    pub fn fill<T: Real>(
+        &self,
+        arrays: &Arrays<T>,
+        region: &Region,
+        held: Option<&[T]>,
+        results: &mut [T],
+    ) -> Result<()> {
+        let (common, last) = (arrays.sources.common, self.registers.len() - 1);
+        let (is_in_place, held) = (held.is_none(), held.unwrap_or_default());
+        let (held_parts, parts) = (held.len() / region.count(), results.len() / region.count());
+        region.zip_in_parallel(self.share, held, results, &|piece, mut held, mut results| {
+            let room = room(piece);
+            let mut registers = common.lease((self.count + usize::from(is_in_place)) * room)?;
+            let (registers, spare) = registers.split_at_mut(self.count * room);
+            piece.parts(BLOCK).try_for_each(|part| {
+                let results =
+                    results.split_off_mut(..part.count() * parts).expect("they fill the piece");
+                let mut held =
+                    held.split_off(..part.count() * held_parts).expect("each element has one");
+                if is_in_place {
+                    spare[..results.len()].copy_from_slice(results);
+                    held = spare;
+                }
+                let block = Block::of_terms(self, last, arrays, part, held, registers)?;
+                let term = &self.expression.terms[last];
+                let operands: List<_> = term.operands.iter().map(|&id| block.operand(id)).collect();
+                compute(term, &operands, arrays, &block.region, results)
             })
-        })?;
-        Ok(Values::Owned(results))
+        })
     }
 
     /// Writes the results over a region to the only target.
@@ -105,41 +141,53 @@ impl Evaluator {
         })
     }
 
-    /// Visits the blocks of a region in order, on this thread.
+    /// Visits the blocks of a region in order, on this thread. No value is held.
     pub fn for_each_block<T: Real>(
         &self,
         arrays: &Arrays<T>,
         region: &Region,
-        mut held: &[T],
-        visit: &mut dyn FnMut(&Block<T>) -> Result<()>,
+        visit: &mut dyn FnMut(&Block<T>),
     ) -> Result<()> {
-        let (room, held_parts) = (2 * region.count().min(BLOCK), held.len() / region.count());
-        let mut block = Block {
-            evaluator: self,
-            region: Region::default(),
-            registers: arrays.sources.common.lease(self.count * room)?,
-            room,
-            borrowed: smallvec![None; self.registers.len()],
-        };
+        let mut registers = arrays.sources.common.lease(self.count * room(region))?;
         region.parts(BLOCK).try_for_each(|part| {
-            arrays.sources.common.stop.check()?;
-            let own = held.split_off(..part.count() * held_parts).expect("each element has one");
-            block.region = part;
-            (0..self.registers.len()).try_for_each(|id| block.evaluate(id, arrays, own))?;
-            visit(&block)
+            let block =
+                Block::of_terms(self, self.registers.len(), arrays, part, &[], &mut registers)?;
+            visit(&block);
+            Ok(())
         })
     }
 }
 
+/// The numbers in a register, for the blocks of a region.
+fn room(region: &Region) -> usize {
+    2 * region.count().min(BLOCK)
+}
+
 impl<'a, T: Real> Block<'a, T> {
+    /// Evaluates the first so many terms.
+    fn of_terms<'s: 'a>(
+        evaluator: &'a Evaluator,
+        terms: usize,
+        arrays: &Arrays<'s, '_, T>,
+        region: Region,
+        held: &'a [T],
+        registers: &'a mut [T],
+    ) -> Result<Self> {
+        arrays.sources.common.stop.check()?;
+        let (room, borrowed) = (registers.len() / evaluator.count, smallvec![None; terms]);
+        let mut block = Self { evaluator, region, registers, room, borrowed };
+        (0..terms).try_for_each(|id| block.evaluate(id, arrays, held))?;
+        Ok(block)
+    }
+
     /// Those of the result, or of a term that was to be kept.
     pub fn values(&self, id: TermId) -> &[T] {
         let register = || &self.registers[self.evaluator.registers[id] * self.room..];
         &self.borrowed[id].unwrap_or_else(register)[..self.len_of(id)]
     }
 
-    fn result(&self) -> &[T] {
-        self.values(self.borrowed.len() - 1)
+    fn operand(&self, id: TermId) -> Operand<'_, T> {
+        Operand { values: self.values(id), complex: self.evaluator.expression.terms[id].complex }
     }
 
     fn len_of(&self, id: TermId) -> usize {

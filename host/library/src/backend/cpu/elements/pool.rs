@@ -1,6 +1,7 @@
 //! The working memory of a run. Each piece takes over what the one before has left in its core's cache.
 
-use crate::{Real, Result, host_memory};
+use crate::{Real, Result};
+use rustfft_nd::memory::workspace;
 use std::mem::take;
 use std::ops::{Deref, DerefMut};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -29,7 +30,7 @@ impl<T: Real> Pool<T> {
     pub fn lease(&self, len: usize) -> Result<Lease<'_, T>> {
         let shelf = &self.0[rayon::current_thread_index().unwrap_or(0) % SHELVES];
         let buffer = take_fitting(&mut lock(shelf), len);
-        Ok(Lease { shelf, buffer: buffer.map_or_else(|| host_memory::zeros(len), Ok)?, len })
+        Ok(Lease { shelf, buffer: buffer.map_or_else(|| workspace(len), Ok)?, len })
     }
 }
 

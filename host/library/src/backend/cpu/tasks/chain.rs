@@ -10,12 +10,16 @@ use crate::backend::cpu::elements::{
 };
 use crate::backend::run::List;
 use crate::planner::task::{self, Access, Chain, Fold, Variable};
+use crate::program::Map;
 use crate::{Real, Result};
 use bytemuck::cast_slice_mut;
 use rustfft_nd::Transform;
+use std::ops::Range;
 
 /// A piece may have so many lines of any length if they are neighbours in memory, and share cache lines.
 const NEIGHBOURS: usize = 16;
+/// Neighbouring lines of up to so many elements stay in a core's cache while they are transposed.
+const LONGEST_ABREAST: usize = PIECE / 2;
 
 pub struct Piecewise<T> {
     /// The lines of an item, and the most in a piece.
@@ -36,7 +40,11 @@ struct Link<T> {
     /// A line of its operand, and one of its result.
     operand: Region,
     result: Region,
-    result_parts: usize,
+    /// Whether the elements of each are complex.
+    takes_complex: bool,
+    gives_complex: bool,
+    /// Whether the work around it has the lines side by side, as memory does, and not end to end.
+    is_abreast: bool,
 }
 
 impl<T: Real> Piecewise<T> {
@@ -48,6 +56,10 @@ impl<T: Real> Piecewise<T> {
         let (transformed, others): (Vec<_>, Vec<_>) = (0..shape.len()).partition(is_transformed);
         let line = |shape: &[usize]| Region::axes(shape, transformed.iter().copied());
 
+        let longest = chain.links.iter().map(|link| line(&link.shape).count()).fold(1, usize::max);
+        let neighbours = transformed.last().map_or(1, |&last| shape[last + 1..].iter().product());
+        let is_abreast = neighbours >= NEIGHBOURS && longest <= LONGEST_ABREAST;
+
         let (mut links, mut before, mut operand) = (Vec::new(), &chain.prologue, shape);
         for link in &chain.links {
             links.push(Link {
@@ -55,13 +67,13 @@ impl<T: Real> Piecewise<T> {
                 transform: fourier::plan(link, &transformed)?,
                 operand: line(operand),
                 result: line(&link.shape),
-                result_parts: parts(fourier::gives_complex(&link.transform)),
+                takes_complex: fourier::takes_complex(&link.transform),
+                gives_complex: fourier::gives_complex(&link.transform),
+                is_abreast,
             });
             (before, operand) = (&link.epilogue, &link.shape);
         }
 
-        let longest = links.iter().map(|link| link.result.count()).fold(1, usize::max);
-        let neighbours = transformed.last().map_or(1, |&last| shape[last + 1..].iter().product());
         let elements = (PIECE / fold.map_or(1, |fold| fold.laps)).max(BLOCK);
         let keeps_order = others
             .iter()
@@ -104,62 +116,102 @@ impl<T: Real> Piecewise<T> {
     }
 
     fn run_piece(&self, arrays: &Arrays<T>, lines: &Region) -> Result<()> {
-        let region = lines.by(&self.last().result);
+        let region = self.last().region(lines, &self.last().result);
         let Some(Fold { laps, join, .. }) = self.fold else {
             let held = self.transformed(arrays, lines)?;
             return self.epilogue.store(arrays, &region, &held, &self.target);
         };
-        let results = |lap| {
-            let lines = lines.clone().with(Variable::Lap, lap, 1);
+        arrays.write(0, &self.target, &region, &self.total(arrays, lines, 0..laps, join)?)
+    }
+
+    /// The results of some laps of a fold, which are joined in a tree. Long ones run at once.
+    fn total<'a>(
+        &self,
+        arrays: &Arrays<'a, '_, T>,
+        lines: &Region,
+        laps: Range<usize>,
+        join: Map,
+    ) -> Result<Values<'a, T>> {
+        let last = self.last();
+        if laps.len() == 1 {
+            let lines = lines.clone().with(Variable::Lap, laps.start, 1);
             let held = Values::Owned(self.transformed(arrays, &lines)?);
-            self.epilogue.results(arrays, &lines.by(&self.last().result), held)
-        };
-        let mut total = results(0)?;
-        for lap in 1..laps {
-            let (next, mut joined) = (results(lap)?, arrays.sources.common.lease(total.len())?);
-            join.over_slices(&[self.target.complex; 2], &mut joined, &[&total, &next]);
-            total = Values::Owned(joined);
+            return self.epilogue.results(arrays, &last.region(&lines, &last.result), held);
         }
-        arrays.write(0, &self.target, &region, &total)
+        let middle = laps.start + laps.len() / 2;
+        let early = || self.total(arrays, lines, laps.start..middle, join);
+        let late = || self.total(arrays, lines, middle..laps.end, join);
+        let is_long = laps.len() * lines.count() * last.result.count() > PIECE;
+        let (early, late) = if is_long { rayon::join(early, late) } else { (early(), late()) };
+        let (early, late) = (early?, late?);
+        let mut joined = arrays.sources.common.lease(early.len())?;
+        join.over_slices(&[self.target.complex; 2], &mut joined, &[&early, &late]);
+        Ok(Values::Owned(joined))
     }
 
     /// Whether an input lies in the target.
     fn is_in_place(&self, sources: Sources<T>) -> bool {
-        let mut reads = self.links.iter().flat_map(|link| link.prologue.expression().reads());
-        reads.any(|(_, read)| sources.bytes(read.source).is_none())
+        self.links.iter().any(|link| sources.is_in_place(link.prologue.expression()))
     }
 }
 
 impl<T: Real> Link<T> {
+    /// Some lines of its operand or of its result, in the order of the work around it.
+    fn region(&self, lines: &Region, line: &Region) -> Region {
+        if self.is_abreast { line.by(lines) } else { lines.by(line) }
+    }
+
     fn operand<'a>(
         &self,
         arrays: &Arrays<'a, '_, T>,
         lines: &Region,
         held: Values<'a, T>,
     ) -> Result<Values<'a, T>> {
-        self.prologue.results(arrays, &lines.by(&self.operand), held)
+        self.prologue.results(arrays, &self.region(lines, &self.operand), held)
     }
 
     fn results<'a>(
         &self,
         arrays: &Arrays<'a, '_, T>,
         lines: &Region,
-        operand: Values<T>,
+        mut operand: Values<'a, T>,
     ) -> Result<Lease<'a, T>> {
         let common = arrays.sources.common;
-        let mut results = common.lease(self.result_len(lines))?;
-        self.transform.run(Some(&operand), &mut results, common.stop)?;
-        Ok(results)
+        let transposed = |values: &[T], rows, complex| -> Result<_> {
+            let mut transposed = common.lease(values.len())?;
+            T::transpose(values, rows, complex, &mut transposed);
+            Ok(transposed)
+        };
+        if self.is_abreast {
+            operand =
+                Values::Owned(transposed(&operand, self.operand.count(), self.takes_complex)?);
+        }
+        let results = match operand {
+            Values::Owned(mut values) if self.takes_complex == self.gives_complex => {
+                self.transform.run(None, &mut values, common.stop)?;
+                values
+            }
+            operand => {
+                let mut results = common.lease(self.result_len(lines))?;
+                self.transform.run(Some(&operand), &mut results, common.stop)?;
+                results
+            }
+        };
+        if self.is_abreast {
+            transposed(&results, lines.count(), self.gives_complex)
+        } else {
+            Ok(results)
+        }
     }
 
     fn result_len(&self, lines: &Region) -> usize {
-        lines.count() * self.result.count() * self.result_parts
+        lines.count() * self.result.count() * parts(self.gives_complex)
     }
 }
 
 impl<T: Real> Step<T> for Piecewise<T> {
-    fn weight(&self) -> usize {
-        (self.lines.count() * PIECE).div_ceil(self.most_lines)
+    fn group(&self) -> usize {
+        self.most_lines / self.lines.count()
     }
 
     fn run(&self, sources: Sources<T>, mut targets: List<&mut [u8]>) -> Result<()> {

@@ -4,7 +4,7 @@ use crate::backend::cpu::elements::parts;
 use crate::program::Reduction;
 use crate::{Complex, Real};
 use gpu_kernels::reduce::{GREATEST, LEAST, Partial, SUM};
-use slice_loops::{Loops, Sums};
+use slice_loops::{Extremes, Loops, Sums};
 use std::ops::Range;
 
 /// For each real number of the outputs, a sum and what rounding took from it, or an extreme and its place.
@@ -32,11 +32,7 @@ impl Partials {
         if self.reduction.adds() {
             return T::add_across(self.sums(0..self.values.len()), rows);
         }
-        for (place, row) in (first..).zip(rows.chunks(self.values.len())) {
-            for (output, element) in row.iter().enumerate() {
-                self.compare(output, element.widen(), place as f64);
-            }
-        }
+        T::compare_across(self.extremes(), rows, first);
     }
 
     /// Takes a run of elements for each output. Each starts at this place along the reduced axes.
@@ -45,11 +41,7 @@ impl Partials {
             let parts = self.parts;
             return T::add_along(self.sums(0..self.values.len()), parts, runs);
         }
-        for (output, run) in runs.chunks(runs.len() / self.values.len()).enumerate() {
-            for (place, element) in (first..).zip(run) {
-                self.compare(output, element.widen(), place as f64);
-            }
-        }
+        T::compare_along(self.extremes(), runs, first);
     }
 
     /// Takes the elements of others, for the same outputs.
@@ -59,7 +51,7 @@ impl Partials {
             return f64::add_across(self.sums(0..self.values.len()), &others.values);
         }
         for (output, (&extreme, &place)) in others.values.iter().zip(&others.extras).enumerate() {
-            self.compare(output, extreme, place);
+            self.extremes().take(output, extreme, place);
         }
     }
 
@@ -101,16 +93,8 @@ impl Partials {
         }
     }
 
-    #[inline]
-    fn compare(&mut self, output: usize, element: f64, place: f64) {
-        let (value, lost) = (Complex::new(self.values[output], self.extras[output]), Complex::ZERO);
-        let element = Complex::new(element, place);
-        let winner = match self.reduction {
-            Reduction::Max | Reduction::ArgMax => {
-                Partial::<_, GREATEST> { value, lost }.with(element).value
-            }
-            _ => Partial::<_, LEAST> { value, lost }.with(element).value,
-        };
-        (self.values[output], self.extras[output]) = (winner.re, winner.im);
+    fn extremes(&mut self) -> Extremes<'_> {
+        let greatest = matches!(self.reduction, Reduction::Max | Reduction::ArgMax);
+        Extremes { greatest, values: &mut self.values, places: &mut self.extras }
     }
 }

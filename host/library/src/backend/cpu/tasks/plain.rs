@@ -53,8 +53,8 @@ pub fn is_dense(access: &Access, shape: &[usize]) -> bool {
 
 impl<T: Real> Step<T> for Plain<T> {
     /// The transform shares out its items itself.
-    fn weight(&self) -> usize {
-        0
+    fn group(&self) -> usize {
+        usize::MAX
     }
 
     fn run(&self, sources: Sources<T>, mut targets: List<&mut [u8]>) -> Result<()> {

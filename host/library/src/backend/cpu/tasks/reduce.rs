@@ -15,7 +15,9 @@ use crate::{Real, Result};
 const LEAST_ALONG: usize = 32;
 /// Going across is better once so many outputs are neighbours in memory. It takes up to so many at once.
 const LEAST_ACROSS: usize = 16;
-const MOST_ACROSS: usize = BLOCK / 4;
+const MOST_ACROSS: usize = BLOCK;
+/// The most outputs that share a window of samples.
+const MOST_SLIDING: usize = BLOCK / 4;
 /// An element takes about so many times less work here than in a transform.
 const LIGHTNESS: usize = 16;
 /// The elements that a core takes at a time.
@@ -46,9 +48,9 @@ impl Reducing {
         let goes_along = reduced.count() >= LEAST_ALONG && neighbours < LEAST_ACROSS;
         let sliding = Sliding::of(reduce).filter(|_| goes_along);
         let (abreast, segment) = match goes_along {
-            true if sliding.is_some() => ((SHARE / reduced.count()).clamp(1, MOST_ACROSS), SHARE),
+            true if sliding.is_some() => ((SHARE / reduced.count()).clamp(1, MOST_SLIDING), SHARE),
             true => ((BLOCK / reduced.count()).max(1), SHARE),
-            false => (MOST_ACROSS, SHARE / MOST_ACROSS),
+            false => (MOST_ACROSS, SHARE / outputs.count().clamp(LEAST_ACROSS, MOST_ACROSS)),
         };
         let kept: Vec<_> = reducers.iter().map(|reducer| reducer.term).collect();
         let evaluator = Evaluator::keeping(expression.clone(), &kept);
@@ -117,20 +119,19 @@ impl Reducing {
         }
         let region = if self.goes_along { outputs.by(reduced) } else { reduced.by(outputs) };
         let take = if self.goes_along { Partials::take_along } else { Partials::take_across };
-        self.evaluator.for_each_block(arrays, &region, &[], &mut |block| {
+        self.evaluator.for_each_block(arrays, &region, &mut |block| {
             for (partials, reducer) in all.iter_mut().zip(&self.reducers) {
                 take(partials, block.values(reducer.term), place);
             }
             place += block.region.count() / outputs.count();
-            Ok(())
         })?;
         Ok(all)
     }
 }
 
 impl<T: Real> Step<T> for Reducing {
-    fn weight(&self) -> usize {
-        self.outputs.count() * self.reduced.count().div_ceil(LIGHTNESS)
+    fn group(&self) -> usize {
+        PIECE / (self.outputs.count() * self.reduced.count().div_ceil(LIGHTNESS))
     }
 
     fn run(&self, sources: Sources<T>, targets: List<&mut [u8]>) -> Result<()> {

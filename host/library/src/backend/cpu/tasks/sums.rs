@@ -1,7 +1,7 @@
 //! Convolution by direct sums. A core takes a tile of neighbouring outputs, and adds a run of taps at a time.
 
 use super::step::Step;
-use crate::backend::cpu::elements::Sources;
+use crate::backend::cpu::elements::{PIECE, Sources};
 use crate::backend::run::List;
 use crate::planner::solvers::direct::Terms;
 use crate::planner::task::{Source, Sums};
@@ -48,8 +48,8 @@ impl Summing {
 }
 
 impl<T: Real> Step<T> for Summing {
-    fn weight(&self) -> usize {
-        self.terms.result.span
+    fn group(&self) -> usize {
+        PIECE / self.terms.result.span
     }
 
     fn run(&self, sources: Sources<T>, mut targets: List<&mut [u8]>) -> Result<()> {
