@@ -23,8 +23,10 @@ fn a_propagation_of_128_by_128_is_one_launch() {
     assert_eq!(launch.nodes, [(3, "multiply"), (4, "fft"), (5, "multiply"), (6, "ifft")]);
     assert_eq!(plan.scratch_bytes(2048), 0);
     assert!(plan.runs_in_place(0, 0) && plan.runs_in_place(1, 0) && !plan.runs_in_place(2, 0));
-    let line =
-        format!("{} [3 multiply, 4 fft, 5 multiply, 6 ifft]: writes an output\n", launch.name);
+    let line = format!(
+        "{} [3 multiply, 4 fft, 5 multiply, 6 ifft], 393216 bytes an item and 131072 shared: writes an output\n",
+        launch.name
+    );
     assert_eq!(plan.explain().to_string(), line);
 }
 

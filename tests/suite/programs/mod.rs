@@ -4,6 +4,7 @@ mod bad_input;
 mod case;
 mod check;
 mod corners;
+mod explanations;
 mod filter_bank;
 mod growth;
 mod launches;

@@ -37,7 +37,7 @@ impl Compiled {
         // SAFETY: the caller vouches for the recipe.
         let executable = unsafe { Executable::new(gpu, recipe, signature.clone()) }?;
         let bytes = table_bytes(recipe) + executable.code_bytes();
-        let explanation = recipe.explained().into();
+        let explanation = recipe.explained(precision).into();
         Ok(Self { signature, bytes, code: Code::Gpu(executable.into()), explanation })
     }
 
@@ -50,7 +50,7 @@ impl Compiled {
         let launches = recipe.launches.iter().map(|launch| bytes_of(&launch.steps));
         let bytes = table_bytes(&recipe) + size_of::<Recipe>() + launches.sum::<usize>();
         let signature = Signature::of(&recipe, precision).into();
-        let explanation = recipe.explained().into();
+        let explanation = recipe.explained(precision).into();
         Ok(Self { signature, bytes, code: Code::Simulator(recipe.into()), explanation })
     }
 

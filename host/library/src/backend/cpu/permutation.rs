@@ -37,13 +37,8 @@ pub fn bit_reversal(reversal: BitReversal, precision: Format) -> Planned {
 
 fn plan<P: Permutation>(permutation: P, precision: Format) -> Planned {
     let item = Extent::complex(permutation.count());
-    let pass = Explained {
-        name: P::NAME.into(),
-        nodes: Vec::new(),
-        cut: Cut::OwnKernel,
-        bytes: 0,
-        shared_bytes: 0,
-    };
+    let mut pass = Explained::new(P::NAME.into(), Vec::new(), Cut::OwnKernel);
+    pass.add_bytes(item.own_bytes(precision).saturating_mul(2), false);
     Planned {
         signature: Signature::new(vec![item], vec![item], precision),
         routine: Arc::new(Permuter { permutation, precision }),

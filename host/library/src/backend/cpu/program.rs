@@ -5,10 +5,12 @@ use super::planned::Planned;
 use super::tasks;
 use crate::backend::signature::Signature;
 use crate::planner::lower::lower;
+use crate::planner::solvers::portions::Account;
 use crate::planner::task::{Task, Work};
 use crate::program::{Explained, Explanation, Program};
 use crate::recipe::Table;
 use crate::{Format, Real, Result};
+use std::slice;
 use std::sync::Arc;
 
 /// It is not generic, so that this back end is compiled once, here, and not in each crate that uses it.
@@ -29,26 +31,21 @@ fn plan_in<T: Real>(program: &Program) -> Result<Planned> {
     };
     let interpreter = Interpreter::<T>::new(&lowered, &signature, program.tables().len())?;
     let transforms = lowered.tasks.iter().map(|task| tasks::table_bytes(&task.work, T::FORMAT));
+    let account = Account { program, lowered: &lowered, precision: T::FORMAT };
     Ok(Planned {
         signature,
         routine: Arc::new(interpreter),
-        explanation: Explanation(lowered.tasks.iter().map(|task| explain(program, task)).collect()),
+        explanation: Explanation(lowered.tasks.iter().map(|task| explain(account, task)).collect()),
         table_bytes: transforms.chain(lowered.tables.iter().map(Table::size)).sum(),
     })
 }
 
-fn explain(program: &Program, task: &Task) -> Explained {
+fn explain(account: Account, task: &Task) -> Explained {
     let name = match task.work {
         Work::Map(..) => "maps",
         Work::Chain(_) => "transforms",
         Work::Reduce(_) => "reductions",
         Work::Sums(_) => "direct sums",
     };
-    Explained {
-        name: name.into(),
-        nodes: program.named(task.nodes.iter().copied()),
-        cut: task.cut,
-        bytes: 0,
-        shared_bytes: 0,
-    }
+    account.launch(name.into(), &account.portions(slice::from_ref(task), &[]), task.cut)
 }

@@ -20,6 +20,8 @@ pub struct BlockProgram {
     pub taps: Option<Taps>,
     pub ops: Vec<Op>,
     pub store: Indexing,
+    /// The numbers of the portions of its chain that it starts or ends, for the plan's explanation.
+    pub portions: Vec<usize>,
 }
 
 /// Which element in memory each value of a load or a store is.
@@ -116,11 +118,23 @@ impl Op {
 impl BlockProgram {
     /// A program that so far stores what it loads.
     pub fn new(length: u32, load: Indexing) -> Self {
-        Self { length, store: load.clone(), load, taps: None, ops: Vec::new() }
+        Self {
+            length,
+            store: load.clone(),
+            load,
+            taps: None,
+            ops: Vec::new(),
+            portions: Vec::new(),
+        }
     }
 
     pub fn then(mut self, ops: impl IntoIterator<Item = Op>) -> Self {
         self.ops.extend(ops);
+        self
+    }
+
+    pub fn within(mut self, portions: impl IntoIterator<Item = usize>) -> Self {
+        self.portions.extend(portions);
         self
     }
 

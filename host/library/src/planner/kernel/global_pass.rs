@@ -160,6 +160,12 @@ impl Kernel {
             / f64::from(2 * element_bytes::<T>())
     }
 
+    /// What its load or its store moves for an item.
+    pub(crate) fn bytes<T>(&self, end: End) -> usize {
+        let reals = (self.access[end].moved * self.units_per_item() as f64).round();
+        reals as usize * self.lines[end].real_bytes::<T>() as usize
+    }
+
     /// Whether a block takes neighbouring columns, and shares their rows with other blocks.
     pub(crate) fn has_columns(&self) -> bool {
         self.programs.len() == 1

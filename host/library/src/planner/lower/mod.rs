@@ -8,4 +8,5 @@ mod inline;
 mod tasks;
 mod views;
 
+pub use cuts::is_element_wise;
 pub use tasks::lower;

@@ -1,6 +1,8 @@
 //! The launches of a whole program: each of its tasks goes to the solver for that kind of work.
 
 use super::context::Context;
+use super::explanation::Solved;
+use super::portions::Account;
 use super::transform::chain;
 use super::{direct, element_wise, polyphase, reduced_chain, reduction};
 use crate::planner::emit::launch;
@@ -8,7 +10,7 @@ use crate::planner::kernel::Kernel;
 use crate::planner::limits::Limits;
 use crate::planner::schedule::block_schedule::Schedule;
 use crate::planner::task::{FusedReduce, Lowered, Reducer, Source, Task, Work};
-use crate::program::{Cut, Explained, Explanation, Program};
+use crate::program::Program;
 use crate::recipe::{Launch, Recipe};
 use crate::{Extent, Format, Real};
 use gpu_std::stage::Buffer;
@@ -54,16 +56,25 @@ impl Candidate {
             let context = Context { scratch: candidate.start.scratch.len(), ..context };
             let Solution { tasks: done, kernels, scratch, rest } =
                 solve::<T>(&mut candidate.start, tasks, context);
-            candidate.add(program, done, context.clustered::<T>(&kernels), scratch);
+            let (first_kernel, first_launch) = (candidate.kernels.len(), candidate.launches.len());
+            candidate.add(done, context.clustered::<T>(&kernels), scratch);
             if let Some(rest) = rest {
-                let Recipe { explanation: Explanation(explained), scratch, .. } =
-                    &mut candidate.start;
-                explained.last_mut().expect("a chain has a launch").cut = Cut::OffChip;
-                let scratch = scratch.len();
+                let scratch = candidate.start.scratch.len();
                 reduction::add::<T>(&mut candidate.start, &rest, context.limits);
-                candidate.add(program, &done[1..], Vec::new(), scratch);
+                candidate.add(done, Vec::new(), scratch);
             }
             tasks = &tasks[done.len()..];
+
+            let solved = Solved {
+                tasks: done,
+                kernels: &candidate.kernels[first_kernel..],
+                settled: candidate.launches[first_launch..].iter().flat_map(|it| &it.0).collect(),
+                scratch: &candidate.start.scratch,
+                first_scratch: context.scratch,
+            };
+            let explained =
+                solved.explain::<T>(Account { program, lowered, precision: T::FORMAT }, tasks);
+            candidate.start.explanation.0.extend(explained);
         }
         candidate
     }
@@ -107,13 +118,7 @@ impl Candidate {
 
     /// Takes the launches that a solver left in the recipe, and its kernels, whose own scratch arrays
     /// start at `first_scratch`.
-    fn add(
-        &mut self,
-        program: &Program,
-        tasks: &[Task],
-        kernels: Vec<Kernel>,
-        first_scratch: usize,
-    ) {
+    fn add(&mut self, tasks: &[Task], kernels: Vec<Kernel>, first_scratch: usize) {
         let (last, scratch) = (&tasks[tasks.len() - 1], &mut self.start.scratch);
         for lines in kernels.iter().flat_map(|kernel| kernel.lines.iter()) {
             if let Buffer::Scratch(id) = lines.buffer
@@ -127,21 +132,6 @@ impl Candidate {
         scratch[first_scratch..].iter_mut().for_each(|own| own.pitch *= usize::from(last.batched));
 
         let settled = std::mem::take(&mut self.start.launches);
-        let names = settled
-            .iter()
-            .map(|launch| launch.name.clone())
-            .chain(kernels.iter().map(Kernel::name));
-        let Explanation(explained) = &mut self.start.explanation;
-        let nodes = program.named(tasks.iter().flat_map(|task| task.nodes.iter().copied()));
-        explained.extend(names.map(|name| Explained {
-            name,
-            nodes: nodes.clone(),
-            cut: Cut::OffChip,
-            bytes: 0,
-            shared_bytes: 0,
-        }));
-        explained.last_mut().expect("a task has a launch").cut = last.cut;
-
         let launches = settled.into_iter().map(Some).chain(kernels.iter().map(|_| None));
         self.launches.extend(launches.map(|launch| (launch, !last.batched)));
         self.kernels.extend(kernels);

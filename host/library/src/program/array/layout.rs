@@ -136,6 +136,12 @@ impl Extent {
         self.parts() * self.format.unwrap_or(precision).bytes()
     }
 
+    /// Those of an item that the next does not overlap, or of all of a shared array.
+    pub(crate) fn own_bytes(self, precision: Format) -> usize {
+        let elements = if self.is_shared() { self.span } else { self.span.min(self.pitch) };
+        elements.saturating_mul(self.element_bytes(precision))
+    }
+
     /// Refuses data of other elements than it has in a plan of this precision.
     pub(crate) fn check_elements(
         self,

@@ -17,7 +17,8 @@ pub struct Explained {
     pub nodes: Vec<(NodeId, &'static str)>,
     /// Why its result goes to device memory.
     pub cut: Cut,
-    /// What it reads and writes in device memory for each item.
+    /// What it reads and writes in device memory for each item. An element that it reads again is counted
+    /// once, and tables of twiddles are left out.
     pub bytes: usize,
     /// What it reads and writes there once for the whole batch.
     pub shared_bytes: usize,
@@ -41,6 +42,18 @@ pub enum Cut {
     OwnKernel,
 }
 
+impl Explained {
+    /// One that so far moves nothing.
+    pub(crate) fn new(name: String, nodes: Vec<(NodeId, &'static str)>, cut: Cut) -> Self {
+        Self { name, nodes, cut, bytes: 0, shared_bytes: 0 }
+    }
+
+    pub(crate) fn add_bytes(&mut self, bytes: usize, is_shared: bool) {
+        let total = if is_shared { &mut self.shared_bytes } else { &mut self.bytes };
+        *total = total.saturating_add(bytes);
+    }
+}
+
 impl fmt::Display for Cut {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
@@ -61,9 +74,10 @@ impl fmt::Display for Cut {
 
 impl fmt::Display for Explanation {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.0.iter().try_for_each(|Explained { name, nodes, cut, .. }| {
+        self.0.iter().try_for_each(|Explained { name, nodes, cut, bytes, shared_bytes }| {
             let nodes: Vec<_> = nodes.iter().map(|(id, name)| format!("{id} {name}")).collect();
-            writeln!(f, "{name} [{}]: {cut}", nodes.join(", "))
+            let moved = format!("{bytes} bytes an item and {shared_bytes} shared");
+            writeln!(f, "{name} [{}], {moved}: {cut}", nodes.join(", "))
         })
     }
 }

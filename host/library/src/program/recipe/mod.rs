@@ -6,7 +6,7 @@ mod table;
 pub use table::{Formula, Table};
 
 use crate::program::{Cut, Explained, Explanation};
-use crate::{Error, Extent, Layout, Result};
+use crate::{Error, Extent, Format, Layout, Result};
 use bytemuck::Pod;
 use gpu_std::stage::{Argument, Buffer, Call, TableId, Variable};
 use limits::{MOST_CLUSTER_BLOCKS, block_refusal};
@@ -109,14 +109,24 @@ impl Recipe {
         Self::from_to(input.extent, output.extent)
     }
 
-    /// Its explanation or, if it has none, just the names of its launches.
-    pub(crate) fn explained(&self) -> Explanation {
-        let named = |launch: &Launch| Explained {
-            name: launch.name.clone(),
-            nodes: Vec::new(),
-            cut: Cut::OwnKernel,
-            bytes: 0,
-            shared_bytes: 0,
+    /// Its explanation or, if it has none, the names of its launches. Each is then taken to pass once
+    /// through the arrays that it names, or to read and write its only one.
+    pub(crate) fn explained(&self, precision: Format) -> Explanation {
+        let named = |launch: &Launch| {
+            let (variables, mut arrays) = (launch.variables(), Vec::<Extent>::new());
+            let mut add = |buffer: fn(usize) -> Buffer, extents: &[Extent]| {
+                let is_named =
+                    |it: &(usize, _)| variables.contains(&Variable::Buffer(buffer(it.0)));
+                arrays.extend(extents.iter().enumerate().filter(is_named).map(|it| it.1));
+            };
+            add(Buffer::Input, &self.inputs);
+            add(Buffer::Output, &self.outputs);
+            add(Buffer::Scratch, &self.scratch);
+            let mut explained = Explained::new(launch.name.clone(), Vec::new(), Cut::OwnKernel);
+            for array in arrays.iter().cycle().take(arrays.len().max(2)) {
+                explained.add_bytes(array.own_bytes(precision), array.is_shared());
+            }
+            explained
         };
         match self.explanation.0.is_empty() {
             true => Explanation(self.launches.iter().map(named).collect()),

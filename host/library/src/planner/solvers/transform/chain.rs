@@ -115,6 +115,7 @@ fn subproblems<T>(
         order = axes::with_halved_in_place(transform, order);
         let result = if number + 1 == chain.links.len() { wanted.clone() } else { whole(shape) };
         let mut own = axes::subproblems(link, &order, Ends::new(&operand, &result));
+        own.iter_mut().for_each(|subproblem| subproblem.portion = 2 * number + 1);
         if let Some(before) = all.last_mut() {
             // It goes where each element has a slot of its own.
             let expression = chain.links[number - 1].epilogue.clone();

@@ -114,8 +114,11 @@ fn turn<T: Real>(
         Part::Re => (keep_real::bind::<T>(T::one()), 0..to.length),
         _ => (zero::bind::<T>(), to.load.bound()..to.length),
     };
-    let ops = to.open(to.length, subtransforms).ops;
-    from.close(program, subtransforms).then([Op::Map { stage, subtransforms, positions }]).then(ops)
+    let BlockProgram { ops, portions, .. } = to.open(to.length, subtransforms);
+    from.close(program, subtransforms)
+        .then([Op::Map { stage, subtransforms, positions }])
+        .then(ops)
+        .within(portions)
 }
 
 fn factors_of(halved: &Subproblem, capacity: u32) -> Option<Vec<u32>> {

@@ -31,6 +31,8 @@ pub struct Subproblem {
     pub epilogue: Boundary,
     /// How its kernel numbers the lines, so that a prologue or an epilogue finds its place in any array.
     pub order: LineOrder,
+    /// The number of its transform among the portions of its chain.
+    pub portion: usize,
 }
 
 /// What lies between memory and the elements of a transform, at one end.
@@ -188,6 +190,7 @@ impl Subproblem {
             prologue: Boundary::default(),
             epilogue: Boundary::default(),
             order: LineOrder::default(),
+            portion: 0,
         }
     }
 
@@ -257,6 +260,7 @@ impl Subproblem {
             bound: self.load.bound(),
         });
         BlockProgram::new(padded, self.prologue.indexing(&self.load, subtransforms))
+            .within([self.portion.saturating_sub(expression.is_some().into()), self.portion])
             .then(expression.as_ref().map(evaluate))
             .then([Op::Weigh(self.load.clone(), subtransforms)])
             .then(twiddle)
@@ -288,6 +292,7 @@ impl Subproblem {
             }
         };
         program
+            .within([self.portion, self.portion + usize::from(expression.is_some())])
             .then(self.post_processing(Core::FromPairs, subtransforms))
             .then(twiddle)
             .then([Op::Weigh(self.store.clone(), subtransforms)])
