@@ -1,17 +1,22 @@
 //! Cosine and sine lines, through rustdct.
 //!
-//! Every length is reduced to one of rustfft's transforms. rustdct's own planner would take direct
-//! sums for short lines, whose angles lose digits, and cannot be given the more accurate planner.
+//! A length with no butterfly is reduced to one of rustfft's transforms. rustdct's own planner would take
+//! direct sums for short lines, whose angles lose digits, and cannot be given the more accurate planner.
 
 use crate::axis::Line;
 use crate::memory::{reserved, workspace};
 use crate::{Aim, Number, Result, complex};
 use num_complex::Complex;
+use rustdct::algorithm::type2and3_butterflies::{
+    Type2And3Butterfly4, Type2And3Butterfly8, Type2And3Butterfly16,
+};
 use rustdct::algorithm::{
     Dct1ConvertToFft, Dst1ConvertToFft, Type2And3ConvertToFft, Type4ConvertToFftOdd,
     Type4ConvertToType3Even,
 };
-use rustdct::{Dct1, Dct2, Dct3, Dct4, Dst1, Dst2, Dst3, Dst4, RequiredScratch};
+use rustdct::{
+    Dct1, Dct2, Dct3, Dct4, Dst1, Dst2, Dst3, Dst4, RequiredScratch, TransformType2And3,
+};
 use rustfft::FftDirection;
 use std::f64::consts::{FRAC_1_SQRT_2, SQRT_2};
 use std::sync::Arc;
@@ -60,18 +65,30 @@ impl<T: Number> Plan<T> {
         aim: Aim,
     ) -> Result<Self> {
         let fft = |length| complex::plan::<T>(length, FftDirection::Forward, aim);
-        let type_2_and_3 =
-            |length| with_twiddles::<T, _, _>(length, fft(length)?, Type2And3ConvertToFft::new);
-        let odd_type_4 = || fft(length).map(Type4ConvertToFftOdd::new);
+        let type_2_and_3 = |length| -> Result<Arc<dyn TransformType2And3<T>>> {
+            Ok(match length {
+                4 => Arc::new(Type2And3Butterfly4::new()),
+                8 => Arc::new(Type2And3Butterfly8::new()),
+                16 => Arc::new(Type2And3Butterfly16::new()),
+                _ => with_twiddles::<T, _, _>(length, fft(length)?, Type2And3ConvertToFft::new)?,
+            })
+        };
+        let odd_type_4 = || fft(length).map(Type4ConvertToFftOdd::new).map(Arc::new);
         let even_type_4 = || {
-            let half = Arc::new(type_2_and_3(length / 2)?);
-            with_twiddles::<T, _, _>(length / 2, half as _, Type4ConvertToType3Even::new)
+            with_twiddles::<T, _, _>(
+                length / 2,
+                type_2_and_3(length / 2)?,
+                Type4ConvertToType3Even::new,
+            )
         };
         let (scratch_len, process) = match (wave, length.is_multiple_of(2)) {
             (Wave::Dct1, _) => {
-                bind(Dct1ConvertToFft::new(fft(2 * (length - 1))?), Dct1::process_dct1_with_scratch)
+                let algorithm = Arc::new(Dct1ConvertToFft::new(fft(2 * (length - 1))?));
+                bind(algorithm, Dct1::process_dct1_with_scratch)
             }
-            (Wave::Dst1, _) => bind(Dst1ConvertToFft::new(fft(2 * (length + 1))?), clean_dst1),
+            (Wave::Dst1, _) => {
+                bind(Arc::new(Dst1ConvertToFft::new(fft(2 * (length + 1))?)), clean_dst1)
+            }
             (Wave::Dct2, _) => bind(type_2_and_3(length)?, Dct2::process_dct2_with_scratch),
             (Wave::Dst2, _) => bind(type_2_and_3(length)?, Dst2::process_dst2_with_scratch),
             (Wave::Dct3, _) => bind(type_2_and_3(length)?, Dct3::process_dct3_with_scratch),
@@ -95,12 +112,12 @@ impl<T: Number> Plan<T> {
 }
 
 /// Makes an algorithm that adds so many twiddles to an inner one.
-fn with_twiddles<T, Inner, A>(count: usize, inner: Inner, new: fn(Inner) -> A) -> Result<A> {
-    reserved::<Complex<T>, _>(count, || new(inner))
+fn with_twiddles<T, Inner, A>(count: usize, inner: Inner, new: fn(Inner) -> A) -> Result<Arc<A>> {
+    reserved::<Complex<T>, _>(count, || Arc::new(new(inner)))
 }
 
-fn bind<T: Number, A: RequiredScratch + Send + Sync + 'static>(
-    algorithm: A,
+fn bind<T: Number, A: RequiredScratch + Send + Sync + ?Sized + 'static>(
+    algorithm: Arc<A>,
     method: fn(&A, &mut [T], &mut [T]),
 ) -> (usize, Box<Process<T>>) {
     (algorithm.get_scratch_len(), Box::new(move |line, scratch| method(&algorithm, line, scratch)))

@@ -147,7 +147,8 @@ macro_rules! numbers {
 }
 
 numbers! {
-    u8, i8, u16, i16, u32, i32, u64, i64, f32, f64: |number| number as f64, |number| number as Self;
+    u8, i8, u16, i16, u32, i32, f32, f64: f64::from, |number| number as Self;
+    u64, i64: |number| number as f64, |number| number as Self;
     f16, bf16: f64::from, |number| Self::from_f64(to_digits(number, Self::MANTISSA_DIGITS, Self::MIN_EXP));
 }
 

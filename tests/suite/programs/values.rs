@@ -82,7 +82,8 @@ fn wide_numbers_are_rounded_once_into_f32() {
 
 #[test]
 fn a_double_is_rounded_once_to_a_narrower_format() {
-    let functions: [(fn(Value) -> Value, _); 3] = [
+    type Rounding = fn(Value) -> Value;
+    let functions: [(Rounding, _); 3] = [
         (|x| x.map(Map::ToF32, &[]), 24),
         (|x| x.map(Map::ToF16, &[]), 11),
         (|x| x.map(Map::ToBf16, &[]), 8),
