@@ -13,6 +13,7 @@ mod random;
 pub mod reductions;
 mod reference;
 mod run;
+mod several_results;
 mod step;
 mod storage;
 mod values;

@@ -5,7 +5,7 @@ use super::lower::lower;
 use super::schedule::search;
 use super::solvers::candidate::Candidate;
 use super::solvers::context::Context;
-use super::task::Lowered;
+use super::task::{Lowered, join_maps_to_chains};
 use crate::fork::in_parallel;
 use crate::recipe::Recipe;
 use crate::{Error, Program, Real, Result};
@@ -33,5 +33,7 @@ pub fn estimate<T: Real>(program: &Program, limits: &Limits) -> Result<f64> {
 
 fn lowered<T: Real>(program: &Program, context: Context) -> Result<Lowered> {
     Error::check_limits(context.limits)?;
-    lower::<T>(program, false)
+    let mut lowered = lower::<T>(program, false)?;
+    join_maps_to_chains(&mut lowered.tasks);
+    Ok(lowered)
 }

@@ -43,12 +43,7 @@ impl Point {
                 .map(|(_, index)| index.clone())
         };
         let mut operation = term.operation.substitute(&formula);
-        if let Operation::Read(Access { bounds, .. })
-        | Operation::Write(Access { bounds, .. })
-        | Operation::Stage { bounds, .. } = &mut operation
-        {
-            bounds.extend(self.bounds.iter().cloned());
-        }
+        operation.restrict(&self.bounds);
         operation
     }
 }

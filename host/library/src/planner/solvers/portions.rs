@@ -107,9 +107,8 @@ impl Account<'_> {
         let is_link = |id: NodeId| {
             matches!(all[id].op, Op::Transform(_)) && !is_element_wise(self.program, id)
         };
-        // The nodes of the task that lead to one, back to a transform.
-        let leading_to = |end: NodeId| {
-            let mut wanted = BTreeSet::from([end]);
+        // The nodes of the task that lead to some, back to a transform.
+        let leading_to = |mut wanted: BTreeSet<NodeId>| {
             let leads = |&id: &NodeId| {
                 let leads = wanted.contains(&id) && !is_link(id);
                 wanted.extend(all[id].operands.iter().filter(|_| leads));
@@ -118,7 +117,9 @@ impl Account<'_> {
             nodes.iter().rev().copied().filter(leads).collect()
         };
         let transforms: Vec<_> = nodes.iter().copied().filter(|&id| is_link(id)).collect();
-        let ends = transforms.iter().map(|&id| all[id].operands[0]).chain(nodes.last().copied());
+        let later = nodes.iter().copied().filter(|id| Some(id) > transforms.last());
+        let ends =
+            transforms.iter().map(|&id| [all[id].operands[0]].into()).chain([later.collect()]);
         let epilogues = chain.links.iter().map(|link| (&link.epilogue, &link.shape));
         let expressions = once((&chain.prologue, &chain.shape)).chain(epilogues);
 

@@ -199,6 +199,16 @@ impl Expression {
 }
 
 impl Operation {
+    /// Keeps it from touching memory where one of these fails.
+    pub fn restrict(&mut self, further: &[Bound]) {
+        if let Self::Read(Access { bounds, .. })
+        | Self::Write(Access { bounds, .. })
+        | Self::Stage { bounds, .. } = self
+        {
+            bounds.extend_from_slice(further);
+        }
+    }
+
     pub fn substitute(&self, formula: &impl Fn(Variable) -> Option<Index>) -> Self {
         match self {
             Self::Integer(index) => Self::Integer(index.substitute(formula)),
