@@ -172,6 +172,11 @@ impl Kernel {
             && self.access.iter().any(|access| access.orientation == Orientation::Columns)
     }
 
+    pub(crate) fn has_expressions(&self) -> bool {
+        let mut ops = self.programs().flat_map(|(program, _)| &program.ops);
+        ops.any(|op| matches!(op, Op::Evaluate(_) | Op::Reduce(_)))
+    }
+
     pub(crate) fn has_four_step_twiddle(&self) -> bool {
         self.programs()
             .flat_map(|(program, _)| &program.ops)

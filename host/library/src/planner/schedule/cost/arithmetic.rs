@@ -4,9 +4,12 @@ use crate::planner::kernel::Op;
 use crate::planner::limits::WARP;
 use crate::planner::schedule::block_schedule::ScheduledKernel;
 
+/// An expression that costs more has functions such as the sine, whose series are twice as long in `f64`.
+const PLAIN_ARITHMETIC: u32 = 16;
+
 /// Those of a block's threads together, with the idle lanes of their warps, and those of its
 /// busiest thread.
-pub fn instructions(scheduled: &ScheduledKernel) -> [f64; 2] {
+pub fn instructions<T>(scheduled: &ScheduledKernel) -> [f64; 2] {
     let ScheduledKernel { kernel, passes, units, threads } = *scheduled;
     let (mut instructions, mut busiest_thread) = (0, 0);
     for &pass in passes {
@@ -16,7 +19,7 @@ pub fn instructions(scheduled: &ScheduledKernel) -> [f64; 2] {
         busiest_thread += pass.rounds(threads) * butterfly_instructions(pass.radix, pass.span);
     }
     for (program, lines) in kernel.programs() {
-        let each: u32 = program.ops.iter().map(|op| op_instructions(op, program.length)).sum();
+        let each: u32 = program.ops.iter().map(|op| op_instructions::<T>(op, program.length)).sum();
         // A filter reads and converts each sample once, and its taps once for all its frames.
         let each = each
             + program.taps.as_ref().map_or(0, |taps| {
@@ -29,14 +32,16 @@ pub fn instructions(scheduled: &ScheduledKernel) -> [f64; 2] {
 }
 
 /// About how many instructions a step takes on a line, apart from its butterflies.
-fn op_instructions(op: &Op, length: u32) -> u32 {
+fn op_instructions<T>(op: &Op, length: u32) -> u32 {
+    let of =
+        |cost: u32| cost + cost.saturating_sub(PLAIN_ARITHMETIC) * u32::from(size_of::<T>() == 8);
     match *op {
         Op::Fft | Op::Conjugate | Op::Weigh(..) => 0,
         Op::Map { ref positions, .. } => 2 * (positions.len() as u32).min(length),
         Op::Fold { .. } => 3 * length,
-        Op::Evaluate(ref evaluation) => evaluation.cost * length,
+        Op::Evaluate(ref evaluation) => of(evaluation.cost) * length,
         Op::Reduce(ref reduction) => {
-            (reduction.evaluation.cost + 3 * reduction.reductions.len() as u32) * length
+            (of(reduction.evaluation.cost) + 3 * reduction.reductions.len() as u32) * length
         }
         Op::Multiply { bound, .. } => 6 * bound.unwrap_or(length).min(length),
         Op::PhaseTwiddle { .. } => 8 * length,

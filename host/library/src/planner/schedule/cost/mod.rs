@@ -53,6 +53,11 @@ const TALL_COLUMNS: Ends<f64> = Ends { source: 0.11, target: 0.05 };
 const INSTRUCTION: f64 = 0.0075;
 /// With this many resident warps, arithmetic runs at half its speed.
 const HALF_SPEED_WARPS: f64 = 0.5;
+/// The warps of a block share the fetching of its instructions, once there are more than so many. For a block
+/// of one warp, each further time so many add this share to the work. It is fitted to fused loops on an H100
+/// and an H200, and the constants for kernels without expressions already allow for it.
+const FETCHING: f64 = 0.5;
+const NEAR_INSTRUCTIONS: f64 = 2200.0;
 /// One trip through shared memory, and what post-processing adds to its own.
 const EXCHANGE: f64 = 0.12;
 const POST_PROCESSING: f64 = 0.11;
@@ -112,6 +117,7 @@ pub struct Model<'a, T> {
     /// The complex values that a unit loads and stores.
     moved: f64,
     has_four_step_twiddle: bool,
+    has_expressions: bool,
     partners: bool,
     prefetches: bool,
     has_distant_spectrum: bool,
@@ -132,6 +138,7 @@ impl<'a, T> Model<'a, T> {
             limits,
             moved: kernel.moved::<T>(),
             has_four_step_twiddle: kernel.has_four_step_twiddle(),
+            has_expressions: kernel.has_expressions(),
             partners: kernel.partners().is_some(),
             prefetches: prefetch_pays::<T>(kernel, limits),
             has_distant_spectrum: kernel.has_columns() && spectrum_bytes > NEAR_SPECTRUM_BYTES,
@@ -161,7 +168,7 @@ impl<'a, T> Model<'a, T> {
         let (resident, warps) =
             (f64::from(footprint.resident_blocks), f64::from(threads.div_ceil(WARP)));
         let ([instructions, busiest_thread], sends) =
-            (instructions(scheduled), sends::<T>(scheduled));
+            (instructions::<T>(scheduled), sends::<T>(scheduled));
         let on_chip = EXCHANGE * exchanges
             + POST_PROCESSING * f64::from(passes.iter().any(|pass| pass.post_processing.is_some()))
             + CONFLICTS * footprint.conflict_share
@@ -171,6 +178,8 @@ impl<'a, T> Model<'a, T> {
             / moved
             + held * on_chip
             + HALF_USED_LINES * (load.waste(CACHE_LINE_BYTES) + store.waste(CACHE_LINE_BYTES));
+        let fetching = FETCHING * (busiest_thread / NEAR_INSTRUCTIONS - 1.0).max(0.0) / warps;
+        let work = work * (1.0 + fetching * f64::from(self.has_expressions));
 
         let element = f64::from(element_bytes::<T>());
         let block_bytes = moved * element;
