@@ -6,6 +6,7 @@ import gc
 import inspect
 import os
 import pickle
+import weakref
 from collections import namedtuple
 from concurrent.futures import ThreadPoolExecutor
 
@@ -168,6 +169,17 @@ def test_the_cache_is_bounded(monkeypatch):
     for n in [1, 1, 2, 1]:
         fused(H, n)
     assert len(log) == 3
+
+
+def test_the_arrays_of_a_function_that_is_an_argument_count_in_the_cache(monkeypatch):
+    monkeypatch.setattr(traces, "MOST_BYTES", 1 << 20)
+    fused, references = ptxfft.fuse(lambda x, step: step(x)), []
+    for _ in range(4):
+        response = np.ones(1 << 17)
+        references.append(weakref.ref(response))
+        assert_close(fused(H, lambda x, response=response: x * response[:16]), H * np.ones(16))
+    gc.collect()
+    assert [reference() is None for reference in references] == [True, True, True, False]
 
 
 def test_fused_functions_call_each_other():

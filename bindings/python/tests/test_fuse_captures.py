@@ -4,6 +4,7 @@ import cProfile
 import dataclasses
 import gc
 import math
+import os
 import sys
 import textwrap
 import weakref
@@ -213,6 +214,13 @@ def test_a_change_is_followed(place, use, monkeypatch):
         assert_close(fused(X), module.f(X))
 
 
+# The places that a stand-in cannot be put in.
+OUT_OF_REACH = {
+    *("a recursive helper", "a decorated helper", "a dispatched helper", "a new object's class"),
+    *("an import in the function", "a function's attribute", "an enum's method"),
+}
+
+
 @pytest.mark.parametrize("place", PLACES)
 def test_a_large_array_is_followed_or_refused(place, monkeypatch):
     module = module_of(PLACES[place], value=(value := noise(LARGE)), use=lambda v: v[:8])
@@ -222,8 +230,9 @@ def test_a_large_array_is_followed_or_refused(place, monkeypatch):
         fused(X)
     except ptxfft.TraceError as error:
         assert "pass it in" in str(error)
-        assert place not in ("a global", "a cell", "a default", "an attribute", "a bound method")
+        assert place in OUT_OF_REACH
     else:
+        assert place not in OUT_OF_REACH
         value += 1
         assert_close(fused(X), module.f(X))
 
@@ -275,6 +284,52 @@ def test_a_value_that_is_reached_twice_is_one_object():
     window = noise(8)
     windows = [window]
     assert_close(ptxfft.fuse(lambda x: x * any(w is window for w in windows))(X), X)
+
+
+def test_two_names_of_one_object_may_part():
+    fused = ptxfft.fuse(lambda x, a, b: x * a.window + b.window)
+    first, second = (SimpleNamespace(window=noise(8, seed=seed)) for seed in (1, 2))
+    for a, b in [(first, first), (second, first), (first, second), (second, second)]:
+        assert_close(fused(X, a, b), X * a.window + b.window)
+
+
+def test_arrays_in_a_list_or_an_object_that_is_passed_on_are_inputs():
+    def scatter(x, optics):
+        traces.append(1)
+        for screen in screens:
+            x = x * screen[:8] * optics.response[:8]
+        return x * (optics is usual)
+
+    traces, usual = [], Optics(1.0, noise(LARGE))
+    screens = [noise(LARGE, seed=seed) for seed in (1, 2)]
+    fused = ptxfft.fuse(lambda x, optics: scatter(x, optics))
+    for seed in range(3):
+        screens[0] += 1
+        screens[1], usual = noise(LARGE, seed=seed), Optics(1.0, noise(LARGE, seed=seed))
+        assert not fused(X, Optics(1.0, usual.response)).any()
+        assert_close(fused(X, usual), X * screens[0][:8] * screens[1][:8] * usual.response[:8] ** 2)
+    assert len(traces) == 2
+    screens.append(screens[0])
+    assert_close(fused(X, usual), scatter(X, usual))
+
+
+def test_a_change_to_a_list_of_large_arrays_is_refused():
+    screens = [noise(LARGE), noise(LARGE, seed=1)]
+    with pytest.raises(ptxfft.TraceError, match=r"`screens`.*is changed by the function"):
+        ptxfft.fuse(lambda x: x * screens.pop()[:8])(X)
+    assert len(screens) == 2
+
+
+def test_a_large_array_is_taken_beside_a_check_of_the_arguments():
+    def function(x, axes=-1):
+        if not isinstance(x, np.ndarray):
+            raise TypeError(f"{type(x)} is no array")
+        return scipy.fft.fft(x, axis=axes, workers=os.cpu_count()) * response[:8]
+
+    response, fused = noise(LARGE), ptxfft.fuse(function)
+    for _ in range(2):
+        assert_close(fused(X), function(X))
+        response += 1
 
 
 def test_a_new_helper_or_new_code_is_followed():
@@ -546,7 +601,8 @@ def test_captured_arrays_on_a_card(gpu):
     window += 1
     assert_close(gpu.get(fused(x)), X * (2 * values) * window)
     responses = [config.response]
+    assert_close(gpu.get(ptxfft.fuse(lambda x: x * sum(responses))(x)), X * (2 * values))
     with pytest.raises(ptxfft.TraceError, match="pass it in"):
-        ptxfft.fuse(lambda x: x * sum(responses))(x)
+        ptxfft.fuse(lambda x: x * float(config.response.sum()))(x)
     with pytest.raises(ptxfft.TraceError, match=r"on card \d+, in a call with a NumPy array"):
         fused(X)

@@ -4,6 +4,7 @@ import cmath
 import functools
 import math
 import pickle
+import re
 import runpy
 from concurrent.futures import ThreadPoolExecutor
 
@@ -26,16 +27,18 @@ REFUSED = {
     "max(dt, 1.0)": "a branch",
     "1.0 in x": "a branch",
     "float(x[0, 0])": "float()",
-    "math.exp(dt)": "math",
-    "cmath.exp(dt)": "cmath",
+    "math.exp(x.sum())": "math",
+    "cmath.exp(x.sum())": "cmath",
+    "math.frexp(dt)": "math",
+    "math.isclose(dt, 1) and 1": "a branch",
     "int(dt)": "int()",
     "round(dt)": "round()",
     "f'{dt:.2f}'": "formatting",
     "functools.cache(abs)(dt)": "hash()",
     "pickle.dumps(y)": "pickling",
-    "np.asarray(x)": "conversion to a NumPy array",
-    "np.array([dt, 1])": "conversion to a NumPy array",
-    "np.float32(dt)": "conversion to a NumPy array",
+    "np.asarray([x, y])": "conversion to a NumPy array",
+    "np.array([dt, 1])": "float or complex argument to a NumPy array",
+    "np.float32(dt)": "compute with it as it is",
     "np.arange(4)[x.argmax()]": "conversion to a NumPy array",
     "x[[0, 1]]": "fancy or boolean indexing",
     "x[x > 0]": "fancy or boolean indexing",
@@ -43,8 +46,18 @@ REFUSED = {
     "x[:, np.arange(2)]": "fancy or boolean indexing",
     "x[: x.argmax()]": "a computed index",
     "np.roll(x, x.argmax(), 0)": "conversion to a NumPy array",
-    "y[0] = 1": "assignment to items",
-    "y[0] += 1": "assignment to items",
+    "x[0] = 1": "assignment to an input",
+    "np.asarray(x)[0] += 1": "assignment to an input",
+    "y[x > 0] = y[0]": "fancy or boolean indexing",
+    "y[[0, 1]] = x[:2]": "fancy or boolean indexing",
+    "v = y[0]; y[1] = 0; return v": "through another view",
+    "y[0][1] = 0; return y": "through another view",
+    "v = y[0]; v += 1; y[1] = v": "through another view",
+    "v = y[0]; v += 1; y[0] = v; v += 1": "through another view",
+    "v = y.T; w = np.ascontiguousarray(v); w += 1; return v": "through another view",
+    "np.zeros((3, 4))[:] = x": "numpy.zeros_like",
+    "np.log1p(x * 1j)": "complex",
+    "np.linspace(x, y)": "numpy.linspace",
     "y.real = 1": "attribute `real`",
     "x += 1": "assignment to an input",
     "v = x.T[1:]; v *= 2": "assignment to an input",
@@ -124,6 +137,41 @@ def test_torch_functions_are_refused(statement, words, tmp_path):
 )
 def test_cupy_functions_are_refused(statement, words, tmp_path, cupy):
     assert_refused(tmp_path / "user.py", statement, words, cupy.asarray(X), cupy=cupy)
+
+
+@pytest.mark.parametrize("statement, words", [("float(dt)", "float()"), ("1 / dt", "ZeroDivision")])
+def test_a_handler_does_not_hide_what_depends_on_a_value(statement, words):
+    def function(x, dt):
+        try:
+            return x * compute(dt)
+        except Exception:
+            return x
+
+    compute = eval(f"lambda dt: {statement}")
+    with pytest.raises(ptxfft.TraceError, match=re.escape(words)):
+        ptxfft.fuse(function)(X, 0.0)
+
+
+def test_a_test_for_a_tensor_is_refused():
+    torch = pytest.importorskip("torch")
+    for function in [lambda x: x * torch.is_tensor(x), lambda x: x * isinstance(x, torch.Tensor)]:
+        fused = ptxfft.fuse(function)
+        assert not fused(X).any()
+        with pytest.raises(ptxfft.TraceError, match=r"`torch\.\w+`.*make that test outside"):
+            fused(torch.from_numpy(X))
+
+
+def test_what_would_silently_mean_something_else_for_a_tensor_is_refused():
+    torch = pytest.importorskip("torch")
+    x, doubles = torch.from_numpy(X), (torch.float64, torch.complex128)
+    for function, words in [
+        (lambda x: x * (x.dtype is torch.float64), "PyTorch's dtype"),
+        (lambda x: x * (x.dtype in doubles), "PyTorch's dtype"),
+        (lambda x: x.transpose(0, 1), "swapaxes"),
+    ]:
+        with pytest.raises(ptxfft.TraceError, match=words):
+            ptxfft.fuse(function)(x)
+    assert ptxfft.fuse(lambda x: x.transpose(1, 0) * (x.dtype == np.float64))(x).equal(x.T)
 
 
 def test_a_stand_in_is_of_no_use_outside_its_call():

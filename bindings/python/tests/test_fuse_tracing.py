@@ -1,8 +1,10 @@
 """What a fused function may do with its arrays and numbers gives what NumPy gives."""
 
+import cmath
 import copy
 import inspect
 import itertools
+import math
 
 import numpy as np
 import pytest
@@ -63,6 +65,15 @@ EXPRESSIONS = """
     np.diff(x, 2), np.diff(x > 0, axis=0), np.diff(x, 0), x - x.mean(-1, keepdims=True)
     np.concatenate([x, X, x[..., :1]], 2), np.concatenate((x, [1]), None), np.stack([x, -x], -1)
     np.concatenate([x.astype("i1"), abs(x).astype("u1"), x.astype("f2")])
+    np.hstack([x, X[:, :1]]), np.hstack([x[0, 0], 1]), np.vstack([x[0], x[1, 0], X[0, 0]])
+    *np.split(x, 2, -1), *np.array_split(x, 2, 1), *np.split(x, [1, 1, -1, 9], axis=2)
+    *np.meshgrid(x[0, 0], X[0, :, 0], x[:, 0, 0]), *np.meshgrid(x, [1], sparse=True, indexing="ij")
+    np.outer(x[0], X[1, 1]), np.vdot(x * (1 + 2j), x.T + 1j), np.ptp(x, 1), np.sinc(x)
+    np.linalg.norm(x, 2, 1), np.linalg.norm(x[0], "fro"), np.radians(x), np.degrees(x)
+    np.isinf(x), np.isinf(x + np.inf), np.exp2(x), np.exp2(x.astype("i2")), np.empty_like(x)[:0]
+    np.asarray(x), np.asarray(x, "f4"), np.array(x, dtype=complex), np.ascontiguousarray(x.sum())
+    x * isinstance(x, np.ndarray), x * np.isscalar(x), x * isinstance(x.sum(), np.floating)
+    np.arctan2([0.0, -0.0, 0, 0], -1 - abs(x)), x + np.mgrid[:3, :4][0], x + np.ones((2, 1, 1, 1))
     np.fft.fftshift(x), np.fft.ifftshift(x, 1), scipy.fft.fftshift(x, axes=(0, -1))
     np.fft.irfft(x[..., :2].astype("f2")), np.fft.fft(x.astype("i1")), np.fft.fftn(x, axes=())
     scipy.fft.fft(x=x, workers=2), scipy.fft.dct(x * (1 + 2j)), x * scipy.fft.fft(X)
@@ -73,6 +84,61 @@ EXPRESSIONS = """
 @pytest.mark.parametrize("expression", inspect.cleandoc(EXPRESSIONS).splitlines())
 def test_each_spelling_is_numpys(expression):
     assert_as_unfused(function_of(expression), X)
+
+
+ASSIGNMENTS = """
+    y[0] = 1; y[..., -1] = dt; y[1, 2, 3] = x.sum(); y[:, 5:] = x[:, :0]
+    y[:, 1:] = y[:, :-1]; y[::-1] = x; y[None, 0] = X[1]; y[1] = x[:1]
+    y[..., ::3] = x[..., :2]; y[:, ::-2, 3:0:-2] = x[0, 0, :2]; y[:, 1, None] = [1, 2, 3, 4]
+    y[..., 1:3] *= dt; y[0] += x[1]; y[0, 0, 0] -= 1; y[:] /= 2
+    y[x > 0] = 0; y[x[..., 0] < 0] = dt; y[:, [0, 2], [1, 3]] = 7; y[X > 1] = -1
+    y = y.astype("i2"); y[0] = x[1] * 3; y = np.zeros_like(y, shape=(3, 5)); y[1:, 1:] = x[:, 0]
+    y = np.array(x); y[0] = 0; y = y + x
+"""
+
+
+@pytest.mark.parametrize("statements", inspect.cleandoc(ASSIGNMENTS).splitlines())
+def test_each_assignment_is_numpys(statements, host_device):
+    exec(f"def function(x, dt): y = x * 2; {statements}; return y", names := dict(globals()))
+    assert_as_unfused(names["function"], X, 0.5)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_log1p_and_expm1_are_right_near_zero_and_at_the_ends(dtype, host_device):
+    small = np.logspace(-30, 0, 61)
+    x = np.array([0, 80, 1e30, np.inf, -np.inf, np.nan, *small, *-small], dtype)
+    for function in (np.log1p, np.expm1):
+        with np.errstate(all="ignore"):
+            wanted = function(x)
+        found = ptxfft.fuse(function)(x)
+        np.testing.assert_allclose(found, wanted, 8 * np.finfo(dtype).eps, strict=True)
+
+
+def test_a_grid_of_any_spacing_and_batch_has_one_plan():
+    def propagate(wave, distance, spacing):
+        wave = np.asarray(wave)
+        fx, fy = np.meshgrid(*[np.fft.fftfreq(n, spacing) for n in wave.shape[:-3:-1]])
+        x = np.linspace(-spacing, 3 * spacing, wave.shape[-1])
+        spectrum = np.fft.fft2(wave * np.exp(-(x**2))) + np.zeros(wave.shape)
+        spectrum[..., 0, 0] = 0
+        phase = cmath.exp(1j * distance) / math.sqrt(distance)
+        return np.fft.ifft2(spectrum * np.exp(-1j * distance * (fx**2 + fy**2))) * phase
+
+    fused = ptxfft.fuse(propagate)
+    ptxfft.clear_cache()
+    for batch, distance, spacing in [(3, 0.5, 0.25), (3, 0.7, 0.5), (1, 2.0, 1.0), (2, 1.0, 0.3)]:
+        wave = noise((batch, 4, 6), "complex128")
+        assert_close(fused(wave, distance, spacing), propagate(wave, distance, spacing))
+    assert ptxfft.cache_info().plans == 1
+
+
+def test_linspace_is_numpys():
+    def function(a, b):
+        options = [(5,), (1,), (0,), (4, False), (1, False)]
+        return *(np.linspace(a, b, *each) for each in options), np.linspace(-9, b, 4, dtype="i2")
+
+    assert_as_unfused(function, -0.3, 2.5)
+    assert_as_unfused(function, np.float32(1), 2.5)
 
 
 @pytest.mark.parametrize("name", NAMES)

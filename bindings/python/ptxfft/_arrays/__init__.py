@@ -37,7 +37,7 @@ _SEQUENCES = (list, tuple, deque)
 
 def adopt(x: Any) -> tuple[Arrays, Array]:
     """The kind of ``x``, and ``x`` as a plain array of that kind. NumPy converts all else."""
-    if x.__class__ is np.ndarray:
+    if type(x) is np.ndarray:
         return NUMPY, x
     kind = kind_of(x.__class__)
     if kind is NUMPY and "torch" in sys.modules:

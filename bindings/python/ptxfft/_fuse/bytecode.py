@@ -45,6 +45,7 @@ _LETTERS = {
 _IMPLIED = {
     "COMPARE_OP": "__eq__",
     "CONTAINS_OP": "__eq__",
+    "IS_OP": "is",
     "MATCH_CLASS": "__match_args__",
     "CHECK_EXC_MATCH": "except",
     "JUMP_IF_NOT_EXC_MATCH": "except",

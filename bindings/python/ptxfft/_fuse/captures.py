@@ -8,41 +8,34 @@ at the end of a path has one of three fates.
   with a stand-in in its place. That is for arrays, and for floats that have been seen to change.
 - It is *watched*: a guard has the function traced again when it changes.
 - It is refused.
-
-An object that is used whole, as one that is passed on is, may go anywhere. So it is watched in each
-attribute that any of the code names, and nothing in it is lifted.
 """
 
-import builtins
 import functools
 import inspect
-import sys
-from collections import deque
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from operator import attrgetter, itemgetter
-from types import CellType, FunctionType, MappingProxyType, MethodType, ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 from .._arrays import Arrays, Layout
-from . import libraries
+from . import libraries, objects, routines
 from .arguments import NUMBER, Path, place_name, role_of
-from .bytecode import STORE, WHOLE, Paths, Step, by_first_step, reads_of
+from .bytecode import STORE, WHOLE, Paths, Step, by_first_step
 from .callables import Method, Wrapper, parameter
-from .errors import TraceError
+from .copies import Copies, is_copyable
+from .errors import read_refusal
 from .guards import ARGS, KWARGS, MISSING, Guards, Source, has_contents, same
 from .overlay import Overlay
+from .substitutes import substitute
+from .survey import Survey
 from .tracing import is_traced
 
 # Each call compares a watched array with a copy, which takes about 4 µs at this size.
 MOST_WATCHED_BYTES = 64 << 10
 
-_USE_OUTSIDE = "use it outside, and pass in what it gives as an argument"
 _METADATA = {(".", name) for name in ("shape", "ndim", "size", "dtype", "itemsize")}
-_CONSTRUCTORS = {"__new__", "__init__", "__post_init__"}
-# Special methods that count only if the code asks for them.
-_ON_REQUEST = {*_CONSTRUCTORS, "__eq__", "__hash__", "__repr__", "__del__", "__annotate_func__"}
 _ACCESSORS = {
     property: ("fget", "fset"),
     functools.cached_property: ("func",),
@@ -56,43 +49,29 @@ _ACCESSORS = {
 
 
 @dataclass
-class Survey:
-    """What holds for all the code that a function reaches. A walk needs it, and adds to it."""
-
-    attributes: Paths = frozenset()
-    written: set[Any] = field(default_factory=set)
-    words: set[str] = field(default_factory=set)
-    # The objects that are not to be lifted or copied, by their ids.
-    pinned: dict[int, Any] = field(default_factory=dict)
-
-    def size(self) -> int:
-        return len(self.attributes) + len(self.written) + len(self.words) + len(self.pinned)
-
-
-@dataclass
 class Policy:
     """What a walk may lift."""
 
     # The kind and card of the call's arrays, or None if it has none.
     place: Layout | None
-    lifts_arrays: bool
     # The first value of each captured float, or None if no float is to be lifted.
     first_values: dict[str, Any] | None
+    lifts_arrays: bool = True
+    # Whether it also lifts where the code tests types, and from copies of objects that are used
+    # whole. That is for a function that would otherwise be refused.
+    insists: bool = False
 
 
 class Walk:
     """One pass over what a call reaches. Each `visit` returns the value to trace with."""
 
     def __init__(self, survey: Survey, policy: Policy, stand_in: Callable[[Any], Any]) -> None:
-        self.guards = Guards()
+        self.survey, self.guards, self.copies = survey, Guards(), Copies()
         self.lifted: list[Source] = []
-        self._survey, self._policy, self._stand_in = survey, policy, stand_in
-        self._place = policy.place
-        self._attributes = by_first_step(survey.attributes)
-        self._reflects = bool(survey.words & libraries.REFLECTION)
-        self._may_lift = not survey.words & libraries.TYPE_TESTS
-        # Each object, which keeps its id from being used again, and what takes its place.
-        self._visited: dict[tuple[int, Paths, bool], tuple[Any, Any]] = {}
+        self._policy, self._stand_in, self._place = policy, stand_in, policy.place
+        self._may_lift = policy.insists or not survey.words & libraries.TYPE_TESTS
+        # Where each object was first found, which keeps its id in use, and what takes its place.
+        self._visited: dict[tuple[int, Paths, bool], tuple[Source, Any]] = {}
         # The code could tell an object from what replaces it, if it also got it whole.
         self._replaced: set[int] = set()
         self._kept: set[int] = set()
@@ -100,7 +79,7 @@ class Walk:
     def function(self, function: Any) -> Any:
         source = self.guards.constant(function, getattr(function, "__name__", "the function"))
         if not isinstance(function, type) and not libraries.is_library(type(function)):
-            source = self._step(source, (".", "__call__"))
+            source = self.step(source, (".", "__call__"))
         return self.visit(source, WHOLE, self._may_lift)
 
     def argument(self, function: Any, call: tuple[Any, Any], path: Path) -> Any:
@@ -110,40 +89,60 @@ class Walk:
         given = Source(call[side], (ARGS, KWARGS)[side], ("args", "kwargs")[side])
         source = self.guards.read(given, itemgetter(key), name or f"{given.name}[{key!r}]")
         for key in rest:
-            source, paths = self._step(source, ("[", key)), WHOLE
-        return self.visit(source, paths, self._may_lift)
+            source, paths = self.step(source, ("[", key)), WHOLE
+        before = len(self.lifted)
+        result = self.visit(source, paths, self._may_lift)
+        if isinstance(source.value, FunctionType | Wrapper) or type(source.value) is partial:
+            # The guards keep a function, and so its arrays, after the caller has dropped it.
+            kept = (getattr(each.value, "nbytes", 0) for each in self.lifted[before:])
+            self.guards.nbytes += sum(kept)
+        return result
 
     def record(self, cls: type) -> None:
         """The class of an argument that is a named tuple."""
-        self._class(self.guards.constant(cls, cls.__name__), ())
+        objects.visit_class(self, self.guards.constant(cls, cls.__name__), ())
 
     def visit(self, source: Source, paths: Paths, lift: bool = False) -> Any:
         value = source.value
         if not paths:
             return value
         if is_traced(value):
-            raise _refusal(source, "holds a stand-in from an earlier trace", "return the new value")
+            what = "holds a stand-in from an earlier trace"
+            raise read_refusal(source.name, what, "return the new value")
         if libraries.is_constant(value):
             return self._constant(source, lift)
-        lift = lift and id(value) not in self._survey.pinned
-        key = (id(value), paths, lift)
+        lift = lift and id(value) not in self.survey.pinned
+        is_copied = lift and self._policy.insists and () in paths and is_copyable(value)
+        key = (id(value), WHOLE if is_copied else paths, lift)
         if key in self._visited and not isinstance(role_of(value), Arrays):
-            self.guards.expect(source)
+            # The guards of the first place serve this one only while both have the same object.
+            self.guards.expect_same(source, self._visited[key][0])
         else:
             # What reaches itself gets itself, and so is pinned if it is also replaced.
-            self._visited[key] = value, value
-            self._visited[key] = value, self._object(source, paths, lift)
+            self._visited[key] = source, value
+            result = self._copy(source) if is_copied else self._object(source, paths, lift)
+            self._visited[key] = source, result
         result = self._visited[key][1]
         if result is not value:
             self._replaced.add(id(value))
         elif () in paths:
             self._kept.add(id(value))
         if id(value) in self._replaced and id(value) in self._kept:
-            self._survey.pinned[id(value)] = value
+            self.survey.pinned[id(value)] = value
         return result
+
+    def step(self, source: Source, step: Step) -> Source:
+        how, key = step
+        if how == ".":
+            return self.guards.read(source, attrgetter(key), f"{source.name}.{key}")
+        return self.guards.read(source, itemgetter(key), f"{source.name}[{key!r}]")
 
     def _constant(self, source: Source, lift: bool) -> Any:
         value, first = source.value, self._policy.first_values
+        has_tensors = self._place is not None and self._place[0].name == "PyTorch"
+        if has_tensors and self.survey.may_compare_dtypes and libraries.has_torch_dtype(value):
+            what = "is PyTorch's dtype, and equals none of the NumPy dtypes that arrays have here"
+            raise read_refusal(source.name, what, "use NumPy's")
         may_lift = lift and role_of(value) is NUMBER
         if may_lift and first is not None and not same(value, first.setdefault(source.name, value)):
             first[source.name] = MISSING
@@ -156,20 +155,25 @@ class Walk:
         self.lifted.append(source)
         return self._stand_in(source.value)
 
+    def _copy(self, source: Source) -> Any:
+        result = objects.visit_instance(self, source, lift=True)
+        (self.guards.expect if result is source.value else self.guards.expect_alike)(source)
+        return result
+
     def _object(self, source: Source, paths: Paths, lift: bool) -> Any:
         value, steps = source.value, by_first_step(paths)
         is_whole = () in paths
         kind = role_of(value)
         if steps.pop(STORE, None) and isinstance(kind, Arrays):
-            self._survey.pinned[id(value)] = value
+            self.survey.pinned[id(value)] = value
         # Each call can read `w[0]` and `w.shape` anew, without the rest of the array.
         is_computed_with = is_whole or any(how == "." for how, _ in steps.keys() - _METADATA)
         if isinstance(kind, Arrays) and is_computed_with:
             return self._array(source, kind, lift)
         overrides = {}
         for step, rest in steps.items():
-            part = self._step(source, step)
-            result = self.visit(part, rest, lift and not is_whole and self._is_kept(step[1]))
+            part = self.step(source, step)
+            result = self.visit(part, rest, lift and not is_whole and self.survey.is_kept(step[1]))
             if result is not part.value:
                 overrides[step] = result
         if is_whole:
@@ -188,249 +192,44 @@ class Walk:
             return value
         if lift and self._place and (place := kind.in_place(value)[1][:2]) != self._place:
             what = f"is {place_name(place)}, in a call with {place_name(self._place)}"
-            raise _refusal(source, what, "move it there and pass it in as an argument")
+            raise read_refusal(source.name, what, "move it there and pass it in as an argument")
         what = (
             "is or holds an array that could change unseen, as only NumPy's arrays of up to "
             f"{MOST_WATCHED_BYTES >> 10} KiB can be watched"
         )
-        raise _refusal(source, what)
+        raise read_refusal(source.name, what)
 
     def _whole(self, source: Source, lift: bool) -> Any:
         value = source.value
         is_routine = inspect.isroutine(value) or type(value) is Method
         owner = getattr(value, "__self__", None) if is_routine else None
         if owner is not None and not isinstance(owner, ModuleType):
-            return self._method(source, lift)
+            return routines.visit_method(self, source, lift)
         self.guards.expect(source)
+        if self._place and libraries.tests_for(self._place[0], value):
+            what = "would not recognise a stand-in for an array"
+            raise read_refusal(source.name, what, "make that test outside")
         if isinstance(value, Wrapper):
             inner = self.guards.constant(value.__wrapped__, source.name)
             result = self.visit(inner, WHOLE, lift)
             return value if result is inner.value else result
         if isinstance(value, FunctionType) and not libraries.is_library(value):
-            return self._function(source, lift)
+            return routines.visit_function(self, source, lift)
         if type(value) is partial:
-            return self._partial(source, lift)
+            return routines.visit_partial(self, source, lift)
         if isinstance(value, ModuleType):
-            self._module(source)
+            objects.visit_module(self, source)
         elif isinstance(value, type):
-            self._class(source, _CONSTRUCTORS)
+            objects.visit_class(self, source, objects.CONSTRUCTORS)
         elif type(value) in _ACCESSORS:
-            self._parts(source, _ACCESSORS[type(value)])
+            objects.visit_parts(self, source, _ACCESSORS[type(value)])
         elif libraries.is_routine(value):
-            self._library_function(source)
+            routines.visit_library_function(self, source)
+            return substitute(value) if lift else value
         else:
-            self._instance(source)
+            objects.visit_instance(self, source, lift=False)
         return value
-
-    def _function(self, source: Source, lift: bool) -> Any:
-        function = source.value
-        code, survey = function.__code__, self._survey
-        reads = reads_of(code)
-        survey.attributes |= reads.attributes
-        survey.written |= reads.written
-        survey.words |= reads.words
-        self.guards.expect(self._step(source, (".", "__code__")))
-
-        # A copy of the globals would miss a store to them.
-        is_copyable = not reads.writes_globals and survey.written.isdisjoint(reads.globals)
-        names = {}
-        for name, paths in reads.globals.items():
-            # The others are a tool's, such as those in the assertions that pytest rewrites.
-            if name.isidentifier():
-                part = self.guards.look_up(function.__globals__, name, name)
-                if part.value is MISSING:
-                    self.guards.expect(part)
-                    part = self.guards.constant(getattr(builtins, name, MISSING), name)
-                if (result := self.visit(part, paths, lift and is_copyable)) is not part.value:
-                    names[name] = result
-
-        cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
-        is_changed = bool(names)
-        for name, cell in cells.items():
-            if paths := reads.variables.get(name, frozenset()):
-                part = self._cell(cell, name)
-                result = self.visit(part, paths, lift and self._is_kept(name))
-                if result is not part.value:
-                    cells[name], is_changed = CellType(result), True
-
-        defaults = self._bound(source, "__defaults__", function, lift, code.co_argcount)
-        keywords = self._bound(source, "__kwdefaults__", function, lift)
-        for name in reads.imports:
-            self._import(name)
-        self._parts(source, self._named(vars(function)))
-        is_changed |= defaults is not function.__defaults__
-        if not is_changed and keywords is function.__kwdefaults__:
-            return function
-        namespace = function.__globals__ | names if names else function.__globals__
-        copy = FunctionType(code, namespace, function.__name__, defaults, tuple(cells.values()))
-        copy.__kwdefaults__, copy.__dict__ = keywords, function.__dict__
-        return copy
-
-    def _bound(self, owner: Source, attribute: str, function: Any, lift: bool, end: int = 0) -> Any:
-        """A tuple or a dict of arguments for ``function``. A tuple's last goes before ``end``."""
-        values = getattr(owner.value, attribute)
-        if not values and attribute != "keywords":
-            return values
-        source = self._step(owner, (".", attribute))
-        is_tuple = isinstance(values, tuple)
-        self.guards.expect(self.guards.read(source, len if is_tuple else tuple))
-        results = {}
-        for key in range(len(values)) if is_tuple else values:
-            name, paths = parameter(function, key + end - len(values) if is_tuple and end else key)
-            results[key] = self.visit(self.guards.read(source, itemgetter(key), name), paths, lift)
-        if all(result is values[key] for key, result in results.items()):
-            return values
-        return tuple(results.values()) if is_tuple else results
-
-    def _partial(self, source: Source, lift: bool) -> Any:
-        value = source.value
-        function = self.visit(self.guards.constant(value.func, source.name), WHOLE, lift)
-        args = self._bound(source, "args", value.func, lift)
-        keywords = self._bound(source, "keywords", value.func, lift)
-        if function is value.func and args is value.args and keywords is value.keywords:
-            return value
-        return partial(function, *args, **keywords)
-
-    def _method(self, source: Source, lift: bool) -> Any:
-        """A bound method is a new object at each read, so only its parts are watched."""
-        method = source.value
-        function = getattr(method, "__func__", None)
-        if function is None or libraries.is_sink(method):
-            self.guards.expect(self._step(source, (".", "__qualname__")))
-        if libraries.is_sink(method):
-            return method
-        name, paths = parameter(function, 0)
-        name = name or source.name.rpartition(".")[0] or source.name
-        owner = self.guards.read(source, attrgetter("__self__"), name)
-        target = self.visit(owner, paths, lift and function is not None)
-        if function is None:
-            return method
-        result = self.visit(self.guards.read(source, attrgetter("__func__")), WHOLE, lift)
-        is_same = result is function and target is owner.value
-        return method if is_same else MethodType(result, target)
-
-    def _library_function(self, source: Source) -> None:
-        """It counts only for what it has been given by the user."""
-        function = source.value
-        _check_pure(source, libraries.full_name(function))
-        # NumPy's functions name the module that exports them.
-        module, name = (getattr(function, each, "") for each in ("__module__", "__name__"))
-        _check_pure(source, f"{module}.{name}")
-        if hasattr(function, "__wrapped__"):
-            if not libraries.is_library(inspect.unwrap(function)):
-                self._parts(source, ["__wrapped__", "registry"])
-        elif "<locals>" in getattr(function, "__qualname__", ""):
-            for cell in getattr(function, "__closure__", None) or ():
-                self.visit(self._cell(cell, source.name), WHOLE)
-
-    def _import(self, name: str) -> None:
-        while name:
-            self.visit(self.guards.look_up(sys.modules, name, name), WHOLE)
-            name = name.rpartition(".")[0]
-
-    def _module(self, source: Source) -> None:
-        module = source.value
-        if libraries.is_library(module):
-            for _, name in self._attributes:
-                member = source._replace(name=f"{source.name}.{name}")
-                _check_pure(member, f"{module.__name__}.{name}")
-        else:
-            self._namespace(source, vars(module), self._named(vars(module)) | {"__getattr__"})
-
-    def _class(self, source: Source, wanted: Iterable[str]) -> None:
-        cls = source.value
-        if libraries.is_library(cls):
-            _check_pure(source, libraries.full_name(cls))
-            return
-        unwanted = _ON_REQUEST - self._survey.words - set(wanted)
-        for base in (*cls.__mro__, *type.mro(type(cls))[:-2]):
-            if not libraries.is_library(base):
-                members = vars(base)
-                special = {n for n, x in members.items() if _is_special(n) and inspect.isroutine(x)}
-                self._namespace(source, members, self._named(members) | (special - unwanted))
-
-    def _instance(self, source: Source) -> None:
-        value, cls = source.value, type(source.value)
-        if not libraries.is_transparent(cls):
-            what = f"is or holds a {cls.__name__}, whose state cannot be watched"
-            raise _refusal(source, what, _USE_OUTSIDE)
-        self._class(self.guards.constant(cls, source.name), _CONSTRUCTORS if self._reflects else ())
-        if isinstance(value, dict | MappingProxyType):
-            self._items(self.guards.read(source, lambda x: (*x, *x.values())))
-        elif isinstance(value, tuple | list | set | frozenset | deque):
-            self._items(self.guards.read(source, tuple))
-        members = getattr(value, "__dict__", {})
-        slots = {n for n in dir(cls) if inspect.ismemberdescriptor(getattr(cls, n, None))}
-        names = {*members, *slots}
-        if hasattr(value, "__dict__"):
-            self.guards.expect(self.guards.read(source, lambda x: len(x.__dict__)))
-        # These have methods that we do not read, and that may read any attribute.
-        has_methods = any(
-            base.__module__.startswith(("collections", "enum")) for base in cls.__mro__
-        )
-        for name in sorted(self._named(names, has_methods)):
-            get = attrgetter(name) if name in slots else partial(_member, name)
-            part = self.guards.read(source, get, f"{source.name}.{name}")
-            self.visit(part, WHOLE if has_methods else self._paths(name))
-
-    def _items(self, items: Source) -> None:
-        if libraries.is_constant(items.value):
-            self.guards.expect(items)
-            return
-        self.guards.expect(self.guards.read(items, len))
-        for index in range(len(items.value)):
-            self.visit(self.guards.read(items, itemgetter(index)), WHOLE)
-
-    def _namespace(self, source: Source, members: Any, names: set[str]) -> None:
-        self.guards.expect(self.guards.read(self.guards.constant(members, source.name), len))
-        for name in sorted(names):
-            part = self.guards.look_up(members, name, f"{source.name}.{name}")
-            # A class has the descriptor, and not what the code gets from it.
-            is_descriptor = hasattr(type(part.value), "__get__")
-            self.visit(part, WHOLE if is_descriptor else self._paths(name))
-
-    def _parts(self, source: Source, names: Iterable[str]) -> None:
-        for name in sorted(names):
-            self.visit(self.guards.read(source, attrgetter(name)), WHOLE)
-
-    def _cell(self, cell: CellType, name: str) -> Source:
-        return self.guards.read(self.guards.constant(cell, name), attrgetter("cell_contents"))
-
-    def _step(self, source: Source, step: Step) -> Source:
-        how, key = step
-        if how == ".":
-            return self.guards.read(source, attrgetter(key), f"{source.name}.{key}")
-        return self.guards.read(source, itemgetter(key), f"{source.name}[{key!r}]")
-
-    def _named(self, names: Iterable[str], every: bool = False) -> set[str]:
-        """Those attributes of an object that is used whole which the code may read."""
-        every = every or self._reflects
-        return {n for n in names if (".", n) in self._attributes or (every and not _is_special(n))}
-
-    def _paths(self, name: str) -> Paths:
-        return WHOLE if self._reflects else self._attributes.get((".", name), WHOLE)
-
-    def _is_kept(self, name: Any) -> bool:
-        """Whether the code never assigns to this name, so that a stand-in may take its place."""
-        return name not in self._survey.written
-
-
-def _member(name: str, x: Any) -> Any:
-    return x.__dict__[name]
-
-
-def _is_special(name: str) -> bool:
-    return name.startswith("__") and name.endswith("__")
 
 
 def _is_numeric(x: Any) -> bool:
     return getattr(getattr(x, "dtype", None), "kind", "f") in "biufc"
-
-
-def _check_pure(source: Source, name: str) -> None:
-    if libraries.is_impure(name):
-        raise _refusal(source, "may give something else at each call", _USE_OUTSIDE)
-
-
-def _refusal(source: Source, what: str, advice: str = "pass it in as an argument") -> TraceError:
-    return TraceError(f"a fused function reads `{source.name}`, which {what}; {advice}")

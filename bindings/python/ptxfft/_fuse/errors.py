@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from types import FrameType
 
+from .threads import this_thread
+
 _FOREIGN = {"cupy", "cupyx", "torch"}
 # No line of these is the user's. The parts of the standard library among them pass a call on.
 _LIBRARIES = {"ptxfft", "numpy", "scipy", "contextlib", "copy", "functools", *_FOREIGN}
@@ -25,7 +27,20 @@ def refusal(what: str) -> TraceError:
 
 def refusal_at(line: str, what: str) -> TraceError:
     """The same, for what `user_line` gave earlier."""
-    return TraceError(f"ptxfft.fuse cannot trace {what}\n{line}")
+    error = TraceError(f"ptxfft.fuse cannot trace {what}\n{line}")
+    if this_thread.tracing is not None:
+        this_thread.tracing.errors.append((error, error))
+    return error
+
+
+def read_refusal(name: str, what: str, advice: str = "pass it in as an argument") -> TraceError:
+    """The error for a value that a function takes from outside."""
+    return TraceError(f"a fused function reads `{name}`, which {what}; {advice}")
+
+
+def was_caught_by_user(error: BaseException) -> bool:
+    """Whether the last frame that an error reached is the user's."""
+    return error.__traceback__ is not None and _is_users(error.__traceback__.tb_frame)
 
 
 @contextmanager
@@ -62,7 +77,7 @@ def _boundary(frames: Iterable[tuple[FrameType, int]]) -> tuple[FrameType, int, 
     """The user's innermost frame, its line, and the library's frame that it called."""
     called = None
     for frame, number in frames:  # noqa: B007
-        if _package(frame) not in _LIBRARIES:
+        if _is_users(frame):
             break
         # Neither a wrapper nor a back end has the name that the user called.
         if _module(frame) != "ptxfft._callers" and frame.f_code.co_name != "__ua_function__":
@@ -79,6 +94,10 @@ def _describe(frame: FrameType, number: int, called: FrameType | None) -> str:
         public = _module(called).partition("._")[0]
         lines.append(f"  which calls {public}.{called.f_code.co_name}")
     return "\n".join(lines)
+
+
+def _is_users(frame: FrameType) -> bool:
+    return _package(frame) not in _LIBRARIES
 
 
 def _module(frame: FrameType) -> str:

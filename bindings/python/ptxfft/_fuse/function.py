@@ -27,7 +27,8 @@ def fuse(function: Callable[Parameters, Returned]) -> "Fused[Parameters, Returne
 
     It takes the arrays of NumPy, CuPy or PyTorch, also in tuples, lists and dicts, and returns new
     ones of the same kind. The function itself runs only to be traced, once for each set of shapes,
-    dtypes, strides and other arguments. A new float or complex argument needs no new trace.
+    dtypes, strides and other arguments. A new float or complex argument needs no new trace. It is
+    read as NumPy's code whatever the arrays are, so ``x.std()`` of a tensor is NumPy's too.
 
     Each call uses the present value of what the function takes from its closure, its globals or an
     object. If it cannot, or an operation cannot be traced, it raises `TraceError`.

@@ -50,6 +50,8 @@ class Guards:
         self._slots: list[Any] = [MISSING, None, None]
         self._reads: dict[int, tuple[int, int, Callable[[Any], Any], Any]] = {}
         self._inputs: list[int] = []
+        self._pairs: list[tuple[int, int]] = []
+        self._distinct: list[int] = []
         self.nbytes = 0
 
     def constant(self, value: Any, name: str) -> Source:
@@ -72,6 +74,15 @@ class Guards:
         """The read must give this object again, or an equal constant."""
         self._set(source.slot, source.value)
 
+    def expect_same(self, source: Source, earlier: Source) -> None:
+        """The two reads must give one object again."""
+        self._pairs.append((source.slot, earlier.slot))
+
+    def expect_alike(self, source: Source) -> None:
+        """The read must give an object of this class, which no other such read gives."""
+        self.expect(self.read(source, type))
+        self._distinct.append(source.slot)
+
     def expect_contents(self, source: Source) -> None:
         self._set(source.slot, Contents.of(source.value))
         self.nbytes += source.value.nbytes
@@ -91,6 +102,11 @@ class Guards:
                 value = slots[slot] = MISSING
             if value is not expected and expected is not ANYTHING and not same(value, expected):
                 return None
+        for slot, earlier in self._pairs:
+            if slots[slot] is not slots[earlier]:
+                return None
+        if (distinct := self._distinct) and len({id(slots[n]) for n in distinct}) < len(distinct):
+            return None
         return self._inputs and [slots[slot] for slot in self._inputs]
 
     def _set(self, slot: int, expected: Any) -> None:

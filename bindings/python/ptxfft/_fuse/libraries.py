@@ -9,12 +9,15 @@ from typing import Any
 
 import numpy as np
 
+from .._arrays import NUMPY, Arrays
+
 _PACKAGES = {"numpy", "scipy", "uarray", "cupy", "cupyx", "torch", "ptxfft", "_pytest"}
 _STANDARD_FOLDER = os.path.dirname(os.__file__)
 
 # What draws random numbers, reads the clock or a file, or reaches names that are not in the code.
 _IMPURE = re.compile(
     r"(_?random|secrets|uuid|_?datetime|os|posix|nt|_?io|pathlib|importlib|subprocess)\."
+    r"(?!cpu_count$)"
     r"|(numpy|cupy)\.(random|load|loadtxt|genfromtxt|fromfile|memmap)\b"
     r"|time\.(?!sleep$)"
     r"|torch\.(rand|normal|bernoulli|multinomial|poisson|(serialization\.)?load$)"
@@ -60,10 +63,7 @@ REFLECTION = {
     *("type", "__class__", "dumps"),
 }
 # Words of code that may take another way with a stand-in than with what it stands for.
-TYPE_TESTS = {
-    *("isinstance", "type", "__class__", "__match_args__", "hasattr", "except", "suppress"),
-    *("isscalar", "is_tensor", "get_array_module"),
-}
+TYPE_TESTS = {"type", "hasattr", "except", "suppress", "get_array_module"}
 
 
 def module_of(x: Any) -> str:
@@ -99,6 +99,19 @@ def is_sink(method: Any) -> bool:
 
 def is_impure(name: str) -> bool:
     return bool(_IMPURE.match(name))
+
+
+def tests_for(kind: Arrays, x: Any) -> bool:
+    """Whether it is what code asks with for an array of another library than NumPy."""
+    names = () if kind is NUMPY else ("Tensor", "is_tensor", "ndarray")
+    return any(x is vars(kind.xp).get(name, ()) for name in names)
+
+
+def has_torch_dtype(x: Any) -> bool:
+    """Whether it is or holds one that equals no stand-in's. NumPy lacks only bfloat16."""
+    if type(x) in (tuple, frozenset):
+        return any(map(has_torch_dtype, x))
+    return full_name(type(x)) == "torch.dtype" and str(x) != "torch.bfloat16"
 
 
 def is_constant(x: Any) -> bool:

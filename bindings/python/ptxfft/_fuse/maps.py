@@ -24,6 +24,48 @@ for _ufunc in if_present(*UFUNCS):
         traces(_ufunc)(_ufunc_rule(_ufunc.__name__))
 
 
+traces(np.radians)(_ufunc_rule("deg2rad"))
+traces(np.degrees)(_ufunc_rule("rad2deg"))
+
+
+@traces(np.isinf)
+def _isinf(x: Any, /) -> Traced:
+    if kind(x) == "c":
+        return apply("logical_or", _isinf(_real(x)), _isinf(_imag(x)))
+    return apply("equal", apply("absolute", x), math.inf)
+
+
+def _of_real_floats(function: Method) -> Method:
+    """The rule for a ufunc that is a formula of others. Halves are worked on in singles."""
+
+    def rule(x: Any, /) -> Traced:
+        if kind(x) == "c":
+            raise NotImplementedError("its operand is complex")
+        dtype = apply("sqrt", x).dtype
+        result = function(astype(x, result_type(dtype, "float32")))
+        return new(node_of(astype(result, dtype)), is_scalar=True)
+
+    return rule
+
+
+@traces(np.log1p)
+@_of_real_floats
+def _log1p(x: Traced) -> Any:
+    """The quotient undoes the rounding of the sum."""
+    total = 1 + x
+    return np.where((total == 1) | (x == math.inf), x, np.log(total) * (x / (total - 1)))
+
+
+traces(np.expm1)(_of_real_floats(lambda x: np.tanh(x / 2) * (np.exp(x) + 1)))
+traces(np.exp2)(_of_real_floats(lambda x: 2**x))
+
+
+@traces(np.sinc)
+def _sinc(x: Any) -> Traced:
+    angle = apply("multiply", x, math.pi)
+    return _where(angle, np.sin(angle) / angle, 1)
+
+
 @traces(np.divmod)
 def _divmod(x: Any, y: Any, /) -> tuple[Any, Any]:
     return np.floor_divide(x, y), np.remainder(x, y)
@@ -98,7 +140,7 @@ def full_like(
     return _copy(np.broadcast_to(filling, like.shape if shape is None else shape))
 
 
-@traces(np.zeros_like)
+@traces(np.zeros_like, np.empty_like)
 def _zeros_like(a: Any, dtype: Any = None, order: str = "C", *, shape: Any = None) -> Traced:
     return full_like(a, False, dtype, shape=shape)
 

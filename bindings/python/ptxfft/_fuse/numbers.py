@@ -3,6 +3,7 @@
 So it has Python's and NumPy's own types and precision, and only its results go to a launch.
 """
 
+import functools
 import operator
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -11,8 +12,8 @@ import numpy as np
 
 from .._native import Node
 from . import dtypes
-from .errors import refusal_at, user_line
-from .stand_in import Method, StandIn, active
+from .errors import refusal, refusal_at, user_line
+from .stand_in import Method, StandIn, active, needs_value
 
 if TYPE_CHECKING:
     from .tracing import Tracing
@@ -58,7 +59,12 @@ class Tape:
         """The slot of a function of other slots."""
         first = slots[0]
         operands = operator.itemgetter(*slots if slots[1:] else [slice(first, first + 1)])
-        value = function(*operands(self.values))
+        try:
+            value = function(*operands(self.values))
+        except (ArithmeticError, ValueError) as error:
+            what = f"a handler of {type(error).__name__}, which is a branch on a number's value"
+            active().errors.append((error, refusal(what)))
+            raise
         self.steps.append(_Step(self.add(value), function, operands, type(value), user_line()))
         return self.steps[-1].slot
 
@@ -145,6 +151,10 @@ class TracedNumber(StandIn):
         return self
 
     __deepcopy__ = __copy__
+    __array__ = needs_value(
+        "a conversion of a float or complex argument to a NumPy array or scalar",
+        "compute with it as it is, since a Python number takes the precision of the arrays",
+    )
 
 
 def example(x: Any) -> Any:
@@ -155,7 +165,20 @@ def example(x: Any) -> Any:
 def _is_number(x: Any) -> bool:
     if type(x) is np.ndarray and not x.ndim:
         x = x[()]
-    return isinstance(x, (*PYTHON_NUMBERS, np.number, np.bool_))
+    return issubclass(type(example(x)), (*PYTHON_NUMBERS, np.number, np.bool_))
+
+
+def of_numbers(function: Method) -> Method:
+    """The same function, which also takes traced numbers."""
+
+    @functools.wraps(function)
+    def recording(*operands: Any, **keywords: Any) -> Any:
+        is_traced = any(isinstance(x, TracedNumber) for x in operands)
+        if is_traced and not keywords and all(map(_is_number, operands)):
+            return _record(function, operands)
+        return function(*operands, **keywords)
+
+    return recording
 
 
 def _is_imaginary(ufunc: np.ufunc, operands: Sequence[Any]) -> bool:

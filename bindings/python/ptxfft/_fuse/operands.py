@@ -45,10 +45,21 @@ def _constant(trace: Trace, x: Any) -> Node:
     dtype = dtypes.name_of(x.dtype)
     values = kind.to_numpy(kind.dense(x, "float32") if dtype == dtypes.BFLOAT16 else x)
     shape = values.shape
-    values = values[(*(slice(None if stride else 1) for stride in values.strides), ...)]
+    values = _without_repeats(values)
     is_integer = values.dtype.kind in "iu" and values.size
     if is_integer and max(-int(values.min()), int(values.max())) > _LARGEST_INTEGER:
         raise refusal("a constant with an integer beyond 2**53")
     doubles = values.astype("complex128" if values.dtype.kind == "c" else "float64", order="C")
     node = trace.constant(doubles.ravel().view("float64"), values.shape, dtype)
     return node if values.shape == shape else trace.broadcast(node, shape)
+
+
+def _without_repeats(values: Any) -> Any:
+    """The least that broadcasts to these values, so that a grid or a batch of zeros is small."""
+    values = values[(*(slice(None if stride else 1) for stride in values.strides), ...)]
+    for axis in range(values.ndim):
+        first = values[(*[slice(None)] * axis, slice(1))]
+        # Their bytes tell zeros of either sign apart, and a NaN equals itself.
+        if np.broadcast_to(first, values.shape).tobytes() == values.tobytes():
+            values = first
+    return values

@@ -123,8 +123,21 @@ def _std(
 
 
 @traces(np.linalg.norm)
-def _norm(x: Any, ord: None = None, axis: Any = None, keepdims: bool = False) -> Traced:
-    if ord is not None:
+def _norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Traced:
+    is_of_vectors = len(_axes(x, axis)) == 1
+    if ord not in (None, 2 if is_of_vectors else "fro"):
         raise refusal("numpy.linalg.norm with the argument `ord`")
     x = new(node_of(x)) if kind(x) in "fc" else astype(x, float)
     return apply("sqrt", _reduce("sum", _squared_magnitude(x), axis, keepdims))
+
+
+@traces(np.ptp)
+def _ptp(a: Any, axis: Any = None, out: None = None, keepdims: bool = False) -> Traced:
+    return apply("subtract", *(_reduce(name, a, axis, keepdims) for name in ("max", "min")))
+
+
+@traces(np.vdot)
+def _vdot(a: Any, b: Any, /) -> Traced:
+    a, b = (new(node_of(x)) for x in (a, b))
+    products = a.ravel().conj() * b.reshape(a.size)
+    return _reduce("sum", products, None, False, products.dtype)

@@ -1,7 +1,6 @@
 """What the stand-ins for arrays and for numbers share: operators, protocols and refusals."""
 
 import operator
-import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -10,6 +9,7 @@ import numpy as np
 from .._native import Node
 from .dispatch import call
 from .errors import TraceError, refusal
+from .threads import this_thread
 
 if TYPE_CHECKING:
     from .tracing import Tracing
@@ -17,13 +17,6 @@ if TYPE_CHECKING:
 Method = Callable[..., Any]
 
 _KEEP_TO = "keep to operators, the transforms and those of NumPy's functions that are traced"
-
-
-class _Thread(threading.local):
-    tracing: "Tracing | None" = None
-
-
-this_thread = _Thread()
 
 
 def active() -> "Tracing":
@@ -66,7 +59,7 @@ def refused(what: str) -> Callable[..., NoReturn]:
     return method
 
 
-def _needs_value(what: str, advice: str) -> Callable[..., NoReturn]:
+def needs_value(what: str, advice: str) -> Callable[..., NoReturn]:
     return refused(f"{what}, as the value is not known until the program runs; {advice}")
 
 
@@ -129,7 +122,7 @@ class StandIn:
         if "out" in keywords:
             raise refusal(
                 f"{what} into an array, with `out` or an augmented assignment; "
-                "give the result a name, as in `y = y + x`"
+                "write `y = y + x`, or start from numpy.zeros_like(x)"
             )
         if method == "__call__":
             return call(what, ufunc, inputs, keywords)
@@ -152,20 +145,23 @@ class StandIn:
         name = kernel.name.removeprefix("cupy_")
         raise refusal(f"CuPy's {name}; use NumPy's functions, which then run on CuPy's arrays too")
 
-    __bool__ = _needs_value("a branch or bool()", "use numpy.where")
-    __float__ = _needs_value("float() or a function of math", "use NumPy's functions")
-    __complex__ = _needs_value("complex() or a function of cmath", "use NumPy's functions")
-    __int__ = __trunc__ = _needs_value("int()", "use astype, or pass an int")
-    __round__ = _needs_value("round()", "use numpy.round")
-    __index__ = _needs_value("a computed index or length", "pass an int")
-    __hash__ = _needs_value("hash()", "call no cached function with it")
-    __reduce_ex__ = _needs_value("pickling", "return it")
-    __array__ = _needs_value("a conversion to a NumPy array", _KEEP_TO)
-    __dlpack__ = _needs_value("an export through DLPack", _KEEP_TO)
+    __bool__ = needs_value("a branch or bool()", "use numpy.where")
+    __float__ = needs_value("float() or a function of math", "use NumPy's functions")
+    __complex__ = needs_value("complex() or a function of cmath", "use NumPy's functions")
+    __int__ = __trunc__ = needs_value("int()", "use astype, or pass an int")
+    __round__ = needs_value("round()", "use numpy.round")
+    __index__ = needs_value("a computed index or length", "pass an int")
+    __hash__ = needs_value("hash()", "call no cached function with it")
+    __reduce_ex__ = needs_value("pickling", "return it")
+    __array__ = needs_value(
+        "a conversion to a NumPy array",
+        f"{_KEEP_TO}, and make an array to assign to with numpy.zeros_like",
+    )
+    __dlpack__ = needs_value("an export through DLPack", _KEEP_TO)
 
     def __format__(self, specification: str) -> str:
         if specification:
-            _needs_value("formatting", "return it")()
+            needs_value("formatting", "return it")()
         return repr(self)
 
     def __getattr__(self, name: str) -> Any:

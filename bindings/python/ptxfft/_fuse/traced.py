@@ -1,13 +1,13 @@
 """The stand-in for an array.
 
-A trace has only values, but NumPy's arrays have memory, which an augmented assignment changes under
-all its views. Here it changes the one stand-in, and any later use of another view is refused.
+A trace has only values, but NumPy's arrays have memory, which an assignment changes under all its
+views. Here it changes the one stand-in, and any later use of another view is refused.
 """
 
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from operator import getitem
+from operator import getitem, is_, setitem
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,8 +18,9 @@ from .._transform import Job, Recorder
 from . import dtypes
 from .dispatch import call
 from .errors import refusal, refusal_at, user_line
+from .numbers import example
 from .operands import operand, strong_operand
-from .stand_in import Method, StandIn, active, refused
+from .stand_in import Method, StandIn, active
 
 if TYPE_CHECKING:
     from .tracing import Tracing
@@ -38,6 +39,7 @@ class _Memory:
 
     # The user's line that did so.
     assignment: str | None = None
+    assigned: "Traced | None" = None
 
 
 def _method(function: Any, name: str | None = None) -> Method:
@@ -57,16 +59,25 @@ class Traced(StandIn, Recorder):
         self._read_only = read_only
         # Whether NumPy would have a scalar here, and not an array of no axes.
         self._is_scalar = is_scalar and not node.shape
+        # The array and the index that gave it, if any did.
+        self._origin: tuple[Any, Any] = (None, None)
 
     def __repr__(self) -> str:
         return f"<traced {self._node.dtype} array of the shape {self.shape}>"
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """Has ``isinstance(x, np.ndarray)`` take the branch that it would unfused."""
+        if self._tracing.library != "NumPy":
+            return Traced
+        return dtypes.nearest(self._node.dtype).type if self._is_scalar else np.ndarray
 
     def _node_in(self, tracing: "Tracing") -> Node:
         self._check_in(tracing)
         if line := self._memory.assignment:
             raise refusal_at(
                 line,
-                "an augmented assignment to memory that is read later through another view; "
+                "an assignment to memory that is read later through another view; "
                 "write `y = y + x`, or copy the view",
             )
         return self._node
@@ -83,14 +94,15 @@ class Traced(StandIn, Recorder):
         if self._is_scalar:
             return result
         if what := self._read_only or (not self.shape and "an array of no axes"):
-            raise refusal(f"an augmented assignment to {what}; write `y = y + x`")
+            raise refusal(f"an assignment to {what}; copy it first, or write `y = y + x`")
         given, kept = result._node.dtype, self._node.dtype
         if not np.can_cast(dtypes.nearest(given), dtypes.nearest(kept), "same_kind"):
             raise TypeError(f"cannot cast the result from {given} to {kept}, which is of its left")
         if result.shape != self.shape:
             raise ValueError(f"a result of the shape {result.shape} does not fit {self.shape}")
         self._node = self._tracing.trace.cast(result._node, kept)
-        self._memory.assignment, self._memory = user_line(), _Memory()
+        self._memory.assignment, self._memory.assigned = user_line(), self
+        self._memory = _Memory()
         return self
 
     def _record(self, job: Callable[[str], Job]) -> Any:
@@ -129,9 +141,18 @@ class Traced(StandIn, Recorder):
         return (self[position] for position in range(len(self)))
 
     def __getitem__(self, key: Any) -> Any:
-        return call("this index", getitem, (self, key), {})
+        result = call("this index", getitem, (self, key), {})
+        result._origin = (self, key)
+        return result
 
-    __setitem__ = refused("an assignment to items; use numpy.where, pad or concatenate")
+    def __setitem__(self, key: Any, value: Any) -> None:
+        if self._is_scalar:
+            raise TypeError("a NumPy scalar does not support item assignment")
+        assigned = self._memory.assigned
+        if assigned is value is not None and all(map(is_, value._origin, (self, key))):
+            # `y[key] += x` has changed only the items that it now assigns.
+            self._memory = value._memory
+        self._assign(call("this assignment", setitem, (self, key, value), {}))
 
     def __copy__(self, memo: object = None) -> Any:
         return self.copy()
@@ -142,6 +163,9 @@ class Traced(StandIn, Recorder):
         return _method(np.reshape)(self, (shape, *more) if more else shape, **keywords)
 
     def transpose(self, axes: Any = None, *more: Any) -> Any:
+        is_pair = self.ndim == 2 and len(more) == 1
+        if self._tracing.library == "PyTorch" and is_pair and axes in (0, -2):
+            raise refusal("transpose(0, 1), which swaps nothing in NumPy; use swapaxes or .T")
         return _method(np.transpose)(self, (axes, *more) if more else axes)
 
     def flatten(self, order: str = "C") -> Any:
@@ -180,6 +204,11 @@ class Traced(StandIn, Recorder):
 def node_of(x: Any) -> Node:
     """The node of an array, or of what ``numpy.asarray`` would make one of."""
     return strong_operand(active(), x)
+
+
+def hollow(x: Any) -> Any:
+    """A NumPy array of the same shape, whose elements have no bytes."""
+    return np.empty(x.shape if isinstance(x, Traced) else np.shape(example(x)), np.dtype([]))
 
 
 def kind(x: Any) -> str:

@@ -1,7 +1,8 @@
 """One trace of a function, how it is made and run, and a function's cache of them."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 from .. import _devices
@@ -9,9 +10,10 @@ from .._arrays import HOST, NUMPY, Arrays, Outputs
 from .._cache import plans
 from .._native import Call, Device, Program, ProgramPlan, plan_program
 from .arguments import CONSTANT, NUMBER, Arguments, Path, mapped, role_of
-from .captures import Policy, Survey, Walk
+from .captures import Policy, Walk
 from .errors import TraceError
 from .guards import Guards
+from .survey import Survey
 from .tracing import Tracing
 
 MOST_TRACES = 128
@@ -116,7 +118,7 @@ def trace(
     A function may do with a captured value what it cannot with a stand-in, as in ``if gain > 1``.
     Then it is traced again with its floats watched, and at last with its arrays too.
     """
-    attempt = Attempt(function, args, kwargs, Policy(given.place(), True, first_values))
+    attempt = _first_attempt(function, args, kwargs, Policy(given.place(), first_values))
     while True:
         try:
             return attempt.run(given)
@@ -138,7 +140,15 @@ def check_reach(
     function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any], given: Arguments
 ) -> None:
     """Raises now what the next call would, if the function has left a stand-in where it reads."""
-    Attempt(function, args, kwargs, Policy(given.place(), True, None))
+    _first_attempt(function, args, kwargs, Policy(given.place(), None))
+
+
+def _first_attempt(
+    function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any], policy: Policy
+) -> "Attempt":
+    with suppress(TraceError):
+        return Attempt(function, args, kwargs, policy)
+    return Attempt(function, args, kwargs, replace(policy, insists=True))
 
 
 class Attempt:
@@ -174,9 +184,11 @@ class Attempt:
 
         with Tracing() as tracing:
             function, args, kwargs = self._substitute(stand_in)
+            kind, card = inputs.place() or (NUMPY, HOST)
+            tracing.library = kind.name
             returned = mapped(slot, function(*args, **kwargs))
+            self._walk.copies.check()
             call, results, scalars = tracing.finish(leaves)
-        kind, card = inputs.place() or (NUMPY, HOST)
         outputs = [(result.shape, kind.own_dtype(result.dtype)) for result in results]
         device = None if card == HOST else _devices.card(card)
         captured = Arguments()
@@ -192,12 +204,12 @@ class Attempt:
 
     def lesser_policy(self) -> Policy | None:
         """The policy to try after a failure, unless lifting had no part in it."""
-        walk, place = self._walk, self._policy.place
+        walk = self._walk
         # A second run would change again what the first has changed.
         if not walk.lifted or walk.guards.check(*self._call) is None:
             return None
         has_numbers = any(role_of(source.value) is NUMBER for source in walk.lifted)
-        return Policy(place, lifts_arrays=has_numbers, first_values=None)
+        return replace(self._policy, lifts_arrays=has_numbers, first_values=None)
 
     def _substitute(self, stand_in: Callable[[Any], Any]) -> tuple[Any, Any, Any]:
         """The function and its arguments, with stand-ins for the call's inputs and then its own."""

@@ -8,11 +8,12 @@ from .._arrays import Shape
 from .._native import Call, Trace
 
 # Each of these enters its rules in the table.
-from . import maps, reductions, views  # noqa: F401
-from .errors import TraceError, foreign_refusal, refusing
+from . import grids, indexing, maps, reductions, views  # noqa: F401
+from .errors import TraceError, foreign_refusal, refusing, was_caught_by_user
 from .numbers import Tape, TracedNumber
 from .operands import strong_operand
-from .stand_in import StandIn, this_thread
+from .stand_in import StandIn
+from .threads import this_thread
 from .traced import Traced
 from .transforms import tracing_scipy
 
@@ -41,6 +42,10 @@ class Tracing:
         self.trace, self.tape = Trace(), Tape()
         # A refusal that another library may have caught, and that stands all the same.
         self.swallowed: TraceError | None = None
+        # Each error that the function would not meet at every unfused call, and its refusal.
+        self.errors: list[tuple[Exception, TraceError]] = []
+        # The name of the library that the call's arrays are of.
+        self.library: str | None = None
         self._exits = ExitStack()
 
     def __enter__(self) -> "Tracing":
@@ -51,6 +56,7 @@ class Tracing:
 
     def __exit__(self, _: object, error: BaseException | None, traceback: object) -> None:
         self._exits.close()
+        self.errors.clear()
         if error is not None and (refusal := foreign_refusal(error, StandIn)):
             raise refusal from error
 
@@ -69,6 +75,9 @@ class Tracing:
         self, results: list[Any]
     ) -> tuple[Call, list[Result], Callable[[list[Any]], list[complex]]]:
         """The program, what it fills, and the function from a call's numbers to its scalars."""
+        for error, refusal in self.errors:
+            if was_caught_by_user(error):
+                raise refusal
         with refusing("this function"):
             nodes = [strong_operand(self, result) for result in results]
             call = self.trace.finish(nodes)

@@ -1,11 +1,11 @@
-"""The rules for indexing, and for NumPy's functions that move elements.
+"""The rules for NumPy's functions that move elements.
 
 Where it can, NumPy itself checks the arguments and finds the shape, on an array with no memory.
 """
 
 import functools
 from collections.abc import Sequence
-from operator import getitem, index
+from operator import index
 from typing import Any
 
 import numpy as np
@@ -14,13 +14,8 @@ from .._axes import normalize_axis_index, normalize_axis_tuple
 from .dispatch import if_present, traces
 from .errors import refusal
 from .maps import astype, full_like, result_type
-from .stand_in import Method, StandIn, active
-from .traced import Traced, apply, kind, new, node_of, view
-
-
-def _hollow(a: Any) -> Any:
-    """A NumPy array of the same shape, whose elements have no bytes."""
-    return np.empty(a.shape if isinstance(a, Traced) else (), np.dtype([]))
+from .stand_in import Method, active
+from .traced import Traced, apply, hollow, kind, new, node_of, view
 
 
 def _reshaped(a: Any, shape: Sequence[int]) -> Traced:
@@ -28,12 +23,12 @@ def _reshaped(a: Any, shape: Sequence[int]) -> Traced:
 
 
 def _asking(function: Method) -> Method:
-    return lambda a, *arguments, **keywords: function(_hollow(a), *arguments, **keywords)
+    return lambda a, *arguments, **keywords: function(hollow(a), *arguments, **keywords)
 
 
 def _reshaping(function: Method) -> Method:
     def rule(a: Any, *arguments: Any, **keywords: Any) -> Traced:
-        return _reshaped(a, function(_hollow(a), *arguments, **keywords).shape)
+        return _reshaped(a, function(hollow(a), *arguments, **keywords).shape)
 
     return rule
 
@@ -59,7 +54,7 @@ for _function in if_present("transpose", "swapaxes", "moveaxis", "rollaxis", "ma
 
 @traces(np.reshape)
 def _reshape(a: Any, shape: Any, order: str = "C") -> Traced:
-    return _reshaped(a, _hollow(a).reshape(shape).shape)
+    return _reshaped(a, hollow(a).reshape(shape).shape)
 
 
 @traces(np.ravel)
@@ -69,42 +64,15 @@ def _ravel(a: Any, order: str = "C") -> Traced:
 
 @traces(np.broadcast_to)
 def _broadcast_to(array: Any, shape: Any) -> Traced:
-    shape = np.broadcast_to(_hollow(array), shape).shape
+    shape = np.broadcast_to(hollow(array), shape).shape
     return view(array, active().trace.broadcast(node_of(array), shape), "a broadcast array")
 
 
-@traces(getitem)
-def _getitem(a: Traced, key: Any) -> Traced:
-    parts = key if isinstance(key, tuple) else (key,)
-    if not all(map(_is_basic, parts)):
-        raise refusal("fancy or boolean indexing; use slices, or numpy.where")
-    hollow = _hollow(a)[key]
-    ranges = [part for part in parts if part is not None]
-    if ... in ranges:
-        at = ranges.index(...)
-        ranges[at : at + 1] = [slice(None)] * (a.ndim + 1 - len(ranges))
-    node, trace = node_of(a), active().trace
-    for axis, part in enumerate(ranges):
-        whole = range(a.shape[axis])
-        kept = whole[part] if isinstance(part, slice) else whole[whole[part] :][:1]
-        if kept != whole:
-            start, step = kept.start if kept else 0, kept.step if kept[1:] else 1
-            node = trace.slice(node, axis, start, step, len(kept))
-    node = trace.reshape(node, hollow.shape)
-    return view(a, node) if isinstance(hollow, np.ndarray) else new(node, is_scalar=True)
-
-
-def _is_basic(part: object) -> bool:
-    if isinstance(part, bool | StandIn):
-        return False
-    return part is None or part is ... or isinstance(part, int | np.integer | slice)
-
-
 @traces(np.flip)
-def _flip(m: Any, axis: Any = None) -> Traced:
+def _flip(m: Any, axis: Any = None) -> Any:
     m = view(m, node_of(m))
     axes = range(m.ndim) if axis is None else normalize_axis_tuple(axis, m.ndim)
-    return _getitem(m, tuple(slice(None, None, -1 if n in axes else 1) for n in range(m.ndim)))
+    return m[tuple(slice(None, None, -1 if n in axes else 1) for n in range(m.ndim))]
 
 
 traces(np.flipud)(lambda m: _flip(m, 0))
@@ -147,7 +115,7 @@ def _concatenate(arrays: Any, /, axis: int | None = 0, out: None = None) -> Trac
     parts = [new(node_of(part)) for part in arrays]
     if axis is None:
         parts, axis = [_ravel(part) for part in parts], 0
-    shape = np.concatenate([_hollow(part) for part in parts], axis).shape
+    shape = np.concatenate([hollow(part) for part in parts], axis).shape
     axis = normalize_axis_index(axis, len(shape))
     dtype, after = result_type(*parts), len(shape) - axis - 1
     start, masked = 0, []
@@ -176,3 +144,34 @@ def _diff(a: Any, n: int = 1, axis: int = -1) -> Any:
         later, earlier = a[(*leading, slice(1, None))], a[(*leading, slice(-1))]
         a = apply("not_equal" if kind(a) == "b" else "subtract", later, earlier)
     return a
+
+
+@traces(np.hstack)
+def _hstack(tup: Any) -> Traced:
+    parts = [_with_rank(1, part) for part in tup]
+    return _concatenate(parts, 0 if parts[0].ndim == 1 else 1)
+
+
+@traces(np.vstack)
+def _vstack(tup: Any) -> Traced:
+    return _concatenate([_with_rank(2, part) for part in tup])
+
+
+def _with_rank(least: int, a: Any) -> Traced:
+    shape = node_of(a).shape
+    return _reshaped(a, (1,) * (least - len(shape)) + shape)
+
+
+def _splitting(function: Method) -> Method:
+    def rule(ary: Traced, indices_or_sections: Any, axis: int = 0) -> list[Traced]:
+        leading = (slice(None),) * normalize_axis_index(axis, ary.ndim)
+        runs = function(np.arange(ary.shape[axis]), indices_or_sections)
+        return [
+            ary[(*leading, slice(run[0], run[-1] + 1) if len(run) else slice(0))] for run in runs
+        ]
+
+    return rule
+
+
+for _function in (np.split, np.array_split):
+    traces(_function)(_splitting(_function))
