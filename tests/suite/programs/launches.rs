@@ -73,7 +73,7 @@ fn each_cut_has_its_reason() {
     assert_eq!(cuts_of(|x, y| fft(x) * fft(y)), [Cut::MeetsTransform(4), Cut::Output]);
     assert_eq!(cuts_of(|x, _| fft(x).pad(0, 1, 1)), [Cut::Spreads(3), Cut::Output]);
     assert_eq!(cuts_of(|x, _| fft(fft(x).flip(0))), [Cut::Gathers(4), Cut::Output]);
-    assert_eq!(cuts_of(|x, _| fft(x - x.mean([0]))), [Cut::Joined, Cut::Output]);
+    assert_eq!(cuts_of(|x, _| x - x.mean([0])), [Cut::Joined, Cut::Output]);
     let with_its_mirror = cuts_of(|x, _| {
         let spectrum = fft(x);
         spectrum + spectrum.flip(0)

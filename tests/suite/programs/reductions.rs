@@ -40,10 +40,17 @@ programs! {
     peak_of_an_image: [12], 256 => "cluster reduce";
     peak_of_a_long_line: [150], 1048576 => "columns columns reduce";
     column_sums: [12], 512 => "rows columns";
-    normalised: [40], 1024 => "rows map";
+    normalised: [4, 40, 600], 1024 => "rows";
+    with_its_peak: [40], 1024 => "rows map";
+    normalised_tile: [10], 64 => "tile";
+    detrended: [7, 40, 600], 4096 => "rows";
+    detrended_columns: [20], 256 => "columns";
+    detrended_tile: [10], 64 => "tile";
+    welch: [24], 1024 => "rows";
     mean_power: [6, 12], 512 => "columns rows";
     mean_power_of_tiles: [6], 32 => "tile";
     best_template: [12, 80], 2048 => "rows";
+    which_template: [12], 1024 => "rows";
     best_real_template: [9, 24], 2048 => "rows";
     long_average: [8], 1024 => "rows reduce";
     decibels: [5], 1000 => "reduce";
@@ -121,6 +128,40 @@ fn normalised(p: &Builder, n: usize) {
     p.output::<C>(spectrum / spectrum.abs().max([1]));
 }
 
+fn with_its_peak(p: &Builder, n: usize) {
+    let spectrum = fft(p.input::<C>([1, n]));
+    let peak = spectrum.abs().max([1]);
+    p.output::<f32>(peak);
+    p.output::<C>(spectrum / peak);
+}
+
+fn normalised_tile(p: &Builder, n: usize) {
+    let image = irfft2(p.input::<C>([1, n, n / 2 + 1]));
+    let (least, most) = (image.min([1, 2]), image.max([1, 2]));
+    p.output::<f32>((image - least) / (most - least));
+}
+
+fn detrended(p: &Builder, n: usize) {
+    let x = p.input::<f32>([1, n]);
+    p.output::<C>(rfft((x - x.mean([1])).resize(1, 2 * n)));
+}
+
+fn detrended_columns(p: &Builder, n: usize) {
+    let x = p.input::<C>([n, 9]);
+    p.output::<C>((x - x.mean([0])).transform(Transform::new(Kind::Complex, [0])));
+}
+
+fn detrended_tile(p: &Builder, n: usize) {
+    let x = p.input::<C>([1, n, n]);
+    p.output::<C>(fft2(x / x.abs_squared().sum([1, 2]).sqrt()));
+}
+
+fn welch(p: &Builder, n: usize) {
+    let segments = p.input::<i16>([1, 3 * n]).frames(1, n, n / 2);
+    let windowed = (segments - segments.mean([2])) * p.shared::<f32>([n]);
+    p.output::<f32>(squeezed(rfft(windowed).abs_squared().mean([1])));
+}
+
 fn mean_power(p: &Builder, n: usize) {
     p.output::<f32>(fft2(p.input::<C>([6, n, n])).abs_squared().mean([0]).reshape([n, n]).log10());
 }
@@ -132,6 +173,12 @@ fn mean_power_of_tiles(p: &Builder, n: usize) {
 fn best_template(p: &Builder, n: usize) {
     let matches = ifft(p.shared::<C>([5, n]) * fft(p.input::<C>([1, 5, n])));
     p.output::<f32>(squeezed(matches.abs().max([1])));
+}
+
+fn which_template(p: &Builder, n: usize) {
+    let matches = ifft(p.shared::<C>([3, n]) * p.input::<C>([1, 1, n])).abs_squared();
+    p.output::<u8>(squeezed(matches.argmax([1])));
+    p.output::<f32>(squeezed(matches.max([1])));
 }
 
 fn best_real_template(p: &Builder, n: usize) {

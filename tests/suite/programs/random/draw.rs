@@ -337,16 +337,29 @@ impl Draw {
         if self.one_in(3) { self.join(id, reduced) } else { reduced }
     }
 
-    /// A transform or a chain, and reductions of its result that can ride on it.
+    /// A node that is joined with a reduction of itself along these axes.
+    fn levelled(&mut self, id: usize, axes: &[usize]) -> usize {
+        let (reduction, mut axes) = (self.pick(&steps::REDUCTIONS), axes.to_vec());
+        axes.sort_unstable();
+        let operand = if reduction.adds() { id } else { self.real(id) };
+        let level = self.case.add(Step::Reduce(reduction, axes), &[operand]);
+        self.join(id, level)
+    }
+
+    /// A transform or a chain, and reductions of its operand or its result that can ride on it.
     fn fold(&mut self, id: usize) -> usize {
         let mut transform = self.any_transform(id);
         transform.axes.truncate(self.random.usize(1..=2));
+        let id = if self.one_in(3) { self.levelled(id, &transform.axes) } else { id };
         let transformed = match self.one_in(3) {
             true => self.chain(id),
             false => self.transformed(id, transform.clone(), None),
         };
         let edged = self.edges(transformed, &transform.axes);
         let weighed = self.product(edged);
+        if self.one_in(4) {
+            return self.levelled(weighed, &transform.axes);
+        }
         let reduced = self.reduction(weighed);
         match self.case.nodes[reduced].step.clone() {
             Step::Reduce(_, axes) if self.one_in(3) => {

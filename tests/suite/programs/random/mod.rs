@@ -14,7 +14,7 @@ use crate::support::{
 use draw::any_case;
 use fastrand::Rng;
 use ptxfft::planner::{self, Limits};
-use ptxfft::program::Map;
+use ptxfft::program::{Map, Op};
 use ptxfft::{Device, Format, Program};
 use rayon::prelude::*;
 use shrink::shrink;
@@ -107,12 +107,19 @@ fn assert_has_every_operation(cases: &[Case]) {
 }
 
 fn assert_has_every_launch(cases: &[Case]) {
-    let mut names = HashSet::new();
+    let (mut names, mut reducing) = (HashSet::new(), HashSet::new());
     for (case, seed) in cases.iter().zip(0..) {
-        let recipe = planner::plan::<f32>(&case.program().into(), &any_limits(seed)).unwrap();
+        let program = case.program();
+        let recipe = planner::plan::<f32>(&program.clone().into(), &any_limits(seed)).unwrap();
+        let reduces = |&(id, _): &(usize, _)| matches!(program.nodes()[id].op, Op::Reduce(..));
+        let launches = recipe.explanation.0.into_iter().filter(|it| it.nodes.iter().any(reduces));
+        reducing.extend(launches.map(|launch| launch.name));
         names.extend(recipe.launches.into_iter().map(|launch| launch.name));
     }
     for kind in ["rows", "columns", "tile", "cluster", "map", "reduce"] {
         assert!(names.iter().any(|name| name.starts_with(kind)), "{kind}");
+    }
+    for kind in ["rows", "columns", "tile"] {
+        assert!(reducing.iter().any(|name| name.starts_with(kind)), "{kind} with a reduction");
     }
 }

@@ -10,6 +10,7 @@ use crate::planner::task::{Bound, Expression, Index, Operation, Term, Variable};
 use crate::recipe::{Condition, Step};
 use gpu_kernels::layout::Subtransforms;
 use gpu_kernels::maps::Map;
+use std::ops::Range;
 
 /// The values whose reads are in flight together. Over fused loops on an H200, 4 was up to 24% slower,
 /// and 16, which takes more registers, up to 10%.
@@ -36,15 +37,23 @@ impl Value {
 
 pub fn evaluate<T: Real>(block: &mut Block<T>, evaluation: &Evaluation) {
     let steps = each_round(&block.rounds(), |round| {
-        let evaluator = Evaluator::<T>::new(block.first_free_slot());
-        guarded(
-            block,
-            round,
-            evaluation,
-            of_round(evaluator, round, evaluation, &line(block, round)),
-        )
+        let given = given_slots(block, round, evaluation.given);
+        let evaluator = Evaluator::<T>::new(after_given(block, evaluation.given));
+        let steps = of_round(evaluator, round, evaluation, &line(block, round), given);
+        guarded(block, round, evaluation.is_batched, steps)
     });
     block.add(steps);
+}
+
+/// Where a round has the results that a reduction has spread, if those are so many.
+pub fn given_slots<T: Real>(block: &Block<T>, round: &Round, count: u32) -> Range<u32> {
+    let first = block.first_free_slot() + round.number * count;
+    first..first + count
+}
+
+/// The first slot after those of all rounds.
+pub fn after_given<T: Real>(block: &Block<T>, count: u32) -> u32 {
+    block.first_free_slot() + block.passes[0].rounds(block.launch.threads) * count
 }
 
 /// The number of a thread's line. A formula for it shows what all of a block's lines share, which then
@@ -61,14 +70,14 @@ pub fn on_line(evaluation: &Evaluation, line: &Index) -> Expression {
     evaluation.expression.substitute(&|variable| (variable == Variable::Line).then(|| line.clone()))
 }
 
-/// Puts the cursor on the thread's line, and keeps an evaluation's steps from lines that it must not touch.
+/// Puts the cursor on the thread's line, and keeps steps that reach the batch's arrays from the lines past its end.
 pub fn guarded<T: Real>(
     block: &Block<T>,
     round: &Round,
-    evaluation: &Evaluation,
+    is_batched: bool,
     steps: Vec<Step>,
 ) -> Vec<Step> {
-    let has_line = (evaluation.is_batched && block.may_run_out()).then_some(Condition::RoomOver(0));
+    let has_line = (is_batched && block.may_run_out()).then_some(Condition::RoomOver(0));
     [vec![round.call(round.seek_line.clone())], only_if(has_line, steps)].concat()
 }
 
@@ -102,6 +111,7 @@ fn of_round<T: Real>(
     round: &Round,
     evaluation: &Evaluation,
     line: &Index,
+    given: Range<u32>,
 ) -> Vec<Step> {
     let (expression, axis) = (&on_line(evaluation, line), evaluation.axis);
     for range in evaluation.ranges.joined().iter() {
@@ -113,13 +123,13 @@ fn of_round<T: Real>(
                 Some(false) => {}
                 None => {
                     let branches = evaluator.integers.open(&[inside]);
-                    of_values(&mut evaluator, expression, axis, range, &[value]);
+                    of_values(&mut evaluator, expression, axis, range, &[value], &given);
                     evaluator.integers.close(branches);
                 }
             }
         }
         for group in sure.chunks(group_size(evaluation, round)) {
-            of_values(&mut evaluator, expression, axis, range, group);
+            of_values(&mut evaluator, expression, axis, range, group, &given);
         }
     }
     evaluator.integers.steps
@@ -152,18 +162,20 @@ pub fn parts(range: IndexRange) -> &'static [Map] {
     }
 }
 
-/// The elements of some values, along an axis.
+/// The elements of some values, along an axis. Each holds what is `given`, and then itself.
 pub fn points<T: Real>(
     evaluator: &mut Evaluator<T>,
     axis: usize,
     range: IndexRange,
     values: &[Value],
+    given: &Range<u32>,
 ) -> Vec<Point> {
     let mut points = Vec::new();
     for Value { slot, position } in values {
         for (&part, next) in parts(range).iter().zip(0..) {
             let coordinate = position.clone() * range.slope + (range.start + next);
-            let held = evaluator.map(part, &[true], &[*slot]);
+            let held = evaluator.copies(given.clone());
+            evaluator.map(part, &[true], &[*slot]);
             points.push(Point {
                 variables: vec![(Variable::Axis(axis), coordinate)],
                 bounds: Vec::new(),
@@ -180,9 +192,10 @@ fn of_values<T: Real>(
     axis: usize,
     range: IndexRange,
     values: &[Value],
+    given: &Range<u32>,
 ) {
     let first_free = evaluator.next_slot;
-    let points = points(evaluator, axis, range, values);
+    let points = points(evaluator, axis, range, values, given);
     let results = evaluator.evaluate(expression, &points).pop().expect("it has a result");
     for (&Value { slot, .. }, results) in values.iter().zip(results.chunks(parts(range).len())) {
         let (map, operands) = match (range.part, results) {

@@ -99,6 +99,17 @@ impl<T: Real> Evaluator<T> {
         self.compute(map.stage::<T>(kinds), operands)
     }
 
+    pub fn copy(&mut self, to: u32, from: u32) {
+        self.integers.apply(Map::Copy.stage::<T>(&[true]), &[to, from]);
+    }
+
+    /// The first of some new slots, which follow each other, with copies of these.
+    pub fn copies(&mut self, slots: impl IntoIterator<Item = u32>) -> u32 {
+        let first = self.next_slot;
+        slots.into_iter().for_each(|slot| _ = self.map(Map::Copy, &[true], &[slot]));
+        first
+    }
+
     fn term(
         &mut self,
         operation: &Operation,

@@ -7,28 +7,18 @@
 use super::block::Block;
 use super::evaluation::{self, Value};
 use super::evaluator::{Evaluator, Point};
-use super::round::{Round, each_round, only_if};
+use super::join::Join;
+use super::round::{Round, each_round};
 use crate::Real;
 use crate::planner::kernel::{LineReduction, Orientation};
 use crate::planner::limits::element_bytes;
 use crate::planner::schedule::pass::Pass;
 use crate::planner::task::{Bound, Fold, Index, Variable};
-use crate::program::Reduction;
-use crate::recipe::{Condition, Step};
-use gpu_kernels::maps::Map;
-use gpu_kernels::pointwise::{number, zero};
-use gpu_kernels::reduce::{GREATEST, LEAST, take_element};
+use crate::recipe::Step;
 use gpu_kernels::transfer::{load_shared, store_shared};
 
 /// The most partials that a thread takes from shared memory between two barriers.
 const FAN_IN: u32 = 16;
-
-/// One of the reductions.
-#[derive(Clone, Copy)]
-struct Join {
-    reduction: Reduction,
-    complex: bool,
-}
 
 /// Where the partials lie in shared memory. A **group** is the lines that are joined.
 #[derive(Clone, Copy)]
@@ -50,11 +40,14 @@ struct Slots {
 }
 
 pub fn reduce<T: Real>(block: &mut Block<T>, reduction: &LineReduction) {
-    let (pass, lines) = (block.passes[0], reduction.lines);
+    let (pass, &LineReduction { lines, spread, .. }) = (block.passes[0], reduction);
     let kinds = reduction.epilogue.terms.iter().map(|held| held.complex);
-    let join = |(&reduction, complex)| Join { reduction, complex };
+    let join = |(&reduction, complex)| Join {
+        fold: Fold::new(reduction, 1).expect("it is a sum or an extreme"),
+        complex,
+    };
     let joins: Vec<_> = reduction.reductions.iter().zip(kinds).map(join).collect();
-    let (first, per_round) = (block.first_free_slot(), joins.len() as u32);
+    let (first, per_round) = (evaluation::after_given(block, spread), joins.len() as u32);
     let free = first + per_round * pass.rounds(block.launch.threads);
     let slots = Slots { first, per_round, free };
 
@@ -62,33 +55,40 @@ pub fn reduce<T: Real>(block: &mut Block<T>, reduction: &LineReduction) {
         each_round(&block.rounds(), |round| of_values(block, round, reduction, &joins, slots));
     block.add(steps);
 
-    // A thread for each line, of which a group's first has its result.
-    let line_rounds = block.rounds_of(Pass { length: 1, radix: 1, ..pass });
-    let is_first = |round: &Round| {
+    // Results that are not spread go to a thread for each line, and there only to a group's first.
+    let (takers, most) = match spread {
+        0 => (block.rounds_of(Pass { length: 1, radix: 1, ..pass }), FAN_IN),
+        _ => (block.rounds(), 1),
+    };
+    let takes = |round: &Round| {
         let bound = Bound::new(round.place().0.remainder(lines.into()), 1);
-        Vec::from_iter((bound.is_decided() != Some(true)).then_some(bound))
+        Vec::from_iter((spread == 0 && bound.is_decided() != Some(true)).then_some(bound))
     };
     let groups = Groups::new(pass, lines);
     for (nth, &join) in (0..).zip(&joins).filter(|_| groups.members > 1) {
-        let left = groups.gather(block, join, lines, slots, nth);
-        block.add(in_rounds::<T>(&line_rounds, free, |evaluator, round| {
-            let branches = evaluator.integers.open(&is_first(round));
+        let left = groups.gather(block, join, lines, slots, nth, most);
+        block.add(in_rounds::<T>(&takers, free, |evaluator, round| {
+            let branches = evaluator.integers.open(&takes(round));
             let group = round.place().0.quotient(lines.into());
             let total = groups.join(evaluator, join, &group, &0.into(), 1, left);
-            copy(evaluator, slots.of(round, nth), total);
+            evaluator.copy(slots.of(round, nth), total);
             evaluator.integers.close(branches);
         }));
     }
 
-    let has_line = block.may_run_out().then_some(Condition::RoomOver(0));
-    let steps = each_round(&line_rounds, |round| {
+    let steps = each_round(&takers, |round| {
         let (mut evaluator, line) = (Evaluator::<T>::new(free), evaluation::line(block, round));
         let (variables, held) = (vec![(Variable::Line, line)], slots.of(round, 0));
-        let branches = evaluator.integers.open(&is_first(round));
-        evaluator.evaluate(&reduction.epilogue, &[Point { variables, bounds: Vec::new(), held }]);
+        let branches = evaluator.integers.open(&takes(round));
+        let point = Point { variables, bounds: Vec::new(), held };
+        let terms = evaluator.evaluate(&reduction.epilogue, &[point]);
+        for (to, from) in
+            evaluation::given_slots(block, round, spread).rev().zip(terms.iter().rev())
+        {
+            evaluator.copy(to, from[0]);
+        }
         evaluator.integers.close(branches);
-        [vec![round.call(round.seek_line.clone())], only_if(has_line, evaluator.integers.steps)]
-            .concat()
+        evaluation::guarded(block, round, true, evaluator.integers.steps)
     });
     block.add(steps);
 }
@@ -106,14 +106,14 @@ fn of_values<T: Real>(
     let values: Vec<_> = evaluation::values(round, &line, evaluation.subtransforms).collect();
     for (nth, join) in (0..).zip(joins) {
         let identity = join.identity(&mut evaluator);
-        copy(&mut evaluator, slots.of(round, nth), identity);
+        evaluator.copy(slots.of(round, nth), identity);
     }
     let start = std::mem::take(&mut evaluator.integers.steps);
 
     for range in evaluation.ranges.joined().iter() {
         // For each reduction, the slots of those values' elements.
         let elements = |evaluator: &mut Evaluator<T>, values: &[Value]| {
-            let points = evaluation::points(evaluator, evaluation.axis, range, values);
+            let points = evaluation::points(evaluator, evaluation.axis, range, values, &(0..0));
             evaluator.evaluate(expression, &points).split_off(expression.terms.len() - joins.len())
         };
         let parts = evaluation::parts(range).len();
@@ -138,7 +138,7 @@ fn of_values<T: Real>(
                         let branches = evaluator.integers.open(&[value.is_in(range)]);
                         let found = elements(&mut evaluator, std::slice::from_ref(value));
                         for (&to, from) in own.iter().flatten().zip(found.concat()) {
-                            copy(&mut evaluator, to, from);
+                            evaluator.copy(to, from);
                         }
                         evaluator.integers.close(branches);
                         own
@@ -151,12 +151,13 @@ fn of_values<T: Real>(
             for ((nth, join), leaves) in (0..).zip(joins).zip(leaves) {
                 if let Some(joined) = join.tree(&mut evaluator, &leaves) {
                     let total = join.pair(&mut evaluator, slots.of(round, nth), joined);
-                    copy(&mut evaluator, slots.of(round, nth), total);
+                    evaluator.copy(slots.of(round, nth), total);
                 }
             }
         }
     }
-    [start, evaluation::guarded(block, round, evaluation, evaluator.integers.steps)].concat()
+    [start, evaluation::guarded(block, round, evaluation.is_batched, evaluator.integers.steps)]
+        .concat()
 }
 
 impl Slots {
@@ -180,8 +181,8 @@ impl Groups {
         group.clone() * self.strides[0].into() + member.clone() * self.strides[1].into()
     }
 
-    /// Puts each butterfly's `nth` partial in shared memory, and joins them until one thread can take the
-    /// members that are left. It returns how many those are.
+    /// Puts each butterfly's `nth` partial in shared memory, and joins them until at `most` so many members
+    /// are left. It returns how many those are.
     fn gather<T: Real>(
         self,
         block: &mut Block<T>,
@@ -189,6 +190,7 @@ impl Groups {
         lines: u32,
         slots: Slots,
         nth: u32,
+        most: u32,
     ) -> u32 {
         let last = (self.count - 1) * self.strides[0] + (self.members - 1) * self.strides[1];
         block.launch.shared_bytes =
@@ -214,7 +216,7 @@ impl Groups {
         let orientation =
             if self.strides[0] == 1 { Orientation::Columns } else { Orientation::Rows };
         let mut left = self.members;
-        while left > FAN_IN {
+        while left > most {
             let length = left.div_ceil(FAN_IN);
             let level = Pass { orientation, length, radix: 1, lines: self.count, ..pass };
             block.add(in_rounds(&block.rounds_of(level), slots.free, |evaluator, round| {
@@ -251,47 +253,6 @@ impl Groups {
         let leaves: Vec<_> = (0..end).step_by(step as usize).map(load).collect();
         join.tree(evaluator, &leaves).expect("a group has a member")
     }
-}
-
-impl Join {
-    /// A new slot with the value that changes no bit of what it is joined to.
-    fn identity<T: Real>(self, evaluator: &mut Evaluator<T>) -> u32 {
-        let (re, im) = match self.fold() {
-            Fold { join: Map::Add, .. } => (-0.0, -0.0),
-            Fold { identity, .. } => (identity, f64::INFINITY),
-        };
-        evaluator.compute(number::bind::<T>(re, if self.complex { im } else { 0.0 }), &[])
-    }
-
-    fn fold(self) -> Fold {
-        Fold::new(self.reduction, 1).expect("it is a sum or an extreme")
-    }
-
-    fn pair<T: Real>(self, evaluator: &mut Evaluator<T>, first: u32, second: u32) -> u32 {
-        if self.reduction.adds() || !self.complex {
-            return evaluator.map(self.fold().join, &[self.complex; 2], &[first, second]);
-        }
-        let kind = if self.reduction == Reduction::Max { GREATEST } else { LEAST };
-        let extreme = evaluator.map(Map::Copy, &[true], &[first]);
-        let lost = evaluator.compute(zero::bind::<T>(), &[]);
-        evaluator.integers.apply(take_element::bind::<T>(kind), &[extreme, lost, second]);
-        extreme
-    }
-
-    /// A leaf that is missing keeps its place in the tree, as the identity would.
-    fn tree<T: Real>(self, evaluator: &mut Evaluator<T>, leaves: &[Option<u32>]) -> Option<u32> {
-        match leaves.split_at(leaves.len() / 2) {
-            ([], only) => only[0],
-            (first, second) => match (self.tree(evaluator, first), self.tree(evaluator, second)) {
-                (Some(first), Some(second)) => Some(self.pair(evaluator, first, second)),
-                (first, second) => first.or(second),
-            },
-        }
-    }
-}
-
-fn copy<T: Real>(evaluator: &mut Evaluator<T>, to: u32, from: u32) {
-    evaluator.integers.apply(Map::Copy.stage::<T>(&[true]), &[to, from]);
 }
 
 /// What `write` gives an evaluator in each round, whose slots are `free` from that one on.

@@ -2,20 +2,19 @@
 
 use super::block::Block;
 use super::evaluation::evaluate;
+use super::fold::fold;
 use super::line_reduction::reduce;
 use super::round::Round;
 use super::transfer::{Direction, Transfer};
 use crate::planner::kernel::{IndexRange, IndexRanges, Op, Phase};
 use crate::planner::schedule::exchange::Exchange;
 use crate::planner::schedule::pass::Handoff;
-use crate::planner::task::Fold;
-use crate::recipe::{Formula, Step};
+use crate::recipe::Formula;
 use crate::{Complex, Real};
 use gpu_kernels::butterfly::{butterfly, twiddle, twiddled_butterfly};
 use gpu_kernels::divisor::Divisor;
 use gpu_kernels::layout::Subtransforms;
-use gpu_kernels::maps::Map;
-use gpu_kernels::pointwise::{conjugate, keep_real, multiply, number, phase_twiddle, scale, zero};
+use gpu_kernels::pointwise::{conjugate, keep_real, multiply, phase_twiddle, scale, zero};
 use gpu_kernels::real::{real_post_process, seek_partner};
 use gpu_kernels::roots::{narrow, root};
 use gpu_kernels::seek::seek_shared;
@@ -33,7 +32,7 @@ pub fn apply<T: Real>(block: &mut Block<T>, op: &Op) {
             map(block, stage, subtransforms, positions.clone())
         }
         Op::Evaluate(ref evaluation) => evaluate(block, evaluation),
-        Op::Fold { fold: how, complex, bound } => fold(block, how, complex, bound),
+        Op::Fold { fold: how, element, bound } => fold(block, how, element, bound),
         Op::Reduce(ref reduction) => reduce(block, reduction),
         Op::Multiply { ref table, subtransforms, bound } => {
             let table = block.table(table.clone());
@@ -82,45 +81,6 @@ fn map<T: Real>(
     block.located(subtransforms, |round| {
         round.each_value_in(subtransforms, positions.clone(), |_| stage.clone())
     });
-}
-
-/// Makes all the steps so far an iteration.
-fn fold<T: Real>(
-    block: &mut Block<T>,
-    Fold { laps, join, identity }: Fold,
-    complex: bool,
-    bound: u32,
-) {
-    let (totals, [re, im, part]) =
-        (block.held_slots, [0, 1, 2].map(|n| block.first_free_slot() + n));
-    let with_totals = |block: &mut Block<T>, steps_of: &dyn Fn(u32, u32) -> Vec<Step>| {
-        block.each_round(|round| {
-            let values = round.pass.radix + u32::from(bound > round.pass.length);
-            (0..values).flat_map(|r| steps_of(round.slot(r), totals + round.slot(r))).collect()
-        });
-    };
-    let apply = |map: Map, complex: bool, slots: &[u32]| Step::Apply {
-        call: map.stage::<T>(&vec![complex; slots.len() - 1]),
-        slots: slots.into(),
-    };
-    with_totals(block, &|value, total| {
-        if join == Map::Add || !complex {
-            return vec![apply(join, complex, &[total, total, value])];
-        }
-        let parts = [(Map::Real, re), (Map::Imag, im)].into_iter().flat_map(|(map, joined)| {
-            let taken = [[joined, total], [part, value]].map(|slots| apply(map, true, &slots));
-            taken.into_iter().chain([apply(join, false, &[joined, joined, part])])
-        });
-        parts.chain([apply(Map::Complex, false, &[total, re, im])]).collect()
-    });
-    let steps = std::mem::take(&mut block.launch.steps);
-    let set = |call: Call, slot| vec![Step::Apply { call, slots: vec![slot] }];
-    // Only some threads have a value after their last.
-    with_totals(block, &|value, _| set(zero::bind::<T>(), value));
-    let identity = number::bind::<T>(identity, if complex { identity } else { 0.0 });
-    with_totals(block, &|_, total| set(identity.clone(), total));
-    block.launch.steps.push(Step::Repeat { laps: laps as u32, steps });
-    with_totals(block, &|value, total| vec![apply(Map::Copy, complex, &[value, total])]);
 }
 
 fn fft<T: Real>(block: &mut Block<T>) {

@@ -63,11 +63,10 @@ pub enum Op {
     /// Ends an iteration, in which each value is joined to its total. After the last the values are those.
     Fold {
         fold: Fold,
-        /// Whether both parts of a value are joined. They may be two real elements.
-        complex: bool,
+        element: Element,
         bound: u32,
     },
-    /// Ends a program, whose own store then moves nothing.
+    /// Unless it spreads its results it ends a program, whose own store then moves nothing.
     Reduce(Arc<LineReduction>),
     /// By the entry at each value's position.
     Multiply {
@@ -94,6 +93,15 @@ pub enum Op {
         length: u32,
         first: bool,
     },
+}
+
+/// What a value holds for a fold.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Element {
+    Real,
+    Complex,
+    /// A real element in each of its parts.
+    Pair,
 }
 
 /// Multiplies value i by `exp(-2πi·(step·i + offset)/n)`.
@@ -176,7 +184,9 @@ impl BlockProgram {
 
     /// Whether it has totals, and both parts of each are used.
     pub fn has_complex_totals(&self) -> bool {
-        self.ops.iter().any(|op| matches!(op, Op::Fold { complex: true, .. }))
+        self.ops
+            .iter()
+            .any(|op| matches!(op, Op::Fold { element, .. } if *element != Element::Real))
     }
 
     /// The reductions that it ends with.

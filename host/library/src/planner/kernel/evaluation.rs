@@ -12,6 +12,8 @@ use gpu_std::stage::Buffer;
 pub struct Evaluation {
     /// In terms of the number of the line, and of the coordinate along `axis`.
     pub expression: Expression,
+    /// So many of its first held values are results that a reduction has just spread.
+    pub given: u32,
     pub axis: usize,
     /// Which coordinates each value has.
     pub ranges: IndexRanges,
@@ -55,6 +57,7 @@ impl Evaluation {
         let reads = expression.reads().filter(|&(term, _)| Some(term) != main);
         Self {
             expression: expression.substitute(&|variable| order.coordinate(variable, count)),
+            given: 0,
             axis: order.axis,
             ranges,
             subtransforms,

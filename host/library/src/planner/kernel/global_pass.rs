@@ -4,6 +4,7 @@ use super::access::Access;
 use super::block_program::{BlockProgram, Op};
 use super::ends::{End, Ends};
 use super::evaluation::Operand;
+use super::line_reduction::LineReduction;
 use super::lines::Lines;
 use super::matrices::{Matrices, Orientation};
 use crate::planner::limits::element_bytes;
@@ -181,6 +182,14 @@ impl Kernel {
         self.programs()
             .flat_map(|(program, _)| &program.ops)
             .any(|op| matches!(op, Op::FourStepTwiddle { .. }))
+    }
+
+    /// Its reductions whose results go to all the threads of their lines.
+    pub(crate) fn spreads(&self) -> impl Iterator<Item = &LineReduction> {
+        self.programs().flat_map(|(program, _)| &program.ops).filter_map(|op| match op {
+            Op::Reduce(reduction) if reduction.spread > 0 => Some(&**reduction),
+            _ => None,
+        })
     }
 
     /// Its sub-transforms, if a block must take each with its partner for the post-processing.

@@ -1,4 +1,4 @@
-//! Reductions along the lines that a kernel has just transformed.
+//! Reductions along the lines of a kernel.
 
 use super::evaluation::Evaluation;
 use super::index_range::IndexRanges;
@@ -8,7 +8,7 @@ use crate::program::Reduction;
 use gpu_kernels::layout::Subtransforms;
 use gpu_std::stage::Buffer;
 
-/// Joins the elements of each line, or of each tile, and stores what comes of it.
+/// Joins the elements of each line, or of each tile, and stores or spreads what comes of it.
 #[derive(Clone, Debug)]
 pub struct LineReduction {
     /// Its last terms are the elements of the reductions.
@@ -19,6 +19,8 @@ pub struct LineReduction {
     pub lines: u32,
     /// It starts with the joined values, and is in terms of the number of the first of those lines.
     pub epilogue: Expression,
+    /// So many of the epilogue's last terms go to all the threads of those lines, for the next operation.
+    pub spread: u32,
     /// What another launch must do, if a result has elements in other lines too.
     pub rest: Option<FusedReduce>,
 }
@@ -59,6 +61,7 @@ impl LineReduction {
             reductions: reductions.clone(),
             lines: lines as u32,
             epilogue,
+            spread: 0,
             rest,
         }
     }

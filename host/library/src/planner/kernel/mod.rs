@@ -13,7 +13,7 @@ mod matrices;
 mod view;
 
 pub use access::Access;
-pub use block_program::{BlockProgram, Indexing, Op, Phase, Taps};
+pub use block_program::{BlockProgram, Element, Indexing, Op, Phase, Taps};
 pub use ends::{End, Ends};
 pub use evaluation::Evaluation;
 pub use global_pass::{Cluster, Kernel, Subkernel, Transposition};

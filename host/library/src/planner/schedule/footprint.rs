@@ -101,6 +101,8 @@ fn registers<T>(scheduled: &ScheduledKernel) -> u32 {
     };
     room += if kernel.iterations() > 1 { totals + REGISTER_GRAIN } else { 0 };
     room += first_program.taps.as_ref().map_or(0, |taps| taps.each * words + first_program.length);
+    // Partials are joined beside the values that wait for their result.
+    room += if kernel.spreads().next().is_some() { REGISTER_GRAIN } else { 0 };
     // The product between two transforms in a program holds its entries.
     room += if passes[1..].iter().any(|pass| pass.handoff == Handoff::InRegisters) { 7 } else { 0 };
     // A prime's butterfly reads every input for each output. Beside a flat pass, and for the largest

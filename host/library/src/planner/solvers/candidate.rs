@@ -153,8 +153,13 @@ fn solve<'a, T: Real>(recipe: &mut Recipe, tasks: &'a [Task], context: Context) 
         recipe.scratch[between] = Extent::complex(0);
         return Solution { tasks: &tasks[..2], kernels, scratch: context.scratch, rest: None };
     }
-    if let Some(solution) = chain_and_reductions::<T>(recipe, tasks, context) {
-        return solution;
+    let (partials, scratch) = (Buffer::Scratch(context.scratch), context.scratch + 1);
+    if let Some(solved) = reduced_chain::solve::<T>(Context { scratch, ..context }, tasks, partials)
+    {
+        let array = Extent::complex(solved.partials());
+        recipe.scratch.push(if tasks[0].batched { array } else { array.shared() });
+        let reduced_chain::Solved { count, kernels, rest } = solved;
+        return Solution { tasks: &tasks[..count], kernels, scratch, rest };
     }
     let (mut kernels, mut count) = (Vec::new(), 1);
     match &tasks[0].work {
@@ -170,23 +175,4 @@ fn solve<'a, T: Real>(recipe: &mut Recipe, tasks: &'a [Task], context: Context) 
         Work::Sums(sums) => direct::add::<T>(recipe, sums),
     }
     Solution { tasks: &tasks[..count], kernels, scratch: context.scratch, rest: None }
-}
-
-/// Solves a chain with the reductions after it, if they are better together.
-fn chain_and_reductions<'a, T: Real>(
-    recipe: &mut Recipe,
-    tasks: &'a [Task],
-    context: Context,
-) -> Option<Solution<'a>> {
-    let [Task { work: Work::Chain(chain), batched, .. }, next, ..] = tasks else { return None };
-    let (reduce, count) =
-        FusedReduce::of_first(&tasks[1..]).filter(|_| next.batched == *batched)?;
-    let ((tasks, later), partials) = (tasks.split_at(1 + count), Buffer::Scratch(context.scratch));
-    let is_needed = Task::any_needs(later, chain.target.source);
-    let context = Context { scratch: context.scratch + 1, ..context };
-    let reduced_chain::Solved { kernels, rest } =
-        reduced_chain::solve::<T>(context, chain, &reduce, is_needed, partials)?;
-    let array = Extent::complex(rest.as_ref().map_or(0, reduced_chain::partials_len));
-    recipe.scratch.push(if *batched { array } else { array.shared() });
-    Some(Solution { tasks, kernels, scratch: context.scratch, rest })
 }

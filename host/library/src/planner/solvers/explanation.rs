@@ -29,7 +29,10 @@ impl Solved<'_> {
         let launch = |(name, [first, last]): (_, [usize; 2])| {
             account.launch(name, &portions[first..=last], Cut::OffChip)
         };
-        let mut launches: Vec<_> = names.zip(self.ranges(portions.len())).map(launch).collect();
+        let chain = self.tasks.iter().position(|task| matches!(task.work, Work::Chain(_)));
+        let earlier = account.portions(&self.tasks[..chain.unwrap_or(0)], later).len();
+        let mut launches: Vec<_> =
+            names.zip(self.ranges(earlier, portions.len())).map(launch).collect();
         for next in 1..launches.len() {
             let bytes = match next.checked_sub(self.kernels.len()) {
                 None => self.kernels[next].bytes::<T>(End::Source),
@@ -41,20 +44,25 @@ impl Solved<'_> {
         launches
     }
 
-    /// The first and the last of so many portions that each launch takes part in.
-    fn ranges(&self, portions: usize) -> Vec<[usize; 2]> {
+    /// The first and the last of so many portions that each launch takes part in. Those of a
+    /// chain come after some `earlier` ones.
+    fn ranges(&self, earlier: usize, portions: usize) -> Vec<[usize; 2]> {
         let mut ranges = Vec::<[usize; 2]>::new();
         for kernel in self.kernels {
-            let own =
-                || kernel.programs().flat_map(|(program, _)| program.portions.iter().copied());
+            let own = || {
+                kernel
+                    .programs()
+                    .flat_map(|(program, _)| program.portions.iter().map(|own| earlier + own))
+            };
             // One in the middle of a long line only goes on with its transform.
             let before = ranges.last().map_or(0, |&[_, last]| last);
             ranges.push([own().min(), own().max()].map(|portion| portion.unwrap_or(before)));
         }
-        let joining = match &self.tasks[0].work {
-            Work::Chain(chain) => 2 * chain.links.len() + 2,
-            _ => 1,
-        };
+        let joining = self.tasks.iter().find_map(|task| match &task.work {
+            Work::Chain(chain) => Some(earlier + 2 * chain.links.len() + 2),
+            _ => None,
+        });
+        let joining = joining.unwrap_or(1);
         if let Some([_, last]) = ranges.last_mut() {
             *last = joining;
         }

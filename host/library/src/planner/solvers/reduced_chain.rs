@@ -1,166 +1,197 @@
-//! Reduces a chain and the reductions of its result to kernels of which the last does some of the reducing.
+//! Reduces a chain and the reductions beside it to kernels of which the first or the last does the reducing.
 //!
-//! That kernel may join the elements along its lines, or fold several lines into one. A launch of
-//! the reductions does what is left. Keeping the two tasks apart is a candidate too.
+//! The first kernel can take reductions that only its prologue needs. The last can join the elements along
+//! its lines, or fold several lines into one, and a launch of reductions does what it leaves. Keeping the
+//! tasks apart is a candidate too.
 
 use super::context::Context;
-use super::transform::boundary;
-use super::transform::chain;
-use super::transform::subproblem::{Folding, Rider};
+use super::transform::spread::Spreading;
+use super::transform::subproblem::Rider;
+use super::transform::{boundary, chain, fold};
 use crate::Real;
-use crate::planner::kernel::{End, Kernel};
+use crate::planner::kernel::{End, Ends, Kernel};
 use crate::planner::task::{
-    Access, Chain, Expression, Fold, FusedReduce, Index, Operation, Variable,
+    Access, Chain, Expression, FusedReduce, Index, Operation, Task, Variable, Work,
 };
 use gpu_std::stage::Buffer;
-use std::sync::Arc;
 
-/// So many values give each multiprocessor of a large card a few blocks.
-const ENOUGH_VALUES: usize = 1 << 21;
-/// A fold of so many laps leaves little to store, so it is worth taking fewer blocks for.
-const ENOUGH_LAPS: usize = 16;
+/// A chain with more parameters than this might leave its kernels no room for those of reductions.
+const MOST_PARAMETERS: usize = 256;
 
-/// Kernels, and what a launch of reductions must do after them.
+/// What some tasks come to.
 pub struct Solved {
+    /// How many tasks those are.
+    pub count: usize,
     pub kernels: Vec<Kernel>,
+    /// What a launch of reductions must do after the kernels.
     pub rest: Option<FusedReduce>,
 }
 
-/// The cheapest way, unless that is to keep the two apart. The chain's result also goes to memory if it
-/// `is_needed` there. Any `partials` go to that scratch array.
-pub fn solve<T: Real>(
-    context: Context,
-    chain: &Chain,
-    reduce: &FusedReduce,
-    is_needed: bool,
-    partials: Buffer,
-) -> Option<Solved> {
-    let fused = Arc::new(on_last_transform(chain, &reduce.divisible()?, is_needed)?);
-    let along_lines =
-        chain::with_rider::<T>(context, chain, &Rider::Reduce(fused.clone(), partials));
-    let along_lines = along_lines.map(|kernels| {
-        let reduction = kernels[kernels.len() - 1].program_at(End::Target).0.reduction();
-        Solved { rest: reduction.expect("it rides").rest.clone(), kernels }
-    });
-    let folded = folding(chain, &fused, partials).and_then(|(folding, rest)| {
-        Some(Solved {
-            kernels: chain::with_rider::<T>(context, chain, &Rider::Fold(folding.into()))?,
-            rest,
-        })
-    });
-
-    let mut candidates: Vec<_> =
-        [along_lines, folded].into_iter().filter(Option::is_some).collect();
-    candidates.push(None);
-    context.choose_by(candidates, |candidate| match candidate {
-        Some(Solved { kernels, rest }) => cost::<T>(context, kernels, rest.as_ref()),
-        None => cost::<T>(context, &chain::solve::<T>(context, chain), Some(reduce)),
-    })
+/// A way in which the last kernel might take so many of the tasks after its chain.
+struct Closing {
+    count: usize,
+    rider: Rider,
+    rest: Option<FusedReduce>,
 }
 
-/// In complex values copied. A launch of reductions takes as long as its reads, each a quarter of such a copy
-/// for a real number.
-fn cost<T>(context: Context, kernels: &[Kernel], rest: Option<&FusedReduce>) -> f64 {
-    let reals = |FusedReduce { expression, shape, .. }: &FusedReduce| -> usize {
-        expression.reads().map(|(_, read)| read.elements(shape) * read.parts() as usize).sum()
+impl Solved {
+    /// The complex values that an item's partial results take.
+    pub fn partials(&self) -> usize {
+        let first = self.rest.iter().flat_map(|rest| rest.expression.reads()).next();
+        let reals = first.map_or(0, |(_, read)| read.index.factor(Variable::Item) * read.parts());
+        (reals as usize).div_ceil(2)
+    }
+}
+
+/// The cheapest kernels, if the first tasks are a chain and reductions that it might take. Any `partials` go
+/// to that scratch array.
+pub fn solve<T: Real>(context: Context, tasks: &[Task], partials: Buffer) -> Option<Solved> {
+    let earlier = FusedReduce::of_first(tasks);
+    let first = earlier.as_ref().map_or(0, |&(_, count)| count);
+    let [Task { work: Work::Chain(chain), batched, .. }, later @ ..] = &tasks[first..] else {
+        return None;
     };
-    context.time::<T>(&context.clustered::<T>(kernels)) + rest.map_or(0, reals) as f64 / 4.0
+    let expressions = chain.links.iter().map(|link| &link.epilogue).chain([&chain.prologue]);
+    if expressions.map(Expression::parameters).sum::<usize>() > MOST_PARAMETERS {
+        return None;
+    }
+    let opening = match earlier {
+        Some(_) if tasks[0].batched != *batched => return None,
+        Some((reduce, _)) => Some(Rider::Spread(opening(chain, &reduce, later)?.into(), partials)),
+        None => None,
+    };
+    let closings = closings(chain, *batched, later, partials).unwrap_or_default();
+    let most = closings.iter().map(|closing| closing.count).max();
+    let end = first + 1 + most.or(opening.as_ref().map(|_| 0))?;
+
+    let with = |closing: Option<&Rider>| {
+        chain::with_riders::<T>(context, chain, Ends::new(opening.as_ref(), closing))
+    };
+    let time = |kernels: &[Kernel]| context.time::<T>(&context.clustered::<T>(kernels));
+    let alone = with(None)?;
+    let cost = |&rides: &bool| match rides {
+        true => time(&alone),
+        false => {
+            time(&chain::solve::<T>(context, chain))
+                + tasks[..first].iter().map(traffic).sum::<f64>()
+        }
+    };
+    if opening.is_some() && !context.choose_by(vec![true, false], cost) {
+        return None;
+    }
+
+    let solved = |Closing { count, rider, rest }: &Closing| {
+        let kernels = with(Some(rider))?;
+        let reduction = kernels[kernels.len() - 1].program_at(End::Target).0.reduction();
+        let rest = reduction.map_or(rest, |reduction| &reduction.rest).clone();
+        Some(Solved { count: first + 1 + count, kernels, rest })
+    };
+    let mut candidates: Vec<_> = closings.iter().filter_map(solved).collect();
+    candidates.push(Solved { count: first + 1, kernels: alone, rest: None });
+    Some(context.choose_by(candidates, |Solved { count, kernels, rest }| {
+        let rest = rest.iter().map(|rest| moved(&rest.expression, &rest.shape));
+        time(kernels) + rest.chain(tasks[*count..end].iter().map(traffic)).sum::<f64>()
+    }))
 }
 
-/// The same reductions over the part of the last transform's result that is wanted, which is the held
-/// value. They must take each element of the chain once, and each axis must be all reduced or all kept.
-fn on_last_transform(chain: &Chain, reduce: &FusedReduce, stores: bool) -> Option<FusedReduce> {
+/// The time of a map or of reductions in a launch of their own.
+fn traffic(task: &Task) -> f64 {
+    match &task.work {
+        Work::Map(shape, expression) => moved(expression, shape),
+        Work::Reduce(reduce) => moved(&reduce.expression, &reduce.shape),
+        _ => 0.0,
+    }
+}
+
+/// The complex values that a copy would move in the time of an expression's reads and writes.
+fn moved(expression: &Expression, shape: &[usize]) -> f64 {
+    let reads = expression.reads().map(|(_, read)| read);
+    let accesses = reads.chain(expression.writes().map(|(write, _)| write));
+    accesses.map(|it| it.elements(shape) as f64 * it.parts() as f64 / 4.0).sum()
+}
+
+/// Whether all that some reductions write is for one reader, which comes before the `later` tasks.
+fn has_one_reader(reduce: &FusedReduce, later: &[Task]) -> bool {
+    !reduce.epilogue.writes().any(|(write, _)| Task::any_needs(later, write.source))
+}
+
+/// Reductions that only a chain's prologue needs, over the part of its operand that is given.
+fn opening(chain: &Chain, reduce: &FusedReduce, later: &[Task]) -> Option<Spreading> {
+    let given = chain::given(chain);
+    let shape: Vec<_> = given.iter().map(ExactSizeIterator::len).collect();
+    let is_result = |source| reduce.epilogue.writes().any(|(write, _)| write.source == source);
+    let mut reads = chain.links.iter().flat_map(|link| link.epilogue.reads());
+    if reads.any(|(_, read)| is_result(read.source)) || !has_one_reader(reduce, later) {
+        return None;
+    }
+    let number = Index::flatten(&Index::axes(&shape), &shape);
+    let reduce = reduce.divisible()?.over(shape, &number)?;
+    Spreading::new(reduce, &chain.prologue.substitute(&boundary::within(&given)))
+}
+
+/// Those for the reductions that come first of some tasks, if they take each element of the chain once.
+fn closings(
+    chain: &Chain,
+    batched: bool,
+    tasks: &[Task],
+    partials: Buffer,
+) -> Option<Vec<Closing>> {
+    let (reduce, count) = FusedReduce::of_first(tasks).filter(|_| tasks[0].batched == batched)?;
     let (last, wanted) = (&chain.links[chain.links.len() - 1], chain::wanted(chain));
     let shape: Vec<_> = wanted.iter().map(ExactSizeIterator::len).collect();
     let target = chain.target.substitute(&boundary::within(&wanted));
     let start = Index::unbounded(Variable::Item) * target.index.factor(Variable::Item);
     let in_order = start.clone() + Index::flatten(&Index::axes(&reduce.shape), &reduce.shape);
 
-    let is_target = |&(_, read): &(_, &Access)| read.source == target.source;
-    let reads: Vec<_> = reduce.expression.reads().filter(is_target).collect();
+    let is_target = |read: &Access| read.source == target.source;
+    let reads: Vec<_> = reduce.expression.reads().filter(|(_, read)| is_target(read)).collect();
     let takes_each_once = !reads.is_empty()
         && reads.iter().all(|(_, read)| read.index == in_order && read.bounds.is_empty())
         && target.bounds.is_empty()
+        && !reduce.epilogue.reads().any(|(_, read)| is_target(read));
+    let number = takes_each_once.then(|| target.index.clone() - start)?;
+    let mut reduce = reduce.divisible()?.over(shape, &number)?;
+    reduce.expression = reduce.expression.holding(is_target);
+    let epilogue = last.epilogue.substitute(&boundary::within(&wanted));
+
+    // No thread may read what the same kernel writes.
+    let is_apart = |reader: &Expression| {
+        !reader.reads().any(|(_, read)| epilogue.writes().any(|it| it.0.source == read.source))
+    };
+    if !is_apart(&reduce.expression) || !is_apart(&reduce.epilogue) {
+        return None;
+    }
+
+    let mut closings = Vec::new();
+    if let [next @ Task { work: Work::Map(shape, map), .. }, later @ ..] = &tasks[count..]
+        && next.batched == batched
         && shape.iter().product::<usize>() == reduce.shape.iter().product()
-        && !reduce.epilogue.reads().any(|read| is_target(&read));
-    let at = (target.index.clone() - start).unflatten(&reduce.shape);
-    let moves =
-        |axis, axes: &[usize]| axes.iter().any(|&to| at[to].depends_on(Variable::Axis(axis)));
-    let axes: Vec<_> = (0..shape.len()).filter(|&axis| moves(axis, &reduce.axes)).collect();
-    if !takes_each_once || axes.iter().any(|&axis| moves(axis, &reduce.kept())) {
-        return None;
+        && has_one_reader(&reduce, later)
+        && !Task::any_needs(later, target.source)
+        && let map = map.substitute(&Variable::each_axis(&number.unflatten(shape)))
+        && map.is_small()
+        && is_apart(&map)
+        && map.reads().all(|(_, read)| !is_target(read) || *read == target)
+        && let Some(spreading) = Spreading::new(reduce.clone(), &map.holding(is_target))
+    {
+        let spreading = Spreading { before: Some(epilogue.clone()), ..spreading };
+        let rider = Rider::Spread(spreading.into(), partials);
+        closings.push(Closing { count: count + 1, rider, rest: None });
     }
 
-    let mut expression = last.epilogue.substitute(&boundary::within(&wanted));
-    let result = expression.terms.len() - 1;
-    if stores {
-        expression = expression.writing(target.clone());
-    }
-    let formula = Variable::each_axis(&at);
-    expression.append(&reduce.expression.substitute(&formula), |_, term| {
-        matches!(&term.operation, Operation::Read(read) if read.source == target.source)
-            .then_some(result)
+    let (result, is_needed) =
+        (epilogue.terms.len() - 1, Task::any_needs(&tasks[count..], target.source));
+    let mut expression = if is_needed { epilogue.writing(target) } else { epilogue };
+    expression.append(&reduce.expression, |_, term| {
+        (term.operation == Operation::Held).then_some(result)
     });
-    let (reductions, epilogue) = (reduce.reductions.clone(), reduce.epilogue.substitute(&formula));
-    (expression.is_small() && epilogue.is_small()).then_some(FusedReduce {
-        shape,
-        axes,
-        expression,
-        reductions,
-        epilogue,
-    })
-}
-
-/// A fold along an axis that the chain leaves alone, and what is then left of the reduction.
-fn folding(
-    chain: &Chain,
-    reduce: &FusedReduce,
-    partials: Buffer,
-) -> Option<(Folding, Option<FusedReduce>)> {
-    let (&[reduction], complex) = (&reduce.reductions[..], reduce.expression.result().complex)
-    else {
-        return None;
-    };
-    let is_apart = |axis: &usize| chain.links.iter().all(|it| !it.transform.axes.contains(axis));
-    let laps = |axis: &usize| laps(&reduce.shape, *axis);
-    let axis = reduce.axes.iter().copied().filter(is_apart).max_by_key(laps)?;
-    let fold = Fold::new(reduction, laps(&axis))?;
-    if fold.laps == 1 || complex && !reduction.adds() || reduce.expression.writes().count() > 0 {
-        return None;
-    }
-    let mut shape = reduce.shape.clone();
-    shape[axis] /= fold.laps;
-
-    let is_whole = reduce.axes.iter().all(|&axis| shape[axis] == 1);
-    let writes: Vec<_> = reduce.epilogue.writes().collect();
-    let (after, target, rest) = match writes[..] {
-        [(target, result)] if is_whole => {
-            let after = Expression { terms: reduce.epilogue.terms[..=result].to_vec() };
-            (after, target.clone(), None)
-        }
-        _ => {
-            let item = Index::unbounded(Variable::Item) * shape.iter().product::<usize>() as i64;
-            let index = item + Index::flatten(&Index::axes(&shape), &shape);
-            let place = Access::plain(partials, complex, index);
-            (Expression::held(complex), place.clone(), Some(reduce.rest(shape.clone(), [place])))
-        }
-    };
-    let before = reduce.expression.substitute(&fold.along(axis, shape[axis]));
-    Some((Folding { axis, fold, before, after, target }, rest))
-}
-
-/// How many lines along an axis a block folds. The planner does not know the batch, but an item that is
-/// reduced along its first axis, or along a long one, is often all of it. That must still fill a card.
-fn laps(shape: &[usize], axis: usize) -> usize {
-    let most = match axis == 0 || shape[axis] > Fold::MOST_LAPS {
-        true => (shape.iter().product::<usize>() / ENOUGH_VALUES).max(ENOUGH_LAPS),
-        false => Fold::MOST_LAPS,
-    };
-    Fold::laps(shape[axis], most)
-}
-
-/// The complex values that an item's partial results take, given the `rest` that reads them.
-pub fn partials_len(rest: &FusedReduce) -> usize {
-    let reals = |(_, read): (_, &Access)| read.index.factor(Variable::Item) * read.parts();
-    (rest.expression.reads().next().map_or(0, reals) as usize).div_ceil(2)
+    let reduce = FusedReduce { expression, ..reduce };
+    let folded = fold::folding(chain, &reduce, partials);
+    closings.push(Closing { count, rider: Rider::Reduce(reduce.into(), partials), rest: None });
+    closings.extend(folded.map(|(folding, rest)| Closing {
+        count,
+        rider: Rider::Fold(folding.into()),
+        rest,
+    }));
+    Some(closings)
 }

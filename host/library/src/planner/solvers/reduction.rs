@@ -74,10 +74,7 @@ pub fn add<T: Real>(recipe: &mut Recipe, reduce: &FusedReduce, limits: &Limits) 
             finished(evaluator, reduction, PARTIAL * partial, first.elements)
         };
         let results: Vec<_> = reduce.reductions.iter().zip(&partial_of).map(finished).collect();
-        let held = evaluator.next_slot;
-        for slot in results {
-            evaluator.map(Map::Copy, &[true], &[slot]);
-        }
+        let held = evaluator.copies(results);
         let epilogue = reduce.epilogue.substitute(&in_batch(result, &reduce.kept(), &reduce.shape));
         evaluator.evaluate(&epilogue, &[Point { held, ..Point::default() }]);
     };

@@ -96,14 +96,47 @@ impl Expression {
         self
     }
 
-    /// Adds another's terms, but for those that are `given` as its own.
-    pub fn append(&mut self, other: &Self, given: impl Fn(TermId, &Term) -> Option<TermId>) {
+    /// The opposite of [`writing`](Self::writing), for one that ends in a write.
+    pub fn before_write(&self) -> (Self, Access) {
+        let mut before = self.clone();
+        let Some(Term { operation: Operation::Write(target), operands, .. }) = before.terms.pop()
+        else {
+            unreachable!("it ends in a write")
+        };
+        if operands[0] + 1 < before.terms.len() {
+            before.copy(operands[0]);
+        }
+        (before, target)
+    }
+
+    /// Adds a copy of a term.
+    pub fn copy(&mut self, term: TermId) {
+        self.push(Operation::Map(Map::Copy), &[term], self.terms[term].complex);
+    }
+
+    /// Adds another's terms, but for those that are `given` as its own, and returns its result.
+    pub fn append(
+        &mut self,
+        other: &Self,
+        given: impl Fn(TermId, &Term) -> Option<TermId>,
+    ) -> TermId {
         let mut ids = Vec::new();
         for (id, term) in other.terms.iter().enumerate() {
             let operands: Vec<_> = term.operands.iter().map(|&operand| ids[operand]).collect();
             let add = || self.push(term.operation.clone(), &operands, term.complex);
             ids.push(given(id, term).unwrap_or_else(add));
         }
+        ids[ids.len() - 1]
+    }
+
+    /// With the held value in the place of some reads.
+    pub fn holding(&self, is_held: impl Fn(&Access) -> bool) -> Self {
+        let ids: Vec<_> =
+            self.reads().filter(|(_, read)| is_held(read)).map(|(id, _)| id).collect();
+        let (mut marked, mut holding) = (self.clone(), Self::default());
+        ids.iter().for_each(|&id| marked.terms[id].operation = Operation::Held);
+        holding.append(&marked, |id, _| ids.iter().skip(1).any(|&it| it == id).then(|| ids[0]));
+        holding
     }
 
     pub fn result(&self) -> &Term {
@@ -138,16 +171,20 @@ impl Expression {
         })
     }
 
-    /// Whether a launch has room for it, beside what lowering has given it.
-    pub fn is_small(&self) -> bool {
+    /// At most how many parameters it adds to a kernel.
+    pub fn parameters(&self) -> usize {
         let parameters = |term: &Term| match &term.operation {
             Operation::Read(_) | Operation::Write(_) => 1,
             Operation::Scalar(_) => 2,
             Operation::Stage { call, .. } => call.arguments.len(),
             _ => 0,
         };
-        self.cost(None) <= MOST_COST
-            && self.terms.iter().map(parameters).sum::<usize>() <= MOST_PARAMETERS
+        self.terms.iter().map(parameters).sum()
+    }
+
+    /// Whether a launch has room for it, beside what lowering has given it.
+    pub fn is_small(&self) -> bool {
+        self.cost(None) <= MOST_COST && self.parameters() <= MOST_PARAMETERS
     }
 
     /// The read that brings the most from device memory, over a shape.

@@ -63,9 +63,8 @@ impl FusedReduce {
 
         let mut epilogue = Expression::default();
         for element in elements {
-            let complex = expression.terms[element].complex;
-            expression.push(Operation::Map(Map::Copy), &[element], complex);
-            epilogue.push(Operation::Held, &[], complex);
+            expression.copy(element);
+            epilogue.push(Operation::Held, &[], expression.terms[element].complex);
         }
         for reducer @ Reducer { reduction, target, .. } in reducers {
             let held =
@@ -107,22 +106,41 @@ impl FusedReduce {
         let at = Index::flatten(&Index::axes(&results), &results).unflatten(shape);
         let map = map.substitute(&Variable::each_axis(&at));
 
-        let mut given = Vec::new();
-        for (id, read) in map.reads() {
-            if let Some((write, term)) =
-                self.epilogue.writes().find(|it| it.0.source == read.source)
-            {
-                let is_exact = read == write && self.epilogue.terms[term].complex == read.complex;
-                given.push(is_exact.then_some((id, term))?);
-            }
-        }
-        let mut epilogue = self.epilogue.clone();
+        let (given, mut epilogue) = (self.results_in(&map)?, self.epilogue.clone());
         epilogue.append(&map, |id, _| given.iter().find(|it| it.0 == id).map(|it| it.1));
-        (!given.is_empty()).then(|| Self { epilogue, ..self.clone() })
+        Some(Self { epilogue, ..self.clone() })
+    }
+
+    /// Each of an expression's reads of what the epilogue writes, with the term that is written. There must
+    /// be one, and each must be for the element's own result.
+    pub fn results_in(&self, reader: &Expression) -> Option<Vec<(TermId, TermId)>> {
+        let result = |(id, read): (TermId, &Access)| {
+            let (write, term) = self.epilogue.writes().find(|it| it.0.source == read.source)?;
+            let is_exact = read == write && self.epilogue.terms[term].complex == read.complex;
+            Some(is_exact.then_some((id, term)))
+        };
+        reader.reads().filter_map(result).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())
+    }
+
+    /// The same for a kernel that has the elements in another `shape`, given each one's `number` in C order.
+    /// Each axis of that must be all reduced or all kept.
+    pub fn over(&self, shape: Vec<usize>, number: &Index) -> Option<Self> {
+        let at = number.unflatten(&self.shape);
+        let moves =
+            |axis, axes: &[usize]| axes.iter().any(|&to| at[to].depends_on(Variable::Axis(axis)));
+        let axes: Vec<_> = (0..shape.len()).filter(|&axis| moves(axis, &self.axes)).collect();
+        let suits = shape.iter().product::<usize>() == self.shape.iter().product()
+            && !axes.iter().any(|&axis| moves(axis, &self.kept()))
+            && self.expression.is_small()
+            && self.epilogue.is_small();
+        let [expression, epilogue] =
+            [&self.expression, &self.epilogue].map(|it| it.substitute(&Variable::each_axis(&at)));
+        let reductions = self.reductions.clone();
+        suits.then_some(Self { shape, axes, expression, reductions, epilogue })
     }
 
     /// Without the writes to arrays that are not needed.
-    fn writing_only(self, is_needed: impl Fn(Source) -> bool) -> Self {
+    pub fn writing_only(self, is_needed: impl Fn(Source) -> bool) -> Self {
         let mut epilogue = Expression::default();
         // No term uses a write, so any other may stand for it.
         epilogue.append(&self.epilogue, |_, term| {
@@ -156,11 +174,9 @@ impl FusedReduce {
         for (read, &Term { complex, .. }) in partials.into_iter().zip(&self.epilogue.terms) {
             let (part, is_complex) = (if complex { Map::Copy } else { Map::Real }, read.complex);
             let read = expression.push(Operation::Read(read), &[], is_complex);
-            elements.push((expression.push(Operation::Map(part), &[read], complex), complex));
+            elements.push(expression.push(Operation::Map(part), &[read], complex));
         }
-        for (element, complex) in elements {
-            expression.push(Operation::Map(Map::Copy), &[element], complex);
-        }
+        elements.into_iter().for_each(|element| expression.copy(element));
         Self { shape, expression, ..self.clone() }
     }
 }

@@ -126,7 +126,7 @@ impl Fold {
     /// Only a sum and an extreme have one.
     pub fn new(reduction: Reduction, laps: usize) -> Option<Self> {
         let (join, identity) = match reduction {
-            Reduction::Sum => (Map::Add, 0.0),
+            Reduction::Sum => (Map::Add, -0.0),
             Reduction::Max => (Map::Maximum, f64::NEG_INFINITY),
             Reduction::Min => (Map::Minimum, f64::INFINITY),
             _ => return None,

@@ -6,11 +6,12 @@
 use super::axes::{self, Window};
 use super::boundary::{self, Side};
 use super::row_column::{self, Arrays};
-use super::subproblem::{Boundary, Folding, Rider, Subproblem};
+use super::spread::Spreading;
+use super::subproblem::{Boundary, Rider, Subproblem};
 use super::{real, round_trip};
 use crate::planner::kernel::{Ends, Kernel, StridedView};
 use crate::planner::solvers::context::Context;
-use crate::planner::task::{Chain, Link, Source};
+use crate::planner::task::{Chain, Expression, FusedReduce, Link, Source};
 use crate::{Kind, Real};
 use gpu_std::stage::Buffer;
 
@@ -18,15 +19,30 @@ use gpu_std::stage::Buffer;
 /// and for the four-step algorithm.
 pub const SCRATCH_ARRAYS: usize = 3;
 
+/// What rides on a chain's first kernel, and on its last.
+pub type Riders<'a> = Ends<Option<&'a Rider>>;
+
 /// The cheapest kernels, before any are joined into clusters.
 pub fn solve<T: Real>(context: Context, chain: &Chain) -> Vec<Kernel> {
-    context.choose::<T>(candidates::<T>(context, chain, None))
+    context.choose::<T>(candidates::<T>(context, chain, Ends::both(None)))
 }
 
-/// The same, if the last of them can take a rider.
-pub fn with_rider<T: Real>(context: Context, chain: &Chain, rider: &Rider) -> Option<Vec<Kernel>> {
-    let candidates = candidates::<T>(context, chain, Some(rider));
+/// The same, if the first and the last of them can take these riders.
+pub fn with_riders<T: Real>(
+    context: Context,
+    chain: &Chain,
+    riders: Riders,
+) -> Option<Vec<Kernel>> {
+    let mut candidates = candidates::<T>(context, chain, riders);
+    // Only a whole result can be spread.
+    candidates
+        .retain(|kernels| kernels.iter().flat_map(Kernel::spreads).all(|it| it.rest.is_none()));
     (!candidates.is_empty()).then(|| context.choose::<T>(candidates))
+}
+
+/// The part of the first transform's operand that may not be zero.
+pub fn given(chain: &Chain) -> Window {
+    boundary::window(&chain.shape, &chain.links[0].transform.axes, chain.prologue.support())
 }
 
 /// The part of the last transform's result that is stored.
@@ -35,7 +51,7 @@ pub fn wanted(chain: &Chain) -> Window {
     boundary::window(&last.shape, &last.transform.axes, &chain.target.bounds)
 }
 
-fn candidates<T: Real>(context: Context, chain: &Chain, rider: Option<&Rider>) -> Vec<Vec<Kernel>> {
+fn candidates<T: Real>(context: Context, chain: &Chain, riders: Riders) -> Vec<Vec<Kernel>> {
     let Source::Buffer(buffer) = chain.target.source else { unreachable!("no table is written") };
     let Ends { source: first, target: last } = Ends::of_chain(&chain.links);
     // Only the spectrum of an inverse real transform is larger than its result.
@@ -58,7 +74,7 @@ fn candidates<T: Real>(context: Context, chain: &Chain, rider: Option<&Rider>) -
         let mut columns_first = nearest_first;
         columns_first.swap(0, 1);
         orders.insert(usize::from(chain.links.len() > 1), columns_first);
-        // Otherwise the second is there only in case the first ends along an axis that is not reduced.
+        // Otherwise the second is there only in case the first starts or ends along an axis that is not reduced.
         is_second_a_fallback = chain.links.len() == 1;
     }
 
@@ -66,7 +82,7 @@ fn candidates<T: Real>(context: Context, chain: &Chain, rider: Option<&Rider>) -
     for order in orders {
         let is_first = candidates.is_empty();
         let found = (is_first || !is_second_a_fallback)
-            .then(|| subproblems::<T>(context, chain, rider, order, &like, buffer));
+            .then(|| subproblems::<T>(context, chain, riders, order, &like, buffer));
         let Some((subproblems, views)) = found.flatten() else { continue };
         let runs = runs(&subproblems, context.capacity::<T>());
         for &fastest in &fastest_axes {
@@ -89,21 +105,19 @@ fn candidates<T: Real>(context: Context, chain: &Chain, rider: Option<&Rider>) -
 }
 
 /// Those of all links, if the first takes its axes in this order, and the arrays at both ends. There are
-/// none if the last cannot take the rider.
+/// none if those at the ends cannot take the riders.
 fn subproblems<T>(
     context: Context,
     chain: &Chain,
-    rider: Option<&Rider>,
+    riders: Riders,
     mut order: Vec<usize>,
     like: &[i64],
     buffer: Buffer,
 ) -> Option<(Vec<Subproblem>, Ends<StridedView>)> {
-    let Ends { source: first, target: last } = Ends::of_chain(&chain.links);
     let whole = |shape: &[usize]| -> Window { shape.iter().map(|&length| 0..length).collect() };
-    let given = boundary::window(&chain.shape, &first.transform.axes, chain.prologue.support());
     let wanted = wanted(chain);
 
-    let (mut all, mut operand) = (Vec::<Subproblem>::new(), given.clone());
+    let (mut all, mut operand) = (Vec::<Subproblem>::new(), given(chain));
     for (number, link @ Link { transform, shape, .. }) in chain.links.iter().enumerate() {
         if number > 0 {
             let mut axes = axes::changed(link, like);
@@ -129,43 +143,80 @@ fn subproblems<T>(
         operand = result;
     }
 
-    let opening = &mut all[0];
-    let side =
-        Side { counts: &opening.counts, axis: opening.axis, complex: opening.prologue.complex };
-    let source;
-    (source, opening.prologue) =
-        boundary::source(&chain.prologue.substitute(&boundary::within(&given)), side, buffer);
-
-    let (closing, within) =
-        (all.last_mut().expect("a link has an axis"), boundary::within(&wanted));
-    let (mut counts, axis, complex) =
-        (closing.counts_after(), closing.axis, closing.epilogue.complex);
-    let (target, epilogue) = match rider {
-        None => {
-            let (epilogue, write) =
-                (last.epilogue.substitute(&within), chain.target.substitute(&within));
-            boundary::target(epilogue, &write, Side { counts: &counts, axis, complex })
-        }
-        Some(Rider::Reduce(reduce, _)) if reduce.axes.contains(&axis) => {
-            let view = StridedView::of(&chain.target.substitute(&within), &counts, buffer);
-            let complex = complex && chain.target.complex;
-            (StridedView { is_computed: true, ..view }, Boundary { complex, ..Boundary::default() })
-        }
-        Some(Rider::Fold(folding)) if can_fold(closing, folding, context.capacity::<T>()) => {
-            counts[folding.axis] /= folding.fold.laps;
-            let side = Side { counts: &counts, axis, complex };
-            boundary::target(folding.after.clone(), &folding.target, side)
-        }
-        Some(_) => return None,
-    };
-    closing.epilogue = Boundary { rider: rider.cloned(), ..epilogue };
+    let source = open(&mut all[0], chain, riders.source, buffer)?;
+    let closing = all.last_mut().expect("a link has an axis");
+    let target = close(closing, chain, riders.target, buffer, context.capacity::<T>())?;
     Some((all, Ends { source, target }))
 }
 
-/// Whether one kernel takes the last subproblem, and has room in its slots for what is joined.
-fn can_fold(closing: &Subproblem, folding: &Folding, capacity: u32) -> bool {
-    (closing.epilogue.complex || !folding.before.result().complex)
-        && row_column::programs(&real::halved(closing), capacity).next().is_some()
+/// Gives the first subproblem its prologue, and returns what it loads, unless it cannot take the rider.
+fn open(
+    opening: &mut Subproblem,
+    chain: &Chain,
+    rider: Option<&Rider>,
+    buffer: Buffer,
+) -> Option<StridedView> {
+    let Subproblem { counts, axis, prologue, load, .. } = opening;
+    let side = Side { counts, axis: *axis, complex: prologue.complex };
+    let source;
+    let Some(Rider::Spread(spreading, partials)) = rider else {
+        let within = chain.prologue.substitute(&boundary::within(&given(chain)));
+        (source, *prologue) = boundary::source(&within, side, buffer);
+        return Some(source);
+    };
+    // Some cosine and sine transforms load an element twice.
+    let loads_each_once = load.reals() == counts[*axis] as i64 * (1 + i64::from(side.complex));
+    (source, *prologue) = boundary::source(&spreading.user, side, buffer);
+    let loaded = spreading.user.main_read(counts).filter(|_| !source.is_computed);
+    let mut spreading = Spreading::clone(spreading);
+    let FusedReduce { axes, expression, .. } = &mut spreading.reduce;
+    *expression = expression.holding(|read| loaded.is_some_and(|(_, loaded)| loaded == read));
+    let suits = loads_each_once && axes.contains(axis);
+    prologue.rider = Some(Rider::Spread(spreading.into(), *partials));
+    suits.then_some(source)
+}
+
+/// Gives the last subproblem its epilogue, and returns what it stores, unless it cannot take the rider.
+fn close(
+    closing: &mut Subproblem,
+    chain: &Chain,
+    rider: Option<&Rider>,
+    buffer: Buffer,
+    capacity: u32,
+) -> Option<StridedView> {
+    let (last, wanted) = (Ends::of_chain(&chain.links).target, wanted(chain));
+    let (within, mut counts) = (boundary::within(&wanted), closing.counts_after());
+    let (axis, complex) = (closing.axis, closing.epilogue.complex);
+    // A real element has only half of a slot.
+    let stays_in_slots = |expression: &Expression| complex || !expression.result().complex;
+    let (epilogue, write) = match rider {
+        None => (last.epilogue.substitute(&within), chain.target.substitute(&within)),
+        Some(Rider::Reduce(reduce, _)) => {
+            let view = StridedView::of(&chain.target.substitute(&within), &counts, buffer);
+            let complex = complex && chain.target.complex;
+            closing.epilogue = Boundary { complex, rider: rider.cloned(), ..Boundary::default() };
+            return reduce
+                .axes
+                .contains(&axis)
+                .then_some(StridedView { is_computed: true, ..view });
+        }
+        Some(Rider::Spread(spreading, _)) => {
+            let suits = spreading.reduce.axes.contains(&axis)
+                && spreading.before.iter().chain([&spreading.user]).all(stays_in_slots);
+            suits.then(|| spreading.user.before_write())?
+        }
+        Some(Rider::Fold(folding)) => {
+            counts[folding.axis] /= folding.fold.laps;
+            let is_one_kernel =
+                row_column::programs(&real::halved(closing), capacity).next().is_some();
+            let suits = is_one_kernel && stays_in_slots(&folding.before);
+            suits.then(|| folding.after.before_write())?
+        }
+    };
+    let (target, epilogue) =
+        boundary::target(epilogue, &write, Side { counts: &counts, axis, complex });
+    closing.epilogue = Boundary { rider: rider.cloned(), ..epilogue };
+    Some(target)
 }
 
 /// The subproblems, with those together that can share a program.

@@ -2,8 +2,9 @@
 //! block together make a tile, which takes one kernel however often it goes along one and then the other.
 
 use super::bluestein::program_lengths;
+use super::fold::Folding;
 use super::four_step::{self, Intermediate};
-use super::subproblem::{Folding, Subproblem};
+use super::subproblem::Subproblem;
 use super::{long_bluestein, real, round_trip};
 use crate::Real;
 use crate::planner::kernel::{BlockProgram, Ends, IndexRange, Kernel, Lines, Part, StridedView};

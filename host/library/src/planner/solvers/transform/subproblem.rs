@@ -1,11 +1,13 @@
 //! A transform along one axis, of any kind, in terms of a forward complex one.
 
 use super::bluestein::{Pruning, dft};
+use super::fold::Folding;
+use super::spread::Spreading;
 use crate::planner::kernel::{
-    BlockProgram, Ends, Evaluation, IndexRange, IndexRanges, Indexing, LineOrder, LineReduction,
-    Op, Part, Phase, StridedView,
+    BlockProgram, Element, Ends, Evaluation, IndexRange, IndexRanges, Indexing, LineOrder,
+    LineReduction, Op, Part, Phase, StridedView,
 };
-use crate::planner::task::{Access, Expression, Fold, FusedReduce, TermId};
+use crate::planner::task::{Access, Expression, FusedReduce, TermId};
 use gpu_kernels::layout::Subtransforms;
 use gpu_std::stage::Buffer;
 use std::ops::Range;
@@ -52,24 +54,14 @@ pub struct Boundary {
     pub write: Option<Access>,
 }
 
-/// The reducing that a chain's last kernel does. Either has that chain's last epilogue in it.
+/// The reducing that a kernel does at one end of a chain. At the last it has the chain's epilogue in it.
 #[derive(Clone, Debug)]
 pub enum Rider {
-    /// Along its lines, with a scratch array for partial results.
+    /// Along its lines, with a scratch array for any partial results.
     Reduce(Arc<FusedReduce>, Buffer),
+    /// The same, for the kernel's own use. It is of no use if it leaves partial results.
+    Spread(Arc<Spreading>, Buffer),
     Fold(Arc<Folding>),
-}
-
-/// A fold along an axis, and the work around it. In each expression that axis is as short as the fold leaves it.
-#[derive(Debug)]
-pub struct Folding {
-    pub axis: usize,
-    pub fold: Fold,
-    /// From the transform's result to what is joined.
-    pub before: Expression,
-    /// From the total to what is stored in the `target`.
-    pub after: Expression,
-    pub target: Access,
 }
 
 /// Elements of a line that lie so many places further on than their coordinates say.
@@ -210,11 +202,16 @@ impl Subproblem {
     pub fn folded(&self, &Folding { axis, fold, .. }: &Folding) -> Self {
         let mut folded = self.clone();
         folded.counts[axis] /= fold.laps;
-        let (formula, ends) =
-            (fold.along(axis, folded.counts[axis]), [&mut folded.prologue, &mut folded.epilogue]);
-        for end in ends.into_iter().filter(|end| end.rider.is_none()) {
-            end.expression.iter_mut().for_each(|it| it.substitute_in_place(&formula));
+        let formula = fold.along(axis, folded.counts[axis]);
+        let mut expressions = vec![folded.prologue.expression.as_mut()];
+        if let Some(Rider::Spread(spreading, _)) = &mut folded.prologue.rider {
+            let FusedReduce { shape, expression, epilogue, .. } =
+                &mut Arc::make_mut(spreading).reduce;
+            shape[axis] /= fold.laps;
+            expressions.extend([Some(expression), Some(epilogue)]);
         }
+        expressions.push(folded.epilogue.expression.as_mut().filter(|_| self.folding().is_none()));
+        expressions.into_iter().flatten().for_each(|it| it.substitute_in_place(&formula));
         folded
     }
 
@@ -250,18 +247,17 @@ impl Subproblem {
 
     /// Starts the first program, of `padded` values: all that comes before the complex transform.
     pub fn open(&self, padded: u32, subtransforms: Subtransforms) -> BlockProgram {
-        let Boundary { expression, main_read, .. } = &self.prologue;
-        let evaluate = |expression| {
-            self.evaluate(expression, *main_read, &self.counts, &self.load, subtransforms)
-        };
         let twiddle = self.before.map(|phase| Op::PhaseTwiddle {
             phase,
             subtransforms,
             bound: self.load.bound(),
         });
         BlockProgram::new(padded, self.prologue.indexing(&self.load, subtransforms))
-            .within([self.portion.saturating_sub(expression.is_some().into()), self.portion])
-            .then(expression.as_ref().map(evaluate))
+            .within([
+                self.portion.saturating_sub(self.prologue.expression.is_some().into()),
+                self.portion,
+            ])
+            .then(self.work(&self.prologue, &self.counts, &self.load, subtransforms))
             .then([Op::Weigh(self.load.clone(), subtransforms)])
             .then(twiddle)
             .then(self.post_processing(Core::ToPairs, subtransforms))
@@ -269,36 +265,17 @@ impl Subproblem {
 
     /// Ends the last program: all that comes after the complex transform.
     pub fn close(&self, program: BlockProgram, subtransforms: Subtransforms) -> BlockProgram {
-        let counts = self.counts_after();
-        let evaluate =
-            |expression| self.evaluate(expression, None, &counts, &self.store, subtransforms);
-        let (expression, write) = self.epilogue.expression_and_write();
         let twiddle = self.after.map(|phase| Op::PhaseTwiddle {
             phase,
             subtransforms,
             bound: self.store.bound(),
         });
-        let reducing = match &self.epilogue.rider {
-            None => Vec::new(),
-            Some(Rider::Reduce(reduce, partials)) => {
-                let (order, ranges) = (&self.order, self.store.clone());
-                let reduction = LineReduction::new(reduce, *partials, order, ranges, subtransforms);
-                vec![Op::Reduce(reduction.into())]
-            }
-            Some(Rider::Fold(folding)) => {
-                let Folding { fold, before, .. } = &**folding;
-                let complex = before.result().complex || self.store.widest().part != Part::Whole;
-                vec![evaluate(before), Op::Fold { fold: *fold, complex, bound: self.store.bound() }]
-            }
-        };
         program
-            .within([self.portion, self.portion + usize::from(expression.is_some())])
+            .within([self.portion, self.portion + usize::from(self.epilogue.expression.is_some())])
             .then(self.post_processing(Core::FromPairs, subtransforms))
             .then(twiddle)
             .then([Op::Weigh(self.store.clone(), subtransforms)])
-            .then(reducing)
-            .then(expression.as_ref().map(evaluate))
-            .then(write.as_ref().map(evaluate))
+            .then(self.work(&self.epilogue, &self.counts_after(), &self.store, subtransforms))
             .store(self.epilogue.indexing(&self.store, subtransforms))
     }
 
@@ -308,25 +285,59 @@ impl Subproblem {
         self.close(program, Subtransforms::single())
     }
 
-    fn evaluate(
+    /// All that is done to the elements at one end, where the array has these lengths.
+    fn work(
         &self,
-        expression: &Expression,
-        main_read: Option<TermId>,
+        end: &Boundary,
         counts: &[usize],
         ranges: &IndexRanges,
         subtransforms: Subtransforms,
-    ) -> Op {
-        Op::Evaluate(
-            Evaluation::new(
+    ) -> Vec<Op> {
+        let order = &self.order;
+        let evaluate = |expression: &Expression, given| {
+            let evaluation = Evaluation::new(
                 expression,
-                main_read,
+                end.main_read,
                 counts,
-                &self.order,
+                order,
                 ranges.clone(),
                 subtransforms,
-            )
-            .into(),
-        )
+            );
+            // Lines past the end of the batch are given nothing.
+            let is_batched = evaluation.is_batched || given > 0;
+            Op::Evaluate(Evaluation { given, is_batched, ..evaluation }.into())
+        };
+        let reduce = |reduce, &partials, spread| {
+            let reduction =
+                LineReduction::new(reduce, partials, order, ranges.clone(), subtransforms);
+            Op::Reduce(LineReduction { spread, ..reduction }.into())
+        };
+        let (mut ops, mut given) = (Vec::new(), 0);
+        match &end.rider {
+            None => {}
+            Some(Rider::Reduce(fused, partials)) => ops.push(reduce(fused, partials, 0)),
+            Some(Rider::Spread(spreading, partials)) => {
+                given = spreading.results;
+                ops.extend(spreading.before.iter().map(|before| evaluate(before, 0)));
+                ops.push(reduce(&spreading.reduce, partials, given));
+            }
+            Some(Rider::Fold(folding)) => {
+                let Folding { fold, before, .. } = &**folding;
+                let element = match ranges.widest().part {
+                    Part::Whole if before.result().complex => Element::Complex,
+                    Part::Whole => Element::Real,
+                    _ => Element::Pair,
+                };
+                ops.extend([
+                    evaluate(before, 0),
+                    Op::Fold { fold: *fold, element, bound: ranges.bound() },
+                ]);
+            }
+        }
+        let (expression, write) = end.expression_and_write();
+        ops.extend(expression.map(|expression| evaluate(&expression, given)));
+        ops.extend(write.map(|write| evaluate(&write, 0)));
+        ops
     }
 
     fn post_processing(&self, core: Core, subtransforms: Subtransforms) -> Option<Op> {
