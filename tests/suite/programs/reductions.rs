@@ -5,7 +5,7 @@ use super::check::{assert_right, check, program};
 use crate::support::{DEVICE, Precision};
 use ptxfft::planner::{Limits, plan};
 use ptxfft::program::*;
-use ptxfft::recipe::{Recipe, Step};
+use ptxfft::recipe::{Launch, Recipe, Step};
 use ptxfft::{Complex, Plan, Type};
 
 type C = Complex<f32>;
@@ -53,6 +53,7 @@ programs! {
     which_template: [12], 1024 => "rows";
     best_real_template: [9, 24], 2048 => "rows";
     long_average: [8], 1024 => "rows reduce";
+    prime_average: [8], 1024 => "rows reduce";
     decibels: [5], 1000 => "reduce";
 }
 
@@ -191,6 +192,11 @@ fn long_average(p: &Builder, n: usize) {
     p.output::<f32>(rfft(p.input::<f32>([4 * n, n])).abs_squared().mean([0]).log10());
 }
 
+fn prime_average(p: &Builder, n: usize) {
+    let x = p.input::<C>([if n > 8 { 8191 } else { 101 }, n]);
+    p.output::<f32>(fft(x - x.mean([1])).abs_squared().mean([0]));
+}
+
 fn decibels(p: &Builder, n: usize) {
     p.output::<f32>(10.0 * p.input::<C>([7, n]).abs_squared().mean([0]).reshape([n]).log10());
 }
@@ -208,16 +214,26 @@ fn they_take_few_launches() {
 }
 
 #[test]
-fn a_fold_leaves_blocks_for_a_card() {
-    let launch = &recipe(|p| long_average(p, 1024)).launches[0];
-    assert!(launch.steps.iter().any(|step| matches!(step, Step::Repeat { .. })));
-    assert!(launch.grid.per_item >= Limits::SM_90.multiprocessors.into(), "{:?}", launch.grid);
+fn a_fold_of_any_length_leaves_blocks_for_a_card() {
+    for write in [long_average, prime_average] {
+        let Launch { steps, grid, .. } = &recipe(|p| write(p, 1024)).launches[0];
+        assert!(steps.iter().any(|step| matches!(step, Step::Repeat { .. })));
+        assert!(grid.per_item >= Limits::SM_90.multiprocessors.into(), "{grid:?}");
+    }
+    // The groups of the one whose values are checked overlap.
+    let steps = &recipe(|p| prime_average(p, 8)).launches[0].steps;
+    assert!(steps.iter().any(|step| matches!(step, Step::Repeat { laps, .. } if 101 % laps > 0)));
 }
 
 #[test]
-fn a_cluster_reduces_its_lines() {
-    let case = Case::of(&program(|p| peak_of_an_image(p, 256)), Precision::F32, 2);
-    assert_right(&case, &DEVICE);
+fn a_cluster_reduces_its_lines_at_both_ends() {
+    let write = |p: &Builder| {
+        let x = p.input::<C>([256, 256]);
+        p.output::<u32>(fft2(x - x.mean([0])).re().argmax([0, 1]));
+    };
+    let names: Vec<_> = recipe(write).launches.into_iter().map(|launch| launch.name).collect();
+    assert_eq!(names, ["cluster_256x256", "reduce"]);
+    assert_right(&Case::of(&program(write), Precision::F32, 2), &DEVICE);
 }
 
 /// The spectrum of an impulse is flat, and one with a NaN has no other value.

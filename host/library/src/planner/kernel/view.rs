@@ -37,10 +37,10 @@ impl StridedView {
         }
     }
 
-    /// The same elements, if each iteration takes the next of so many neighbours along an axis.
-    pub fn folded(&self, axis: usize, laps: usize) -> Self {
+    /// The same elements, if each iteration takes the next along an axis, in groups that start a `step` apart.
+    pub fn folded(&self, axis: usize, step: usize) -> Self {
         let (mut strides, iteration_stride) = (self.strides.clone(), Some(self.strides[axis]));
-        strides[axis] *= laps as i64;
+        strides[axis] *= step as i64;
         Self { strides, iteration_stride, ..self.clone() }
     }
 

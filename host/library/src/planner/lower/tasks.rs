@@ -205,7 +205,10 @@ impl Lowering<'_> {
                 && own.get(axis) == Some(&coordinates[axis])
                 && indices.filter(|index| index.depends_on(Variable::Axis(axis))).count() == 1
         };
-        let laps = |axis: usize| Fold::laps(nodes[span.last()].shape[axis], Fold::MOST_LAPS);
+        let laps = |axis: usize| {
+            let length = nodes[span.last()].shape[axis];
+            (1..=Fold::MOST_LAPS).rfind(|&laps| length.is_multiple_of(laps)).unwrap_or(1)
+        };
         let axis = axes.iter().copied().filter(is_apart).max_by_key(|&axis| laps(axis))?;
         Some((reduced, axis, Fold::new(*reduction, laps(axis)).filter(|fold| fold.laps > 1)?))
     }

@@ -1,7 +1,6 @@
 //! The parts of a program that each end in device memory.
 
 use super::expression::{Access, Expression, Operation, Source, TermId};
-use super::index::{Index, Variable};
 use crate::program::{Convolve, Cut, NodeId, Reduction, Transform};
 use crate::recipe::Table;
 use crate::{Extent, Layout};
@@ -132,20 +131,6 @@ impl Fold {
             _ => return None,
         };
         Some(Self { laps, join, identity })
-    }
-
-    /// The most laps that divide a length, up to `most`.
-    pub fn laps(length: usize, most: usize) -> usize {
-        (1..=most.min(Self::MOST_LAPS)).rfind(|&laps| length.is_multiple_of(laps)).unwrap_or(1)
-    }
-
-    /// The formula for the coordinate along its axis, of which it leaves this `length`.
-    pub fn along(self, axis: usize, length: usize) -> impl Fn(Variable) -> Option<Index> {
-        move |variable| {
-            let lap = Index::variable(Variable::Lap, self.laps);
-            (variable == Variable::Axis(axis))
-                .then(|| Index::variable(variable, length) * self.laps as i64 + lap)
-        }
     }
 }
 

@@ -206,7 +206,7 @@ fn close(
             suits.then(|| spreading.user.before_write())?
         }
         Some(Rider::Fold(folding)) => {
-            counts[folding.axis] /= folding.fold.laps;
+            counts[folding.axis] /= folding.step;
             let is_one_kernel =
                 row_column::programs(&real::halved(closing), capacity).next().is_some();
             let suits = is_one_kernel && stays_in_slots(&folding.before);

@@ -174,7 +174,7 @@ fn placed(
 ) -> (Vec<Subproblem>, Ends<Lines>) {
     let folded = |one: &Subproblem| folding.map_or_else(|| one.clone(), |it| one.folded(it));
     let mut run: Vec<_> = run.iter().map(folded).collect();
-    let source = folding.map(|it| views.source.folded(it.axis, it.fold.laps));
+    let source = folding.map(|it| views.source.folded(it.axis, it.step));
     let views = Ends { source: source.as_ref().unwrap_or(views.source), ..views };
     let order = run[0].line_order(views, tile_axis);
     run.iter_mut().for_each(|subproblem| subproblem.order = order.clone());

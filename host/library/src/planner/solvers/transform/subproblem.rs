@@ -199,15 +199,15 @@ impl Subproblem {
     }
 
     /// The same in a kernel that goes round for a fold.
-    pub fn folded(&self, &Folding { axis, fold, .. }: &Folding) -> Self {
+    pub fn folded(&self, folding @ &Folding { axis, step, .. }: &Folding) -> Self {
         let mut folded = self.clone();
-        folded.counts[axis] /= fold.laps;
-        let formula = fold.along(axis, folded.counts[axis]);
+        folded.counts[axis] /= step;
+        let formula = folding.coordinate(folded.counts[axis]);
         let mut expressions = vec![folded.prologue.expression.as_mut()];
         if let Some(Rider::Spread(spreading, _)) = &mut folded.prologue.rider {
             let FusedReduce { shape, expression, epilogue, .. } =
                 &mut Arc::make_mut(spreading).reduce;
-            shape[axis] /= fold.laps;
+            shape[axis] /= step;
             expressions.extend([Some(expression), Some(epilogue)]);
         }
         expressions.push(folded.epilogue.expression.as_mut().filter(|_| self.folding().is_none()));
