@@ -4,6 +4,7 @@ use gpu_kernels::reduce::{GREATEST, LEAST, Partial};
 use gpu_std::math::is_nan;
 use gpu_std::{Complex, Real};
 use multiversion::multiversion;
+use std::hint::select_unpredictable;
 
 /// The elements that are compared at once: four vectors of `f32`.
 const LANES: usize = 32;
@@ -34,10 +35,18 @@ pub fn across<T: Real, const KIND: usize>(
     rows: &[T],
     first: usize,
 ) {
+    let places = &mut places[..values.len()];
+    // Only the first row of all can win a tie, which is with the extreme of no elements.
+    if places[0].is_infinite() {
+        places.fill(first as f64);
+    }
     for (number, row) in rows.chunks(values.len()).enumerate() {
-        let (values, places) = (&mut values[..row.len()], &mut places[..row.len()]);
-        for k in 0..row.len() {
-            take::<KIND>(&mut values[k], &mut places[k], row[k].widen(), (first + number) as f64);
+        let (row, place) = (&row[..values.len()], (first + number) as f64);
+        for k in 0..values.len() {
+            let (new, old) = (row[k].widen(), values[k]);
+            let wins = is_beyond::<_, KIND>(new, old) | (is_nan(new) & !is_nan(old));
+            values[k] = select_unpredictable(wins, new, old);
+            places[k] = select_unpredictable(wins, place, places[k]);
         }
     }
 }

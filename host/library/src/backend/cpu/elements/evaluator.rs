@@ -16,6 +16,10 @@ pub const BLOCK: usize = 2048;
 /// The [cost](Expression::cost) of the elements that outweigh waking a core.
 const SHARE_COST: usize = 1 << 19;
 
+/// The results of more elements take the place of their held values. That costs a copy of each block, but
+/// saves memory that no cache would hold.
+const MOST_APART: usize = 4 * PIECE;
+
 /// An expression with no write, whose terms take turns in a few registers. A register holds a block.
 pub struct Evaluator {
     expression: Expression,
@@ -84,7 +88,9 @@ impl Evaluator {
         match (operation, held) {
             (Operation::Held, held) => Ok(held),
             (Operation::Read(access), _) => arrays.values(access, region),
-            (_, Values::Owned(mut values)) if values.len() == len => {
+            (_, Values::Owned(mut values))
+                if values.len() == len && region.count() > MOST_APART =>
+            {
                 self.fill(arrays, region, None, &mut values).map(|()| Values::Owned(values))
             }
             (_, held) => {
