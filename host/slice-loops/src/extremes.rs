@@ -4,10 +4,12 @@ use gpu_kernels::reduce::{GREATEST, LEAST, Partial};
 use gpu_std::math::is_nan;
 use gpu_std::{Complex, Real};
 use multiversion::multiversion;
-use std::hint::select_unpredictable;
+use std::ops::Range;
 
 /// The elements that are compared at once: four vectors of `f32`.
 const LANES: usize = 32;
+/// The outputs that a row passes by together.
+const GROUP: usize = 8;
 
 /// The extremes so far of some outputs.
 pub struct Extremes<'a> {
@@ -35,19 +37,26 @@ pub fn across<T: Real, const KIND: usize>(
     rows: &[T],
     first: usize,
 ) {
-    let places = &mut places[..values.len()];
-    // Only the first row of all can win a tie, which is with the extreme of no elements.
-    if places[0].is_infinite() {
-        places.fill(first as f64);
-    }
     for (number, row) in rows.chunks(values.len()).enumerate() {
-        let (row, place) = (&row[..values.len()], (first + number) as f64);
-        for k in 0..values.len() {
-            let (new, old) = (row[k].widen(), values[k]);
-            let wins = is_beyond::<_, KIND>(new, old) | (is_nan(new) & !is_nan(old));
-            values[k] = select_unpredictable(wins, new, old);
-            places[k] = select_unpredictable(wins, place, places[k]);
+        let place = (first + number) as f64;
+        let mut take_at = |values: &mut [f64], outputs: Range<usize>| {
+            for k in outputs {
+                take::<KIND>(&mut values[k], &mut places[k], row[k].widen(), place);
+            }
+        };
+        // Most rows change few extremes, and the masked stores that would change them are slow.
+        let (groups, rest) = row.as_chunks::<GROUP>();
+        for (number, group) in groups.iter().enumerate() {
+            let (left, mut all_lose) = (number * GROUP, true);
+            let old = &values[left..][..GROUP];
+            for k in 0..GROUP {
+                all_lose &= is_beyond::<_, KIND>(old[k], group[k].widen());
+            }
+            if !all_lose {
+                take_at(values, left..left + GROUP);
+            }
         }
+        take_at(values, row.len() - rest.len()..row.len());
     }
 }
 

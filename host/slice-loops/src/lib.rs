@@ -35,7 +35,7 @@ pub trait Loops: Sized {
     /// Adds a run of equal length for each element, which has so many `parts` and a sum for each.
     fn add_along(sums: Sums, parts: usize, runs: &[Self]);
 
-    /// Takes rows that have an element for each extreme. The first row is at this place, after any so far.
+    /// Takes rows that have an element for each extreme. The first row is at this place.
     fn compare_across(extremes: Extremes, rows: &[Self], first: usize);
 
     /// Takes a run of equal length for each extreme. Each starts at this place.

@@ -119,9 +119,9 @@ fn an_extreme_is_the_first_nan_or_the_first_of_equals() {
 fn so_is_the_extreme_of_a_column() {
     const LOW: f32 = f32::NEG_INFINITY;
     let rows = [[LOW, 1.0, 0.0, 9.0], [LOW, 2.0, f32::NAN, 3.0], [LOW, 2.0, f32::NAN, 3.0]];
-    let line = rows.as_flattened();
-    assert_eq!(result::<i64>(line, |x| x.reshape([3, 4]).argmax([0])), [0, 1, 1, 0]);
-    assert_eq!(result::<i64>(line, |x| x.reshape([3, 4]).argmin([0])), [0, 0, 1, 1]);
+    let line = rows.map(|row| row.repeat(5)).concat();
+    assert_eq!(result::<i64>(&line, |x| x.reshape([3, 20]).argmax([0])), [0, 1, 1, 0].repeat(5));
+    assert_eq!(result::<i64>(&line, |x| x.reshape([3, 20]).argmin([0])), [0, 0, 1, 1].repeat(5));
 }
 
 #[test]

@@ -13,8 +13,11 @@ use smallvec::{SmallVec, smallvec};
 
 /// The most elements of a block. A few terms' values stay in L1, and outweigh finding their runs.
 pub const BLOCK: usize = 2048;
+/// An expression of up to so many real terms has longer blocks, since finding their runs took as long as its arithmetic.
+const FEW_TERMS: usize = 3;
+const LONG_BLOCK: usize = 4 * BLOCK;
 /// The [cost](Expression::cost) of the elements that outweigh waking a core.
-const SHARE_COST: usize = 1 << 19;
+const SHARE_COST: usize = 1 << 20;
 
 /// The results of more elements take the place of their held values. That costs a copy of each block, but
 /// saves memory that no cache would hold.
@@ -28,6 +31,8 @@ pub struct Evaluator {
     count: usize,
     /// The elements that are worth a core of their own.
     pub share: usize,
+    /// The most in a block.
+    pub block: usize,
 }
 
 /// The values of an expression's terms over one block.
@@ -69,7 +74,9 @@ impl Evaluator {
             free.extend(term.operands.iter().filter(is_done).map(|&operand| registers[operand]));
         }
         let share = (SHARE_COST / (1 + expression.cost(None) as usize)).max(PIECE);
-        Self { expression, registers, count, share }
+        let is_light = registers.len() <= FEW_TERMS && expression.terms.iter().all(|it| !it.complex);
+        let block = if is_light { LONG_BLOCK } else { BLOCK };
+        Self { expression, registers, count, share, block }
     }
 
     pub fn expression(&self) -> &Expression {
@@ -113,10 +120,10 @@ impl Evaluator {
         let (is_in_place, held) = (held.is_none(), held.unwrap_or_default());
         let (held_parts, parts) = (held.len() / region.count(), results.len() / region.count());
         region.zip_in_parallel(self.share, held, results, &|piece, mut held, mut results| {
-            let room = room(piece);
+            let room = self.room(piece);
             let mut registers = common.lease((self.count + usize::from(is_in_place)) * room)?;
             let (registers, spare) = registers.split_at_mut(self.count * room);
-            piece.parts(BLOCK).try_for_each(|part| {
+            piece.parts(self.block).try_for_each(|part| {
                 let results =
                     results.split_off_mut(..part.count() * parts).expect("they fill the piece");
                 let mut held =
@@ -154,19 +161,19 @@ impl Evaluator {
         region: &Region,
         visit: &mut dyn FnMut(&Block<T>),
     ) -> Result<()> {
-        let mut registers = arrays.sources.common.lease(self.count * room(region))?;
-        region.parts(BLOCK).try_for_each(|part| {
+        let mut registers = arrays.sources.common.lease(self.count * self.room(region))?;
+        region.parts(self.block).try_for_each(|part| {
             let block =
                 Block::of_terms(self, self.registers.len(), arrays, part, &[], &mut registers)?;
             visit(&block);
             Ok(())
         })
     }
-}
 
-/// The numbers in a register, for the blocks of a region.
-fn room(region: &Region) -> usize {
-    2 * region.count().min(BLOCK)
+    /// The numbers in a register, for the blocks of a region.
+    fn room(&self, region: &Region) -> usize {
+        2 * region.count().min(self.block)
+    }
 }
 
 impl<'a, T: Real> Block<'a, T> {

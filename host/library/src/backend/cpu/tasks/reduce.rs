@@ -47,13 +47,13 @@ impl Reducing {
         let neighbours: usize = fastest.map_or(1, |&axis| shape[axis + 1..].iter().product());
         let goes_along = reduced.count() >= LEAST_ALONG && neighbours < LEAST_ACROSS;
         let sliding = Sliding::of(reduce).filter(|_| goes_along);
-        let (abreast, segment) = match goes_along {
-            true if sliding.is_some() => ((SHARE / reduced.count()).clamp(1, MOST_SLIDING), SHARE),
-            true => ((BLOCK / reduced.count()).max(1), SHARE),
-            false => (MOST_ACROSS, SHARE / outputs.count().clamp(LEAST_ACROSS, MOST_ACROSS)),
-        };
         let kept: Vec<_> = reducers.iter().map(|reducer| reducer.term).collect();
         let evaluator = Evaluator::keeping(expression.clone(), &kept);
+        let (abreast, segment) = match goes_along {
+            true if sliding.is_some() => ((SHARE / reduced.count()).clamp(1, MOST_SLIDING), SHARE),
+            true => ((evaluator.block / reduced.count()).max(1), SHARE),
+            false => (MOST_ACROSS, SHARE / outputs.count().clamp(LEAST_ACROSS, MOST_ACROSS)),
+        };
         Self {
             evaluator,
             reducers: reducers.clone(),
