@@ -7,7 +7,7 @@ use crate::planner::kernel::{End, Orientation};
 use crate::planner::limits::{Limits, REGISTERS, WARP, element_bytes};
 
 /// A multiprocessor's warps and registers are split evenly among this many schedulers.
-const SCHEDULERS: u32 = 4;
+pub const SCHEDULERS: u32 = 4;
 const MOST_REGISTERS_PER_THREAD: u32 = 255;
 /// Registers are given to a thread this many at a time.
 const REGISTER_GRAIN: u32 = 8;

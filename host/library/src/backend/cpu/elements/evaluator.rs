@@ -74,7 +74,8 @@ impl Evaluator {
             free.extend(term.operands.iter().filter(is_done).map(|&operand| registers[operand]));
         }
         let share = (SHARE_COST / (1 + expression.cost(None) as usize)).max(PIECE);
-        let is_light = registers.len() <= FEW_TERMS && expression.terms.iter().all(|it| !it.complex);
+        let is_light =
+            registers.len() <= FEW_TERMS && expression.terms.iter().all(|it| !it.complex);
         let block = if is_light { LONG_BLOCK } else { BLOCK };
         Self { expression, registers, count, share, block }
     }

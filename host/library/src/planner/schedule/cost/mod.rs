@@ -11,7 +11,7 @@ mod runs;
 mod spectrum;
 
 use super::block_schedule::ScheduledKernel;
-use super::footprint::Footprint;
+use super::footprint::{Footprint, SCHEDULERS};
 use super::lookahead::{has_tall_columns, prefetch_pays};
 use super::pass::Pass;
 use super::radices::factorings;
@@ -53,11 +53,6 @@ const TALL_COLUMNS: Ends<f64> = Ends { source: 0.11, target: 0.05 };
 const INSTRUCTION: f64 = 0.0075;
 /// With this many resident warps, arithmetic runs at half its speed.
 const HALF_SPEED_WARPS: f64 = 0.5;
-/// The warps of a block share the fetching of its instructions, once there are more than so many. For a block
-/// of one warp, each further time so many add this share to the work. It is fitted to fused loops on an H100
-/// and an H200, and the constants for kernels without expressions already allow for it.
-const FETCHING: f64 = 0.5;
-const NEAR_INSTRUCTIONS: f64 = 2200.0;
 /// One trip through shared memory, and what post-processing adds to its own.
 const EXCHANGE: f64 = 0.12;
 const POST_PROCESSING: f64 = 0.11;
@@ -101,6 +96,15 @@ const CACHED_INSTRUCTIONS: f64 = 4000.0;
 /// long as with twice the threads.
 const VERY_LONG_CODE: f64 = 8.0;
 const MOST_INSTRUCTIONS: f64 = 5600.0;
+/// The next two are shares of the work, fitted to fused loops on an H100 and an H200. The other constants
+/// already allow for them in kernels without expressions.
+///
+/// Each further time that a lone warp runs so many instructions. The warps of a block that run side by side
+/// fetch them together.
+const FETCHING: f64 = 0.5;
+const NEAR_INSTRUCTIONS: f64 = 2200.0;
+/// Resident warps that the schedulers cannot share evenly, if the busiest had twice its share.
+const IDLE_SCHEDULERS: f64 = 0.5;
 /// Each wait for a cluster, and each warp of the block that waits. The first is not fitted: it keeps a
 /// cluster that looks only a little cheaper from being chosen, as those were often slower.
 const CLUSTER_WAIT: f64 = 0.1;
@@ -178,8 +182,6 @@ impl<'a, T> Model<'a, T> {
             / moved
             + held * on_chip
             + HALF_USED_LINES * (load.waste(CACHE_LINE_BYTES) + store.waste(CACHE_LINE_BYTES));
-        let fetching = FETCHING * (busiest_thread / NEAR_INSTRUCTIONS - 1.0).max(0.0) / warps;
-        let work = work * (1.0 + fetching * f64::from(self.has_expressions));
 
         let element = f64::from(element_bytes::<T>());
         let block_bytes = moved * element;
@@ -198,10 +200,16 @@ impl<'a, T> Model<'a, T> {
                 && !pass.butterflies().is_multiple_of(threads)
         };
         let crowded = self.limits.crowds_cache(footprint.resident_blocks, footprint.shared_bytes);
+        let schedulers = f64::from(SCHEDULERS);
+        let fetching = (busiest_thread / NEAR_INSTRUCTIONS - 1.0).max(0.0) / warps.min(schedulers);
+        let idle = (resident * warps / schedulers).ceil() * schedulers / (resident * warps) - 1.0;
         let blocks = scheduled.kernel.cluster.as_ref().map_or(1, |cluster| cluster.blocks);
         let is_uneven = blocks > PORTABLE_CLUSTER_BLOCKS && !blocks.is_power_of_two();
         soft_maximum([memory, self.pace * work, waiting])
             * if is_uneven { UNEVEN_CLUSTER } else { 1.0 }
+            + (FETCHING * fetching + IDLE_SCHEDULERS * idle)
+                * work
+                * f64::from(self.has_expressions)
             + DISTANT_SPECTRUM * f64::from(self.has_distant_spectrum)
             + SPILL * held * f64::from(4 * footprint.spilled_registers) / thread_bytes
             + CROWDED_CACHE * f64::from(crowded)
