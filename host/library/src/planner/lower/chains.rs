@@ -3,7 +3,6 @@
 //! A transform takes its users with it, in order, for as long as each can be computed from one of its
 //! elements. It may stop at any node through which all that it has taken passes.
 
-use super::cuts::is_element_wise;
 use super::views::{Element, Viewed};
 use crate::program::{Cut, NodeId, Op, Program};
 use std::collections::{BTreeMap, BTreeSet};
@@ -68,7 +67,7 @@ pub fn chains(
     let is_transform = |&id: &NodeId| {
         users.count[id] > 0
             && matches!(nodes[id].op, Op::Transform(_))
-            && !is_element_wise(program, id)
+            && !nodes[id].is_element_wise()
     };
     // Where two transforms meet in a map, the later takes it.
     let (mut taken, mut by_first) = (vec![false; nodes.len()], BTreeMap::<_, Vec<Span>>::new());
@@ -134,7 +133,7 @@ fn follow(
                 }
             }
             Op::View(_) => break Cut::SeveralUses,
-            _ if is_element_wise(program, id) => {}
+            _ if nodes[id].is_element_wise() => {}
             _ => break Cut::Gathers(id),
         }
         members.push(id);

@@ -1,7 +1,7 @@
 //! Finds the element-wise nodes that are too much to compute again wherever they are used.
 
 use super::views::Viewed;
-use crate::program::{Cut, Kind, Node, NodeId, Op, Program, View};
+use crate::program::{Cut, Node, NodeId, Op, Program, View};
 use gpu_std::stage::Argument;
 
 /// The most instructions for one element. A kernel repeats them for each of a thread's values, and the
@@ -35,7 +35,7 @@ const READ: Weight = Weight { cost: 2, parameters: 1, atoms: 1, overreach: 1 };
 pub fn forced_cuts(program: &Program) -> Vec<Option<Cut>> {
     let nodes = program.nodes();
     let (uses, mut ends_a_task) = (program.uses(), vec![false; nodes.len()]);
-    let gathering = (0..nodes.len()).filter(|&id| uses[id] > 0 && !is_element_wise(program, id));
+    let gathering = (0..nodes.len()).filter(|&id| uses[id] > 0 && !nodes[id].is_element_wise());
     let outputs = program.outputs().iter().map(|(_, id)| id);
     gathering
         .flat_map(|id| &nodes[id].operands)
@@ -72,25 +72,12 @@ pub fn forced_cuts(program: &Program) -> Vec<Option<Cut>> {
     cuts
 }
 
-/// Whether a node's elements each follow from one element of each operand, or from none.
-pub fn is_element_wise(program: &Program, id: NodeId) -> bool {
-    let node = &program.nodes()[id];
-    match &node.op {
-        Op::Transform(transform) => {
-            let is_copy = |&axis: &usize| transform.kind == Kind::Complex && node.shape[axis] == 1;
-            transform.axes.iter().all(is_copy)
-        }
-        Op::Reduce(..) | Op::Convolve(_) => false,
-        _ => true,
-    }
-}
-
 fn weigh(program: &Program, id: NodeId, weights: &[Weight]) -> Weight {
     let (nodes, node @ Node { op, operands, .. }) = (program.nodes(), &program.nodes()[id]);
     let (cost, parameters) = match op {
         Op::Constant(_) if node.count() == 1 => return Weight { parameters: 0, ..READ },
         Op::Scalar(_) if node.complex => return Weight { parameters: 2, ..READ },
-        _ if operands.is_empty() || !is_element_wise(program, id) => return READ,
+        _ if operands.is_empty() || !nodes[id].is_element_wise() => return READ,
         Op::View(view) => {
             let viewed = Viewed { view, operand: &nodes[operands[0]].shape, shape: &node.shape };
             return through(viewed, weights[operands[0]]);

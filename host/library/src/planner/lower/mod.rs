@@ -8,5 +8,4 @@ mod inline;
 mod tasks;
 mod views;
 
-pub use cuts::is_element_wise;
 pub use tasks::lower;

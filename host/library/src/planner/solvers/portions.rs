@@ -5,7 +5,6 @@
 
 use super::transform::boundary;
 use crate::Format;
-use crate::planner::lower::is_element_wise;
 use crate::planner::task::{
     Access, Chain, Expression, Lowered, Reduce, Source, Strided, Sums, Task, Variable, Work,
 };
@@ -104,9 +103,8 @@ impl Account<'_> {
 
     fn of_chain(self, chain: &Chain, nodes: &[NodeId]) -> Vec<Portion> {
         let (all, laps) = (self.program.nodes(), chain.fold.map_or(1, |fold| fold.laps));
-        let is_link = |id: NodeId| {
-            matches!(all[id].op, Op::Transform(_)) && !is_element_wise(self.program, id)
-        };
+        let is_link =
+            |id: NodeId| matches!(all[id].op, Op::Transform(_)) && !all[id].is_element_wise();
         // The nodes of the task that lead to some, back to a transform.
         let leading_to = |mut wanted: BTreeSet<NodeId>| {
             let leads = |&id: &NodeId| {

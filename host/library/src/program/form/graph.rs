@@ -224,6 +224,19 @@ impl Node {
         self.shape.iter().product()
     }
 
+    /// Whether its elements each follow from one element of each operand, or from none.
+    pub(crate) fn is_element_wise(&self) -> bool {
+        match &self.op {
+            Op::Transform(transform) => {
+                let is_copy =
+                    |&axis: &usize| transform.kind == Kind::Complex && self.shape[axis] == 1;
+                transform.axes.iter().all(is_copy)
+            }
+            Op::Reduce(..) | Op::Convolve(_) => false,
+            _ => true,
+        }
+    }
+
     /// Each operand once.
     pub fn distinct_operands(&self) -> impl Iterator<Item = NodeId> {
         let operands = self.operands.iter().copied().enumerate();
