@@ -64,6 +64,14 @@ impl Candidate {
                 candidate.add(done, Vec::new(), scratch);
             }
             tasks = &tasks[done.len()..];
+            // What tasks that are solved together pass to each other stays on the chip.
+            for target in done[..done.len() - 1].iter().flat_map(|task| task.work.targets()) {
+                if let Buffer::Scratch(between) = target
+                    && !Task::any_needs(tasks, Source::Buffer(target))
+                {
+                    candidate.start.scratch[between] = Extent::complex(0);
+                }
+            }
 
             let solved = Solved {
                 tasks: done,
@@ -146,11 +154,10 @@ fn solve<'a, T: Real>(recipe: &mut Recipe, tasks: &'a [Task], context: Context) 
         later @ ..,
     ] = tasks
         && let [Reducer { target, .. }] = &sums.reducers[..]
-        && let Source::Buffer(Buffer::Scratch(between)) = target.source
+        && let Source::Buffer(Buffer::Scratch(_)) = target.source
         && let Some(kernels) = polyphase::solve::<T>(context, sums, chain)
         && !later.iter().any(|task| task.work.reads(target.source))
     {
-        recipe.scratch[between] = Extent::complex(0);
         return Solution { tasks: &tasks[..2], kernels, scratch: context.scratch, rest: None };
     }
     let (partials, scratch) = (Buffer::Scratch(context.scratch), context.scratch + 1);
