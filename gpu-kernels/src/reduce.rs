@@ -4,6 +4,7 @@
 //! its **lanes**, then join theirs in a tree. The CPU uses the same partials.
 
 use bytemuck::Zeroable;
+use gpu_std::math::is_nan;
 use gpu_std::shared::dynamic_shared_mem;
 use gpu_std::{Complex, Real, kernel, thread, value};
 
@@ -96,11 +97,6 @@ impl<T: Real> Partial<T, SUM> {
         let part = |lost: T| if is_nan(lost) { T::zero() } else { lost };
         Complex::new(part(self.lost.re), part(self.lost.im))
     }
-}
-
-#[inline(always)]
-fn is_nan<T: Real>(number: T) -> bool {
-    number.partial_cmp(&number).is_none()
 }
 
 /// Starts a partial.

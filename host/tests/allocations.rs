@@ -224,6 +224,7 @@ fn what_passes_between_the_tasks_of_a_program_does_not_grow_with_the_batch() {
             squeeze(|| plan.run(&signals, &mut results)).0
         };
         assert!(budget(1) > 0);
-        assert_eq!(budget(64), budget(1));
+        // The first items fill the pool that the others take their memory from.
+        assert_eq!(budget(256), budget(4));
     });
 }

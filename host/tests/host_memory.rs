@@ -44,8 +44,8 @@ fn assert_out_of_memory(outcome: ptxfft::Result<()>) {
 fn the_cpu_has_no_room_to_copy_the_input_or_the_output() {
     short_of_memory(|| {
         let device = Device::open(DeviceChoice::Cpu).unwrap();
-        let padded = |rows| Fft::new([rows, 1 << 14]).input_shape([1, 1]);
-        for fft in [padded(1 << 14), padded(1 << 13).output_strides([1, 1 << 13])] {
+        let padded = Fft::new([1 << 14, 1 << 14]).input_shape([1, 1]);
+        for fft in [padded.clone(), padded.output_strides([1, 1 << 14])] {
             let plan = Plan::<f32>::new(&device, fft).unwrap();
             assert_out_of_memory(plan.run(&zeros(1), &mut zeros(plan.output().span)));
         }

@@ -10,7 +10,7 @@ mod scratch;
 use libloading::Library;
 use ptxfft::{
     Algorithm, BitReversal, Complex, Convolution, Device, DeviceChoice, Error, Fft, Filter, Mode,
-    Plan, Problem, StreamingFilter, Transpose,
+    Plan, Problem, StreamingFilter, Transpose, program,
 };
 use std::ffi::{CStr, c_char};
 use std::sync::LazyLock;
@@ -272,7 +272,9 @@ fn plans_keep_to_the_largest_cluster_that_the_driver_allows() {
             |device| {
                 assert_eq!(device.limits().unwrap().blocks_per_cluster, most);
                 let blocks = [[128, 256], [256, 256]].map(|shape| {
-                    let plan = Plan::<f32>::new(device, Fft::new(shape)).unwrap();
+                    let p = program::Builder::new();
+                    p.output::<Complex<f32>>(program::fft2(p.input::<Complex<f32>>(shape)) + 1.0);
+                    let plan = Plan::<f32>::new(device, p.build().unwrap()).unwrap();
                     plan.run_in_place(&mut ramp(shape[0] * shape[1])).unwrap();
                     // SAFETY: it returns a count.
                     unsafe { call::<u32>("fakeCluster") }

@@ -11,6 +11,7 @@ use ptxfft::{
     Algorithm, Band, Bins, BitReversal, Channels, Complex, Convolution, Fft, Format, Measure,
     Method, Mode, OverlapAdd, Problem, Real, Samples, Spectra, Transpose, fuser,
 };
+use rayon::prelude::*;
 use std::process::Command;
 
 /// An sm_120 card has the limits of an sm_89 one.
@@ -183,8 +184,8 @@ fn a_spread_of_kernels_assembles() {
     problems.push(Fft::new([4, 2048]).algorithm(Algorithm::Radix2).into());
 
     for (architecture, limits) in ARCHITECTURES {
-        let single = problems.iter().map(|problem| ptx::<f32>(problem, &limits));
-        let double = problems.iter().map(|problem| ptx::<f64>(problem, &limits));
+        let single = problems.par_iter().map(|problem| ptx::<f32>(problem, &limits));
+        let double = problems.par_iter().map(|problem| ptx::<f64>(problem, &limits));
         single.chain(double).for_each(|ptx| assert_assembles(&ptx, architecture));
     }
 }

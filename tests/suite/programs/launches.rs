@@ -112,7 +112,7 @@ fn an_output_that_passes_through_scratch_says_why() {
     let rounded = cuts(|p| {
         let magnitude = fft(p.input::<C>([64])).abs();
         p.output::<u8>(magnitude);
-        p.output::<f32>(-magnitude);
+        p.output::<f32>(-magnitude.flip(0));
     });
-    assert_eq!(rounded, [Cut::SeveralUses, Cut::Output, Cut::Output]);
+    assert_eq!(rounded, [Cut::SeveralUses, Cut::Output]);
 }

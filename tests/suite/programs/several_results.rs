@@ -6,6 +6,7 @@ use ptxfft::Complex;
 use ptxfft::program::*;
 
 type C = Complex<f32>;
+type Write = fn(&Builder, usize);
 
 fn magnitude_and_phase(p: &Builder, n: usize) {
     let spectrum = rfft(p.input::<f32>([3, n]));
@@ -32,7 +33,7 @@ fn power_and_filtered(p: &Builder, n: usize) {
     p.output::<f32>(spectrum.abs_squared());
 }
 
-const PROGRAMS: [(fn(&Builder, usize), usize); 4] = [
+const PROGRAMS: [(Write, usize); 4] = [
     (magnitude_and_phase, 1),
     (spectrum_and_power, 1),
     (part_of_a_signal, 1),

@@ -118,6 +118,11 @@ fn inherited(map: Map, of: [Bounded; 3], kinds: &[bool], value: C, complex: bool
         let chosen = of[if of[0].value == C::ZERO { 2 } else { 1 }];
         return if is_in_doubt { f64::INFINITY } else { chosen.error };
     }
+    // A jump in a few elements is no noise, as a transform takes its operand's errors to be.
+    if matches!(map, Floor | Trunc | Rint) {
+        let at = |step: f64| formula(map, [of[0].value + step * of[0].error; 3], false);
+        return if at(-1.0) == at(1.0) { 0.0 } else { f64::INFINITY };
+    }
     if map == Remainder {
         let [x, y] = [of[0].value.re, of[1].value.re];
         let error = of[0].error + ((x / y).abs() + 1.0) * of[1].error;

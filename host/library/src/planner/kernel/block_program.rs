@@ -1,6 +1,6 @@
 //! What a block does to each of its lines, from a load to a store, before any radix is chosen.
 
-use super::evaluation::{Evaluation, Operand};
+use super::evaluation::Evaluation;
 use super::index_range::IndexRanges;
 use super::line_reduction::LineReduction;
 use crate::planner::task::Fold;
@@ -113,12 +113,11 @@ pub struct Phase {
 }
 
 impl Op {
-    /// The arrays that its expression reads, if it has one.
-    pub fn operands(&self) -> &[Operand] {
+    pub fn evaluation(&self) -> Option<&Evaluation> {
         match self {
-            Self::Evaluate(evaluation) => &evaluation.operands,
-            Self::Reduce(reduction) => &reduction.evaluation.operands,
-            _ => &[],
+            Self::Evaluate(evaluation) => Some(evaluation),
+            Self::Reduce(reduction) => Some(&reduction.evaluation),
+            _ => None,
         }
     }
 }

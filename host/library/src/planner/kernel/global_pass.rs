@@ -3,7 +3,7 @@
 use super::access::Access;
 use super::block_program::{BlockProgram, Op};
 use super::ends::{End, Ends};
-use super::evaluation::Operand;
+use super::evaluation::{Evaluation, Operand};
 use super::line_reduction::LineReduction;
 use super::lines::Lines;
 use super::matrices::{Matrices, Orientation};
@@ -118,7 +118,7 @@ impl Kernel {
 
     /// The arrays that its expressions read, besides its source.
     pub(crate) fn operands(&self) -> impl Iterator<Item = &Operand> {
-        self.programs().flat_map(|(program, _)| &program.ops).flat_map(Op::operands)
+        self.evaluations().flat_map(|evaluation| &evaluation.operands)
     }
 
     /// What profilers call its launch, such as `rows_1000` or `columns_512_to_rows`.
@@ -174,8 +174,11 @@ impl Kernel {
     }
 
     pub(crate) fn has_expressions(&self) -> bool {
-        let mut ops = self.programs().flat_map(|(program, _)| &program.ops);
-        ops.any(|op| matches!(op, Op::Evaluate(_) | Op::Reduce(_)))
+        self.evaluations().next().is_some()
+    }
+
+    pub(crate) fn evaluations(&self) -> impl Iterator<Item = &Evaluation> {
+        self.programs().flat_map(|(program, _)| &program.ops).filter_map(Op::evaluation)
     }
 
     pub(crate) fn has_four_step_twiddle(&self) -> bool {

@@ -15,6 +15,8 @@ const REGISTER_GRAIN: u32 = 8;
 /// the same. On an H200, some kernels ran 5 to 15% slower without it, and others with less resident.
 const ENOUGH_BLOCKS: u32 = 3;
 const ENOUGH_BYTES: u32 = 96 << 10;
+/// An expression of more instructions has a power or several complex functions, which need registers of their own.
+const HEAVY_COST: u32 = 128;
 
 #[derive(Debug)]
 pub struct Footprint {
@@ -105,6 +107,7 @@ fn registers<T>(scheduled: &ScheduledKernel) -> u32 {
     room += if kernel.spreads().next().is_some() { REGISTER_GRAIN } else { 0 };
     // The product between two transforms in a program holds its entries.
     room += if passes[1..].iter().any(|pass| pass.handoff == Handoff::InRegisters) { 7 } else { 0 };
+    room += if kernel.evaluations().any(|it| it.cost > HEAVY_COST) { REGISTER_GRAIN } else { 0 };
     // A prime's butterfly reads every input for each output. Beside a flat pass, and for the largest
     // primes in f64, `ptxas` keeps most of both in registers.
     let flat = passes.iter().any(|pass| pass.orientation == Orientation::Flat);

@@ -23,7 +23,9 @@ const SHORT_RUN: u32 = 24;
 /// The planner's choice.
 pub fn cheapest<T>(kernel: &Kernel, limits: &Limits) -> Schedule {
     let mut best = (f64::INFINITY, Schedule::default());
-    for (estimate, schedule) in shortlist::<T>(kernel, limits, SHORTLIST) {
+    for (estimate, schedule) in
+        shortlist(&Model::<T>::new(kernel, limits), kernel, limits, SHORTLIST)
+    {
         // Laying out the exchanges is the slow part, and seldom lowers an estimate.
         if estimate >= best.0 {
             break;
@@ -38,11 +40,8 @@ pub fn cheapest<T>(kernel: &Kernel, limits: &Limits) -> Schedule {
 
 /// A quick estimate of the time that a kernel takes for an item, in complex values copied.
 pub fn estimate<T>(kernel: &Kernel, limits: &Limits) -> f64 {
-    let (_, schedule) = &shortlist::<T>(kernel, limits, 1)[0];
-    let passes = schedule.passes(kernel);
-    let scheduled = ScheduledKernel::new(kernel, schedule, &passes);
-    let model = Model::<T>::new(kernel, limits).at_own_pace();
-    let copies = model.cost(&scheduled, &Footprint::unpadded::<T>(&scheduled, limits));
+    let (copies, _) =
+        shortlist(&Model::<T>::new(kernel, limits).between_launches(), kernel, limits, 1)[0];
     copies * kernel.moved::<T>() * kernel.units_per_item() as f64 * f64::from(kernel.iterations())
 }
 
@@ -63,7 +62,7 @@ fn ranked_in(
 }
 
 fn rank<T>(kernel: &Kernel, limits: &Limits, count: usize) -> Vec<(f64, Schedule)> {
-    let mut best = shortlist::<T>(kernel, limits, count);
+    let mut best = shortlist(&Model::<T>::new(kernel, limits), kernel, limits, count);
     in_parallel(|| {
         best.par_iter_mut()
             .for_each(|(cost, schedule)| *cost = full_cost::<T>(kernel, schedule, limits))
@@ -79,8 +78,12 @@ fn full_cost<T>(kernel: &Kernel, schedule: &Schedule, limits: &Limits) -> f64 {
 }
 
 /// The schedules that look cheapest before padding and bank conflicts are counted.
-fn shortlist<T>(kernel: &Kernel, limits: &Limits, count: usize) -> Vec<(f64, Schedule)> {
-    let model = Model::<T>::new(kernel, limits);
+fn shortlist<T>(
+    model: &Model<T>,
+    kernel: &Kernel,
+    limits: &Limits,
+    count: usize,
+) -> Vec<(f64, Schedule)> {
     let most_units = limits.block_capacity::<T>() as u32 / kernel.room();
     let try_radices = |mut best: Vec<(f64, Schedule)>, radices| {
         let one = Schedule { radices, units: 1, ..Schedule::default() };

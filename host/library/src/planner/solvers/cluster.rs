@@ -66,10 +66,12 @@ pub fn clusters<T>(run: &[Kernel], limits: &Limits) -> Vec<Kernel> {
         2 * blocks <= limits.blocks_per_cluster.min(PORTABLE_CLUSTER_BLOCKS)
             && cluster(2 * blocks).is_some_and(is_full)
     };
-    // A large cluster is harder to place, so it is tried only if all of its blocks get columns.
+    // A large cluster is harder to place, so it is tried only if all of its blocks get columns. It has been
+    // timed only with expressions.
     let is_needed = |Cluster { blocks, subkernels }: &Cluster| {
         let fills = |m: &Subkernel| m.kernel.has_columns() && m.units.div_ceil(m.share) == *blocks;
-        *blocks <= PORTABLE_CLUSTER_BLOCKS || subkernels.iter().any(fills)
+        *blocks <= PORTABLE_CLUSTER_BLOCKS
+            || subkernels.iter().any(fills) && run.iter().any(Kernel::has_expressions)
     };
     let sizes = (2..=limits.blocks_per_cluster).filter(|&blocks| !can_double(blocks));
     sizes.filter_map(cluster).filter(is_needed).map(Kernel::of_cluster).collect()

@@ -27,7 +27,7 @@ fn join_to_first(tasks: &mut Vec<Task>, first: usize) {
     let (mut chain, count) = (chain.clone(), tasks.len());
     let mut epilogue =
         chain.links[chain.links.len() - 1].epilogue.clone().writing(chain.target.clone());
-    let (mut next, mut unfinished) = (first + 1, Vec::new());
+    let (mut next, mut unfinished, mut last_cut) = (first + 1, Vec::new(), tasks[first].cut);
     while next < tasks.len().min(first + FURTHEST) {
         let task = &tasks[next];
         let is_ready = task.batched == tasks[first].batched
@@ -35,7 +35,7 @@ fn join_to_first(tasks: &mut Vec<Task>, first: usize) {
         match with_map(&epilogue, &chain.target, &task.work).filter(|_| is_ready) {
             Some(longer) => {
                 let Task { nodes, cut, .. } = tasks.remove(next);
-                (epilogue, tasks[first].cut) = (longer, cut);
+                (epilogue, last_cut) = (longer, cut);
                 tasks[first].nodes.extend(nodes);
             }
             None => {
@@ -45,6 +45,9 @@ fn join_to_first(tasks: &mut Vec<Task>, first: usize) {
         }
     }
     if tasks.len() < count {
+        if !Task::any_needs(&tasks[first + 1..], chain.target.source) {
+            tasks[first].cut = last_cut;
+        }
         end_with(&mut chain, &epilogue, |source| Task::any_needs(&tasks[first + 1..], source));
         tasks[first].nodes.sort_unstable();
         tasks[first].nodes.dedup();

@@ -3,7 +3,7 @@
 use super::geometry::{Blocks, Geometry};
 use super::operands::Operands;
 use crate::planner::has_radices;
-use crate::planner::solvers::transform::padding::cheap_length;
+use crate::planner::solvers::padding::cheap_length;
 
 /// Those that look cheapest, and powers of two, for a card whose block holds `capacity` values.
 pub fn on_a_card(operands: &Operands, capacity: u32) -> Vec<Vec<Blocks>> {

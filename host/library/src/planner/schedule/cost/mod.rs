@@ -92,12 +92,12 @@ const RAGGED_PASS: f64 = 0.041;
 /// Each further time that a thread runs so many instructions, which outgrow their cache.
 const LONG_CODE: f64 = 0.08;
 const CACHED_INSTRUCTIONS: f64 = 4000.0;
-/// The same where they outgrow the next cache too, of 128 KiB. On an H100 such kernels took 2.7 to 3.8 times as
-/// long as with twice the threads.
+/// The same where expressions make them outgrow the next cache too, of 128 KiB. On an H100 such kernels took
+/// 2.7 to 3.8 times as long as with twice the threads.
 const VERY_LONG_CODE: f64 = 8.0;
 const MOST_INSTRUCTIONS: f64 = 5600.0;
-/// The next two are shares of the work, fitted to fused loops on an H100 and an H200. The other constants
-/// already allow for them in kernels without expressions.
+/// The next two are shares of the work, and rank the schedules of a kernel with expressions. They are fitted
+/// to fused loops on an H100 and an H200. Between launches, the other constants allow for them.
 ///
 /// Each further time that a lone warp runs so many instructions. The warps of a block that run side by side
 /// fetch them together.
@@ -127,8 +127,9 @@ pub struct Model<'a, T> {
     has_distant_spectrum: bool,
     /// What its tall columns cost if they are one cache line wide.
     tall_columns: f64,
-    /// What work on the chip costs beside a copy, as a share of what it costs on an H200.
-    pace: f64,
+    /// What work on the chip costs beside a copy, as a share of what it costs on an H200. It hardly changes
+    /// which of a kernel's schedules is best, so it is known only between launches.
+    pace: Option<f64>,
     precision: PhantomData<fn(T)>,
 }
 
@@ -147,23 +148,24 @@ impl<'a, T> Model<'a, T> {
             prefetches: prefetch_pays::<T>(kernel, limits),
             has_distant_spectrum: kernel.has_columns() && spectrum_bytes > NEAR_SPECTRUM_BYTES,
             tall_columns: tall.map(|end| TALL_COLUMNS[end]).sum(),
-            pace: 1.0,
+            pace: None,
             precision: PhantomData,
         }
     }
 
-    /// The same for the card's own bandwidth. That decides between launches, and hardly changes which of
-    /// a launch's schedules is best.
-    pub fn at_own_pace(self) -> Self {
+    /// The model that compares launches, and not the schedules of one. It knows the card's bandwidth, but
+    /// that has been checked only on kernels with expressions.
+    pub fn between_launches(self) -> Self {
         let each = f64::from(self.limits.bandwidth) / f64::from(self.limits.multiprocessors.max(1));
-        Self { pace: (each / FITTED_BANDWIDTH).clamp(SLOWEST_PACE, 1.0), ..self }
+        let slowest = if self.has_expressions { SLOWEST_PACE } else { 1.0 };
+        Self { pace: Some((each / FITTED_BANDWIDTH).clamp(slowest, 1.0)), ..self }
     }
 
     pub fn cost(&self, scheduled: &ScheduledKernel, footprint: &Footprint) -> f64 {
         let ScheduledKernel { passes, units, threads, .. } = *scheduled;
         let Ends { source: load, target: store } =
             Ends::from_fn(|end| Runs::of::<T>(end, scheduled));
-        let memory = self.memory(scheduled, &load, &store);
+        let (memory, pace) = (self.memory(scheduled, &load, &store), self.pace.unwrap_or(1.0));
 
         // Work is counted for each complex value that is loaded and stored.
         let moved = f64::from(units) * self.moved;
@@ -192,7 +194,7 @@ impl<'a, T> Model<'a, T> {
         let prefetches = self.prefetches && exchanges > 0.0;
         let transfer = if prefetches { LONE_TRANSFER_PREFETCHED } else { LONE_TRANSFER };
         let waiting =
-            (transfer * memory + self.pace * (LONE_WORK * work + delays / block_bytes)) / resident;
+            (transfer * memory + pace * (LONE_WORK * work + delays / block_bytes)) / resident;
 
         let is_ragged = |pass: &&Pass| {
             pass.orientation != Orientation::Flat
@@ -203,20 +205,20 @@ impl<'a, T> Model<'a, T> {
         let schedulers = f64::from(SCHEDULERS);
         let fetching = (busiest_thread / NEAR_INSTRUCTIONS - 1.0).max(0.0) / warps.min(schedulers);
         let idle = (resident * warps / schedulers).ceil() * schedulers / (resident * warps) - 1.0;
+        let ranking =
+            (FETCHING * fetching + IDLE_SCHEDULERS * idle) * f64::from(self.pace.is_none());
+        let of_expressions =
+            ranking * work + VERY_LONG_CODE * (busiest_thread / MOST_INSTRUCTIONS - 1.0).max(0.0);
         let blocks = scheduled.kernel.cluster.as_ref().map_or(1, |cluster| cluster.blocks);
         let is_uneven = blocks > PORTABLE_CLUSTER_BLOCKS && !blocks.is_power_of_two();
-        soft_maximum([memory, self.pace * work, waiting])
-            * if is_uneven { UNEVEN_CLUSTER } else { 1.0 }
-            + (FETCHING * fetching + IDLE_SCHEDULERS * idle)
-                * work
-                * f64::from(self.has_expressions)
+        soft_maximum([memory, pace * work, waiting]) * if is_uneven { UNEVEN_CLUSTER } else { 1.0 }
+            + of_expressions * f64::from(self.has_expressions)
             + DISTANT_SPECTRUM * f64::from(self.has_distant_spectrum)
             + SPILL * held * f64::from(4 * footprint.spilled_registers) / thread_bytes
             + CROWDED_CACHE * f64::from(crowded)
             + RAGGED_PASS * passes.iter().filter(is_ragged).count() as f64
             + LONG_CODE * (busiest_thread / CACHED_INSTRUCTIONS - 1.0).max(0.0)
-            + VERY_LONG_CODE * (busiest_thread / MOST_INSTRUCTIONS - 1.0).max(0.0)
-            + self.pace * (CLUSTER_WAIT + SENDING_WARP * warps) * sends.len() as f64
+            + pace * (CLUSTER_WAIT + SENDING_WARP * warps) * sends.len() as f64
             + DOUBLING * (block_bytes / 4096.0 * thread_bytes / 64.0).log2()
     }
 

@@ -17,7 +17,7 @@ fn spectrum_orientation(kernel: &Kernel) -> Option<Orientation> {
         let parts: Vec<_> = program.ops.split(|op| matches!(op, Op::Fft)).collect();
         parts.get(1).copied().filter(|_| parts.len() > 2).unwrap_or_default()
     });
-    let operands = between.flat_map(Op::operands);
+    let operands = between.filter_map(Op::evaluation).flat_map(|evaluation| &evaluation.operands);
     operands.max_by_key(|operand| operand.reals).map(|operand| operand.orientation)
 }
 

@@ -9,7 +9,6 @@ pub mod fold;
 pub mod four_step;
 pub mod inverse;
 pub mod long_bluestein;
-pub mod padding;
 pub mod real;
 pub mod round_trip;
 pub mod row_column;

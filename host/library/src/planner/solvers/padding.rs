@@ -1,6 +1,6 @@
 //! Chooses a fast length for a transform that may be padded, as a convolution's may.
 
-use super::bluestein::padded_lengths;
+use super::transform::bluestein::padded_lengths;
 use crate::planner::schedule::cost::work_estimate;
 
 /// A line too long for a block is padded to a multiple of this, so that it splits well.
