@@ -205,6 +205,7 @@ fn random_programs_assemble() {
 #[test]
 #[ignore = "needs ptxas; CI runs it"]
 fn users_loops_keep_their_values_in_registers() {
+    let mut spilling = Vec::new();
     for (name, recipe) in loops::recipes().chain(reductions::recipes()) {
         // These two are at the limit of their registers, and spill a few words.
         let most = match name {
@@ -213,8 +214,13 @@ fn users_loops_keep_their_values_in_registers() {
             _ => 0,
         };
         let bytes = stack_bytes(&fuser::fuse(&recipe).unwrap().ptx);
-        assert!(bytes <= most, "{name} has a stack frame of {bytes} bytes");
+        let blocks = recipe.launches.iter().map(|it| (it.threads, it.resident_blocks));
+        spilling.extend((bytes > most).then(|| (name, bytes, Vec::from_iter(blocks))));
     }
+    assert!(
+        spilling.is_empty(),
+        "with the bytes of their stack frames, and their blocks: {spilling:?}"
+    );
 }
 
 #[test]

@@ -23,8 +23,8 @@ from ._fourier import (
     rfft2,
     rfftn,
 )
-from ._fuse.errors import TraceError
 from ._fuse.function import fuse
+from ._fuse.stand_ins.errors import TraceError
 from ._native import GpuError, __version__
 from ._shifts import fftshift, ifftshift
 from ._trigonometric import dct, dctn, dst, dstn, idct, idctn, idst, idstn

@@ -14,7 +14,7 @@ import scipy.fft
 import scipy.special
 
 import ptxfft
-from ptxfft._fuse.tracing import Tracing
+from ptxfft._fuse.stand_ins.tracing import Tracing
 
 pytestmark = pytest.mark.usefixtures("cpu")
 

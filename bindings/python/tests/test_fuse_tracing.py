@@ -14,7 +14,7 @@ from checks import NAMES, assert_close, input_for, noise
 from random_functions import DTYPES, eighths
 
 import ptxfft
-from ptxfft._fuse.tracing import Tracing
+from ptxfft._fuse.stand_ins.tracing import Tracing
 from ptxfft._native import UFUNCS
 
 pytestmark = pytest.mark.usefixtures("cpu")

@@ -8,9 +8,9 @@ from typing import Any, Generic, ParamSpec, TypeVar, overload
 
 from .._callers import uncompiled
 from .arguments import Arguments
-from .callables import Method, Wrapper
+from .captured.callables import Method, Wrapper
+from .stand_ins.tracing import current
 from .traces import Trace, Traces, check_reach, trace
-from .tracing import current
 
 Parameters = ParamSpec("Parameters")
 Returned = TypeVar("Returned")

@@ -10,11 +10,11 @@ from .._arrays import HOST, NUMPY, Arrays, Outputs
 from .._cache import plans
 from .._native import Call, Device, Program, ProgramPlan, plan_program
 from .arguments import CONSTANT, NUMBER, Arguments, Path, mapped, role_of
-from .captures import Policy, Walk
-from .errors import TraceError
-from .guards import Guards
-from .survey import Survey
-from .tracing import Tracing
+from .captured.captures import Policy, Walk
+from .captured.guards import Guards
+from .captured.survey import Survey
+from .stand_ins.errors import TraceError
+from .stand_ins.tracing import Tracing
 
 MOST_TRACES = 128
 MOST_BYTES = 64 << 20

@@ -107,7 +107,11 @@ fn registers<T>(scheduled: &ScheduledKernel) -> u32 {
     room += if kernel.spreads().next().is_some() { REGISTER_GRAIN } else { 0 };
     // The product between two transforms in a program holds its entries.
     room += if passes[1..].iter().any(|pass| pass.handoff == Handoff::InRegisters) { 7 } else { 0 };
+    // A heavy expression has many values on their way.
     room += if kernel.evaluations().any(|it| it.cost > HEAVY_COST) { REGISTER_GRAIN } else { 0 };
+    // A line's values are joined in pairs, and a thread with many has more pairs on their way.
+    let joins = kernel.program_at(End::Target).0.reduction().is_some();
+    room += if joins && held > 16 { 2 * words } else { 0 };
     // A prime's butterfly reads every input for each output. Beside a flat pass, and for the largest
     // primes in f64, `ptxas` keeps most of both in registers.
     let flat = passes.iter().any(|pass| pass.orientation == Orientation::Flat);

@@ -140,16 +140,14 @@ fn closings(
     let (last, wanted) = (&chain.links[chain.links.len() - 1], chain::wanted(chain));
     let shape: Vec<_> = wanted.iter().map(ExactSizeIterator::len).collect();
     let target = chain.target.substitute(&boundary::within(&wanted));
-    let start = Index::unbounded(Variable::Item) * target.index.factor(Variable::Item);
-    let in_order = start.clone() + Index::flatten(&Index::axes(&reduce.shape), &reduce.shape);
 
     let is_target = |read: &Access| read.source == target.source;
     let reads: Vec<_> = reduce.expression.reads().filter(|(_, read)| is_target(read)).collect();
     let takes_each_once = !reads.is_empty()
-        && reads.iter().all(|(_, read)| read.index == in_order && read.bounds.is_empty())
+        && reads.iter().all(|(_, read)| read.is_in_order(&reduce.shape))
         && target.bounds.is_empty()
         && !reduce.epilogue.reads().any(|(_, read)| is_target(read));
-    let number = takes_each_once.then(|| target.index.clone() - start)?;
+    let number = takes_each_once.then(|| target.in_item())?;
     let mut reduce = reduce.divisible()?.over(shape, &number)?;
     reduce.expression = reduce.expression.holding(is_target);
     let epilogue = last.epilogue.substitute(&boundary::within(&wanted));

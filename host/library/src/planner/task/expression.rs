@@ -274,6 +274,16 @@ impl Access {
         Self { index: self.index.substitute(formula), bounds, ..*self }
     }
 
+    /// Its place, counted from the start of its item.
+    pub fn in_item(&self) -> Index {
+        self.index.clone() - Index::unbounded(Variable::Item) * self.index.factor(Variable::Item)
+    }
+
+    /// Whether it takes each element of a shape in C order, from the start of its item.
+    pub fn is_in_order(&self, shape: &[usize]) -> bool {
+        self.in_item() == Index::flatten(&Index::axes(shape), shape) && self.bounds.is_empty()
+    }
+
     /// Whether strides alone give its place, and it has one for every element.
     pub fn is_strided(&self) -> bool {
         self.index.is_linear() && self.bounds.is_empty()

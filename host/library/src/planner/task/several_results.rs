@@ -2,7 +2,7 @@
 //! several arrays. Only a GPU gains, since the CPU keeps such a result in its cache.
 
 use super::expression::{Access, Expression, Operation, Source};
-use super::index::{Index, Variable};
+use super::index::Variable;
 use super::work::{Chain, Task, Work};
 use gpu_kernels::maps::Map;
 use gpu_std::stage::Buffer;
@@ -60,21 +60,18 @@ fn join_to_first(tasks: &mut Vec<Task>, first: usize) {
 fn with_map(epilogue: &Expression, target: &Access, work: &Work) -> Option<Expression> {
     let Work::Map(shape, map) = work else { return None };
     let (count, pitch) = (shape.iter().product::<usize>(), target.index.factor(Variable::Item));
-    let start = Index::unbounded(Variable::Item) * pitch;
-    let in_order = start.clone() + Index::flatten(&Index::axes(shape), shape);
 
     let is_written =
         |read: &Access| epilogue.writes().any(|(write, _)| write.source == read.source);
     let mut reads = map.reads().map(|(_, read)| read).filter(|read| is_written(read)).peekable();
     let takes_each_once = pitch == count as i64
         && reads.peek().is_some()
-        && reads
-            .all(|it| it.source == target.source && it.index == in_order && it.bounds.is_empty());
+        && reads.all(|it| it.source == target.source && it.is_in_order(shape));
     if !takes_each_once {
         return None;
     }
 
-    let at = (target.index.clone() - start).unflatten(shape);
+    let at = target.in_item().unflatten(shape);
     let mut map = map.substitute(&Variable::each_axis(&at));
     map.terms.iter_mut().for_each(|term| term.operation.restrict(&target.bounds));
     let (mut longer, (_, result)) = (epilogue.clone(), epilogue.writes().next()?);

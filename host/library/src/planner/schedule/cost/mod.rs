@@ -104,7 +104,7 @@ const MOST_INSTRUCTIONS: f64 = 5600.0;
 const FETCHING: f64 = 0.5;
 const NEAR_INSTRUCTIONS: f64 = 2200.0;
 /// Resident warps that the schedulers cannot share evenly, if the busiest had twice its share.
-const IDLE_SCHEDULERS: f64 = 0.5;
+const IDLE_SCHEDULERS: f64 = 0.25;
 /// Each wait for a cluster, and each warp of the block that waits. The first is not fitted: it keeps a
 /// cluster that looks only a little cheaper from being chosen, as those were often slower.
 const CLUSTER_WAIT: f64 = 0.1;
@@ -202,17 +202,10 @@ impl<'a, T> Model<'a, T> {
                 && !pass.butterflies().is_multiple_of(threads)
         };
         let crowded = self.limits.crowds_cache(footprint.resident_blocks, footprint.shared_bytes);
-        let schedulers = f64::from(SCHEDULERS);
-        let fetching = (busiest_thread / NEAR_INSTRUCTIONS - 1.0).max(0.0) / warps.min(schedulers);
-        let idle = (resident * warps / schedulers).ceil() * schedulers / (resident * warps) - 1.0;
-        let ranking =
-            (FETCHING * fetching + IDLE_SCHEDULERS * idle) * f64::from(self.pace.is_none());
-        let of_expressions =
-            ranking * work + VERY_LONG_CODE * (busiest_thread / MOST_INSTRUCTIONS - 1.0).max(0.0);
         let blocks = scheduled.kernel.cluster.as_ref().map_or(1, |cluster| cluster.blocks);
         let is_uneven = blocks > PORTABLE_CLUSTER_BLOCKS && !blocks.is_power_of_two();
         soft_maximum([memory, pace * work, waiting]) * if is_uneven { UNEVEN_CLUSTER } else { 1.0 }
-            + of_expressions * f64::from(self.has_expressions)
+            + self.of_expressions(work, busiest_thread, warps, resident)
             + DISTANT_SPECTRUM * f64::from(self.has_distant_spectrum)
             + SPILL * held * f64::from(4 * footprint.spilled_registers) / thread_bytes
             + CROWDED_CACHE * f64::from(crowded)
@@ -220,6 +213,20 @@ impl<'a, T> Model<'a, T> {
             + LONG_CODE * (busiest_thread / CACHED_INSTRUCTIONS - 1.0).max(0.0)
             + pace * (CLUSTER_WAIT + SENDING_WARP * warps) * sends.len() as f64
             + DOUBLING * (block_bytes / 4096.0 * thread_bytes / 64.0).log2()
+    }
+
+    /// What a kernel with expressions takes besides, for the instructions of its busiest thread and the warps
+    /// of its resident blocks.
+    fn of_expressions(&self, work: f64, instructions: f64, warps: f64, resident: f64) -> f64 {
+        if !self.has_expressions {
+            return 0.0;
+        }
+        let schedulers = f64::from(SCHEDULERS);
+        let fetching = (instructions / NEAR_INSTRUCTIONS - 1.0).max(0.0) / warps.min(schedulers);
+        let idle = (resident * warps / schedulers).ceil() * schedulers / (resident * warps) - 1.0;
+        let ranking =
+            (FETCHING * fetching + IDLE_SCHEDULERS * idle) * f64::from(self.pace.is_none());
+        ranking * work + VERY_LONG_CODE * (instructions / MOST_INSTRUCTIONS - 1.0).max(0.0)
     }
 
     /// The time of device memory alone.

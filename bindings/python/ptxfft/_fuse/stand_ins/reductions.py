@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._axes import normalize_axis_tuple
+from ..._axes import normalize_axis_tuple
 from . import dtypes
 from .dispatch import traces
 from .errors import refusal

@@ -4,8 +4,8 @@ import inspect
 from types import SimpleNamespace
 from typing import Any
 
-from .arguments import MAPPING, RECORD, SEQUENCE, role_of
-from .errors import read_refusal
+from ..arguments import MAPPING, RECORD, SEQUENCE, role_of
+from ..stand_ins.errors import read_refusal
 from .guards import Source, same
 from .libraries import is_library, is_transparent, module_of
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .._axes import normalize_axis_index, normalize_axis_tuple
+from ..._axes import normalize_axis_index, normalize_axis_tuple
 from .dispatch import if_present, traces
 from .errors import refusal
 from .maps import astype, full_like, result_type

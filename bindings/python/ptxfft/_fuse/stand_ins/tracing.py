@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Any, NamedTuple
 
-from .._arrays import Shape
-from .._native import Call, Trace
+from ..._arrays import Shape
+from ..._native import Call, Trace
 
 # Each of these enters its rules in the table.
 from . import grids, indexing, maps, reductions, views  # noqa: F401

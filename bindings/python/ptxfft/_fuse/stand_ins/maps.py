@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._native import UFUNCS
+from ..._native import UFUNCS
 from . import dtypes
 from .dispatch import if_present, traces
 from .errors import refusal

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._arrays import NUMPY, adopt, kind_of
-from .._native import Node, Trace
+from ..._arrays import NUMPY, adopt, kind_of
+from ..._native import Node, Trace
 from . import dtypes
 from .errors import refusal
 from .numbers import PYTHON_NUMBERS, example

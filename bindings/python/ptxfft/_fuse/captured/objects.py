@@ -12,10 +12,10 @@ from operator import attrgetter, is_not, itemgetter
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
+from ..stand_ins.errors import read_refusal
 from . import libraries
 from .bytecode import WHOLE
 from .copies import slots_of
-from .errors import read_refusal
 from .guards import Source
 from .survey import is_special
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from .. import _fourier, _shifts, scipy_backend
-from .._arrays import NUMPY
-from .._transform import Job
+from ... import _fourier, _shifts, scipy_backend
+from ..._arrays import NUMPY
+from ..._transform import Job
 from . import dtypes
 from .dispatch import traces
 from .maps import astype

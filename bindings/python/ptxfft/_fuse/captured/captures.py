@@ -19,18 +19,18 @@ from operator import attrgetter, itemgetter
 from types import FunctionType, ModuleType
 from typing import Any
 
-from .._arrays import Arrays, Layout
+from ..._arrays import Arrays, Layout
+from ..arguments import NUMBER, Path, place_name, role_of
+from ..stand_ins.errors import read_refusal
+from ..stand_ins.substitutes import substitute
+from ..stand_ins.tracing import is_traced
 from . import libraries, objects, routines
-from .arguments import NUMBER, Path, place_name, role_of
 from .bytecode import STORE, WHOLE, Paths, Step, by_first_step
 from .callables import Method, Wrapper, parameter
 from .copies import Copies, is_copyable
-from .errors import read_refusal
 from .guards import ARGS, KWARGS, MISSING, Guards, Source, has_contents, same
 from .overlay import Overlay
-from .substitutes import substitute
 from .survey import Survey
-from .tracing import is_traced
 
 # Each call compares a watched array with a copy, which takes about 4 µs at this size.
 MOST_WATCHED_BYTES = 64 << 10

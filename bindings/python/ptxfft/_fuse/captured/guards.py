@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._arrays import Array
+from ..._arrays import Array
 
 # What a read gives if it raises.
 MISSING: Any = object()

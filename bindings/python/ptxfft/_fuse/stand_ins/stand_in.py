@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from .._native import Node
+from ..._native import Node
 from .dispatch import call
 from .errors import TraceError, refusal
 from .threads import this_thread

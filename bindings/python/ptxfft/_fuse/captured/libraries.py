@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import NUMPY, Arrays
+from ..._arrays import NUMPY, Arrays
 
 _PACKAGES = {"numpy", "scipy", "uarray", "cupy", "cupyx", "torch", "ptxfft", "_pytest"}
 _STANDARD_FOLDER = os.path.dirname(os.__file__)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from .._native import Node
+from ..._native import Node
 from . import dtypes
 from .errors import refusal, refusal_at, user_line
 from .stand_in import Method, StandIn, active, needs_value

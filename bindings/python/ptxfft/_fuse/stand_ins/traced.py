@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._arrays import Shape
-from .._native import Node
-from .._transform import Job, Recorder
+from ..._arrays import Shape
+from ..._native import Node
+from ..._transform import Job, Recorder
 from . import dtypes
 from .dispatch import call
 from .errors import refusal, refusal_at, user_line
