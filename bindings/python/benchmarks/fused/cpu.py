@@ -38,7 +38,8 @@ def main():
         ]
         with ptxfft.device("cpu"), scipy.fft.set_workers(-1):
             got, expected = (call().astype("complex128") for call in calls)
-            if not numpy.linalg.norm(got - expected) <= 1e-3 * numpy.linalg.norm(expected):
+            # A norm would wake the threads of BLAS, which then spin beside ours.
+            if not abs(got - expected).max() <= 1e-3 * abs(expected).max():
                 raise SystemExit(f"{loop.__name__} differs from SciPy")
             ours, theirs = (microseconds(call, id, calls=1, rounds=5) for call in calls)
         gains.append(theirs / ours)

@@ -16,7 +16,7 @@ from cupy.cuda import alloc, get_current_stream, runtime
 from .. import _devices
 from .._interrupts import Result
 from .._native import PLAN_DTYPES, Call, Device, Plan
-from .host import Array, Arrays, Layout, Outputs, Shape, scratch_bytes
+from .host import Array, Arrays, Layout, Outputs, Shape
 
 _DTYPES = {name: cupy.dtype(name) for name in PLAN_DTYPES}
 # Asks DLPack's exporter to order no streams, since we work on its current one.
@@ -97,7 +97,7 @@ class CupyArrays(Arrays):
                 return self.run_program(call, plan, inputs, scalars, outputs)
         results = [cupy.ndarray(shape, dtype) for shape, dtype in outputs]
         if plan is not None:
-            stream, address, _scratch = _workspace(card, scratch_bytes(call, plan))
+            stream, address, _scratch = _workspace(card, call.scratch_bytes(plan))
             sources, targets = [*map(_address, inputs)], [*map(_address, results)]
             call.enqueue(plan, sources, scalars, targets, address, stream)
         return results

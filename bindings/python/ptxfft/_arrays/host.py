@@ -146,11 +146,6 @@ class Arrays:
 NUMPY = Arrays()
 
 
-def scratch_bytes(call: Call, plan: ProgramPlan) -> int:
-    """What a program's run on a card needs."""
-    return plan.scratch_bytes * call.batch + plan.shared_scratch_bytes
-
-
 def run_on_host(
     call: Call,
     plan: ProgramPlan | None,

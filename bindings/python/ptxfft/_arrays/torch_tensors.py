@@ -16,7 +16,7 @@ from torch.utils.dlpack import to_dlpack
 from .. import _devices
 from .._interrupts import Result
 from .._native import LONG_POINTS, PLAN_DTYPES, Call, Device, Plan
-from .host import NUMPY, Array, Arrays, Layout, Outputs, Shape, run_on_host, scratch_bytes
+from .host import NUMPY, Array, Arrays, Layout, Outputs, Shape, run_on_host
 from .torch_modes import check_modes, plain_tensor
 
 _DTYPES = {name: getattr(torch, name) for name in PLAN_DTYPES}
@@ -117,7 +117,7 @@ class TorchTensors(Arrays):
         if not first.is_cuda:
             run_on_host(call, plan, [*map(_memory, inputs)], scalars, [*map(_memory, results)])
         elif plan is not None:
-            stream, address, _scratch = _workspace(first, scratch_bytes(call, plan))
+            stream, address, _scratch = _workspace(first, call.scratch_bytes(plan))
             sources, targets = [*map(_address, inputs)], [*map(_address, results)]
             call.enqueue(plan, sources, scalars, targets, address, stream)
         return results

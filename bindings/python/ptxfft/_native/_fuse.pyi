@@ -65,13 +65,6 @@ class Program:
 class ProgramPlan:
     @property
     def nbytes(self) -> int: ...
-    @property
-    def scratch_bytes(self) -> int:
-        """What a run on a card needs for each item."""
-
-    @property
-    def shared_scratch_bytes(self) -> int:
-        """What it needs besides."""
 
 def plan_program(device: Device, program: Program) -> ProgramPlan: ...
 
@@ -88,6 +81,9 @@ class Call:
     def batch(self) -> int: ...
     def is_long(self, device: Device) -> bool:
         """Whether a run on the host's data is worth a thread of its own."""
+
+    def scratch_bytes(self, plan: ProgramPlan) -> int:
+        """What a run on a card needs."""
 
     def explain(self, plan: ProgramPlan) -> str: ...
     def run(

@@ -69,6 +69,10 @@ impl Call {
         stop::long_run(&device.0, self.points, 1) == 1
     }
 
+    fn scratch_bytes(&self, plan: &ProgramPlan) -> usize {
+        plan.0.scratch_bytes(self.batch)
+    }
+
     fn explain(&self, plan: &ProgramPlan) -> String {
         let (launches, size) =
             (&plan.0.explain().0, |bytes: usize| ByteSize(bytes as u64).display().si());

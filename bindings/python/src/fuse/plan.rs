@@ -54,14 +54,4 @@ impl ProgramPlan {
     fn nbytes(&self) -> usize {
         self.0.held_bytes() + self.1
     }
-
-    #[getter]
-    fn scratch_bytes(&self) -> usize {
-        self.0.scratch_bytes(1) - self.0.scratch_bytes(0)
-    }
-
-    #[getter]
-    fn shared_scratch_bytes(&self) -> usize {
-        self.0.scratch_bytes(0)
-    }
 }

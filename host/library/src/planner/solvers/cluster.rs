@@ -66,10 +66,10 @@ pub fn clusters<T>(run: &[Kernel], limits: &Limits) -> Vec<Kernel> {
         2 * blocks <= limits.blocks_per_cluster.min(PORTABLE_CLUSTER_BLOCKS)
             && cluster(2 * blocks).is_some_and(is_full)
     };
-    // A large cluster is harder to place, so it is tried only if all of its blocks get columns. It has been
-    // timed only with expressions.
+    // A large cluster is harder to place, so it is tried only if its blocks get equal shares of the columns. With
+    // the odd counts of real transforms it gained little or lost. It has been timed only with expressions.
     let is_needed = |Cluster { blocks, subkernels }: &Cluster| {
-        let fills = |m: &Subkernel| m.kernel.has_columns() && m.units.div_ceil(m.share) == *blocks;
+        let fills = |m: &Subkernel| m.kernel.has_columns() && m.share * blocks == m.units;
         *blocks <= PORTABLE_CLUSTER_BLOCKS
             || subkernels.iter().any(fills) && run.iter().any(Kernel::has_expressions)
     };
