@@ -91,12 +91,12 @@ fn in_operand(step: &Step, axis: usize, operand: &[usize]) -> Option<Place> {
         Op::Permute(order) => Some(Place::Along(order[axis])),
         Op::Reshape => {
             let before = |shape: &[usize], axis: usize| shape[..axis].iter().product::<usize>();
-            let starts =
+            let mut starts =
                 (0..operand.len()).filter(|&it| before(operand, it) == before(&step.shape, axis));
             match starts.clone().find(|&it| operand[it] == length) {
                 Some(same) => Some(Place::Along(same)),
                 None if length == 1 => Some(Place::Shared),
-                None => starts.last().map(Place::Along),
+                None => starts.next_back().map(Place::Along),
             }
         }
         _ => {

@@ -1,6 +1,6 @@
 //! The transforms, by the suite's oracle.
 
-use super::dense::{Bounded, Dense};
+use super::dense::{Bounded, Dense, indices};
 use crate::support::{Precision, Trial, oracle};
 use ptxfft::program::Transform;
 use ptxfft::{Complex, Direction, Kind};
@@ -34,6 +34,9 @@ pub fn transform(
     };
     let (mut result, offset) =
         (apply(|element| element.value), apply(|element| element.error.into()));
+    if complex {
+        keep_real_at_zero(&mut result, &operand, axes);
+    }
 
     let limit = match precision {
         Precision::F32 => trial.error_limit::<f32>(),
@@ -49,6 +52,18 @@ pub fn transform(
         element.error = inherited + 4.0 * precision.epsilon() * peak.elements[at].value.re;
     }
     result
+}
+
+/// Bin 0 of real values is real. The oracle's rounding there grows with their mean, and may pass our own.
+fn keep_real_at_zero(result: &mut Dense, operand: &Dense, axes: &[usize]) {
+    let imaginary =
+        |group: &[Bounded]| Bounded::exact(group.iter().map(|it| it.value.im.abs()).sum::<f64>());
+    let imaginary = operand.join(axes, imaginary).broadcast(&result.shape);
+    for (at, index) in indices(&result.shape.clone()).enumerate() {
+        if imaginary.elements[at].value.re == 0.0 && axes.iter().all(|&axis| index[axis] == 0) {
+            result.elements[at].value.im = 0.0;
+        }
+    }
 }
 
 /// That of the values, and that of the errors.
