@@ -59,9 +59,12 @@ fn keep_real_at_zero(result: &mut Dense, operand: &Dense, axes: &[usize]) {
     let imaginary =
         |group: &[Bounded]| Bounded::exact(group.iter().map(|it| it.value.im.abs()).sum::<f64>());
     let imaginary = operand.join(axes, imaginary).broadcast(&result.shape);
-    for (at, index) in indices(&result.shape.clone()).enumerate() {
-        if imaginary.elements[at].value.re == 0.0 && axes.iter().all(|&axis| index[axis] == 0) {
-            result.elements[at].value.im = 0.0;
+    let is_first: Vec<_> =
+        indices(&result.shape).map(|at| axes.iter().all(|&axis| at[axis] == 0)).collect();
+    let each = result.elements.iter_mut().zip(imaginary.elements).zip(is_first.iter().cycle());
+    for ((element, imaginary), &is_first) in each {
+        if is_first && imaginary.value.re == 0.0 {
+            element.value.im = 0.0;
         }
     }
 }
