@@ -89,15 +89,18 @@ class TorchTensors(Arrays):
         # by `run_program`, or has a layout of its own, and so comes to `as_input`.
         try:
             is_plain = type(x) is Tensor and not x.requires_grad and forward_ad._current_level < 0
-            is_plain = is_plain and (address := x.data_ptr()) > 0 and not address % _MOST_ALIGNMENT
+            if is_plain and (address := x.data_ptr()) and not address % _MOST_ALIGNMENT:
+                return x, self._layout(x)
         except RuntimeError:
-            is_plain = False
-        if not is_plain:
-            x = plain_tensor(x)
-            if x.data_ptr() % x.element_size():
-                x = self.dense(x, _name(x.dtype))
+            pass
+        x = plain_tensor(x)
+        if x.data_ptr() % x.element_size():
+            x = self.dense(x, _name(x.dtype))
+        return x, self._layout(x)
+
+    def _layout(self, x: Array) -> Layout:
         card = x.get_device()
-        return x, (self, card, x.is_cuda, x.shape, x.stride(), x.dtype, x.is_conj(), x.is_neg())
+        return self, card, x.is_cuda, x.shape, x.stride(), x.dtype, x.is_conj(), x.is_neg()
 
     def as_input(self, x: Array, declare: Callable[[Shape, Shape, str], Array]) -> Array:
         x = plain_tensor(x)
