@@ -133,7 +133,7 @@ impl Graph {
     }
 }
 
-/// The library has this rule too, but not for empty arrays.
+/// The shape to which two broadcast. A trace needs it at each step, and the builder comes only at the end.
 pub fn common_shape(first: &[usize], second: &[usize]) -> Option<Vec<usize>> {
     let [short, long] = if first.len() < second.len() { [first, second] } else { [second, first] };
     let mut shape = long.to_vec();

@@ -301,17 +301,10 @@ impl Ufunc<'_> {
         Ok(Array { range, is_rounded: x.iter().any(|x| x.is_rounded), ..Array::new(step, dtype) })
     }
 
-    /// A limit of Python's own that is beyond a type of integers does nothing.
     fn clip(&mut self, x: &[Array]) -> PyResult<Array> {
-        let dtype = Array::common_dtype(x);
-        let (mut clipped, all) = (self.graph.cast(x[0], dtype)?, Range::of(dtype));
-        if !(x[1].weak && x[1].range.least < all.least) {
-            clipped = self.choice(Map::Maximum, None, &[clipped, x[1]])?;
-        }
-        if !(x[2].weak && x[2].range.most > all.most) {
-            clipped = self.choice(Map::Minimum, None, &[clipped, x[2]])?;
-        }
-        Ok(clipped)
+        let values = self.graph.cast(x[0], Array::common_dtype(x))?;
+        let raised = self.choice(Map::Maximum, None, &[values, x[1]])?;
+        self.choice(Map::Minimum, None, &[raised, x[2]])
     }
 
     fn whole(&mut self, map: Map, x: Array) -> PyResult<Array> {

@@ -94,9 +94,7 @@ for _ufunc, _rule in {
 
 
 def _squared_magnitude(x: Traced) -> Traced:
-    if kind(x) != "c":
-        return apply("square", x)
-    return apply("add", apply("square", x.real), apply("square", x.imag))
+    return apply("square", apply("absolute", x))
 
 
 @traces(np.var)

@@ -35,7 +35,7 @@ def _transform_whole(x: Traced, job: Job) -> Traced:
     problem = job.problem
     first = x.ndim - len(problem.shape)
     axes = tuple(first + axis for axis in problem.axes)
-    problem = problem._replace(shape=x.shape[:first] + problem.shape, axes=axes, input_shape=None)
+    problem = problem._replace(shape=x.shape[:first] + problem.shape, axes=axes)
     y = new(active().trace.transform(node_of(x.conj() if job.conjugates_input else x), problem))
     if job.factor != 1:
         y = apply("multiply", y, job.factor)
