@@ -8,11 +8,10 @@ import cupy
 import cupyx.scipy.fft
 import numpy
 import torch
-from torch.utils.dlpack import to_dlpack
 
 import ptxfft
 import ptxfft.signal
-from ptxfft import _arrays, _cache, _native, _transform
+from ptxfft import _arrays, _native, _problem, _programs, _transform
 
 TARGET_MICROSECONDS = 20
 TILE = (256, 64)
@@ -45,28 +44,26 @@ def small_calls(xp, x):
         print(f"  {name:8}{ours:8.1f}{theirs:8.1f}{verdict}")
 
 
-def breakdown(x, allocate, export, stream, address):
+def breakdown(x, allocate, stream, address):
     """Where the time of ``fft(x)`` goes."""
     kind, _ = _arrays.adopt(x)
-    family, shape = _transform.Family("complex", False), tuple(x.shape)
-
-    def find_plan():
-        kind, array = _arrays.adopt(x)
-        job = _transform._job(family, kind.dtype(array), array.shape, None, -1, None)
-        return _cache.plans.get(_native.plan_fft, kind.device(array), job.problem)
-
-    plan, y = find_plan(), allocate()
-    arguments = (export(), address(y), shape[0] * shape[1], None, stream(), None)
+    view = kind.as_input(x, _transform.View)
+    family = _problem.Family("complex", False)
+    problem = _problem.problem_of(family, view.shape, None, -1, None)
+    call = _native.call_of_fft(problem, view, False)
+    runnable = _programs.Runnable(call, kind, 0, [(view.shape, x.dtype)])
+    plan, y = runnable.plan(), allocate()
+    arguments = (plan, [address(x)], [], [address(y)], None, stream())
     parts = {
-        "finding the plan": find_plan,
-        "running it": lambda: kind.run(plan, x, shape),
+        "the array's layout": lambda: kind.locate(x),
+        "finding the plan": runnable.plan,
+        "running it": lambda: kind.run_program(call, plan, [x], [], runnable.outputs),
         "  the output": allocate,
-        "  DLPack": export,
         "  the stream": stream,
-        "  the extension and the launch": lambda: plan.enqueue(*arguments),
+        "  the extension and the launch": lambda: call.enqueue(*arguments),
     }
-    for part, call in parts.items():
-        print(f"  {part:32}{microseconds(call):6.1f}")
+    for part, work in parts.items():
+        print(f"  {part:32}{microseconds(work):6.1f}")
 
 
 def convolution(batch):
@@ -107,7 +104,6 @@ def main():
     breakdown(
         array,
         allocate=lambda: cupy.ndarray(array.shape, array.dtype),
-        export=lambda: array.__dlpack__(stream=-1),
         stream=lambda: cupy.cuda.get_current_stream(0).ptr,
         address=lambda y: y.data.ptr,
     )
@@ -116,7 +112,6 @@ def main():
     breakdown(
         tensor,
         allocate=lambda: tensor.new_empty((8, 64), dtype=torch.complex64),
-        export=lambda: to_dlpack(tensor),
         stream=lambda: torch._C._cuda_getCurrentRawStream(0),
         address=torch.Tensor.data_ptr,
     )

@@ -7,7 +7,8 @@ from typing import Any
 
 from ._arguments import Integers, Norm
 from ._arrays import Array
-from ._transform import Family, along_one, along_several
+from ._problem import Family
+from ._transform import along_one, along_several
 
 _FFT, _IFFT = Family("complex", False), Family("complex", True)
 _RFFT, _IRFFT = Family("real", False), Family("real", True)

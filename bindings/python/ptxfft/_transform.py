@@ -1,80 +1,59 @@
-"""From a call of one of SciPy's functions to a run of a plan.
+"""From a call of one of SciPy's functions to a run of a program, which reads the array in place.
 
-A call's arguments are checked and turned into a `Job` once. A repeated call finds its job and its
-plan in two caches, and goes straight to the run.
+A call's arguments and its array's layout are checked and turned into a `Job` once. A repeated call
+finds its job and its plan in two caches, and goes straight to the run.
 """
 
-import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from contextlib import suppress
 from operator import index
 from typing import Any, NamedTuple
 
-from ._arguments import (
-    Integers,
-    Norm,
-    check_hints,
-    checked_norm,
-    count,
-    integers,
-    one_axis,
-    several_axes,
-)
-from ._arrays import Array, Arrays, Shape, adopt
-from ._cache import plans
+from . import _devices
+from ._arguments import Integers, Norm, check_hints, integers
+from ._arrays import HOST, NUMPY, Array, Arrays, Layout, Shape, adopt, kind_of
 from ._callers import uncompiled
-from ._native import describe_fft, plan_fft
+from ._native import LOADED_DTYPES, call_of_fft, describe_fft
+from ._problem import Family, Problem, problem_of
+from ._programs import Runnable
 
-
-class Family(NamedTuple):
-    """What a function computes, and the arguments that only cosine and sine transforms have."""
-
-    kind: str
-    inverse: bool
-    type: int = 0
-    orthogonalize: bool | None = None
-
-
-class Problem(NamedTuple):
-    """One item for the library: the array from its first transformed axis on."""
-
-    kind: str
-    type: int
-    inverse: bool
-    norm: str
-    double: bool
-    shape: Shape
-    axes: Shape
-    input_shape: Shape | None = None
-
-
-class Job(NamedTuple):
-    """A problem, the result's shape and dtype, and what is to be done around the run."""
-
-    problem: Problem
-    shape: Shape
-    dtype: str
-    # Whether any of the fields below asks for something, or the array or its axes are empty.
-    has_extras: bool
-    # The part of the input that is read, unless that is all of it.
-    cut: tuple[slice, ...] | None
-    conjugates_input: bool
-    conjugates_output: bool
-    splits_parts: bool
-    factor: float
+MOST_JOBS = 1024
+# A card is sent all that lies between the ends of a view of the host. NumPy gathers a view at about
+# a quarter of that speed, so one that spans more than this multiple of its elements goes packed.
+MOST_SPREAD = 4
+_DOUBLES = ("float64", "complex128")
 
 
 class Recorder:
-    """An array of a function that is being fused. A job on it is recorded, and not run."""
+    """An array of a function that is being fused. A transform of it is recorded, and not run."""
 
     shape: Shape
 
-    def _record(self, job: Callable[[str], Job]) -> Array:
-        """``job`` takes the dtype that the array is computed in."""
+    def _record(self, problem: Problem) -> Array:
         raise NotImplementedError
 
 
-_OPPOSITE = {"backward": "forward", "ortho": "ortho", "forward": "backward"}
+class View(NamedTuple):
+    """How an array's values lie in memory. Its strides count elements."""
+
+    shape: Shape
+    strides: Shape
+    dtype: str
+    is_conjugated: bool = False
+    is_negated: bool = False
+
+    def conj(self) -> "View":
+        return self._replace(is_conjugated=not self.is_conjugated)
+
+    def __neg__(self) -> "View":
+        return self._replace(is_negated=not self.is_negated)
+
+
+# The transform of an array of one layout.
+Job = Callable[[Array], Array]
+
+_jobs: dict[Hashable, Job] = {}
 
 
 @uncompiled
@@ -84,11 +63,7 @@ def along_one(
     """A transform with the arguments ``n`` and ``axis``."""
     if workers is not None or plan is not None:
         check_hints(workers, plan)
-    length = None if n is None else index(n)
-    if isinstance(x, Recorder):
-        return _record(family, x, length, index(axis), norm)
-    kind, x = adopt(x)
-    return _run(kind, x, _job(family, kind.dtype(x), x.shape, length, index(axis), norm))
+    return _transform(family, x, None if n is None else index(n), index(axis), norm)
 
 
 @uncompiled
@@ -104,100 +79,69 @@ def along_several(
     """A transform with the arguments ``s`` and ``axes``."""
     if workers is not None or plan is not None:
         check_hints(workers, plan)
-    s, axes = integers(s, "shape"), integers(axes, "axes")
+    return _transform(family, x, integers(s, "shape"), integers(axes, "axes"), norm)
+
+
+def _transform(family: Family, x: Any, s: Any, axes: Any, norm: Norm) -> Array:
     if isinstance(x, Recorder):
-        return _record(family, x, s, axes, norm)
-    kind, x = adopt(x)
-    return _run(kind, x, _job(family, kind.dtype(x), x.shape, s, axes, norm))
+        return x._record(problem_of(family, x.shape, s, axes, norm))
+    if (kind := kind_of(x.__class__)) is NUMPY:
+        kind, x = adopt(x)
+    x, layout = kind.locate(x)
+    key = family, layout, s, axes, norm
+    if (job := _jobs.get(key)) is None:
+        view = kind.as_input(x, View)
+        problem = problem_of(family, view.shape, s, axes, norm)
+        job = _job(problem, view, layout, kind.dtype(x))
+        if len(_jobs) >= MOST_JOBS:
+            _jobs.clear()
+        _jobs[key] = job
+    return job(x)
 
 
-def _record(family: Family, x: Recorder, s: Any, axes: Any, norm: Norm) -> Array:
-    return x._record(lambda dtype: _job(family, dtype, x.shape, s, axes, norm))
+def _job(problem: Problem, view: View, layout: Layout, dtype: str) -> Job:
+    """``dtype`` is the one that the array is computed in."""
+    kind: Arrays
+    kind, card, *_, is_readable = layout
+    taken, shape, result = describe_fft(problem, view.shape, dtype)
+    if not problem.axes:
+        return lambda x: _copy(kind, x)
+
+    outputs, is_double = [(tuple(shape), kind.own_dtype(result))], dtype in _DOUBLES
+
+    def reading(view: View) -> Job:
+        run = Runnable(call_of_fft(problem, view, is_double), kind, card, outputs).run
+        return lambda x: run([x], [])[0]
+
+    def packing(x: Array) -> Array:
+        return reading_packed(kind.dense(x[tuple(map(slice, taken))], dtype))
+
+    packed = View(tuple(taken), tuple(math.prod(taken[a + 1 :]) for a in range(len(taken))), dtype)
+    if not (is_readable and view.dtype in LOADED_DTYPES):
+        reading_packed = reading(packed)
+        return packing
+    if card != HOST or view[:2] == packed[:2]:
+        return reading(view)
+    reading_view, reading_packed = reading(view), reading(packed)
+    span = 1 + sum((n - 1) * abs(step) for n, step in zip(taken, view.strides, strict=True))
+    return _of_host_view(reading_view, packing, span > MOST_SPREAD * math.prod(taken))
 
 
-def _run(kind: Arrays, x: Array, job: Job) -> Array:
-    if not job.has_extras:
-        return kind.run(plans.get(plan_fft, kind.device(x), job.problem), x, job.shape)
-    if not job.problem.axes:
-        with kind.beside(x):
-            return kind.copy(x)
-    return kind.work_on(math.prod(job.shape), lambda kind, x: _run_parts(kind, x, job), x)
+def _of_host_view(reading: Job, packing: Job, is_sparse: bool) -> Job:
+    """The CPU reads any view, but some are better packed on their way to a card."""
+
+    def job(x: Array) -> Array:
+        if _devices.current().card is None:
+            return reading(x)
+        if not is_sparse:
+            # A view may be one item that is too large, where a packed batch goes in pieces.
+            with suppress(MemoryError):
+                return reading(x)
+        return packing(x)
+
+    return job
 
 
-def _run_parts(kind: Arrays, x: Array, job: Job) -> Array:
-    x = x if job.cut is None else x[job.cut]
-    if not job.splits_parts:
-        return _run_with_extras(kind, x, job)
-    x = kind.dense(x, kind.dtype(x))
-    y = kind.empty(x, job.shape, kind.dtype(x))
-    y.real[...] = _run_with_extras(kind, x.real, job)
-    y.imag[...] = _run_with_extras(kind, x.imag, job)
-    return y
-
-
-def _run_with_extras(kind: Arrays, x: Array, job: Job) -> Array:
-    if 0 in x.shape:
-        # The batch is empty, or the transform reads only padding.
-        return kind.zeros(x, job.shape, job.dtype)
-    plan = plans.get(plan_fft, kind.device(x), job.problem)
-    if job.conjugates_input:
-        x = kind.dense(x, plan.input_dtype).conj()
-    y = kind.run(plan, x, job.shape)
-    if job.factor != 1:
-        y *= job.factor
-    return kind.conjugate(y) if job.conjugates_output else y
-
-
-@functools.lru_cache(maxsize=1024)
-def _job(family: Family, dtype: str, given: Shape, s: Any, axes: Any, norm: Norm) -> Job:
-    """``s`` and ``axes`` are tuples, or the ``n`` and ``axis`` of a transform along one."""
-    given = tuple(given)
-    kind, inverse, scaling = family.kind, family.inverse, checked_norm(norm)
-    # A Hermitian transform is the opposite real one, with its spectrum conjugated.
-    is_hermitian = kind == "hermitian"
-    if is_hermitian:
-        kind, inverse, scaling = "real", not inverse, _OPPOSITE[scaling]
-    is_complex = dtype.startswith("complex")
-    if kind == "real" and is_complex and not inverse:
-        raise TypeError("x must be a real sequence")
-
-    is_along_one = isinstance(axes, int)
-    lengths, axes = (one_axis if is_along_one else several_axes)(given, s, axes)
-    if kind == "real" and not axes:
-        raise ValueError("at least 1 axis must be transformed")
-    if kind == "real" and inverse and s is None:
-        if is_along_one and lengths[-1] == 1:
-            raise ValueError("Invalid number of data points (0) specified")
-        lengths = (*lengths[:-1], max(2 * (lengths[-1] - 1), 1))
-    resized = {axis: count("a length", n) for axis, n in zip(axes, lengths, strict=True)}
-
-    # The library describes one transform. Along any other axis, both sides are as given.
-    alone = tuple(resized.get(axis, 1) for axis in range(len(given)))
-    is_double = dtype in ("float64", "complex128")
-    one = Problem(kind, family.type, inverse, scaling, is_double, alone, axes)
-    *sides, result_dtype, scale = describe_fft(one)
-    shape, wanted, result = (
-        tuple(side[axis] if axis in axes else n for axis, n in enumerate(given))
-        for side in (alone, *sides)
-    )
-    taken = tuple(map(min, given, wanted))
-    cut = None if taken == given else tuple(map(slice, taken))
-
-    one = one._replace(norm=_norm_to_run(family, scaling))
-    factor = scale / describe_fft(one)[-1]
-    first = min(axes, default=0)
-    problem = one._replace(
-        shape=shape[first:], axes=tuple(axis - first for axis in axes), input_shape=taken[first:]
-    )
-    splits_parts = kind in ("cosine", "sine") and is_complex
-    has_extras = any((is_hermitian, splits_parts, cut, factor != 1, not axes, 0 in given))
-    conjugates = (is_hermitian and inverse, is_hermitian and not inverse)
-    return Job(problem, result, result_dtype, has_extras, cut, *conjugates, splits_parts, factor)
-
-
-def _norm_to_run(family: Family, norm: str) -> str:
-    """The library's ``ortho`` alone is orthogonalised, so the norm that is run may differ."""
-    if family.orthogonalize in (None, norm == "ortho"):
-        return norm
-    unscaled = "forward" if family.inverse else "backward"
-    return "ortho" if family.orthogonalize else unscaled
+def _copy(kind: Arrays, x: Array) -> Array:
+    with kind.beside(x):
+        return kind.copy(kind.adopt(x))

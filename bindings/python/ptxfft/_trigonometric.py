@@ -8,7 +8,8 @@ from typing import Any
 
 from ._arguments import Integers, Norm
 from ._arrays import Array
-from ._transform import Family, along_one, along_several
+from ._problem import Family
+from ._transform import along_one, along_several
 
 
 def _family(kind: str, inverse: bool, type: int, orthogonalize: bool | None) -> Family:

@@ -1,67 +1,138 @@
-//! Plans of Fourier, cosine and sine transforms.
+//! SciPy's Fourier, cosine and sine transforms, as operations on a program's values.
 
-use crate::device::Device;
 use crate::error::exception;
-use crate::names::{dtype, named};
-use crate::plan::Plan;
-use ptxfft::{Direction, Fft, Format, Kind, Norm, Type};
-use pyo3::exceptions::PyValueError;
+use crate::names::{self, DTYPES, named};
+use ptxfft::program::Value;
+use ptxfft::{Direction, Fft, Kind, Norm, Type};
+use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
-/// The fields of `ptxfft._transform.Problem`.
+/// The fields of `ptxfft._problem.Problem`.
 #[derive(FromPyObject)]
 pub struct Problem {
     kind: String,
     r#type: i64,
     inverse: bool,
     norm: String,
-    double: bool,
-    shape: Vec<usize>,
-    input_shape: Option<Vec<usize>>,
+    orthogonalize: Option<bool>,
+    conjugates_spectrum: bool,
     axes: Vec<usize>,
+    lengths: Vec<usize>,
 }
 
-impl Problem {
-    /// The transform with a length of 1 along every other axis, and its own axes.
-    pub fn alone(mut self) -> PyResult<(Fft, Vec<usize>)> {
-        let others =
-            self.shape.iter_mut().enumerate().filter(|(axis, _)| !self.axes.contains(axis));
-        others.for_each(|(_, length)| *length = 1);
-        self.input_shape = None;
-        Ok((self.fft()?, self.axes))
-    }
+/// A transform along some axes, whatever the lengths of the others.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Transform {
+    kind: Kind,
+    direction: Direction,
+    norm: Norm,
+    orthogonalize: Option<bool>,
+    conjugates_spectrum: bool,
+    pub axes: Vec<usize>,
+    /// Those of the signal along each of the axes.
+    lengths: Vec<usize>,
+}
 
-    fn fft(&self) -> PyResult<Fft> {
-        let of_type = |name| match self.r#type {
+/// What a transform makes of an array of some shape.
+pub struct Sides {
+    /// The part of the array that it reads.
+    pub taken: Vec<usize>,
+    pub result: Vec<usize>,
+    /// Whether the array's elements are complex, and their two parts are transformed apart.
+    pub has_parts: bool,
+    pub gives_complex: bool,
+}
+
+impl Transform {
+    pub fn new(problem: Problem) -> PyResult<Self> {
+        let Problem { orthogonalize, conjugates_spectrum, axes, lengths, .. } = problem;
+        let of_type = |name| match problem.r#type {
             number @ 1..=4 => Ok(Type::ALL[number as usize - 1]),
             other => Err(PyValueError::new_err(format!(
                 "invalid {name} type {other}; it must be 1, 2, 3 or 4"
             ))),
         };
-        let kind = match self.kind.as_str() {
+        let kind = match problem.kind.as_str() {
             "cosine" => Kind::Cosine(of_type("DCT")?),
             "sine" => Kind::Sine(of_type("DST")?),
             other => named("the kind", other, &[("complex", Kind::Complex), ("real", Kind::Real)])?,
         };
         let norms =
             [("backward", Norm::Backward), ("ortho", Norm::Ortho), ("forward", Norm::Forward)];
-        let direction = if self.inverse { Direction::Inverse } else { Direction::Forward };
-        let fft = Fft::of(kind, &*self.shape).axes(&*self.axes).direction(direction);
-        let fft = fft.norm(named("the norm", &self.norm, &norms)?);
-        Ok(self.input_shape.clone().into_iter().fold(fft, Fft::input_shape))
+        let norm = named("the norm", &problem.norm, &norms)?;
+        let direction = if problem.inverse { Direction::Inverse } else { Direction::Forward };
+        if axes.len() != lengths.len() {
+            return Err(PyValueError::new_err("a transform needs a length for each axis"));
+        }
+        Ok(Self { kind, direction, norm, orthogonalize, conjugates_spectrum, axes, lengths })
+    }
+
+    fn is_trigonometric(&self) -> bool {
+        matches!(self.kind, Kind::Cosine(_) | Kind::Sine(_))
+    }
+
+    /// The same for an array without its first axes, which it leaves alone.
+    pub fn without_leading(&self, count: usize) -> Self {
+        Self { axes: self.axes.iter().map(|axis| axis - count).collect(), ..self.clone() }
+    }
+
+    /// It also checks the transform.
+    pub fn sides(&self, given: &[usize], complex: bool) -> PyResult<Sides> {
+        if let Some(axis) = self.axes.iter().find(|&&axis| axis >= given.len()) {
+            return Err(PyValueError::new_err(format!("shape {given:?} has no axis {axis}")));
+        }
+        let [input, output] = self.fft().layouts().map_err(exception)?;
+        let (mut taken, mut result) = (given.to_vec(), given.to_vec());
+        for &axis in &self.axes {
+            (taken[axis], result[axis]) = (given[axis].min(input.shape[axis]), output.shape[axis]);
+        }
+        let has_parts = complex && self.is_trigonometric();
+        if complex && !input.extent.complex && !has_parts {
+            return Err(PyTypeError::new_err("x must be a real sequence"));
+        }
+        Ok(Sides { taken, result, has_parts, gives_complex: output.extent.complex || has_parts })
+    }
+
+    /// The transform of a value, which is first padded or cut to fit.
+    pub fn apply<'p>(&self, x: Value<'p>) -> Value<'p> {
+        if self.is_trigonometric() && x.is_complex() {
+            return self.apply(x.re()).with_im(self.apply(x.im()));
+        }
+        // Only one side of a Hermitian transform is complex, and that is its spectrum.
+        let conjugated =
+            |z: Value<'p>| if self.conjugates_spectrum && z.is_complex() { z.conj() } else { z };
+        let (asked, run) = (self.fft(), self.fft().norm(self.norm_to_run()));
+        let y = conjugated(run.apply(conjugated(x)));
+        if run == asked { y } else { y * (asked.scale() / run.scale()) }
+    }
+
+    /// The library's transform, with a length of 1 along the other axes up to its last.
+    fn fft(&self) -> Fft {
+        let mut shape = vec![1; self.axes.iter().max().map_or(0, |last| last + 1)];
+        self.axes.iter().zip(&self.lengths).for_each(|(&axis, &length)| shape[axis] = length);
+        Fft::of(self.kind, shape).axes(&*self.axes).direction(self.direction).norm(self.norm)
+    }
+
+    /// The library orthogonalises under `Ortho`, and only then.
+    fn norm_to_run(&self) -> Norm {
+        match (self.orthogonalize, self.norm, self.direction) {
+            (Some(true), ..) => Norm::Ortho,
+            (Some(false), Norm::Ortho, Direction::Forward) => Norm::Backward,
+            (Some(false), Norm::Ortho, Direction::Inverse) => Norm::Forward,
+            _ => self.norm,
+        }
     }
 }
 
-/// The shapes of the input and the result, the result's dtype and its scale. It needs no device.
+/// The part of an array that a transform reads, and the result's shape and dtype. `dtype` is the one that the
+/// array is computed in.
 #[pyfunction]
-pub fn describe_fft(problem: Problem) -> PyResult<(Vec<usize>, Vec<usize>, &'static str, f64)> {
-    let (fft, format) = (problem.fft()?, if problem.double { Format::F64 } else { Format::F32 });
-    let [input, output] = fft.layouts().map_err(exception)?;
-    Ok((input.shape, output.shape, dtype(format, output.extent.complex), fft.scale()))
-}
-
-/// Plans one item of a transform.
-#[pyfunction]
-pub fn plan_fft(py: Python, device: &Device, problem: Problem) -> PyResult<Plan> {
-    Plan::of(py, device, problem.fft()?.into(), problem.double)
+pub fn describe_fft(
+    problem: Problem,
+    shape: Vec<usize>,
+    dtype: &str,
+) -> PyResult<(Vec<usize>, Vec<usize>, &'static str)> {
+    let (format, complex) = named("the dtype", dtype, &DTYPES)?;
+    let sides = Transform::new(problem)?.sides(&shape, complex)?;
+    Ok((sides.taken, sides.result, names::dtype(format, sides.gives_complex)))
 }

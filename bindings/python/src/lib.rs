@@ -22,6 +22,7 @@ use pyo3::prelude::*;
 fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("LONG_POINTS", stop::LONG_POINTS)?;
+    module.add("LOADED_DTYPES", Vec::from_iter(names::loaded_dtypes().map(|(name, _)| name)))?;
     module.add("PLAN_DTYPES", names::DTYPES.map(|(name, _)| name))?;
     module.add("GpuError", module.py().get_type::<error::GpuError>())?;
     module.add_class::<device::Device>()?;
@@ -31,7 +32,6 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<stop::Stop>()?;
     module.add_function(wrap_pyfunction!(cards::count_cards, module)?)?;
     module.add_function(wrap_pyfunction!(fft::describe_fft, module)?)?;
-    module.add_function(wrap_pyfunction!(fft::plan_fft, module)?)?;
     fuse::add_to(module)?;
     signal::add_to(module)?;
     Ok(())

@@ -15,7 +15,7 @@ pub const DTYPES: [(&str, (Format, bool)); 7] = [
     ("complex128", (Format::F64, true)),
 ];
 
-/// The others, which only a traced program takes. NumPy lacks `bfloat16`, and PyTorch has it.
+/// The others, which only a program takes. NumPy lacks `bfloat16`, and PyTorch has it.
 const MORE_DTYPES: [(&str, (Format, bool)); 8] = [
     ("bool", (Format::BOOL, false)),
     ("uint16", (Format::U16, false)),
@@ -29,6 +29,11 @@ const MORE_DTYPES: [(&str, (Format, bool)); 8] = [
 
 pub fn all_dtypes() -> impl Iterator<Item = (&'static str, (Format, bool))> {
     DTYPES.into_iter().chain(MORE_DTYPES)
+}
+
+/// Those that a single transform loads. A trace lacks PyTorch's `complex32`, as NumPy has no rules for it.
+pub fn loaded_dtypes() -> impl Iterator<Item = (&'static str, (Format, bool))> {
+    all_dtypes().chain([("complex32", (Format::F16, true))])
 }
 
 /// NumPy has no complex integers, so such a sample is two of its dtype.

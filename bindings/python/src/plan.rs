@@ -92,7 +92,7 @@ impl Plan {
         let (input, output) = (input.as_slice()?, output.as_slice_mut()?);
         let batch = self.batch(input.len(), output.len() / self.output.element_bytes())?;
         let input = &input[..self.input.bytes(batch)];
-        detached(py, || self.plan.run(&[input], &[], vec![output]))
+        detached(py, || self.plan.run_one(input, output))
     }
 
     /// Queues the filling of `output_len` elements at `output`, from the start of a DLPack capsule.
@@ -110,13 +110,11 @@ impl Plan {
     ) -> PyResult<()> {
         let Memory { address, bytes } = Memory::of(input)?;
         let batch = self.batch(bytes, output_len)?;
-        let operand = operand.map(|it| self.plan.operand(Memory::of(it)?).map_err(exception));
-        let both = operand.transpose()?.map(|operand| [address, operand]);
-        let inputs = both.as_ref().map_or(std::slice::from_ref(&address), |both| both);
+        let (inputs, operand) = (&[address], operand.map(Memory::of).transpose()?);
         let run = RawRun { stream, inputs, outputs: &[output], scalars: &[], scratch, batch };
         // SAFETY: the input's size has been checked. Only `ptxfft._arrays` calls this, with a plan of
         // the input's card, that card's current stream, and an output and scratch that it has just made.
-        detached(input.py(), || unsafe { self.plan.enqueue(run) })
+        detached(input.py(), || unsafe { self.plan.enqueue_one(run, operand) })
     }
 }
 

@@ -38,12 +38,18 @@ pub trait Runner: Any + Send + Sync {
         outputs: Vec<&mut [u8]>,
     ) -> Result<()>;
 
-    /// The address of an operand, if it has the plan's length.
-    fn operand(&self, memory: Memory) -> Result<u64>;
+    /// The same with one input and one output, which an error does not number.
+    fn run_one(&self, input: &[u8], output: &mut [u8]) -> Result<()>;
 
     /// # Safety
     /// As for [`Plan::enqueue_raw_arrays`].
     unsafe fn enqueue(&self, run: RawRun) -> Result<()>;
+
+    /// The same for a run's first input and output, and any operand.
+    ///
+    /// # Safety
+    /// As for [`Plan::enqueue_raw_with_operand`].
+    unsafe fn enqueue_one(&self, run: RawRun, operand: Option<Memory>) -> Result<()>;
 }
 
 impl AnyPlan {
@@ -108,9 +114,9 @@ impl<T: Real> Runner for Plan<T> {
         scalars.iter().fold(arguments, |all, &scalar| all.scalar(scalar)).run()
     }
 
-    fn operand(&self, Memory { address, bytes }: Memory) -> Result<u64> {
-        let (given, needed) = (bytes / size_of::<Complex<T>>(), self.operand_len());
-        if given == needed { Ok(address) } else { Err(Error::WrongOperand { given, needed }) }
+    fn run_one(&self, input: &[u8], output: &mut [u8]) -> Result<()> {
+        let stoppable = stop::flag().map(|flag| self.stopped_by(&flag));
+        stoppable.as_ref().unwrap_or(self).run_bytes(Some(input), output)
     }
 
     unsafe fn enqueue(&self, run: RawRun) -> Result<()> {
@@ -118,5 +124,20 @@ impl<T: Real> Runner for Plan<T> {
         let stream = with_exposed_provenance_mut(stream);
         // SAFETY: the caller's promise is the same.
         unsafe { self.enqueue_raw_arrays(stream, inputs, outputs, scalars, scratch, batch) }
+    }
+
+    unsafe fn enqueue_one(&self, run: RawRun, operand: Option<Memory>) -> Result<()> {
+        let RawRun { stream, inputs, outputs, scratch, batch, .. } = run;
+        let (stream, input, output) = (with_exposed_provenance_mut(stream), inputs[0], outputs[0]);
+        let Some(Memory { address, bytes }) = operand else {
+            // SAFETY: the caller's promise is the same.
+            return unsafe { self.enqueue_raw(stream, input, output, scratch, batch) };
+        };
+        let (given, needed) = (bytes / size_of::<Complex<T>>(), self.operand_len());
+        if given != needed {
+            return Err(Error::WrongOperand { given, needed });
+        }
+        // SAFETY: the caller's promise is the same, and the operand has the plan's length.
+        unsafe { self.enqueue_raw_with_operand(stream, input, output, scratch, address, batch) }
     }
 }

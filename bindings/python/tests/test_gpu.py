@@ -72,6 +72,7 @@ def test_an_empty_batch(gpu):
 
 VIEWS = {
     "transposed": ("fft", lambda x: x.swapaxes(0, 1)),
+    "transposed lines": ("fft", lambda x: x.swapaxes(1, 2)),
     "with gaps": ("fft", lambda x: x[1:, ::2]),
     "real parts": ("rfft", lambda x: x.real),
     "conjugated": ("fft", lambda x: x.conj()),
@@ -86,6 +87,17 @@ def test_views(gpu, view):
     name, of = VIEWS[view]
     result = getattr(ptxfft, name)(of(gpu.put(ROWS)))
     assert_close(gpu.get(result), getattr(scipy.fft, name)(of(ROWS)))
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "complex32", "uint8"])
+@pytest.mark.filterwarnings("ignore:ComplexHalf")
+def test_a_tensors_view_takes_no_memory_but_its_result(torch, dtype):
+    values = ROWS if dtype == "complex32" else abs(ROWS)
+    x = torch.from_numpy(values).cuda().to(getattr(torch, dtype)).conj().transpose(1, 2)
+    before = torch.cuda.memory_stats()["allocation.all.allocated"]
+    result = ptxfft.fft(x)
+    assert torch.cuda.memory_stats()["allocation.all.allocated"] == before + 1
+    assert_close(result.cpu().numpy(), scipy.fft.fft(x.to(result.dtype).numpy(force=True)))
 
 
 def test_cupys_reversed_and_misaligned_views(cupy):
@@ -119,7 +131,7 @@ def test_a_gradient_is_never_lost_silently(torch):
         (SHAPE, lambda fft, x: fft.hfft(x.swapaxes(0, 1))),
         (LONG, lambda fft, x: fft.fft(x)),
     ],
-    ids=["one launch", "with copies", "with scratch"],
+    ids=["one launch", "a view", "with scratch"],
 )
 def test_work_is_queued_on_the_current_stream(gpu, shape, work):
     values = noise(shape, "complex64")

@@ -62,9 +62,31 @@ def test_a_cached_plan_is_one_launch_on_the_arrays_own_memory_card_and_stream(on
             assert {x.data.ptr, y.data.ptr, 37} <= parameters()
             assert ctypes.CDLL("libcuda.so.1").fakeStream() == cupy.cuda.streams[card].ptr
         assert ptxfft.cache_info().plans == 2
-        ptxfft.rfft(x[::2])
-        assert 19 in parameters() and x.data.ptr not in parameters()
     """)
+
+
+def test_a_view_of_any_dtype_is_one_launch_on_its_own_memory(on_a_fake_card):
+    on_a_fake_card("""
+        for name, dtype, options in [
+            ("rfft", "float16", {}), ("fft", "int64", {"n": 8}), ("hfft", "complex64", {}),
+            ("ihfft", "bool", {}), ("dct", "complex64", {"orthogonalize": True}),
+        ]:
+            x = cupy.ndarray((37, 16), dtype)
+            for view in [x[::2], x[::-1, ::-1]]:
+                calls()
+                y = getattr(ptxfft, name)(view, **options)
+                assert calls().count("cuLaunchKernel") == 1
+                assert {y.data.ptr} < {p for p in parameters() if p == y.data.ptr or
+                    x.data.ptr <= p < x.data.ptr + x.size * x.itemsize}
+    """)
+
+
+def test_a_view_of_the_host_goes_packed_if_it_would_not_fit_the_card(on_a_fake_card):
+    script = """
+        x = numpy.ones((64, 16384), "complex64")
+        assert ptxfft.fft(x.T).shape == (16384, 64) and calls().count("cuLaunchKernel") > 1
+    """
+    on_a_fake_card(script, MEBIBYTES="4")
 
 
 def test_a_convolution_only_launches_and_a_filter_has_one_spectrum_for_all_streams(on_a_fake_card):

@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from .host import HOST, NUMPY, Array, Arrays, Layout, Outputs, Shape
+from .host import HOST, NUMPY, Array, Arrays, Layout, Outputs, Shape, dtype_name
 
 __all__ = [
     "HOST",
@@ -28,6 +28,7 @@ __all__ = [
     "Shape",
     "adopt",
     "check_tensors_in",
+    "dtype_name",
     "kind_of",
     "number",
 ]

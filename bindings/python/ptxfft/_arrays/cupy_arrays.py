@@ -81,12 +81,10 @@ class CupyArrays(Arrays):
         plan.enqueue(source, y.data.ptr, size, address, stream, shared)
         return y
 
-    def in_place(self, x: Any) -> tuple[Array, Layout]:
+    def locate(self, x: Any) -> tuple[Array, Layout]:
         data, strides, dtype = x.data, x.strides, x.dtype
-        if math.gcd(data.ptr, *strides) % dtype.itemsize:
-            x = self.dense(x, dtype.name)
-            strides = x.strides
-        return x, (self, data.device_id, x.shape, strides, dtype)
+        is_aligned = not math.gcd(data.ptr, *strides) % dtype.itemsize
+        return x, (self, data.device_id, x.shape, strides, dtype, is_aligned)
 
     def run_program(
         self, call: Call, plan: Any, inputs: list[Array], scalars: list[complex], outputs: Outputs

@@ -17,7 +17,8 @@ from .._native import LONG_POINTS, Call, Device, Plan, ProgramPlan
 # An array of NumPy, CuPy or PyTorch, which have no type in common.
 Array: TypeAlias = Any
 Shape: TypeAlias = tuple[int, ...]
-# An array's kind, its card or HOST, and then all else that a program of it depends on.
+# An array's kind, its card or HOST, all else that a program of it depends on, and last whether
+# its elements are aligned and in the machine's byte order.
 Layout: TypeAlias = tuple[Any, ...]
 # The shape of each result of a program, and its dtype as `Arrays.own_dtype` gives it.
 Outputs: TypeAlias = Sequence[tuple[Shape, Any]]
@@ -76,10 +77,6 @@ class Arrays:
         """A new array with the values of ``x``, in C order."""
         return x.copy() if x.size < LONG_POINTS else interruptibly(x.copy, reads=[x])
 
-    def conjugate(self, x: Array) -> Array:
-        """Conjugates ``x`` in place, and returns it."""
-        return self.xp.conjugate(x, out=x)
-
     def to_numpy(self, x: Array) -> Array:
         """``x`` on the host. It waits for a card."""
         return x
@@ -105,20 +102,27 @@ class Arrays:
                 interruptibly(plans.making_room, plan.run, source, target, reads=[x])
         return y
 
-    def in_place(self, x: Any) -> tuple[Array, Layout]:
-        """``x`` for `run_program`. It is copied only if it is misaligned or byte-swapped."""
+    def locate(self, x: Any) -> tuple[Array, Layout]:
+        """``x`` as a plain array, and its layout."""
         if x.__class__ is not np.ndarray:
             x = self.adopt(x)
-        dtype = x.dtype
-        if dtype.kind in "biufc" and not (
-            dtype.isnative and x.flags.aligned and not math.gcd(*x.strides) % dtype.itemsize
-        ):
-            x = self.dense(x, dtype.name)
-        return x, (self, HOST, x.shape, x.strides, x.dtype)
+        dtype, strides, flags = x.dtype, x.strides, x.flags
+        is_readable = dtype.kind not in "biufc" or (
+            dtype.isnative
+            and flags.aligned
+            and (flags.c_contiguous or not math.gcd(*strides) % dtype.itemsize)
+        )
+        return x, (self, HOST, x.shape, strides, dtype, is_readable)
+
+    def in_place(self, x: Any) -> tuple[Array, Layout]:
+        """``x`` for `run_program`. It is copied only if it is misaligned or byte-swapped."""
+        found = x, layout = self.locate(x)
+        return found if layout[-1] else self.locate(self.dense(x, dtype_name(x.dtype)))
 
     def as_input(self, x: Array, declare: Callable[[Shape, Shape, str], Array]) -> Array:
         """The values of ``x``, from ``declare(shape, strides, dtype)``. Strides count elements."""
-        return declare(x.shape, tuple(step // x.itemsize for step in x.strides), x.dtype.name)
+        size = x.itemsize or 1
+        return declare(x.shape, tuple(step // size for step in x.strides), dtype_name(x.dtype))
 
     def own_dtype(self, name: str) -> Any:
         """The library's object for a dtype."""
@@ -156,10 +160,16 @@ def run_on_host(
     """Fills NumPy's arrays with a program's results."""
     if plan is None:
         return
-    if call.is_long(_devices.current()):
+    if call.is_long(plan):
         interruptibly(plans.making_room, call.run, plan, inputs, scalars, results, reads=inputs)
     else:
         plans.making_room(call.run, plan, inputs, scalars, results)
+
+
+@functools.lru_cache(maxsize=64)
+def dtype_name(dtype: Any) -> str:
+    """The name of a dtype of NumPy, CuPy or PyTorch."""
+    return dtype.name if isinstance(dtype, np.dtype) else str(dtype).removeprefix("torch.")
 
 
 @functools.lru_cache(maxsize=64)

@@ -16,10 +16,12 @@ from torch.utils.dlpack import to_dlpack
 from .. import _devices
 from .._interrupts import Result
 from .._native import LONG_POINTS, PLAN_DTYPES, Call, Device, Plan
-from .host import NUMPY, Array, Arrays, Layout, Outputs, Shape, run_on_host
+from .host import NUMPY, Array, Arrays, Layout, Outputs, Shape, dtype_name, run_on_host
 from .torch_modes import check_modes, plain_tensor
 
 _DTYPES = {name: getattr(torch, name) for name in PLAN_DTYPES}
+# NumPy holds the dtypes that it lacks as integers of their size.
+_AS_INTEGERS = {torch.bfloat16: torch.int16, torch.complex32: torch.int32}
 # That of complex128.
 _MOST_ALIGNMENT = 16
 _address = Tensor.data_ptr
@@ -57,9 +59,6 @@ class TorchTensors(Arrays):
     def copy(self, x: Array) -> Array:
         return _copy(x, x.dtype)
 
-    def conjugate(self, x: Array) -> Array:
-        return x.conj_physical_()
-
     def to_numpy(self, x: Array) -> Array:
         return x.numpy(force=True)
 
@@ -84,27 +83,25 @@ class TorchTensors(Arrays):
         plan.enqueue(to_dlpack(x), y.data_ptr(), size, address, stream, shared)
         return y
 
-    def in_place(self, x: Any) -> tuple[Array, Layout]:
+    def locate(self, x: Any) -> tuple[Array, Layout]:
         # `adopt` would double the time. What else it refuses has no address or shape, or is refused
         # by `run_program`, or has a layout of its own, and so comes to `as_input`.
         try:
             is_plain = type(x) is Tensor and not x.requires_grad and forward_ad._current_level < 0
             if is_plain and (address := x.data_ptr()) and not address % _MOST_ALIGNMENT:
-                return x, self._layout(x)
+                return x, self._layout(x, True)
         except RuntimeError:
             pass
         x = plain_tensor(x)
-        if x.data_ptr() % x.element_size():
-            x = self.dense(x, _name(x.dtype))
-        return x, self._layout(x)
+        return x, self._layout(x, not x.data_ptr() % x.element_size())
 
-    def _layout(self, x: Array) -> Layout:
-        card = x.get_device()
-        return self, card, x.is_cuda, x.shape, x.stride(), x.dtype, x.is_conj(), x.is_neg()
+    def _layout(self, x: Array, is_aligned: bool) -> Layout:
+        card, is_conj, is_neg = x.get_device(), x.is_conj(), x.is_neg()
+        return self, card, x.is_cuda, x.shape, x.stride(), x.dtype, is_conj, is_neg, is_aligned
 
     def as_input(self, x: Array, declare: Callable[[Shape, Shape, str], Array]) -> Array:
         x = plain_tensor(x)
-        values = declare(tuple(x.shape), x.stride(), _name(x.dtype))
+        values = declare(tuple(x.shape), x.stride(), dtype_name(x.dtype))
         values = values.conj() if x.is_conj() else values
         return -values if x.is_neg() else values
 
@@ -116,10 +113,12 @@ class TorchTensors(Arrays):
     ) -> list[Array]:
         check_modes()
         first = inputs[0]
-        results = [first.new_empty(shape, dtype=dtype) for shape, dtype in outputs]
         if not first.is_cuda:
+            results = [_empty_on_host(shape, dtype) for shape, dtype in outputs]
             run_on_host(call, plan, [*map(_memory, inputs)], scalars, [*map(_memory, results)])
-        elif plan is not None:
+            return results
+        results = [first.new_empty(shape, dtype=dtype) for shape, dtype in outputs]
+        if plan is not None:
             stream, address, _scratch = _workspace(first, call.scratch_bytes(plan))
             sources, targets = [*map(_address, inputs)], [*map(_address, results)]
             call.enqueue(plan, sources, scalars, targets, address, stream)
@@ -153,15 +152,17 @@ def _workspace(like: Array, nbytes: int) -> tuple[int, int | None, object]:
     return stream, scratch.data_ptr(), scratch
 
 
-def _name(dtype: Any) -> str:
-    return str(dtype).removeprefix("torch.")
-
-
 def _memory(x: Array) -> Array:
     """NumPy's view of a tensor's elements, which PyTorch may have yet to conjugate or negate."""
     x = x.conj() if x.is_conj() else x
     x = torch._neg_view(x) if x.is_neg() else x
-    return (x.view(torch.int16) if x.dtype is torch.bfloat16 else x).numpy()
+    return (x.view(_AS_INTEGERS[x.dtype]) if x.dtype in _AS_INTEGERS else x).numpy()
+
+
+def _empty_on_host(shape: Shape, dtype: Any) -> Array:
+    """NumPy asks for huge pages, which are faster to fill, and raises `MemoryError`."""
+    y = torch.from_numpy(np.empty(shape, dtype_name(_AS_INTEGERS.get(dtype, dtype))))
+    return y.view(dtype) if dtype in _AS_INTEGERS else y
 
 
 def _copy(x: Array, dtype: Any) -> Array:

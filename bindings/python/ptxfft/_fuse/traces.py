@@ -5,10 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from .. import _devices
-from .._arrays import HOST, NUMPY, Arrays, Outputs
-from .._cache import plans
-from .._native import Call, Device, Program, ProgramPlan, plan_program
+from .._arrays import HOST, NUMPY, Arrays
+from .._programs import Runnable
 from .arguments import CONSTANT, NUMBER, Arguments, Path, mapped, role_of
 from .captured.captures import Policy, Walk
 from .captured.guards import Guards
@@ -27,28 +25,15 @@ class Slot:
     index: int
 
 
-class Planned:
-    """An entry of the plan cache."""
-
-    def __init__(self, device: Device, program: Program) -> None:
-        self.program, self.plan = program, plan_program(device, program)
-        self.nbytes = self.plan.nbytes
-
-
 @dataclass(slots=True)
 class Trace:
     """A function as it was traced, and all that a call of it needs."""
 
-    call: Call
-    program: Program | None
-    kind: Arrays
-    # None stands for the host's arrays, whose device is chosen at each call.
-    device: Device | None
+    runnable: Runnable
     guards: Guards
     # The key of the captured inputs.
     captured: list[Any]
     scalars: Callable[[list[Any]], list[complex]]
-    outputs: Outputs
     returned: Any
 
     def accepts(self, args: tuple[Any, ...], kwargs: dict[str, Any], given: Arguments) -> bool:
@@ -64,27 +49,20 @@ class Trace:
         return True
 
     def run(self, given: Arguments) -> Any:
-        plan, scalars = self._plan(), self.scalars(given.numbers)
-        results = self.kind.run_program(self.call, plan, given.arrays, scalars, self.outputs)
+        results = self.runnable.run(given.arrays, self.scalars(given.numbers))
         if type(self.returned) is Slot:
             return results[0]
         return mapped(lambda x, _: results[x.index] if type(x) is Slot else x, self.returned)
 
     def explain(self) -> str:
-        plan = self._plan()
-        return "Nothing runs: every result is empty." if plan is None else self.call.explain(plan)
+        if (plan := self.runnable.plan()) is None:
+            return "Nothing runs: every result is empty."
+        return self.runnable.call.explain(plan)
 
     @property
     def nbytes(self) -> int:
-        return self.guards.nbytes + (0 if self.program is None else self.program.nbytes)
-
-    def _plan(self) -> ProgramPlan | None:
-        if self.program is None:
-            return None
-        entry = plans.get(Planned, self.device or _devices.current(), self.program)
-        # An equal program would be compared with the cache's key, table by table, at each call.
-        self.program = entry.program
-        return entry.plan
+        program = self.runnable.program
+        return self.guards.nbytes + (0 if program is None else program.nbytes)
 
 
 class Traces:
@@ -190,14 +168,11 @@ class Attempt:
             self._walk.copies.check()
             call, results, scalars = tracing.finish(leaves)
         outputs = [(result.shape, kind.own_dtype(result.dtype)) for result in results]
-        device = None if card == HOST else _devices.card(card)
         captured = Arguments()
         captured.add(source.value for source in self._walk.lifted)
         given.extend(captured)
-        guards = self._walk.guards
-        return Trace(
-            call, call.program, kind, device, guards, captured.key, scalars, outputs, returned
-        )
+        runnable = Runnable(call, kind, card, outputs)
+        return Trace(runnable, self._walk.guards, captured.key, scalars, returned)
 
     def lifted_names(self) -> str:
         return " or ".join(dict.fromkeys(f"`{source.name}`" for source in self._walk.lifted))

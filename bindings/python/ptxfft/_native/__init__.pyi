@@ -1,3 +1,4 @@
+from ._core import LOADED_DTYPES as LOADED_DTYPES
 from ._core import LONG_POINTS as LONG_POINTS
 from ._core import PLAN_DTYPES as PLAN_DTYPES
 from ._core import Device as Device
@@ -5,7 +6,6 @@ from ._core import GpuError as GpuError
 from ._core import Plan as Plan
 from ._core import Stop as Stop
 from ._core import describe_fft as describe_fft
-from ._core import plan_fft as plan_fft
 from ._dask import File as File
 from ._dask import Stretch as Stretch
 from ._dask import count_cards as count_cards
@@ -15,6 +15,7 @@ from ._fuse import Node as Node
 from ._fuse import Program as Program
 from ._fuse import ProgramPlan as ProgramPlan
 from ._fuse import Trace as Trace
+from ._fuse import call_of_fft as call_of_fft
 from ._fuse import plan_program as plan_program
 from ._signal import MODES as MODES
 from ._signal import Segments as Segments

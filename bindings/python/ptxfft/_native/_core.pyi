@@ -3,8 +3,9 @@ from typing import final
 import numpy as np
 from numpy.typing import NDArray
 
-from .._transform import Problem
+from .._problem import Problem
 
+LOADED_DTYPES: list[str]
 LONG_POINTS: int
 PLAN_DTYPES: list[str]
 
@@ -47,5 +48,7 @@ class Stop:
     def obey(self) -> None: ...
     def set(self) -> None: ...
 
-def describe_fft(problem: Problem) -> tuple[list[int], list[int], str, float]: ...
-def plan_fft(device: Device, problem: Problem) -> Plan: ...
+def describe_fft(
+    problem: Problem, shape: tuple[int, ...], dtype: str
+) -> tuple[list[int], list[int], str]:
+    """The part of an array that is read, and the result's shape and dtype."""

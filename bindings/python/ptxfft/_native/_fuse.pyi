@@ -10,6 +10,8 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import NDArray
 
+from .._problem import Problem
+from .._transform import View
 from ._core import Device
 
 UFUNCS: frozenset[str]
@@ -43,9 +45,7 @@ class Trace:
     def reduce(self, name: str, node: Node, axes: Sequence[int], dtype: str | None) -> Node:
         """``sum``, ``mean``, ``max``, ``min``, ``argmax`` or ``argmin``. The axes stay."""
 
-    def transform(self, node: Node, problem: Any) -> Node:
-        """A `_transform.Problem` of the node's rank. The node is cut or padded to suit it."""
-
+    def transform(self, node: Node, problem: Problem) -> Node: ...
     def slice(self, node: Node, axis: int, start: int, step: int, length: int) -> Node: ...
     def pad(self, node: Node, axis: int, before: int, after: int) -> Node: ...
     def roll(self, node: Node, axis: int, shift: int) -> Node: ...
@@ -79,7 +79,7 @@ class Call:
 
     @property
     def batch(self) -> int: ...
-    def is_long(self, device: Device) -> bool:
+    def is_long(self, plan: ProgramPlan) -> bool:
         """Whether a run on the host's data is worth a thread of its own."""
 
     def scratch_bytes(self, plan: ProgramPlan) -> int:
@@ -105,3 +105,6 @@ class Call:
         stream: int,
     ) -> None:
         """Each array is the address of its element 0, on the plan's card."""
+
+def call_of_fft(problem: Problem, view: View, double: bool) -> Call:
+    """A single transform, with one input and one result."""

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import NUMPY, Array, Arrays, adopt
+from .._arrays import NUMPY, Array, Arrays, adopt, dtype_name
 
 # The library reads these integers as they are, and computes in single precision.
 _NARROW_INTEGERS = ("uint8", "int8", "int16")
@@ -52,7 +52,7 @@ def numpy_dtype(dtype: Any) -> np.dtype[Any]:
     if isinstance(dtype, np.dtype):
         return dtype.newbyteorder("=")
     try:
-        return np.dtype(str(dtype).removeprefix("torch."))
+        return np.dtype(dtype_name(dtype))
     except TypeError:
         return np.dtype("complex64" if dtype.is_complex else "float32")
 

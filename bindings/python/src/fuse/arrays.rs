@@ -3,10 +3,10 @@
 use super::dtype::{Category, Dtype, wider};
 use super::graph::{Graph, Op, Step, StepId};
 use super::integers::{Integers, Range, too_wide};
-use crate::error::exception;
+use crate::fft::{Sides, Transform};
+use ptxfft::Format;
 use ptxfft::program::{Map, Reduction};
-use ptxfft::{Fft, Format};
-use pyo3::exceptions::{PyNotImplementedError, PyOverflowError, PyTypeError, PyValueError};
+use pyo3::exceptions::{PyNotImplementedError, PyOverflowError, PyValueError};
 use pyo3::prelude::*;
 
 /// What a traced function takes for an array.
@@ -161,18 +161,15 @@ impl Graph {
         }
     }
 
-    /// A transform along some axes, with SciPy's types. Its lengths along the others are 1.
-    pub fn transform(&mut self, x: Array, fft: Fft, axes: Vec<usize>) -> PyResult<Array> {
-        let [input, output] = fft.layouts().map_err(exception)?;
-        if x.dtype.complex && !input.extent.complex {
-            return Err(PyTypeError::new_err("x must be a real sequence"));
-        }
+    /// A transform along some axes, with SciPy's types.
+    pub fn transform(&mut self, x: Array, transform: Transform) -> PyResult<Array> {
+        let Sides { result: shape, has_parts, gives_complex: complex, .. } =
+            transform.sides(&self.steps[x.step].shape, x.dtype.complex)?;
         let format = wider(x.dtype.inexact_or_double().format, Format::F32);
-        let x = self.cast(x, Dtype { format, ..x.dtype })?;
-        let (mut shape, complex) = (self.steps[x.step].shape.clone(), output.extent.complex);
-        axes.iter().for_each(|&axis| shape[axis] = output.shape[axis]);
-        let (op, operands) = (Op::Transform(fft, axes), vec![self.without_zero_part(x.step)]);
-        let step = self.add(Step { op, operands, shape, complex, format });
+        let x = self.cast(x, Dtype { format, ..x.dtype })?.step;
+        let operands = vec![if has_parts { x } else { self.without_zero_part(x) }];
+        let step =
+            self.add(Step { op: Op::Transform(transform), operands, shape, complex, format });
         Ok(Array::new(step, Dtype { format, complex }))
     }
 }

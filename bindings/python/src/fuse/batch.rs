@@ -4,6 +4,7 @@
 //! that mixes its items. If it does, the whole arrays are one item.
 
 use super::graph::{Graph, Op, Step, StepId};
+use crate::fft::Transform;
 
 pub struct Batch {
     pub items: usize,
@@ -75,7 +76,7 @@ impl Batch {
 }
 
 /// Whether items along an axis follow each other in memory, or are all the same.
-fn is_outermost(axis: usize, shape: &[usize], strides: &[isize]) -> bool {
+pub fn is_outermost(axis: usize, shape: &[usize], strides: &[isize]) -> bool {
     let others = shape.iter().zip(strides).filter(|&(&length, _)| length > 1);
     shape[axis] == 1
         || strides[axis] == 0
@@ -86,7 +87,7 @@ fn is_outermost(axis: usize, shape: &[usize], strides: &[isize]) -> bool {
 fn in_operand(step: &Step, axis: usize, operand: &[usize]) -> Option<Place> {
     let length = step.shape[axis];
     match &step.op {
-        Op::Transform(_, axes) | Op::Reduce(_, axes) if axes.contains(&axis) => None,
+        Op::Transform(Transform { axes, .. }) | Op::Reduce(_, axes) if axes.contains(&axis) => None,
         Op::Along(changed, _) if *changed == axis => None,
         Op::Permute(order) => Some(Place::Along(order[axis])),
         Op::Reshape => {

@@ -2,15 +2,13 @@
 
 use super::plan::{Program, ProgramPlan};
 use super::program::Built;
-use crate::device::Device;
 use crate::error::detached;
 use crate::runner::RawRun;
-use crate::stop;
 use bytesize::ByteSize;
 use numpy::npyffi::_PyArray_GET_ITEM_DATA;
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
-use ptxfft::Complex;
 use ptxfft::program::Explained;
+use ptxfft::{Complex, Layout};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use std::ptr::slice_from_raw_parts_mut;
@@ -23,13 +21,20 @@ pub struct Call {
     program: Option<Py<Program>>,
     #[pyo3(get)]
     batch: usize,
-    /// Each with the bytes from its lowest address to its element 0.
-    inputs: Vec<(usize, u64)>,
+    inputs: Vec<(usize, Reach)>,
     /// Each with whether the program takes only its imaginary part.
     scalars: Vec<(usize, bool)>,
     outputs: Vec<usize>,
     /// The elements of its largest array.
     points: usize,
+}
+
+/// The memory that a program reads of an array, which may be only a part of it.
+#[derive(Clone, Copy)]
+struct Reach {
+    /// From its lowest address to the array's element 0.
+    origin: usize,
+    bytes: usize,
 }
 
 impl Call {
@@ -43,11 +48,14 @@ impl Call {
             return Ok(Self::default());
         };
         let layouts = program.inputs().iter().map(|input| &input.layout);
-        let origins = layouts.map(|it| (it.origin * it.extent.element_bytes(precision)) as u64);
+        let reaches = layouts.map(|&Layout { origin, extent, .. }| {
+            let size = extent.element_bytes(precision);
+            Reach { origin: origin * size, bytes: extent.len_of(items).saturating_mul(size) }
+        });
         let largest = program.nodes().iter().map(|node| node.count()).max().unwrap_or(0);
         Ok(Self {
             batch: items,
-            inputs: inputs.into_iter().zip(origins).collect(),
+            inputs: inputs.into_iter().zip(reaches).collect(),
             scalars: scalars.into_iter().map(|number| (number, imaginary[number])).collect(),
             outputs,
             points: largest.saturating_mul(items),
@@ -65,17 +73,17 @@ impl Call {
 
 #[pymethods]
 impl Call {
-    fn is_long(&self, device: &Device) -> bool {
-        stop::long_run(&device.0, self.points, 1) == 1
+    fn is_long(&self, plan: &ProgramPlan) -> bool {
+        self.points >= plan.long_points
     }
 
     fn scratch_bytes(&self, plan: &ProgramPlan) -> usize {
-        plan.0.scratch_bytes(self.batch)
+        plan.plan.scratch_bytes(self.batch)
     }
 
     fn explain(&self, plan: &ProgramPlan) -> String {
         let (launches, size) =
-            (&plan.0.explain().0, |bytes: usize| ByteSize(bytes as u64).display().si());
+            (&plan.plan.explain().0, |bytes: usize| ByteSize(bytes as u64).display().si());
         let moved = |launch: &Explained| launch.bytes * self.batch + launch.shared_bytes;
         let total = size(launches.iter().map(moved).sum());
         let plural = if launches.len() == 1 { "launch moves" } else { "launches move" };
@@ -96,14 +104,18 @@ impl Call {
         scalars: Vec<Complex<f64>>,
         outputs: Vec<Bound<PyUntypedArray>>,
     ) -> PyResult<()> {
+        let input = |&(number, Reach { origin, bytes }): &(usize, Reach)| {
+            let (all, first) = memory(nth(&inputs, number)?);
+            // SAFETY: the array outlives the run.
+            let part = first.checked_sub(origin).and_then(|at| unsafe { &*all }[at..].get(..bytes));
+            part.ok_or_else(|| PyValueError::new_err("an array is smaller than its program reads"))
+        };
         // SAFETY: the arrays outlive the run. Only `ptxfft._arrays` calls this, with outputs that it has just made.
-        let input = |&(number, _): &(usize, u64)| Ok(unsafe { &*memory(nth(&inputs, number)?) });
-        // SAFETY: as above.
-        let output = |&number: &usize| Ok(unsafe { &mut *memory(nth(&outputs, number)?) });
+        let output = |&number: &usize| Ok(unsafe { &mut *memory(nth(&outputs, number)?).0 });
         let inputs = self.inputs.iter().map(input).collect::<PyResult<Vec<_>>>()?;
         let outputs = self.outputs.iter().map(output).collect::<PyResult<_>>()?;
         let scalars = self.scalars(&scalars)?;
-        detached(py, || plan.0.run(&inputs, &scalars, outputs))
+        detached(py, || plan.plan.run(&inputs, &scalars, outputs))
     }
 
     #[allow(clippy::too_many_arguments, reason = "they are Python's, and a tuple would cost time")]
@@ -117,8 +129,8 @@ impl Call {
         scratch: Option<u64>,
         stream: usize,
     ) -> PyResult<()> {
-        let lowest = |&(number, origin): &(usize, u64)| {
-            nth(&inputs, number).map(|it| it.wrapping_sub(origin))
+        let lowest = |&(number, Reach { origin, .. }): &(usize, Reach)| {
+            nth(&inputs, number).map(|it| it.wrapping_sub(origin as u64))
         };
         let inputs = &self.inputs.iter().map(lowest).collect::<PyResult<Vec<_>>>()?;
         let outputs = &self
@@ -136,7 +148,7 @@ impl Call {
         };
         // SAFETY: only `ptxfft._arrays` calls this, with arrays of the traced shapes and strides on the plan's
         // card, that card's current stream, and outputs and scratch that it has just made.
-        detached(py, || unsafe { plan.0.enqueue(run) })
+        detached(py, || unsafe { plan.plan.enqueue(run) })
     }
 }
 
@@ -144,13 +156,14 @@ fn nth<T>(given: &[T], number: usize) -> PyResult<&T> {
     given.get(number).ok_or_else(|| PyValueError::new_err("a run needs all that was traced"))
 }
 
-/// From an array's lowest element in memory to its highest. It has at least one.
-fn memory(array: &Bound<PyUntypedArray>) -> *mut [u8] {
+/// From an array's lowest element in memory to its highest, and where in that element 0 is. It has at least one.
+fn memory(array: &Bound<PyUntypedArray>) -> (*mut [u8], usize) {
     let reaches = array.shape().iter().zip(array.strides());
     let reaches = reaches.map(|(&length, &stride)| (length as isize - 1) * stride);
     let (below, all) =
         reaches.fold((0, 0), |(below, all), it| (below + it.min(0), all + it.unsigned_abs()));
     // SAFETY: it is an array of NumPy's, and the GIL is held.
     let first = unsafe { (*_PyArray_GET_ITEM_DATA(array.as_array_ptr())).data };
-    slice_from_raw_parts_mut(first.wrapping_offset(below).cast(), all + array.dtype().itemsize())
+    let bytes = all + array.dtype().itemsize();
+    (slice_from_raw_parts_mut(first.wrapping_offset(below).cast(), bytes), below.unsigned_abs())
 }

@@ -1,8 +1,9 @@
 //! The steps of a traced function, on whole arrays of floats. A step that is asked for twice is there once.
 
 use super::dtype::wider;
-use ptxfft::program::{Map, Reduction};
-use ptxfft::{Fft, Format};
+use crate::fft::Transform;
+use ptxfft::Format;
+use ptxfft::program::{Map, Reduction, common_shape};
 use std::collections::HashMap;
 
 pub type StepId = usize;
@@ -27,8 +28,7 @@ pub enum Op {
     /// The bits of a real number.
     Number(u64),
     Map(Map),
-    /// Its lengths along the axes that it leaves alone are 1.
-    Transform(Fft, Vec<usize>),
+    Transform(Transform),
     Reduce(Reduction, Vec<usize>),
     /// A view that changes one axis.
     Along(usize, Move),
@@ -117,7 +117,8 @@ impl Graph {
 
     /// The shape to which some steps broadcast.
     pub fn common_shape(&self, ids: &[StepId]) -> Option<Vec<usize>> {
-        ids.iter().try_fold(Vec::new(), |shape, &id| common_shape(&shape, &self.steps[id].shape))
+        ids.iter()
+            .try_fold(Vec::new(), |shape, &id| common_shape(&shape, &self.steps[id].shape).ok())
     }
 
     /// Whether each step leads to one of these.
@@ -131,18 +132,4 @@ impl Graph {
         }
         live
     }
-}
-
-/// The shape to which two broadcast. A trace needs it at each step, and the builder comes only at the end.
-pub fn common_shape(first: &[usize], second: &[usize]) -> Option<Vec<usize>> {
-    let [short, long] = if first.len() < second.len() { [first, second] } else { [second, first] };
-    let mut shape = long.to_vec();
-    for (length, &other) in shape.iter_mut().rev().zip(short.iter().rev()) {
-        *length = if *length == 1 {
-            other
-        } else {
-            Some(*length).filter(|&it| [1, it].contains(&other))?
-        };
-    }
-    Some(shape)
 }

@@ -3,6 +3,7 @@
 //! Python records each operation with a `Trace`. `arrays` and `ufuncs` apply NumPy's rules for types, and
 //! write a `graph` of plain steps on whole arrays, which `simplify` shortens as it grows. `batch` then finds
 //! the axis along which items are independent, and `program` builds the program of one item.
+//! A plain call of one transform skips all that: `single` builds its program.
 
 mod arrays;
 mod batch;
@@ -13,6 +14,7 @@ mod integers;
 mod plan;
 mod program;
 mod simplify;
+mod single;
 mod trace;
 mod ufuncs;
 
@@ -26,5 +28,6 @@ pub fn add_to(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<plan::ProgramPlan>()?;
     module.add_class::<trace::Node>()?;
     module.add_class::<trace::Trace>()?;
+    module.add_function(wrap_pyfunction!(single::call_of_fft, module)?)?;
     module.add_function(wrap_pyfunction!(plan::plan_program, module)?)
 }

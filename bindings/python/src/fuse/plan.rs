@@ -1,7 +1,8 @@
-//! A traced program as the key of a cache, and its plan in either precision.
+//! A program as the key of a cache, and its plan in either precision.
 
 use crate::device::Device;
 use crate::runner::AnyPlan;
+use crate::stop;
 use ptxfft::{Format, Problem};
 use pyo3::prelude::*;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -15,9 +16,14 @@ pub struct Program {
     program: Arc<ptxfft::Program>,
 }
 
-/// With the bytes of its program, which a cache keeps beside it.
 #[pyclass(frozen, module = "ptxfft._native")]
-pub struct ProgramPlan(pub AnyPlan, usize);
+pub struct ProgramPlan {
+    pub plan: AnyPlan,
+    /// A run on the host's data is worth a thread of its own if its largest array has so many elements.
+    pub long_points: usize,
+    /// Those of its program, which a cache keeps beside it.
+    program_bytes: usize,
+}
 
 impl Program {
     pub fn new(program: ptxfft::Program, precision: Format) -> Self {
@@ -45,13 +51,15 @@ impl Program {
 pub fn plan_program(py: Python, device: &Device, program: &Program) -> PyResult<ProgramPlan> {
     let (problem, double) =
         (Problem::Program(program.program.clone()), program.precision == Format::F64);
-    Ok(ProgramPlan(AnyPlan::of(py, &device.0, problem, double)?, program.nbytes()))
+    let (plan, long_points) =
+        (AnyPlan::of(py, &device.0, problem, double)?, stop::long_run(&device.0, 1, 1));
+    Ok(ProgramPlan { plan, long_points, program_bytes: program.nbytes() })
 }
 
 #[pymethods]
 impl ProgramPlan {
     #[getter]
     fn nbytes(&self) -> usize {
-        self.0.held_bytes() + self.1
+        self.plan.held_bytes() + self.program_bytes
     }
 }

@@ -36,7 +36,7 @@ pub fn build(
         (graph.live(&ids), Batch::of(graph, &ids, |number| &sources.inputs[number].0));
     let steps = || graph.steps.iter().enumerate().filter(|&(id, _)| live[id]);
     // Doubles that are only loaded and then rounded need no arithmetic of their own.
-    let computes = |step: &Step| matches!(step.op, Op::Map(_) | Op::Transform(..) | Op::Reduce(..));
+    let computes = |step: &Step| matches!(step.op, Op::Map(_) | Op::Transform(_) | Op::Reduce(..));
     let formats = steps().filter(|(id, step)| computes(step) || ids.contains(id));
     let precision = formats.map(|(_, step)| step.format).fold(Format::F32, wider);
 
@@ -99,7 +99,7 @@ fn operation<'p>(op: &Op, operands: &[Value<'p>], shape: Vec<usize>) -> Value<'p
     match *op {
         Op::Map(Map::Copy) => x,
         Op::Map(map) => x.map(map, &operands[1..]),
-        Op::Transform(ref fft, _) => fft.apply(x),
+        Op::Transform(ref transform) => transform.apply(x),
         Op::Reduce(how, ref axes) => x.reduce(how, axes),
         Op::Along(axis, Move::Slice { start, step }) => {
             let (whole, pace) = (x.shape().get(axis).map_or(0, |&it| it), step.unsigned_abs());

@@ -3,15 +3,16 @@
 use super::arrays::Array;
 use super::call::Call;
 use super::dtype::Dtype;
-use super::graph::{Graph, Move, Op, common_shape};
+use super::graph::{Graph, Move, Op};
 use super::integers::Range;
 use super::program::{Sources, build};
 use super::ufuncs;
 use crate::error::exception;
-use crate::fft::Problem;
+use crate::fft::{Problem, Transform};
 use crate::names::named;
 use numpy::PyReadonlyArray1;
 use ptxfft::program::Reduction::{ArgMax, ArgMin, Max, Mean, Min, Sum};
+use ptxfft::program::common_shape;
 use ptxfft::{Complex, Format};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -127,9 +128,7 @@ impl Trace {
     }
 
     fn transform(&mut self, node: &Node, problem: Problem) -> PyResult<Node> {
-        let (fft, axes) = problem.alone()?;
-        node.check_axes(&axes)?;
-        self.graph.transform(node.array, fft, axes).map(|array| self.node(array))
+        self.graph.transform(node.array, Transform::new(problem)?).map(|array| self.node(array))
     }
 
     fn slice(
@@ -173,7 +172,7 @@ impl Trace {
     }
 
     fn broadcast(&mut self, node: &Node, shape: Vec<usize>) -> PyResult<Node> {
-        let fits = common_shape(&node.shape, &shape).is_some_and(|common| common == shape);
+        let fits = common_shape(&node.shape, &shape).is_ok_and(|common| common == shape);
         require(fits, || format!("cannot broadcast shape {:?} to {shape:?}", node.shape))?;
         Ok(self.view(node, Op::Broadcast, shape))
     }

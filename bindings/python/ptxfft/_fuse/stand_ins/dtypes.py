@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._arrays import dtype_name
 from .errors import refusal
 
 # The one dtype of a trace that NumPy lacks.
@@ -14,7 +15,7 @@ BFLOAT16 = "bfloat16"
 def name_of(dtype: Any) -> str:
     """The name of whatever NumPy takes for a dtype, or of one of PyTorch's."""
     if type(dtype).__module__ == "torch":
-        return str(dtype).removeprefix("torch.")
+        return dtype_name(dtype)
     if isinstance(dtype, str) and dtype == BFLOAT16:
         return BFLOAT16
     dtype = np.dtype(dtype)

@@ -5,7 +5,7 @@ views. Here it changes the one stand-in, and any later use of another view is re
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from operator import getitem, is_, setitem
 from typing import TYPE_CHECKING, Any
@@ -14,7 +14,8 @@ import numpy as np
 
 from ..._arrays import Shape
 from ..._native import Node
-from ..._transform import Job, Recorder
+from ..._problem import Problem
+from ..._transform import Recorder
 from . import dtypes
 from .dispatch import call
 from .errors import refusal, refusal_at, user_line
@@ -105,8 +106,8 @@ class Traced(StandIn, Recorder):
         self._memory = _Memory()
         return self
 
-    def _record(self, job: Callable[[str], Job]) -> Any:
-        return call("this transform", Job, (self, job), {})
+    def _record(self, problem: Problem) -> Any:
+        return call("this transform", Problem, (self, problem), {})
 
     @property
     def shape(self) -> Shape:  # type: ignore[override]

@@ -1,7 +1,6 @@
 """The rules for our transforms, and for those of ``numpy.fft`` and ``scipy.fft``."""
 
 import sys
-from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -9,37 +8,20 @@ import numpy as np
 
 from ... import _fourier, _shifts, scipy_backend
 from ..._arrays import NUMPY
-from ..._transform import Job
+from ..._problem import Problem
 from . import dtypes
 from .dispatch import traces
 from .maps import astype
 from .stand_in import Method, active
-from .traced import Traced, apply, new, node_of, view
+from .traced import Traced, new, node_of, view
 
 
-@traces(Job)
-def _transform(x: Traced, job_in: Callable[[str], Job]) -> Traced:
+@traces(Problem)
+def _transform(x: Traced, problem: Problem) -> Traced:
     dtype = NUMPY.dtype(np.empty(0, dtypes.nearest(x._node.dtype)))
-    job = job_in(dtype)
-    if not job.problem.axes:
+    if not problem.axes:
         return view(x, node_of(x))
-    x = astype(x, dtype)
-    if not job.splits_parts:
-        return _transform_whole(x, job)
-    real, imaginary = _transform_whole(x.real, job), _transform_whole(x.imag, job)
-    return apply("add", real, apply("multiply", imaginary, 1j))
-
-
-def _transform_whole(x: Traced, job: Job) -> Traced:
-    # A job's problem leaves out the leading axes that are not transformed.
-    problem = job.problem
-    first = x.ndim - len(problem.shape)
-    axes = tuple(first + axis for axis in problem.axes)
-    problem = problem._replace(shape=x.shape[:first] + problem.shape, axes=axes)
-    y = new(active().trace.transform(node_of(x.conj() if job.conjugates_input else x), problem))
-    if job.factor != 1:
-        y = apply("multiply", y, job.factor)
-    return apply("conjugate", y) if job.conjugates_output else y
+    return new(active().trace.transform(node_of(astype(x, dtype)), problem))
 
 
 def _as_numpy(a: Traced, y: Traced, axes: int) -> Traced:

@@ -263,7 +263,7 @@ fn check_count(shape: &[usize], given: usize) -> Result<()> {
 }
 
 /// The shape to which two broadcast, by NumPy's rule.
-fn common_shape(first: &[usize], second: &[usize]) -> Result<Vec<usize>> {
+pub fn common_shape(first: &[usize], second: &[usize]) -> Result<Vec<usize>> {
     let from_last = |shape: &[usize], back: usize| *shape.iter().rev().nth(back).unwrap_or(&1);
     let length = |back| match (from_last(first, back), from_last(second, back)) {
         (1, length) | (length, 1) => Ok(length),

@@ -13,7 +13,7 @@ mod view;
 pub(crate) use array::Interleaving;
 pub use array::{Array, Stored};
 pub use builder::Builder;
-pub use draft::MOST_NODES;
+pub use draft::{MOST_NODES, common_shape};
 pub use explanation::{Cut, Explained, Explanation};
 pub use functions::*;
 pub use gpu_kernels::maps::Map;
