@@ -5,7 +5,9 @@
 mod arguments;
 mod fake;
 mod overhead;
+mod routing;
 mod scratch;
+mod transfer;
 
 use libloading::Library;
 use ptxfft::{
@@ -339,7 +341,7 @@ fn two_cards_each_filter_a_share_through_pinned_memory_that_is_kept() {
         let mut push = || calls_of(|| assert_eq!(filter.push(&chunk).unwrap().len(), chunk.len()));
         let count = |calls: &[&str], name| calls.iter().filter(|&&call| call == name).count();
         let [first, second] = [push(), push()];
-        assert_eq!(count(&first, "cuMemAllocHost_v2"), 4);
+        assert_eq!(count(&first, "cuMemAllocHost_v2"), 2);
         assert_eq!(count(&second, "cuMemcpyHtoDAsync_v2"), 2);
         assert!(!second.iter().any(|call| call.contains("Alloc")), "{second:?}");
     });

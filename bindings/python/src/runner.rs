@@ -56,8 +56,8 @@ impl AnyPlan {
     /// Plans a problem, with the GIL released.
     pub fn of(py: Python, device: &Device, problem: Problem, double: bool) -> PyResult<Self> {
         Ok(match double {
-            true => Self::new(detached(py, || Plan::<f64>::new(device, problem))?),
-            false => Self::new(detached(py, || Plan::<f32>::new(device, problem))?),
+            true => Self::new(detached(py, || Plan::<f64>::for_slices(device, problem))?),
+            false => Self::new(detached(py, || Plan::<f32>::for_slices(device, problem))?),
         })
     }
 

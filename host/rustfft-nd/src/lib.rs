@@ -8,6 +8,7 @@ mod complex;
 pub mod memory;
 mod plan;
 mod real;
+pub mod threads;
 mod transpose;
 mod trigonometric;
 

@@ -65,14 +65,15 @@ fn each_array_and_scalar_reaches_the_kernel_with_no_allocation() {
 #[test]
 fn a_shared_input_goes_to_the_card_once_and_no_items_launch_nothing() {
     on_a_fake_card(|device| {
-        let plan = plan(device);
+        // Each array of a piece then fits a lane.
+        let plan = plan(&device.with_memory_cap(MEMORY / 16));
         let counts = |batch: usize| {
             let [mut data, mut other] = [1.0f32, 2.0].map(|value| vec![value; batch * LEN]);
             let arrays =
                 plan.arguments().in_place(&mut data).input(&[0.0f32; LEN]).output(&mut other);
             let calls = calls_of(|| arrays.scalar(0.0).scalar(0.0).run().unwrap());
             assert!(data == vec![1.0; batch * LEN] && other == vec![2.0; batch * LEN]);
-            ["cuLaunchKernel", "cuMemcpyHtoD_v2"]
+            ["cuLaunchKernel", "cuMemcpyHtoDAsync_v2"]
                 .map(|name| calls.iter().filter(|&&call| call == name).count())
         };
         assert_eq!(counts(0), [0, 0]);

@@ -44,6 +44,8 @@ pub fn context() -> usize {
 struct Card {
     calls: Vec<&'static str>,
     memory: BTreeMap<usize, Vec<u8>>,
+    /// How much of that is pinned memory of the host's.
+    pinned: usize,
     /// By their handles.
     pools: BTreeMap<usize, Pool>,
     /// The pool and the size of each address that a pool has lent. No bytes are behind it.
@@ -70,6 +72,7 @@ fn card() -> MutexGuard<'static, Card> {
     static CARD: Mutex<Card> = Mutex::new(Card {
         calls: Vec::new(),
         memory: BTreeMap::new(),
+        pinned: 0,
         pools: BTreeMap::new(),
         lent: BTreeMap::new(),
         serial: 0,
@@ -88,7 +91,7 @@ fn card() -> MutexGuard<'static, Card> {
 impl Card {
     fn free(&self) -> usize {
         let pooled = self.pools.values().map(|pool| pool.reserved);
-        super::memory() - self.memory.values().map(Vec::len).chain(pooled).sum::<usize>()
+        super::memory() + self.pinned - self.memory.values().map(Vec::len).chain(pooled).sum::<usize>()
     }
 
     fn new_handle(&mut self) -> usize {
@@ -267,8 +270,12 @@ driver! {
         // SAFETY: the caller has that many bytes there.
         unsafe { target.copy_from(card.bytes(address, len).as_ptr(), len) }
     }
-    cuMemAllocHost_v2(address: &mut usize, bytes: usize) { return card.allocate(address, bytes) }
-    cuMemFreeHost(address: usize) { card.memory.remove(&address).unwrap() }
+    cuMemAllocHost_v2(address: &mut usize, bytes: usize) {
+        if card.is_strict() { return NOT_WHILE_CAPTURING }
+        card.pinned += bytes;
+        return card.allocate(address, bytes)
+    }
+    cuMemFreeHost(address: usize) { card.pinned -= card.memory.remove(&address).unwrap().len() }
     cuMemcpyDtoD_v2(target: usize, source: usize, len: usize) { card.copy(source, target, len) }
     cuMemcpyDtoDAsync_v2(target: usize, source: usize, len: usize) { card.copy(source, target, len) }
     // These two abort unless the host's side is pinned.

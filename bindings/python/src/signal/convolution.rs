@@ -87,7 +87,7 @@ fn bind<T: Real>(py: Python, device: &Device, plan: &Plan, operand: &[u8]) -> Py
     let bound = detached(py, || {
         let misaligned = Error::Misaligned { address, alignment: align_of::<T>() };
         let values = bytemuck::try_cast_slice(operand).or(Err(misaligned))?;
-        plan.with_operand(device.0.upload(values)?.into())
+        plan.with_operand(plan.device().upload(values)?.into())
     });
     let mut bound = Plan::new(py, bound?);
     bound.long_run = long_run;

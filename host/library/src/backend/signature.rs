@@ -34,10 +34,6 @@ impl Signature {
         }
     }
 
-    pub fn without_scratch(&self) -> Self {
-        Self { scratch: Scratch::default(), ..self.clone() }
-    }
-
     /// The fewest bytes that hold a batch of one of its arrays.
     pub fn bytes(&self, extent: Extent, batch: usize) -> usize {
         extent.len_of(batch).saturating_mul(extent.element_bytes(self.precision))

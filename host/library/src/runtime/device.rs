@@ -3,6 +3,7 @@
 use super::buffer::Storage;
 use super::cache::Cache;
 use super::compiled::{self, Compiled};
+use super::depot::Depot;
 use crate::backend::cuda::{Allocation, Gpu};
 use crate::planner::Limits;
 use crate::program::error::MOST_DEVICES;
@@ -18,6 +19,8 @@ use std::sync::Arc;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum DeviceChoice {
     /// The first GPU, or the CPU if there is no driver or no card. A GPU that fails is an error.
+    ///
+    /// Beside a GPU, the CPU takes the runs on slices whose items are not worth the trip to the card.
     #[default]
     Auto,
     /// The card with this number.
@@ -70,13 +73,15 @@ pub struct Device {
     limits: Option<Limits>,
     memory_cap: usize,
     cache: Arc<Cache>,
+    /// Whether `auto` chose it.
+    is_automatic: bool,
     /// The other devices that share its work.
     partners: Vec<(Backend, Arc<Cache>)>,
 }
 
 #[derive(Clone, Debug)]
 enum Backend {
-    Gpu(Arc<Gpu>),
+    Gpu(Arc<Depot>),
     Simulator,
     /// With the reason that there is no GPU, if `auto` chose it.
     Cpu(Option<GpuError>),
@@ -85,16 +90,18 @@ enum Backend {
 impl Device {
     /// Opens a device.
     pub fn open(choice: DeviceChoice) -> Result<Self> {
-        Ok(Self::new(match choice {
+        let is_automatic = choice == DeviceChoice::Auto;
+        let backend = match choice {
             DeviceChoice::Auto => match Gpu::open(0) {
                 Err(absence) if absence.is_absence() => Backend::Cpu(Some(absence)),
-                gpu => Backend::Gpu(gpu?),
+                gpu => Backend::Gpu(Depot::of(gpu?)),
             },
-            DeviceChoice::Gpu(index) => Backend::Gpu(Gpu::open(index)?),
+            DeviceChoice::Gpu(index) => Backend::Gpu(Depot::of(Gpu::open(index)?)),
             DeviceChoice::Cpu => Backend::Cpu(None),
             DeviceChoice::Simulator => Backend::Simulator,
             DeviceChoice::Several(choices) => return Self::open_several(choices),
-        }))
+        };
+        Ok(Self { is_automatic, ..Self::new(backend) })
     }
 
     /// All plan for the least of their limits, so that an item's result is the same on each.
@@ -113,11 +120,21 @@ impl Device {
 
     fn new(backend: Backend) -> Self {
         let (limits, cache) = match &backend {
-            Backend::Gpu(gpu) => (Some(gpu.card.limits), Cache::of_card(gpu.card.index)),
+            Backend::Gpu(depot) => {
+                let card = &depot.gpu.card;
+                (Some(card.limits), Cache::of_card(card.index))
+            }
             Backend::Simulator => (Some(Limits::SM_90), Cache::new()),
             Backend::Cpu(_) => (None, Cache::new()),
         };
-        Self { backend, limits, memory_cap: usize::MAX, cache, partners: Vec::new() }
+        Self {
+            backend,
+            limits,
+            memory_cap: usize::MAX,
+            cache,
+            is_automatic: false,
+            partners: Vec::new(),
+        }
     }
 
     /// Opens the device that `PTXFFT_DEVICE` names, or else [`DeviceChoice::Auto`].
@@ -158,10 +175,10 @@ impl Device {
         self.partners().for_each(|partner| partner.set_cache_cap(bytes));
     }
 
-    /// Empties the plan cache, and keeps its cap. It also frees the scratch that is kept between runs.
+    /// Empties the plan cache, and keeps its cap. It also frees the memory that is kept between runs.
     pub fn clear_cache(&self) {
         self.cache.clear();
-        self.free_scratch();
+        self.free_kept_memory();
         self.partners().for_each(|partner| partner.clear_cache());
     }
 
@@ -175,10 +192,10 @@ impl Device {
         self.limits
     }
 
-    /// The bytes of the card's memory that are free, if this is a GPU. That includes the scratch that is
+    /// The bytes of the card's memory that are free, if this is a GPU. That includes the memory that is
     /// kept between runs, which gives way to this library's allocations.
     pub fn free_memory(&self) -> Result<Option<usize>> {
-        Ok(self.gpu().map(|gpu| gpu.free_memory()).transpose()?)
+        self.depot().map(Depot::free_memory).transpose()
     }
 
     /// A new stream.
@@ -240,21 +257,24 @@ impl Device {
         })
     }
 
-    /// If `allocate` finds the card full, frees the kept scratch and the cached plans that nothing uses,
+    /// If `allocate` finds the card full, frees the kept memory and the cached plans that nothing uses,
     /// and tries once more. An attempt that lacks memory must leave nothing behind.
     pub(crate) fn making_room<R>(&self, mut allocate: impl FnMut() -> Result<R>) -> Result<R> {
         match allocate() {
             Err(error) if self.eviction_may_cure(&error) => {
                 self.cache.evict_unused();
-                self.free_scratch();
+                self.free_kept_memory();
                 allocate()
             }
             outcome => outcome,
         }
     }
 
-    fn free_scratch(&self) {
-        self.gpu().into_iter().for_each(|gpu| gpu.free_scratch());
+    fn free_kept_memory(&self) {
+        if let Some(depot) = self.depot() {
+            depot.empty();
+            depot.gpu.free_scratch();
+        }
     }
 
     fn eviction_may_cure(&self, error: &Error) -> bool {
@@ -276,6 +296,7 @@ impl Device {
             limits,
             memory_cap,
             cache,
+            is_automatic: false,
             partners: Vec::new(),
         })
     }
@@ -285,14 +306,39 @@ impl Device {
     }
 
     pub(crate) fn gpu(&self) -> Option<&Arc<Gpu>> {
-        if let Backend::Gpu(gpu) = &self.backend { Some(gpu) } else { None }
+        self.depot().map(|depot| &depot.gpu)
+    }
+
+    pub(crate) fn depot(&self) -> Option<&Depot> {
+        if let Backend::Gpu(depot) = &self.backend { Some(depot) } else { None }
+    }
+
+    /// The most of its memory that counts as free.
+    pub(crate) fn memory_cap(&self) -> usize {
+        self.memory_cap
+    }
+
+    pub(crate) fn is_automatic(&self) -> bool {
+        self.is_automatic
+    }
+
+    /// Whether it is a card that leaves some runs to the CPU.
+    pub(crate) fn routes(&self) -> bool {
+        self.is_automatic && self.gpu().is_some()
+    }
+
+    /// The CPU that takes those runs.
+    pub(crate) fn automatic_cpu() -> Self {
+        Self { is_automatic: true, ..Self::new(Backend::Cpu(None)) }
     }
 }
 
 impl fmt::Display for Device {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match &self.backend {
-            Backend::Gpu(gpu) => write!(f, "gpu:{} ({})", gpu.card.index, gpu.card.name),
+            Backend::Gpu(depot) => {
+                write!(f, "gpu:{} ({})", depot.gpu.card.index, depot.gpu.card.name)
+            }
             Backend::Simulator => f.write_str("sim (the GPU kernels, simulated on the CPU)"),
             Backend::Cpu(None) => f.write_str("cpu (rustfft)"),
             Backend::Cpu(Some(GpuError::NoCard)) => {

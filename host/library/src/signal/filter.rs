@@ -1,5 +1,6 @@
 //! A convolution whose filter is on the device, ready for any number of signals.
 
+use crate::runtime::routing::prefers_cpu;
 use crate::{Buffer, Convolution, Device, Element, Error, Plan, Problem, Real, Result};
 use std::ops::Deref;
 
@@ -22,6 +23,8 @@ pub struct Filter<T> {
     shape: Vec<usize>,
     preparation: Plan<T>,
     convolution: Plan<T>,
+    /// The same filter on the CPU, if the device leaves its runs on slices to that.
+    on_the_cpu: Option<Box<Self>>,
 }
 
 impl<T: Real> Filter<T> {
@@ -33,11 +36,16 @@ impl<T: Real> Filter<T> {
     ) -> Result<Self> {
         let [_, layout, _] = convolution.layouts()?;
         check_values::<E>(&layout.shape, layout.extent.complex, values.len())?;
+        let problem = Problem::Convolution(convolution.clone());
+        let on_the_cpu = (device.routes() && prefers_cpu(&problem, T::FORMAT)?).then(|| {
+            Self::new(&Device::automatic_cpu(), convolution.clone(), values).map(Box::new)
+        });
         let mut filter = Self {
+            on_the_cpu: on_the_cpu.transpose()?,
             device: device.clone(),
             shape: layout.shape,
-            preparation: Plan::new(device, Problem::FilterSpectrum(convolution.clone()))?,
-            convolution: Plan::new(device, Problem::Convolution(convolution))?,
+            preparation: Plan::new(device, Problem::FilterSpectrum(convolution))?,
+            convolution: Plan::new(device, problem)?,
         };
         filter.set_values(values)?;
         Ok(filter)
@@ -57,6 +65,10 @@ impl<T: Real> Filter<T> {
         self.preparation.enqueue(&stream, values, &mut spectrum)?;
         stream.synchronize()?;
         self.convolution = self.convolution.with_operand(spectrum.into())?;
+        if let Some(on_the_cpu) = &mut self.on_the_cpu {
+            on_the_cpu.set_values(&values.to_vec()?)?;
+            self.convolution = self.convolution.routed_to(on_the_cpu);
+        }
         Ok(())
     }
 }

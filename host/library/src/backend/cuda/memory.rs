@@ -32,7 +32,7 @@ impl Allocation {
     }
 
     /// Whatever bytes were there, with no wait for the card.
-    pub(super) fn unfilled(gpu: &Arc<Gpu>, what: &'static str, bytes: usize) -> Result<Self> {
+    pub fn unfilled(gpu: &Arc<Gpu>, what: &'static str, bytes: usize) -> Result<Self> {
         // SAFETY: any bits are a byte, and the host never refers to them.
         Self::new(gpu, what, bytes, |bytes| unsafe { DeviceBuffer::uninitialized(bytes) })
     }
@@ -86,7 +86,8 @@ impl Allocation {
         Ok(self.gpu().enter(|| copy().attempting("take data from the host"))?)
     }
 
-    pub(super) fn settle(&self) -> Result<()> {
+    /// Waits for the work on all of our streams.
+    pub fn settle(&self) -> Result<()> {
         // SAFETY: only waits.
         let wait = || unsafe { sys::cuStreamSynchronize(DEFAULT_STREAM) };
         Ok(self.gpu().enter(|| wait().attempting("finish its work"))?)

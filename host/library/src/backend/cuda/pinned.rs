@@ -5,7 +5,7 @@ use super::context::Owned;
 use super::driver::error::Attempt;
 use crate::{Result, host_memory};
 use cust::sys::{self, CUresult};
-use std::ops::{Deref, DerefMut};
+use std::ops::Range;
 use std::ptr::null_mut;
 use std::sync::Arc;
 
@@ -41,21 +41,22 @@ impl Pinned {
         };
         Owned::new(gpu, allocate).map(Self)
     }
-}
 
-impl Deref for Pinned {
-    type Target = [u8];
-
-    fn deref(&self) -> &[u8] {
-        // SAFETY: they are initialised, and live as long as we do.
-        unsafe { std::slice::from_raw_parts(self.0.start, self.0.len) }
+    pub fn len(&self) -> usize {
+        self.0.len
     }
-}
 
-impl DerefMut for Pinned {
-    fn deref_mut(&mut self) -> &mut [u8] {
-        // SAFETY: as above, and no copy outlasts the call that borrows them.
-        unsafe { std::slice::from_raw_parts_mut(self.0.start, self.0.len) }
+    /// The start of some of its bytes.
+    pub fn address(&self, range: Range<usize>) -> *mut u8 {
+        assert!(range.start <= range.end && range.end <= self.len());
+        self.0.start.wrapping_add(range.start)
+    }
+
+    /// # Safety
+    /// No queued copy uses these bytes while they are borrowed.
+    pub unsafe fn bytes_mut(&mut self, range: Range<usize>) -> &mut [u8] {
+        // SAFETY: they are initialised and live as long as we do. The caller promises the rest.
+        unsafe { std::slice::from_raw_parts_mut(self.address(range.clone()), range.len()) }
     }
 }
 

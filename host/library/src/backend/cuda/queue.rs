@@ -62,28 +62,6 @@ impl Queue {
         })?)
     }
 
-    /// Overwrites the start of `target`, and waits for this stream alone.
-    pub fn upload(&self, bytes: &[u8], target: &mut Allocation) -> Result<()> {
-        self.gpu().check_same(target.gpu())?;
-        assert!(bytes.len() <= target.bytes());
-        let (to, from, len) = (target.address(), bytes.as_ptr().cast(), bytes.len());
-        // SAFETY: both hold this many bytes, and are borrowed until the copy is done.
-        let copy = || unsafe { sys::cuMemcpyHtoDAsync_v2(to, from, len, self.handle()) };
-        self.gpu().enter(|| copy().attempting("take data from the host"))?;
-        Ok(self.synchronize()?)
-    }
-
-    /// Fills `bytes` from the start of `source`, and waits for this stream alone.
-    pub fn download(&self, source: &Allocation, bytes: &mut [u8]) -> Result<()> {
-        self.gpu().check_same(source.gpu())?;
-        assert!(bytes.len() <= source.bytes());
-        let (to, from, len) = (bytes.as_mut_ptr().cast(), source.address(), bytes.len());
-        // SAFETY: both hold this many bytes, and are borrowed until the copy is done.
-        let copy = || unsafe { sys::cuMemcpyDtoHAsync_v2(to, from, len, self.handle()) };
-        self.gpu().enter(|| copy().attempting("return the data"))?;
-        Ok(self.synchronize()?)
-    }
-
     /// Times each of `runs` calls of `enqueue` between device events, with no wait between them.
     pub fn time<E: From<Error>>(
         &self,

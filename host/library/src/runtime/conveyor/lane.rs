@@ -2,11 +2,11 @@
 
 use super::batch::Batch;
 use crate::Result;
-use crate::backend::cuda::{self, Pinned, Queue};
+use crate::backend::cuda::{self, Allocation};
 use crate::backend::run::{Input, Run};
 use crate::host_memory::Aligned;
 use crate::runtime::plan::executor::Executor;
-use crate::runtime::staging::{Staged, Staging};
+use crate::runtime::staging::Staging;
 use smallvec::smallvec;
 use std::ops::Range;
 
@@ -14,20 +14,19 @@ pub struct Lane {
     executor: Executor,
     capacity: usize,
     memory: Memory,
-    /// The size of the last piece's results.
-    result_bytes: usize,
 }
 
 enum Memory {
-    Host { input: Aligned, output: Aligned },
-    Card(Box<Card>),
-}
-
-struct Card {
-    queue: Queue,
-    input: Pinned,
-    output: Pinned,
-    staged: Staged,
+    /// With the size of the last piece's results.
+    Host {
+        input: Aligned,
+        output: Aligned,
+        result_bytes: usize,
+    },
+    Card {
+        lane: cuda::Lane,
+        memory: Allocation,
+    },
 }
 
 impl Lane {
@@ -35,37 +34,37 @@ impl Lane {
     pub fn new(executor: &Executor, capacity: usize) -> Result<Self> {
         let (input, output) = sizes(executor, capacity);
         let memory = match executor.executable().map(|executable| executable.gpu()) {
-            Ok(gpu) => Memory::Card(Box::new(Card {
-                staged: Staging::apart(executor.signature()).allocate(
+            Ok(gpu) => Memory::Card {
+                memory: Staging::apart(executor.signature()).allocate(
                     &executor.device,
                     gpu,
                     capacity,
                 )?,
-                input: Pinned::zeroed(gpu, input)?,
-                output: Pinned::zeroed(gpu, output)?,
-                queue: Queue::new(gpu)?,
-            })),
-            Err(_) => {
-                Memory::Host { input: Aligned::zeros(input)?, output: Aligned::zeros(output)? }
-            }
+                lane: cuda::Lane::new(gpu, input.max(output))?,
+            },
+            Err(_) => Memory::Host {
+                input: Aligned::zeros(input)?,
+                output: Aligned::zeros(output)?,
+                result_bytes: 0,
+            },
         };
-        Ok(Self { executor: executor.clone(), capacity, memory, result_bytes: 0 })
+        Ok(Self { executor: executor.clone(), capacity, memory })
     }
 
     pub fn holds(&self, items: usize) -> bool {
         items <= self.capacity
     }
 
-    /// Reads and runs some items of a batch, and waits for their results.
+    /// Reads some items of a batch, and runs them. A card only starts to.
     pub fn run(&mut self, batch: Batch, piece: Range<usize>) -> Result<()> {
         let (executor, start) = (&self.executor, batch.start.wrapping_add(piece.start as u64));
         let (input_bytes, output_bytes) = sizes(executor, piece.len());
         let read = |input: &mut [u8]| {
             (batch.read)(piece.start * executor.signature().inputs[0].pitch, input)
         };
-        self.result_bytes = output_bytes;
         match &mut self.memory {
-            Memory::Host { input, output } => {
+            Memory::Host { input, output, result_bytes } => {
+                *result_bytes = output_bytes;
                 let (input, output) = (&mut input[..input_bytes], &mut output[..output_bytes]);
                 read(input)?;
                 let run = executor.run_of(
@@ -75,25 +74,22 @@ impl Lane {
                 );
                 executor.run_on_the_host(Run { start, ..run })
             }
-            Memory::Card(card) => {
-                let Card { queue, input, output, staged } = &mut **card;
-                // A forked child may lack the pinned pages.
-                cuda::check_not_inherited()?;
-                read(&mut input[..input_bytes])?;
-                queue.upload(&input[..input_bytes], staged.input(0))?;
-                let (mut run, scratch) = staged.run(piece.len())?;
-                run.start = start;
-                executor.enqueue_on_the_card(Some(queue), &mut { run }, scratch)?;
-                queue.download(staged.output(0), &mut output[..output_bytes])
+            Memory::Card { lane, memory } => {
+                let slot = Staging::apart(executor.signature()).slot(memory, self.capacity, 0);
+                lane.send(memory, slot.input(0)..slot.input(0) + input_bytes, read)?;
+                let run =
+                    Run::<(), ()> { start, ..Run::new(smallvec![], smallvec![], piece.len()) };
+                executor.enqueue_in(&slot, lane.queue(), &run)?;
+                lane.fetch(memory, slot.output(0)..slot.output(0) + output_bytes)
             }
         }
     }
 
-    /// What the last piece gave.
-    pub fn results(&self) -> &[u8] {
-        match &self.memory {
-            Memory::Host { output, .. } => &output[..self.result_bytes],
-            Memory::Card(card) => &card.output[..self.result_bytes],
+    /// Waits for what the last piece gives. Ask once.
+    pub fn results(&mut self) -> Result<&[u8]> {
+        match &mut self.memory {
+            Memory::Host { output, result_bytes, .. } => Ok(&output[..*result_bytes]),
+            Memory::Card { lane, .. } => lane.wait(),
         }
     }
 }

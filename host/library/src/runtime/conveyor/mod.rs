@@ -9,7 +9,7 @@ mod lane;
 
 pub use batch::Batch;
 
-use super::staging::Staging;
+use super::staging::{PIECE_BYTES, Staging};
 use crate::{Plan, Real, Result};
 use bytemuck::cast_slice;
 use lane::Lane;
@@ -18,9 +18,6 @@ use std::num::NonZero;
 use std::sync::mpsc::sync_channel;
 use std::thread;
 
-/// What a piece takes beyond its first item, in input, output and scratch. On a Xeon with an H200, reading
-/// into 16 MiB took half as long again, and with 1 MiB the calls to the driver took as long as the reading.
-const PIECE_BYTES: usize = 4 << 20;
 /// What the pieces of all lanes take together, unless one alone is larger.
 const ALL_BYTES: usize = 256 << 20;
 /// One core reads a cached file at a fraction of the bus's speed, so a card has up to this many lanes.
@@ -54,7 +51,7 @@ impl<T: Real> Conveyor<T> {
         if let [lane] = &mut self.lanes[..lanes] {
             return pieces.into_iter().try_for_each(|piece| {
                 lane.run(batch, piece)?;
-                sink(cast_slice(lane.results()))
+                sink(cast_slice(lane.results()?))
             });
         }
 
@@ -77,7 +74,7 @@ impl<T: Real> Conveyor<T> {
                 // Only a panic ends a thread early, and the scope passes that on.
                 let Ok(lane) = filled.recv() else { break };
                 let lane = lane?;
-                sink(cast_slice(lane.results()))?;
+                sink(cast_slice(lane.results()?))?;
                 _ = free.send(lane);
             }
             Ok(())
@@ -98,13 +95,11 @@ impl<T: Real> Conveyor<T> {
         for each in executor.on_each_device() {
             room = room.min(staging.room(&each.device)?);
         }
-        let bytes = |items| staging.bytes(items);
-        // Items overlap by less than one, so at most half of a piece is read twice.
-        let piece_bytes = bytes(1).saturating_add(PIECE_BYTES.max(bytes(1))).min(room / 2);
-        let most = staging.items_within(piece_bytes);
+        let most = staging.items_of_a_piece(PIECE_BYTES).min(staging.items_within(room / 2));
         let piece_items = most.min(even_share);
         let cores = thread::available_parallelism().map_or(1, NonZero::get);
-        let lanes = cores.clamp(2 * cards, MOST_LANES * cards).min(room / bytes(most)).max(cards);
+        let lanes =
+            cores.clamp(2 * cards, MOST_LANES * cards).min(room / staging.bytes(most)).max(cards);
         let lanes = lanes.min(items.div_ceil(piece_items));
 
         // Chunks of a stream vary in length, so lanes grow by doubling.

@@ -1,7 +1,7 @@
 //! A plan without its precision: takes checked runs to the back end of its device.
 
 use super::contract::Contract;
-use crate::backend::cuda::{Allocation, Executable, OnCard, Queue};
+use crate::backend::cuda::{self, Allocation, Executable, OnCard, Queue};
 use crate::backend::run::{Input, List, Run};
 use crate::backend::signature::Signature;
 use crate::backend::simulator;
@@ -13,7 +13,9 @@ use crate::runtime::cache::Key;
 use crate::runtime::compiled::{Code, Compiled};
 use crate::runtime::memory::{AnyRun, Memory, MemoryMut, host_run};
 use crate::runtime::pieces;
-use crate::runtime::staging::{Staged, Staging};
+use crate::runtime::routing::{self, Route};
+use crate::runtime::staging::{Slot, Staging};
+use crate::runtime::transfer::Transfer;
 use crate::{Complex, Device, Error, Extent, Format, Problem, Result, Stream};
 use rustfft_nd::Stop;
 use std::ffi::c_void;
@@ -22,9 +24,8 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::thread;
 
-/// A piece of several items takes at most this much of the device. Its copies then take far longer
-/// than the calls that start them.
-const PIECE_BYTES: usize = 256 << 20;
+/// A piece of several items takes at most this much of the simulator's memory.
+const SIMULATED_BYTES: usize = 256 << 20;
 
 #[derive(Clone)]
 pub struct Executor {
@@ -39,12 +40,15 @@ pub struct Executor {
     pub operand: Option<Arc<dyn Untyped>>,
     /// The same plan on each other device that shares the work.
     pub partners: Vec<Executor>,
+    /// The way to the CPU, if runs on the host's data may take it.
+    pub route: Option<Arc<Route>>,
 }
 
 impl Executor {
     pub fn of_problem(device: &Device, problem: &Problem, precision: Format) -> Result<Self> {
         problem.layouts()?;
-        Self::new(device, &|device| {
+        let route = device.routes().then(|| Route::of(problem, precision)).flatten().map(Arc::new);
+        let executor = Self::new(device, &|device| {
             let compiled = match device.limits() {
                 None => Compiled::for_cpu(problem, precision)?,
                 Some(limits) => {
@@ -60,7 +64,17 @@ impl Executor {
                 }
             };
             Ok((Contract::of_problem(problem, &compiled.signature)?, compiled))
-        })
+        });
+        Ok(Self { route, ..executor? })
+    }
+
+    /// For the one device that runs on the host's data go to.
+    pub fn for_slices(device: &Device, problem: &Problem, precision: Format) -> Result<Self> {
+        let executor = match device.routes() && routing::prefers_cpu(problem, precision)? {
+            true => Self::of_problem(&Device::automatic_cpu(), problem, precision),
+            false => Self::of_problem(device, problem, precision),
+        };
+        Ok(Self { route: None, ..executor? })
     }
 
     /// # Safety
@@ -82,7 +96,16 @@ impl Executor {
         let partners = partners.collect::<Result<_>>()?;
         let (contract, compiled) = compile(device)?;
         let (device, contract) = (device.clone(), contract.into());
-        Ok(Self { device, compiled, contract, start: 0, stop: None, operand: None, partners })
+        Ok(Self {
+            device,
+            compiled,
+            contract,
+            start: 0,
+            stop: None,
+            operand: None,
+            partners,
+            route: None,
+        })
     }
 
     pub fn signature(&self) -> &Signature {
@@ -153,7 +176,7 @@ impl Executor {
         match (&self.compiled.code, stream.queue()) {
             (Code::Gpu(_), Some(queue)) => {
                 let scratch = scratch.map(MemoryMut::allocation_mut).transpose()?;
-                self.enqueue_on_the_card(Some(queue), run, scratch)
+                self.enqueue_on_the_card(queue, run, scratch)
             }
             (Code::Simulator(_), None) => self.run_on_the_host(host_run(run)?),
             (Code::Cpu(_), None) => self.run_slices(host_run(run)?),
@@ -161,9 +184,9 @@ impl Executor {
         }
     }
 
-    pub fn enqueue_on_the_card<'a>(
+    fn enqueue_on_the_card<'a>(
         &'a self,
-        queue: Option<&Queue>,
+        queue: &Queue,
         run: &mut AnyRun<'_, 'a>,
         mut scratch: Option<&mut Allocation>,
     ) -> Result<()> {
@@ -171,8 +194,37 @@ impl Executor {
         if let Some(operand) = self.operand_after(run.inputs.len()) {
             run.inputs.push(Input::Apart(operand));
         }
-        self.device
-            .making_room(|| executable.enqueue(queue, run, scratch.as_deref_mut(), &self.operand))
+        self.device.making_room(|| {
+            executable.enqueue(Some(queue), run, scratch.as_deref_mut(), &self.operand)
+        })
+    }
+
+    /// Queues a run on the arrays of a slot, with the batch, the scalars and the start of `piece`.
+    pub fn enqueue_in<I, O>(&self, slot: &Slot, queue: &Queue, piece: &Run<I, O>) -> Result<()> {
+        let executable = self.executable()?;
+        [slot.memory.gpu(), queue.gpu()]
+            .into_iter()
+            .try_for_each(|gpu| executable.gpu().check_same(gpu))?;
+        let (inputs, outputs, scratch) = slot.addresses(self.signature(), piece.batch);
+        let inputs = self.with_operand(inputs)?.into_iter().map(Input::Apart).collect();
+        let Run { scalars, start, batch, .. } = *piece;
+        let run = Run { scalars, start, ..Run::new(inputs, outputs, batch) };
+        #[allow(unsafe_code)]
+        // SAFETY: each array of a slot has room for the batch, and none overlaps another except in place.
+        // Nothing of ours is freed before the card is idle.
+        self.device.making_room(|| unsafe {
+            executable.enqueue_raw(queue.handle().cast(), &run, Some(scratch), &self.operand)
+        })
+    }
+
+    /// The addresses of some inputs, and then that of the operand if they leave it to the plan.
+    fn with_operand(&self, mut inputs: List<u64>) -> Result<List<u64>> {
+        if let Some(operand) = self.operand_after(inputs.len()) {
+            let operand = operand.allocation()?;
+            self.executable()?.gpu().check_same(operand.gpu())?;
+            inputs.push(operand.address());
+        }
+        Ok(inputs)
     }
 
     /// # Safety
@@ -189,12 +241,7 @@ impl Executor {
     ) -> Result<()> {
         let executable = self.executable()?;
         self.check_counts(inputs.len(), outputs.len(), scalars)?;
-        let mut inputs = List::from_slice(inputs);
-        if let Some(operand) = self.operand_after(inputs.len()) {
-            let operand = operand.allocation()?;
-            executable.gpu().check_same(operand.gpu())?;
-            inputs.push(operand.address());
-        }
+        let inputs = self.with_operand(List::from_slice(inputs))?;
         self.contract.check_addresses(self.signature(), &inputs, outputs, scratch, batch)?;
         let inputs = inputs.into_iter().map(Input::Apart).collect();
         let run = Run { scalars, ..self.run_of(inputs, outputs.into(), batch) };
@@ -205,6 +252,15 @@ impl Executor {
 
     /// Runs on the host's memory, with an equal share of the batch for each device.
     pub fn run_slices(&self, run: Run) -> Result<()> {
+        if self.device.is_automatic() {
+            // A forked child learns that it has lost its card at once, and not at its first large array.
+            cuda::check_not_inherited()?;
+        }
+        if let Some(route) = &self.route
+            && let Some(compiled) = route.compiled()?
+        {
+            return Self::run_code(compiled, route.operand.as_deref(), run);
+        }
         let share = run.batch.div_ceil(1 + self.partners.len());
         if share == run.batch || self.needs_this_thread() {
             return self.run_alone(run);
@@ -240,51 +296,40 @@ impl Executor {
         }
         let places = run.inputs.iter().map(Input::place).collect();
         let staging = Staging { signature, inputs: self.contract.packed(places) };
-        let most =
-            staging.items_within(staging.room(&self.device)?.min(PIECE_BYTES)).min(run.batch);
-        let allocate =
-            |executable: &Arc<Executable>| staging.allocate(&self.device, executable.gpu(), most);
-        let mut staged = self.executable().ok().map(allocate).transpose()?;
-        pieces::cut(signature, run, most).enumerate().try_for_each(|(number, piece)| {
-            match &mut staged {
-                Some(staged) => self.run_through(staged, piece?.run()?, number == 0),
-                None => self.run_on_the_host(piece?.run()?),
-            }
-        })
-    }
-
-    /// Sends a piece to the card, runs it and brings it back. The first also sends the shared inputs.
-    fn run_through(&self, staged: &mut Staged, mut piece: Run, is_first: bool) -> Result<()> {
-        piece.stop.check()?;
-        for (number, (input, extent)) in
-            piece.inputs.iter().zip(&self.signature().inputs).enumerate()
-        {
-            if let Input::Apart(bytes) = *input
-                && (is_first || !extent.is_shared())
-            {
-                staged.input(number).upload(bytes)?;
-            }
+        let Some(depot) = self.device.depot().filter(|_| self.executable().is_ok()) else {
+            let most = staging.items_within(staging.room(&self.device)?.min(SIMULATED_BYTES));
+            let mut pieces = pieces::cut(signature, run, most);
+            return pieces.try_for_each(|piece| self.run_on_the_host(piece?.run()?));
+        };
+        if let Some(operand) = self.operand_after(run.inputs.len()) {
+            // Another stream may still be writing it.
+            operand.allocation()?.settle()?;
         }
-        for (number, bytes) in piece.outputs.iter().enumerate() {
-            if self.contract.has_gaps(number) || piece.inputs.contains(&Input::InOutput(number)) {
-                staged.output(number).upload(bytes)?;
-            }
-        }
-        let (mut run, scratch) = staged.run(piece.batch)?;
-        (run.scalars, run.start) = (piece.scalars, piece.start);
-        self.enqueue_on_the_card(None, &mut { run }, scratch)?;
-        let mut outputs = piece.outputs.iter_mut().enumerate();
-        outputs.try_for_each(|(number, bytes)| staged.output(number).download(bytes))
+        let transfer = Transfer {
+            device: &self.device,
+            depot,
+            staging,
+            has_gaps: &|output| self.contract.has_gaps(output),
+            enqueue: &|slot, queue, piece| self.enqueue_in(slot, queue, piece),
+        };
+        transfer.run(run)
     }
 
     /// Runs all of a batch at once, on the CPU or in the simulator.
-    pub fn run_on_the_host(&self, mut run: Run) -> Result<()> {
-        let operand = self.operand_after(run.inputs.len());
+    pub fn run_on_the_host(&self, run: Run) -> Result<()> {
+        Self::run_code(&self.compiled, self.operand.as_deref(), run)
+    }
+
+    fn run_code(compiled: &Compiled, operand: Option<&dyn Untyped>, mut run: Run) -> Result<()> {
+        if compiled.signature.is_idle(run.batch) {
+            return Ok(());
+        }
+        let operand = operand.filter(|_| run.inputs.len() == 1).map(Untyped::memory);
         let mut run = run.view(|input| Ok(&**input), |output| Ok(&mut **output))?;
         run.inputs.extend(operand.map(Memory::host).transpose()?.map(Input::Apart));
-        match &self.compiled.code {
+        match &compiled.code {
             Code::Cpu(routine) => in_parallel(|| routine.run(run)),
-            Code::Simulator(recipe) => simulator::run(recipe, self.signature(), run, None),
+            Code::Simulator(recipe) => simulator::run(recipe, &compiled.signature, run, None),
             Code::Gpu(_) => Err(Error::WrongDevice),
         }
     }

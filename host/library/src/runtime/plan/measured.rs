@@ -5,10 +5,10 @@
 //! the least of many times is also the luckiest.
 
 use super::executor::Executor;
-use crate::backend::run::{Input, Run};
+use crate::backend::run::{Input, List, Run};
 use crate::planner::{self, Kernel, Limits, Schedule};
 use crate::recipe::Recipe;
-use crate::runtime::staging::{Staged, Staging};
+use crate::runtime::staging::Staging;
 use crate::{Complex, Device, Error, Problem, Real, Result, Stream};
 use std::time::Duration;
 
@@ -31,13 +31,9 @@ pub fn executor<T: Real>(device: &Device, problem: &Problem, batch: usize) -> Re
     if device.gpu().is_none() || batch == 0 {
         return Ok(default);
     }
-    let mut track = None;
+    let stream = device.stream()?;
     fastest::<T>(&default, problem, |recipe| {
-        let track = match &mut track {
-            Some(track) => track,
-            empty => empty.insert(Track::new(&default, batch)?),
-        };
-        track.time(&alone_with(&default, recipe)?)
+        time_on_zeros(&alone_with(&default, recipe)?, &stream, batch)
     })
 }
 
@@ -117,41 +113,19 @@ fn winner<T: Real>(
     Ok(wins.then_some(rival))
 }
 
-/// Zeros on the card, for the plans of one problem to run on.
-struct Track {
-    stream: Stream,
-    arrays: Staged,
-    scalars: Vec<Complex<f64>>,
-    batch: usize,
-}
-
-impl Track {
-    fn new(plan: &Executor, batch: usize) -> Result<Self> {
-        // Each rival brings its own scratch.
-        let signature = &plan.signature().without_scratch();
-        let staging = Staging {
-            signature,
-            inputs: signature.inputs.iter().map(|_| Input::Apart(())).collect(),
-        };
-        staging.check_room(&plan.device, batch)?;
-        let arrays = staging.allocate(&plan.device, plan.executable()?.gpu(), batch)?;
-        let scalars = vec![Complex::ONE; signature.scalars];
-        Ok(Self { stream: plan.device.stream()?, arrays, scalars, batch })
-    }
-
-    /// The median of some runs.
-    fn time(&mut self, plan: &Executor) -> Result<Duration> {
-        let Self { ref stream, ref mut arrays, ref scalars, batch } = *self;
-        let mut scratch = plan.device.zeros::<u8>(plan.signature().scratch.bytes(batch))?;
-        let mut scratch = scratch.memory_mut();
-        let mut median = |runs: usize| -> Result<Duration> {
-            let mut times = stream.time(runs, || {
-                let run = &mut Run { scalars, ..arrays.run(batch)?.0 };
-                plan.enqueue_on_the_card(stream.queue(), run, Some(scratch.allocation_mut()?))
-            })?;
-            Ok(*times.select_nth_unstable(runs / 2).1)
-        };
-        let runs = TURN.div_duration_f64(median(WARM_UP)?) as usize;
-        median(runs.clamp(RUNS.0, RUNS.1))
-    }
+/// The median of some runs of a plan on a card.
+fn time_on_zeros(plan: &Executor, stream: &Stream, batch: usize) -> Result<Duration> {
+    let (signature, queue) = (plan.signature(), stream.queue().ok_or(Error::WrongDevice)?);
+    let inputs = signature.inputs.iter().map(|_| Input::Apart(())).collect();
+    let staging = Staging { signature, inputs };
+    staging.check_room(&plan.device, batch)?;
+    let memory = staging.allocate(&plan.device, queue.gpu(), batch)?;
+    let (slot, scalars) = (staging.slot(&memory, batch, 0), &vec![Complex::ONE; signature.scalars]);
+    let run = Run::<(), ()> { scalars, ..Run::new(List::new(), List::new(), batch) };
+    let median = |runs: usize| -> Result<Duration> {
+        let mut times = stream.time(runs, || plan.enqueue_in(&slot, queue, &run))?;
+        Ok(*times.select_nth_unstable(runs / 2).1)
+    };
+    let runs = TURN.div_duration_f64(median(WARM_UP)?) as usize;
+    median(runs.clamp(RUNS.0, RUNS.1))
 }

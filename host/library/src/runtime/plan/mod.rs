@@ -13,6 +13,7 @@ pub mod simulate;
 use crate::program::Explanation;
 use crate::recipe::{Launch, Recipe};
 use crate::runtime::compiled::Code;
+use crate::runtime::routing::Route;
 use crate::{
     Buffer, Complex, Device, Element, Error, Extent, Problem, Real, Result, Sample, Stream,
 };
@@ -45,6 +46,14 @@ impl<T: Real> Plan<T> {
     /// the driver compiles kernels for it, and keeps those in a cache of its own on disk.
     pub fn new(device: &Device, problem: impl Into<Problem>) -> Result<Self> {
         Executor::of_problem(device, &problem.into(), T::FORMAT).map(Self::of)
+    }
+
+    /// As [`new`](Self::new), for a plan that will only run on the host's data. If the device `auto` leaves
+    /// those runs to the CPU, the plan is the CPU's alone, and no kernel is compiled for it.
+    ///
+    /// A convolution and its filter's spectrum get the same [device](Self::device).
+    pub fn for_slices(device: &Device, problem: impl Into<Problem>) -> Result<Self> {
+        Executor::for_slices(device, &problem.into(), T::FORMAT).map(Self::of)
     }
 
     /// As [`new`](Self::new), but it times other kernels for the problem on a GPU, and keeps the
@@ -84,6 +93,11 @@ impl<T: Real> Plan<T> {
         Self { executor, precision: PhantomData }
     }
 
+    /// The device whose buffers it takes.
+    pub fn device(&self) -> &Device {
+        &self.executor.device
+    }
+
     /// The same plan, for runs whose first item has this number in its stream. It is otherwise 0.
     pub fn starting_at(&self, item_number: u64) -> Self {
         Self::of(Executor { start: item_number, ..self.executor.clone() })
@@ -101,7 +115,7 @@ impl<T: Real> Plan<T> {
     }
 
     /// The same plan with an operand, which it and any graph that captures it keep alive. Its runs then
-    /// need only the first input.
+    /// need only the first input, and take place where the operand is.
     pub fn with_operand(&self, operand: Arc<Buffer<Complex<T>>>) -> Result<Self> {
         let (mut executor, given, needed) =
             (self.executor.clone(), operand.len(), self.operand_len());
@@ -112,6 +126,7 @@ impl<T: Real> Plan<T> {
                 partner.operand = Some(Arc::new(partner.device.upload(&operand.to_vec()?)?));
             }
             executor.operand = Some(operand);
+            executor.route = None;
         }
         Ok(Self::of(executor))
     }
@@ -177,7 +192,8 @@ impl<T: Real> Plan<T> {
     }
 
     /// Runs on slices of the host, and waits for the result. The batch goes through the device in
-    /// pieces, so only one item has to fit it. Several devices take an equal share each.
+    /// pieces, so only one item has to fit it. Several devices take an equal share each. The device `auto`
+    /// leaves it to the CPU if an item is not worth the trip to the card.
     pub fn run<I: Sample, O: Element<Real = T>>(
         &self,
         input: &[I],
@@ -326,6 +342,12 @@ impl<T: Real> Plan<T> {
     #[doc(hidden)]
     pub fn keeps_gaps(&self, output: usize) -> bool {
         output < self.outputs().len() && self.executor.contract.has_gaps(output)
+    }
+
+    /// The same plan, but that leaves its runs on slices to this one of the CPU's.
+    pub(crate) fn routed_to(&self, cpu: &Self) -> Self {
+        let route = Route::to(cpu.executor.compiled.clone(), cpu.executor.operand.clone());
+        Self::of(Executor { route: Some(route.into()), ..self.executor.clone() })
     }
 
     pub(crate) fn executor(&self) -> &Executor {

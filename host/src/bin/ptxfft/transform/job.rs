@@ -73,7 +73,7 @@ impl Job<'_> {
         input: Array,
     ) -> Result<Vec<T>> {
         // A plan's tables can take seconds, so it comes after the data is known to fit.
-        let plan = || Plan::<T>::new(&self.device, self.problem.clone());
+        let plan = || Plan::<T>::for_slices(&self.device, self.problem.clone());
         if input.about.shape.contains(&0) {
             // An empty input that `-n` pads is all zeros, and so is its transform.
             zeros::<O>(&self.shape)
