@@ -98,7 +98,7 @@ fn fft_on_a_small_card(
 
     let result = folder.path().join("result.npy");
     let arguments = format!("fft {} -o {} {options}", path.display(), result.display());
-    let machine = [("OPENS", "1"), ("MEBIBYTES", "1")];
+    let machine = [("OPENS", "1"), ("MEBIBYTES", "1"), ("PTXFFT_DEVICE", "gpu")];
     let (succeeded, text) = fake::run(env!("CARGO_BIN_EXE_ptxfft"), &machine, &arguments);
     if !succeeded {
         return Err(text);

@@ -41,8 +41,12 @@ impl Plan {
     pub fn of(py: Python, device: &Device, problem: Problem, double: bool) -> PyResult<Self> {
         let points = stop::points_of(&problem).map_err(exception)?;
         let mut plan = match double {
-            true => Self::new(py, detached(py, || ptxfft::Plan::<f64>::for_slices(&device.0, problem))?),
-            false => Self::new(py, detached(py, || ptxfft::Plan::<f32>::for_slices(&device.0, problem))?),
+            true => {
+                Self::new(py, detached(py, || ptxfft::Plan::<f64>::for_slices(&device.0, problem))?)
+            }
+            false => {
+                Self::new(py, detached(py, || ptxfft::Plan::<f32>::for_slices(&device.0, problem))?)
+            }
         };
         plan.long_run = stop::long_run(&device.0, points, plan.output_pitch);
         Ok(plan)

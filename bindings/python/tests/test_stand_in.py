@@ -83,10 +83,23 @@ def test_a_view_of_any_dtype_is_one_launch_on_its_own_memory(on_a_fake_card):
 
 def test_a_view_of_the_host_goes_packed_if_it_would_not_fit_the_card(on_a_fake_card):
     script = """
+        ptxfft.set_device("gpu")
         x = numpy.ones((64, 16384), "complex64")
         assert ptxfft.fft(x.T).shape == (16384, 64) and calls().count("cuLaunchKernel") > 1
     """
     on_a_fake_card(script, MEBIBYTES="4")
+
+
+def test_auto_leaves_small_items_of_the_host_to_the_cpu_and_compiles_nothing(on_a_fake_card):
+    on_a_fake_card("""
+        x = numpy.ones((300, 64))
+        ptxfft.get_device(), calls()
+        assert ptxfft.fft(x)[-1, 0] == 64 and ptxfft.fuse(lambda x: x.sum(-1))(x)[0] == 64
+        assert round(ptxfft.signal.fftconvolve(x[0], x[0]).max()) == 64
+        assert calls() == []
+        ptxfft.fft(numpy.ones(1 << 16, "complex64"))
+        assert "cuLaunchKernel" in calls()
+    """)
 
 
 def test_a_convolution_only_launches_and_a_filter_has_one_spectrum_for_all_streams(on_a_fake_card):

@@ -70,7 +70,7 @@ def with_spectrum(device: Device, dtype: str, taps: Array, problem: Problem) -> 
     """
     preparation, plan = plans.get(_plan, device, _one_item(problem), dtype, NUMPY.dtype(taps))
     spectrum = NUMPY.run(preparation, taps, (preparation.output_pitch,))
-    bind = functools.partial(_native.with_operand, device, plan, spectrum.view(np.uint8))
+    bind = functools.partial(_native.with_operand, plan, spectrum.view(np.uint8))
     return NUMPY.work_on(spectrum.size, lambda _: plans.making_room(bind))
 
 

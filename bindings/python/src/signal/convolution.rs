@@ -75,12 +75,12 @@ pub fn plan_convolution(
 
 /// The same plan, with a copy of the operand on its device.
 #[pyfunction]
-pub fn with_operand(device: &Device, plan: &Plan, operand: PyReadonlyArray1<u8>) -> PyResult<Plan> {
+pub fn with_operand(plan: &Plan, operand: PyReadonlyArray1<u8>) -> PyResult<Plan> {
     let bind = if plan.typed::<f64>().is_some() { bind::<f64> } else { bind::<f32> };
-    bind(operand.py(), device, plan, operand.as_slice()?)
+    bind(operand.py(), plan, operand.as_slice()?)
 }
 
-fn bind<T: Real>(py: Python, device: &Device, plan: &Plan, operand: &[u8]) -> PyResult<Plan> {
+fn bind<T: Real>(py: Python, plan: &Plan, operand: &[u8]) -> PyResult<Plan> {
     let long_run = plan.long_run;
     let plan = plan.typed::<T>().expect("a plan that is not in f64 is in f32");
     let address = operand.as_ptr().addr() as u64;

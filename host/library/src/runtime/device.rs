@@ -257,17 +257,17 @@ impl Device {
         })
     }
 
-    /// If `allocate` finds the card full, frees the kept memory and the cached plans that nothing uses,
-    /// and tries once more. An attempt that lacks memory must leave nothing behind.
+    /// If `allocate` finds the card full, frees the kept memory and tries again, and then does the same with the
+    /// cached plans that nothing uses. An attempt that lacks memory must leave nothing behind.
     pub(crate) fn making_room<R>(&self, mut allocate: impl FnMut() -> Result<R>) -> Result<R> {
-        match allocate() {
-            Err(error) if self.eviction_may_cure(&error) => {
-                self.cache.evict_unused();
-                self.free_kept_memory();
-                allocate()
+        let remedies: [fn(&Self); 2] = [Self::free_kept_memory, |it| it.cache.evict_unused()];
+        for remedy in remedies {
+            match allocate() {
+                Err(error) if self.eviction_may_cure(&error) => remedy(self),
+                outcome => return outcome,
             }
-            outcome => outcome,
         }
+        allocate()
     }
 
     fn free_kept_memory(&self) {
