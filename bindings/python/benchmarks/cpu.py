@@ -2,7 +2,7 @@
 
     python cpu.py [--most MIB] [WORD...]
 
-Only the cases with one of the words in their line are run. RAYON_NUM_THREADS sets the cores of both.
+It runs the cases with one of the words in their line. RAYON_NUM_THREADS sets the cores of both.
 """
 
 import argparse
@@ -166,7 +166,7 @@ def main():
             print(f"{line:38}{ours:10.1f}{theirs:10.1f}{ratios[-1]:7.2f}{mark}", flush=True)
     over = sum(ratio > TARGET for ratio in ratios)
     mean = statistics.geometric_mean(ratios)
-    print(f"geometric mean {mean:.2f}, highest {max(ratios):.2f}, {over} of {len(ratios)} over {TARGET}")
+    print(f"geometric mean {mean:.2f}, highest {max(ratios):.2f}, {over} are over {TARGET}")
 
 
 if __name__ == "__main__":
