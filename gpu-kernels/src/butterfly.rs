@@ -4,9 +4,8 @@
 //! every index and every root is a constant in the compiled code.
 
 use crate::divisor::Divisor;
-use crate::layout::ThreadMapping;
 use crate::roots;
-use gpu_std::{Complex, Index, Real, Table, Times, kernel, thread, value};
+use gpu_std::{Complex, Index, Real, Table, Times, cursor, kernel, value};
 
 /// Replaces R values by their discrete Fourier transform.
 #[kernel(
@@ -20,18 +19,14 @@ where
     value::set_all(value::get_all::<T, R>().dft());
 }
 
-/// Multiplies value r of butterfly j by `w^r`, where `w = exp(-2πi·(j mod span)/(span·R))` and `span`
-/// is the product of the radices of the earlier passes.
+/// Multiplies value r by `w^r`, where `w = exp(-2πi·(j mod span)/(span·R))`. The cursor's position is j,
+/// the number of the butterfly, and `span` is the product of the radices of the earlier passes.
 ///
 /// Row b of the table holds `w^(2^b)` for each `j mod span`. The other powers are products of those,
 /// which is cheaper than loading them, and adds a rounding for each further bit of r.
 #[kernel(T = [f32, f64], R = [3, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15, 17, 19, 20, 23, 25, 27, 29, 31])]
-pub fn twiddle<T: Real, const R: usize>(
-    mapping: ThreadMapping,
-    span: Divisor,
-    table: Table<Complex<T>>,
-) {
-    let (_, column) = span.div_rem(mapping.place(thread::thread_idx_x()).butterfly);
+pub fn twiddle<T: Real, const R: usize>(span: Divisor, table: Table<Complex<T>>) {
+    let (_, column) = span.div_rem(cursor::position());
     let mut x = value::get_all::<T, R>();
     let mut w = [Complex::new(T::one(), T::zero()); R];
     for r in 1..R {
@@ -49,12 +44,8 @@ pub fn twiddle<T: Real, const R: usize>(
 /// [`twiddle()`] and then [`butterfly()`], for a power of two, in three quarters of their instructions.
 /// Each level's roots take their share of the twiddle, so the values need no product of their own.
 #[kernel(T = [f32, f64], R = [2, 4, 8, 16, 32])]
-pub fn twiddled_butterfly<T: Real, const R: usize>(
-    mapping: ThreadMapping,
-    span: Divisor,
-    table: Table<Complex<T>>,
-) {
-    let (_, column) = span.div_rem(mapping.place(thread::thread_idx_x()).butterfly);
+pub fn twiddled_butterfly<T: Real, const R: usize>(span: Divisor, table: Table<Complex<T>>) {
+    let (_, column) = span.div_rem(cursor::position());
     let mut x = value::get_all::<T, R>();
     for row in (0..R.ilog2()).rev() {
         let w = table.read(Index { base: column.into(), step: i64::from(row) * span.get() as i64 });

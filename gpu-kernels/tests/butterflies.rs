@@ -5,7 +5,6 @@
 
 use gpu_kernels::butterfly::{butterfly, twiddle, twiddled_butterfly};
 use gpu_kernels::divisor::Divisor;
-use gpu_kernels::layout::ThreadMapping;
 use gpu_kernels::roots::narrow;
 use gpu_std::sim::{self, Launch, Memory, Slots};
 use gpu_std::stage::{Argument, Call, TableId};
@@ -40,6 +39,7 @@ fn simulate<T: Real>(stages: &[Call], twiddles: &[Complex<T>], values: &mut [Com
     let kernel = || {
         let held = &values[radix * thread::thread_idx_x() as usize..][..radix];
         held.iter().enumerate().for_each(|(slot, held)| value::set_at(slot, held.get()));
+        gpu_std::cursor::set_position(thread::thread_idx_x());
         for (site, call) in (0..).zip(stages) {
             let arguments = Vec::from_iter(call.arguments.iter().flat_map(bytes));
             sim::call(site, call.stage, &Slots::default(), &arguments);
@@ -58,15 +58,13 @@ fn simulate<T: Real>(stages: &[Call], twiddles: &[Complex<T>], values: &mut [Com
 
 /// The stages of a pass. The first pass, whose span is 1, has no twiddle.
 fn stages<T: Real>(radix: usize, span: usize) -> Vec<Call> {
-    let run = Divisor::new(THREADS as u64);
-    let mapping = ThreadMapping { run, runs_done: 0, done: 0, lines_fastest: 0 };
     let (divisor, table) = (Divisor::new(span as u64), TableId(0));
     if span == 1 {
         vec![butterfly::bind::<T>(radix)]
     } else if radix.is_power_of_two() {
-        vec![twiddled_butterfly::bind::<T>(radix, mapping, divisor, table)]
+        vec![twiddled_butterfly::bind::<T>(radix, divisor, table)]
     } else {
-        vec![twiddle::bind::<T>(radix, mapping, divisor, table), butterfly::bind::<T>(radix)]
+        vec![twiddle::bind::<T>(radix, divisor, table), butterfly::bind::<T>(radix)]
     }
 }
 

@@ -67,7 +67,7 @@ fn a_map_stays_in_registers_and_in_its_precision() {
 
 #[test]
 fn a_fused_kernel_takes_only_what_changes_between_launches() {
-    let ptx = ptx::<f32>(&Fft::new([360]).inverse().into(), &Limits::SM_90);
+    let ptx = ptx::<f32>(&Fft::new([360]).inverse().into(), &Limits::SM_89);
     assert!(ptx.starts_with(".version 7.8\n.target sm_75\n"));
     assert!(ptx.contains(".maxntid") && ptx.contains("fma.rn.f32"));
     for absent in ["_param_", "call", "div.", ".local"] {

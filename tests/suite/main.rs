@@ -28,6 +28,7 @@ mod radio;
 mod reference;
 mod shapes;
 mod sharing;
+mod small_batches;
 mod small_blocks;
 mod streams;
 mod support;

@@ -61,7 +61,7 @@ fn check_fits<T: Real>(seed: u64, limits: &Limits) {
         let diverges = |step: &Step| matches!(step, Step::If { steps, .. } if has_barrier(steps));
         assert!(!launch.steps.iter().any(diverges), "{what}");
     }
-    assert_eq!(fuser::fuse(&recipe).unwrap().kernels.len(), recipe.launches.len());
+    assert_eq!(fuser::fuse(&recipe).unwrap().kernels.len(), recipe.every_launch().count());
 }
 
 #[test]
@@ -270,7 +270,7 @@ fn a_grid_past_its_limit_is_refused() {
 }
 
 fn hopper(problem: impl Into<Problem>) -> Recipe {
-    plan::<f32>(&problem.into(), &Limits::SM_90).unwrap()
+    plan::<f32>(&problem.into(), &Limits { plans_small_batches: false, ..Limits::SM_90 }).unwrap()
 }
 
 fn traffic(recipe: Recipe) -> Traffic {

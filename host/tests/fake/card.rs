@@ -118,6 +118,19 @@ impl Card {
         sizes.map(|rest| rest.split_once(',').unwrap().0.parse().unwrap()).max().unwrap_or(1)
     }
 
+    fn launch(&mut self, function: usize, stream: usize, values: *const &u64) -> i32 {
+        let most = super::setting("CLUSTER", 8).clamp(1, if self.allows_large_clusters { 16 } else { 8 });
+        if context() == 0 {
+            return NO_CONTEXT;
+        } else if self.cluster() > most {
+            return INVALID_CLUSTER_SIZE;
+        }
+        self.stream = stream;
+        // SAFETY: the caller has a pointer there for each parameter.
+        self.parameters = (0..function - HANDLE).map(|at| unsafe { **values.add(at) }).collect();
+        0
+    }
+
     fn allocate(&mut self, address: &mut usize, bytes: usize) -> i32 {
         if self.is_strict() {
             return NOT_WHILE_CAPTURING;
@@ -219,12 +232,12 @@ driver! {
         if *blocks < 0 { return NOT_SUPPORTED }
     }
     cuLaunchKernel(function: usize, _: u32, _: u32, _: u32, _: u32, _: u32, _: u32, _: u32, stream: usize, values: *const &u64) {
-        if context() == 0 { return NO_CONTEXT }
-        if card.cluster() > super::setting("CLUSTER", 8).max(1) { return INVALID_CLUSTER_SIZE }
-        if card.cluster() > 8 && !card.allows_large_clusters { return INVALID_CLUSTER_SIZE }
-        card.stream = stream;
-        // SAFETY: the caller has a pointer there for each parameter.
-        card.parameters = (0..function - HANDLE).map(|at| unsafe { **values.add(at) }).collect()
+        return card.launch(function, stream, values)
+    }
+    cuLaunchKernelEx(config: &[usize; 5], function: usize, values: *const &u64) {
+        assert!(super::version() >= 12030);
+        *card.calls.last_mut().unwrap() = "cuLaunchKernel";
+        return card.launch(function, config[4], values)
     }
     cuMemGetInfo_v2(free: &mut usize, total: &mut usize) { (*free, *total) = (card.free(), super::memory()) }
     cuMemAlloc_v2(address: &mut usize, bytes: usize) { return card.allocate(address, bytes) }

@@ -23,11 +23,17 @@ use std::sync::LazyLock;
 
 pub const CARDS: [Limits; 4] = [Limits::SM_75, Limits::SM_80, Limits::SM_89, Limits::SM_90];
 
-pub static DEVICE: LazyLock<Device> = LazyLock::new(|| Device::open(choice()).unwrap());
+/// The tests' batches are small, so this leaves out the kernels for small batches, or the others would never
+/// run. `small_batches.rs` holds the two kinds to the same bits.
+pub static DEVICE: LazyLock<Device> = LazyLock::new(|| DEFAULT_DEVICE.for_large_batches());
+
+/// The device as users open it.
+pub static DEFAULT_DEVICE: LazyLock<Device> = LazyLock::new(|| Device::open(choice()).unwrap());
 
 /// That device named twice, which stands in for two cards.
-pub static TWICE: LazyLock<Device> =
-    LazyLock::new(|| Device::open(DeviceChoice::Several(vec![choice(); 2])).unwrap());
+pub static TWICE: LazyLock<Device> = LazyLock::new(|| {
+    Device::open(DeviceChoice::Several(vec![choice(); 2])).unwrap().for_large_batches()
+});
 
 /// The GPU if the suite runs on one, and else the CPU, for work that the simulator would take too long over.
 pub static FAST_DEVICE: LazyLock<Device> = LazyLock::new(|| {

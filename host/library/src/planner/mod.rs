@@ -20,8 +20,9 @@ pub use kernel::Kernel;
 pub use limits::Limits;
 pub(crate) use programs::estimate;
 pub use schedule::block_schedule::Schedule;
+pub use schedule::cost::Latency;
 pub use schedule::radices::has_radices;
 pub use schedule::search::ranked;
-pub use solvers::candidate::Candidate;
+pub use solvers::candidate::{Candidate, Trial};
 
 use crate::recipe::limits;

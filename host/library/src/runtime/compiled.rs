@@ -47,7 +47,7 @@ impl Compiled {
                 *table = Table::Bytes(bytes);
             }
         }
-        let launches = recipe.launches.iter().map(|launch| bytes_of(&launch.steps));
+        let launches = recipe.every_launch().map(|launch| bytes_of(&launch.steps));
         let bytes = table_bytes(&recipe) + size_of::<Recipe>() + launches.sum::<usize>();
         let signature = Signature::of(&recipe, precision).into();
         let explanation = recipe.explained(precision).into();

@@ -187,6 +187,13 @@ impl Device {
         self.gpu().map(|gpu| &gpu.card)
     }
 
+    /// The same device, whose plans have only the kernels for a batch that fills the card. They are made
+    /// sooner and give the same bits, but a small batch may take twice as long.
+    pub fn for_large_batches(&self) -> Self {
+        let limits = self.limits.map(|limits| Limits { plans_small_batches: false, ..limits });
+        Self { limits, ..self.clone() }
+    }
+
     /// The limits that plans must fit. The CPU has none.
     pub fn limits(&self) -> Option<Limits> {
         self.limits

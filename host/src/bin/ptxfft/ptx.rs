@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use ptxfft::planner::Limits;
+use ptxfft::recipe::{Launch, SmallBatch};
 use ptxfft::{Algorithm, fuser};
 use ptxfft_bench::Case;
 use std::io::Write;
@@ -42,12 +43,15 @@ pub fn run(options: &Options) -> Result<()> {
     };
     let recipe = options.case.recipe(options.algorithm, &limits)?;
     let mut out = std::io::stdout().lock();
+    let describe = |Launch { name, threads, shared_bytes, .. }: &Launch| {
+        format!("{name}: {threads} threads, {shared_bytes} bytes of shared memory")
+    };
     for launch in &recipe.launches {
-        writeln!(
-            out,
-            "// {}: {} threads, {} bytes of shared memory",
-            launch.name, launch.threads, launch.shared_bytes
-        )?;
+        writeln!(out, "// {}", describe(launch))?;
+        let Some(SmallBatch { most_items, launches, .. }) = &launch.small_batch else { continue };
+        for launch in launches {
+            writeln!(out, "//   for a batch of up to {most_items}, {}", describe(launch))?;
+        }
     }
     Ok(out.write_all(fuser::fuse(&recipe)?.ptx.as_bytes())?)
 }

@@ -11,7 +11,7 @@ use super::step::Step;
 use crate::support::{
     CARDS, DEVICE, Precision, assert_none_failed, in_parts, kinds, sample, setting, shard, sweep,
 };
-use draw::any_case;
+pub use draw::any_case;
 use fastrand::Rng;
 use ptxfft::planner::{self, Limits};
 use ptxfft::program::{Map, Op};
@@ -36,7 +36,7 @@ fn any_limits(seed: u64) -> Limits {
     let mut random = Rng::with_seed(!seed);
     let card = if random.bool() { Limits::SM_90 } else { random.choice(CARDS).unwrap() };
     let cap = random.choice([1, 1, 2, 4, 4, 8, 16, 256, 256]).unwrap() << 10;
-    Limits { shared_per_block: card.shared_per_block.min(cap), ..card }
+    Limits { shared_per_block: card.shared_per_block.min(cap), plans_small_batches: false, ..card }
 }
 
 /// The device under test, with as much of those limits as it can take on.

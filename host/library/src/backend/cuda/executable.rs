@@ -3,14 +3,14 @@
 use super::context::Owned;
 use super::driver::DEFAULT_STREAM;
 use super::driver::capture::Graph;
-use super::driver::cluster;
-use super::driver::module::{self, Module};
+use super::driver::module::Module;
+use super::driver::{cluster, launch};
 use super::fuser::{self, Kernel};
 use super::{Allocation, Gpu, OnCard, Queue, scratch};
 use crate::backend::run::{Input, List, Run};
 use crate::backend::signature::Signature;
 use crate::program::launch_config::Geometry;
-use crate::recipe::{self, Grid, Recipe, Table};
+use crate::recipe::{self, Grid, Recipe, SmallBatch, Table};
 use crate::{Error, Result};
 use bytemuck::cast_slice;
 use cust::sys::{CUfunction, CUstream};
@@ -39,6 +39,8 @@ struct Launch {
     once: bool,
     threads: u32,
     shared_bytes: u32,
+    starts_early: bool,
+    small_batch: Option<SmallBatch<Self>>,
 }
 
 // SAFETY: the driver lets any thread launch a function, and the handle lives as long as the module.
@@ -56,12 +58,8 @@ impl Executable {
         let code_bytes = fused.ptx.len();
         let module =
             Owned::new(gpu, || Module::compile(&gpu.driver, &fused.ptx, fused.kernels.len()))?;
-        let launches = gpu.enter(|| {
-            let pairs = fused.kernels.into_iter().zip(&recipe.launches);
-            pairs
-                .map(|(kernel, launch)| Launch::new(&module, kernel, launch))
-                .collect::<Result<_>>()
-        })?;
+        let launches =
+            gpu.enter(|| Launch::all(&module, &mut fused.kernels.into_iter(), &recipe.launches))?;
         for (allocation, table) in tables.iter_mut().zip(&recipe.tables) {
             allocation.send(&table.bytes()?)?;
         }
@@ -128,13 +126,18 @@ impl Executable {
         if self.signature.is_idle(run.batch) {
             return Ok(());
         }
-        self.launches.iter().try_for_each(|launch| launch.blocks(run.batch).map(drop))?;
+        let in_place = run.inputs.iter().any(|input| match input {
+            Input::Apart(address) => run.outputs.contains(address),
+            Input::InOutput(_) => true,
+        });
+        let launches = || self.launches.iter().flat_map(|it| it.for_run(run.batch, in_place));
+        launches().try_for_each(|launch| launch.blocks(run.batch).map(drop))?;
         let stream: CUstream = stream.cast();
         let missing_bytes =
             if scratch.is_some() { 0 } else { self.signature.scratch.bytes(run.batch) };
         let launch_all = |own_scratch| {
             let scratch = scratch.unwrap_or(own_scratch);
-            self.launches.iter().try_for_each(|launch| {
+            launches().try_for_each(|launch| {
                 let value_of = |variable| self.value_of(variable, launch, run, scratch);
                 // SAFETY: each array holds `batch` items, and the recipe stays inside them.
                 unsafe { launch.enqueue(stream, run.batch, value_of) }
@@ -176,15 +179,45 @@ impl Executable {
 }
 
 impl Launch {
-    fn new(module: &Module, kernel: Kernel, launch: &recipe::Launch) -> Result<Self> {
-        let recipe::Launch { grid, once, threads, shared_bytes, .. } = *launch;
-        if kernel.parameters.len() > MOST_PARAMETERS {
-            let reason = "a kernel has at most 512 parameters";
-            return Err(Error::ImpossibleLaunch { name: launch.name.clone(), reason });
-        }
-        let function = module.function(&kernel.name, shared_bytes)?;
-        cluster::allow(function, launch.cluster)?;
-        Ok(Self { function, parameters: kernel.parameters, grid, once, threads, shared_bytes })
+    /// Each takes the next of the kernels, and then those for its small batches do.
+    fn all(
+        module: &Module,
+        kernels: &mut dyn Iterator<Item = Kernel>,
+        launches: &[recipe::Launch],
+    ) -> Result<Vec<Self>> {
+        let new = |launch: &recipe::Launch| {
+            let recipe::Launch { grid, once, threads, shared_bytes, starts_early, .. } = *launch;
+            let Kernel { name, parameters } = kernels.next().expect("each launch has a kernel");
+            if parameters.len() > MOST_PARAMETERS {
+                let reason = "a kernel has at most 512 parameters";
+                return Err(Error::ImpossibleLaunch { name: launch.name.clone(), reason });
+            }
+            let function = module.function(&name, shared_bytes)?;
+            cluster::allow(function, launch.cluster)?;
+            let small_batch = match launch.small_batch {
+                Some(SmallBatch { most_items, runs_in_place, ref launches }) => {
+                    let launches = Self::all(module, kernels, launches)?;
+                    Some(SmallBatch { most_items, runs_in_place, launches })
+                }
+                None => None,
+            };
+            Ok(Self {
+                function,
+                parameters,
+                grid,
+                once,
+                threads,
+                shared_bytes,
+                starts_early,
+                small_batch,
+            })
+        };
+        launches.iter().map(new).collect()
+    }
+
+    /// Itself, or what runs in its place.
+    fn for_run(&self, batch: usize, in_place: bool) -> &[Self] {
+        SmallBatch::choose(self, &self.small_batch, self.items(batch), in_place)
     }
 
     fn items(&self, batch: usize) -> u64 {
@@ -216,7 +249,8 @@ impl Launch {
         }
         let Self { function, threads, shared_bytes, .. } = *self;
         let geometry = Geometry { blocks: blocks.into(), threads: threads.into(), shared_bytes };
-        // SAFETY: the caller's promise is the same.
-        Ok(unsafe { module::launch(function, geometry, stream, pointers.as_ptr().cast()) }?)
+        let launch = if self.starts_early { launch::early } else { launch::in_turn };
+        // SAFETY: the caller's promise is the same, and the fuser makes a kernel that starts early wait.
+        Ok(unsafe { launch(function, geometry, stream, pointers.as_ptr().cast()) }?)
     }
 }

@@ -19,12 +19,16 @@ use std::sync::{Mutex, PoisonError};
 /// The oldest compute capability that the stages are compiled for.
 pub const OLDEST_TARGET: u32 = 75;
 
+/// Waits for the kernel before to end, and only then lets the next take its places, so that no more than two
+/// hold the card at once.
+const EARLY_START: &str = "\tgriddepcontrol.wait;\n\tgriddepcontrol.launch_dependents;\n";
+
 /// A recipe as PTX.
 #[derive(Clone, Debug)]
 pub struct Fused {
     /// A module for the driver to compile.
     pub ptx: String,
-    /// One for each launch of the recipe.
+    /// One for each of the recipe's [`every_launch`](Recipe::every_launch).
     pub kernels: Vec<Kernel>,
 }
 
@@ -39,17 +43,18 @@ pub struct Kernel {
 
 /// Fuses every launch of a recipe.
 pub fn fuse(recipe: &Recipe) -> Result<Fused> {
-    let entry = |(number, launch): (usize, &Launch)| {
+    let entry = |(number, launch): (usize, &&Launch)| {
         let mut draft = Draft::new();
         draft.add(&launch.steps)?;
         Ok(draft.finish(format!("{}_{number}", launch.name), launch))
     };
+    let launches: Vec<_> = recipe.every_launch().collect();
     let entries: Vec<Entry> =
-        in_parallel(|| recipe.launches.par_iter().enumerate().map(entry).collect::<Result<_>>())?;
+        in_parallel(|| launches.par_iter().enumerate().map(entry).collect::<Result<_>>())?;
     let stages = || entries.iter().flat_map(|entry| &entry.stages);
 
-    let has_clusters = recipe.launches.iter().any(|launch| launch.cluster > 1);
-    let least = if has_clusters { CLUSTER_TARGET } else { OLDEST_TARGET };
+    let needs_hopper = launches.iter().any(|launch| launch.cluster > 1 || launch.starts_early);
+    let least = if needs_hopper { CLUSTER_TARGET } else { OLDEST_TARGET };
     let target = stages().map(|stage| stage.module.target).fold(least, u32::max);
     let version = stages().map(|stage| stage.module.version).fold(0, u32::max);
     let items: Vec<_> = stages().flat_map(|stage| &stage.items).copied().collect();
@@ -188,6 +193,9 @@ impl Draft {
             _ = writeln!(ptx, ".minnctapersm {blocks}");
         }
         ptx += "{\n";
+        if launch.starts_early {
+            ptx += EARLY_START;
+        }
         self.body.write(&mut ptx, &names);
         ptx += "\tret;\n}\n";
         Entry { ptx, kernel: Kernel { name, parameters: self.parameters }, stages: self.stages }

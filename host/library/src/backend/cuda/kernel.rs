@@ -2,7 +2,7 @@
 
 use super::Queue;
 use super::driver::capture::Graph;
-use super::driver::module;
+use super::driver::launch;
 use crate::backend::parameters::Parameters;
 use crate::program::launch_config::Geometry;
 use crate::{Error, Result};
@@ -35,6 +35,8 @@ pub unsafe fn launch(queue: &Queue, invocation: Invocation, geometry: Geometry) 
         }
         let pointers = parameters.pointers();
         // SAFETY: the parameters have the sizes that the function takes, and the caller vouches for the rest.
-        Ok(unsafe { module::launch(function, geometry, queue.handle(), pointers.as_ptr().cast()) }?)
+        Ok(unsafe {
+            launch::in_turn(function, geometry, queue.handle(), pointers.as_ptr().cast())
+        }?)
     })
 }

@@ -5,10 +5,10 @@ mod memory;
 
 pub use memory::error_of;
 
-use super::run::Run;
+use super::run::{Input, Run};
 use super::signature::Signature;
 use crate::Result;
-use crate::recipe::{Condition, Launch, Recipe, Step};
+use crate::recipe::{Condition, Launch, Recipe, SmallBatch, Step};
 use bytemuck::cast_slice;
 use gpu_std::sim::{self, Fault, Slots, Traffic};
 use gpu_std::stage::{Argument, Buffer, Call, Stage, Variable};
@@ -24,11 +24,15 @@ pub fn run(
     mut traffic: Option<&mut Traffic>,
 ) -> Result<()> {
     let mut memory = Memory::new(recipe, signature, &run)?;
+    let in_place = run.inputs.iter().any(|input| matches!(input, Input::InOutput(_)));
     for (number, launch) in recipe.launches.iter().enumerate() {
         memory.prepare_scratch(signature, number, run.batch)?;
-        let outcome = run_launch(launch, &mut memory, &run, traffic.as_deref_mut())?;
-        run.stop.check()?;
-        outcome.and_then(|()| memory.check_leads(&launch.name)).map_err(error_of)?;
+        let items = if launch.once { 1 } else { run.batch as u64 };
+        for launch in SmallBatch::choose(launch, &launch.small_batch, items, in_place) {
+            let outcome = run_launch(launch, items, &mut memory, &run, traffic.as_deref_mut())?;
+            run.stop.check()?;
+            outcome.and_then(|()| memory.check_leads(&launch.name)).map_err(error_of)?;
+        }
     }
     memory.copy_outputs(&mut run.outputs);
     Ok(())
@@ -45,11 +49,11 @@ pub fn arguments(call: &Call, value_of: &dyn Fn(Variable) -> u64) -> Vec<u8> {
 
 fn run_launch(
     launch: &Launch,
+    batch: u64,
     memory: &mut Memory,
     run: &Run,
     traffic: Option<&mut Traffic>,
 ) -> Result<Result<(), Box<Fault>>> {
-    let batch = if launch.once { 1 } else { run.batch as u64 };
     let value_of = |variable| match variable {
         Variable::Buffer(buffer) => memory.address(buffer),
         Variable::Table(table) => memory.table_address(table),

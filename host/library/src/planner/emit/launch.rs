@@ -19,6 +19,18 @@ pub fn of<T: Real>(
     schedule: &Schedule,
     limits: &Limits,
 ) -> Launch {
+    let mut launch = for_small_batches::<T>(recipe, kernel, schedule, limits);
+    prefetch::add::<T>(&mut launch, recipe, kernel, limits);
+    launch
+}
+
+/// The same without prefetching, since most blocks of a small batch start at once.
+pub fn for_small_batches<T: Real>(
+    recipe: &mut Recipe,
+    kernel: &Kernel,
+    schedule: &Schedule,
+    limits: &Limits,
+) -> Launch {
     let passes = schedule.passes(kernel);
     let footprint =
         Footprint::padded::<T>(&ScheduledKernel::new(kernel, schedule, &passes), limits);
@@ -30,7 +42,9 @@ pub fn of<T: Real>(
         threads: schedule.threads,
         shared_bytes: footprint.shared_bytes,
         resident_blocks: Some(footprint.resident_blocks),
+        starts_early: limits.overlaps_launches,
         steps: Vec::new(),
+        small_batch: None,
     };
     let subkernels = kernel.cluster.as_ref().map_or(&[][..], |cluster| &cluster.subkernels);
     let mut block = Block::<T> {
@@ -60,7 +74,6 @@ pub fn of<T: Real>(
     if let Some(view) = block.store(&kernel.program_at(End::Target).0.store) {
         block.store_flat(view);
     }
-    prefetch::add::<T>(&mut block.launch, block.recipe, kernel, limits);
     block.launch
 }
 

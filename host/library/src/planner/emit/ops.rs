@@ -6,7 +6,7 @@ use super::fold::fold;
 use super::line_reduction::reduce;
 use super::round::Round;
 use super::transfer::{Direction, Transfer};
-use crate::planner::kernel::{IndexRange, IndexRanges, Op, Phase};
+use crate::planner::kernel::{End, IndexRange, IndexRanges, Op, Phase};
 use crate::planner::schedule::exchange::Exchange;
 use crate::planner::schedule::pass::Handoff;
 use crate::recipe::Formula;
@@ -98,15 +98,17 @@ fn fft<T: Real>(block: &mut Block<T>) {
 }
 
 fn butterflies<T: Real>(block: &mut Block<T>) {
-    let (radix, span) = (block.passes[0].radix as usize, block.passes[0].span);
+    let subtransforms =
+        block.kernel.program_at(End::Source).0.resumes.unwrap_or(Subtransforms::single());
+    let (radix, span) =
+        (block.passes[0].radix as usize, block.passes[0].span * subtransforms.element_step);
     if span > 1 {
-        let (table, span) = (twiddle_table(block), Divisor::new(span));
-        block.each_round(|round| {
+        let (table, span) = (twiddle_table(block, span.into()), Divisor::new(span));
+        block.located(subtransforms, |round| {
             if radix.is_power_of_two() {
-                let both = twiddled_butterfly::bind::<T>(radix, round.mapping, span, table);
-                return vec![round.call(both)];
+                return vec![round.call(twiddled_butterfly::bind::<T>(radix, span, table))];
             }
-            let twiddle = twiddle::bind::<T>(radix, round.mapping, span, table);
+            let twiddle = twiddle::bind::<T>(radix, span, table);
             vec![round.call(twiddle), round.call(butterfly::bind::<T>(radix))]
         });
     } else if radix > 1 {
@@ -115,8 +117,8 @@ fn butterflies<T: Real>(block: &mut Block<T>) {
 }
 
 /// The rows that the `twiddle` stage documents.
-fn twiddle_table<T: Real>(block: &mut Block<T>) -> TableId {
-    let (radix, span) = (u64::from(block.passes[0].radix), u64::from(block.passes[0].span));
+fn twiddle_table<T: Real>(block: &mut Block<T>, span: u64) -> TableId {
+    let radix = u64::from(block.passes[0].radix);
     let row = |b| (0..span).map(move |j| narrow(root(j << b, span * radix)));
     let table: Vec<Complex<T>> = (0..=(radix - 1).ilog2()).flat_map(row).collect();
     block.recipe.add_entries(&table)

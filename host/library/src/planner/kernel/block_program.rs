@@ -18,6 +18,9 @@ pub struct BlockProgram {
     pub load: Indexing,
     /// Makes the load a filter along the line.
     pub taps: Option<Taps>,
+    /// Makes its lines these sub-transforms of a longer one, whose first passes another kernel has done. Its
+    /// own passes are then that transform's last, with the same twiddles.
+    pub resumes: Option<Subtransforms>,
     pub ops: Vec<Op>,
     pub store: Indexing,
     /// The numbers of the portions of its chain that it starts or ends, for the plan's explanation.
@@ -130,6 +133,7 @@ impl BlockProgram {
             store: load.clone(),
             load,
             taps: None,
+            resumes: None,
             ops: Vec::new(),
             portions: Vec::new(),
         }

@@ -11,6 +11,7 @@ use crate::planner::limits::element_bytes;
 use gpu_kernels::cluster::{Receivers, Senders};
 use gpu_kernels::divisor::Divisor;
 use gpu_kernels::layout::Subtransforms;
+use std::sync::Arc;
 
 /// What one launch does, before its radices and its size of block are chosen.
 ///
@@ -28,6 +29,17 @@ pub struct Kernel {
     interleaved_units: u32,
     /// The kernels that it joins, if it does. Its unit is then one block's share of them all.
     pub(crate) cluster: Option<Cluster>,
+    pub(crate) divisions: Arc<[Division]>,
+}
+
+/// Kernels that give an item to more blocks, with the same bits if they take the same radices.
+#[derive(Clone, Debug)]
+pub struct Division {
+    pub kernels: Vec<Kernel>,
+    /// How many kernels they stand for, from the one that has the division.
+    pub replaces: usize,
+    /// Whether they may run when an output overwrites an input.
+    pub runs_in_place: bool,
 }
 
 impl Kernel {
@@ -48,7 +60,14 @@ impl Kernel {
                 if programs.len() == 1 { access.source } else { access.target };
             access.target = Access { orientation, moved: 0.0, ..access.target };
         }
-        Self { lines, access, programs, interleaved_units: 1, cluster: None }
+        Self {
+            lines,
+            access,
+            programs,
+            interleaved_units: 1,
+            cluster: None,
+            divisions: Arc::default(),
+        }
     }
 
     pub(crate) fn of_cluster(cluster: Cluster) -> Self {
@@ -68,7 +87,14 @@ impl Kernel {
         });
         let programs = programs.collect();
         let lines = Ends::from_fn(|end| ends[end].kernel.lines[end].clone());
-        Self { lines, access, programs, interleaved_units: 1, cluster: Some(cluster) }
+        Self {
+            lines,
+            access,
+            programs,
+            interleaved_units: 1,
+            cluster: Some(cluster),
+            divisions: Arc::default(),
+        }
     }
 
     /// Itself, or the subkernel of its cluster that has this one of its two ends.
@@ -210,6 +236,14 @@ impl Kernel {
         let units = self.lines.source.lines_per_item() / u64::from(self.programs[0].1);
         let count = self.partners().map(|subtransforms| subtransforms.count.get());
         count.map_or(units, |count| units / count * count.next_multiple_of(2))
+    }
+}
+
+impl Division {
+    /// Whether its kernels load and store only the arrays that another does.
+    pub fn stays_within(&self, whole: &Kernel) -> bool {
+        let is_named = |lines: &Lines| whole.lines.iter().any(|own| own.buffer == lines.buffer);
+        self.kernels.iter().all(|part| part.lines.iter().all(is_named))
     }
 }
 

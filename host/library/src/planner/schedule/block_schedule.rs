@@ -28,9 +28,14 @@ pub struct ScheduledKernel<'a> {
 }
 
 impl Schedule {
-    pub(crate) fn passes(&self, kernel: &Kernel) -> Vec<Pass> {
+    /// The radices of each program in turn, without end.
+    pub(crate) fn each_programs_radices(&self) -> impl Iterator<Item = Vec<u32>> {
         let back = |number: usize| self.radices[number % 2].iter().rev().copied().collect();
-        let radices = &mut self.radices.iter().cloned().chain((self.radices.len()..).map(back));
+        self.radices.iter().cloned().chain((self.radices.len()..).map(back))
+    }
+
+    pub(crate) fn passes(&self, kernel: &Kernel) -> Vec<Pass> {
+        let radices = &mut self.each_programs_radices();
         let Some(cluster) = &kernel.cluster else {
             return self.passes_of(kernel, self.units, radices);
         };

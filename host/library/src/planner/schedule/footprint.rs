@@ -2,6 +2,7 @@
 
 use super::block_schedule::ScheduledKernel;
 use super::exchange::Exchange;
+use super::lookahead::line_bytes;
 use super::pass::{Handoff, Pass};
 use crate::planner::kernel::{End, Orientation};
 use crate::planner::limits::{Limits, REGISTERS, WARP, element_bytes};
@@ -17,6 +18,8 @@ const ENOUGH_BLOCKS: u32 = 3;
 const ENOUGH_BYTES: u32 = 96 << 10;
 /// An expression of more instructions has a power or several complex functions, which need registers of their own.
 const HEAVY_COST: u32 = 128;
+/// A load or a store adds a signed constant of 24 bits to its address.
+const FURTHEST_OFFSET: u64 = 1 << 23;
 
 #[derive(Debug)]
 pub struct Footprint {
@@ -93,6 +96,14 @@ fn registers<T>(scheduled: &ScheduledKernel) -> u32 {
     let post_processing = passes.iter().find(|pass| pass.post_processing.is_some());
     room += post_processing.map_or(0, |pass| 5 + 2 * pass.rounds(threads) / 3);
     room += if kernel.has_four_step_twiddle() { held * words / 14 } else { 0 };
+    // Values that lie further apart than an instruction's offset reaches have addresses of their own, which a
+    // kernel in place keeps for its store.
+    let is_in_place = kernel.lines.source.buffer == kernel.lines.target.buffer;
+    room += if is_in_place && line_bytes::<T>(kernel, End::Target) > FURTHEST_OFFSET {
+        REGISTER_GRAIN
+    } else {
+        0
+    };
     // Totals last from iteration to iteration, and a filter holds its taps and the samples that are
     // on their way.
     let first_program = kernel.program_at(End::Source).0;

@@ -23,10 +23,15 @@ pub fn is_dense(loaded: f64, pitch: i64) -> bool {
 
 /// Whether one of its ends has columns, of which neighbouring blocks share more than they can look ahead.
 pub fn has_tall_columns<T>(kernel: &Kernel, end: End, limits: &Limits) -> bool {
+    kernel.access[end].orientation == Orientation::Columns
+        && line_bytes::<T>(kernel, end) > furthest(limits)
+}
+
+/// How far a line at one of its ends reaches.
+pub fn line_bytes<T>(kernel: &Kernel, end: End) -> u64 {
     let (lines, (program, _)) = (&kernel.lines[end], kernel.program_at(end));
     let elements = Ends::new(&program.load, &program.store)[end].ranges.elements() as u64;
-    let slab_bytes = lines.stride.unsigned_abs() * elements * u64::from(lines.real_bytes::<T>());
-    kernel.access[end].orientation == Orientation::Columns && slab_bytes > furthest(limits)
+    lines.stride.unsigned_abs() * elements * u64::from(lines.real_bytes::<T>())
 }
 
 /// In bytes.

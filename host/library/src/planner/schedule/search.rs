@@ -1,7 +1,7 @@
 //! Lists the schedules of a kernel, and finds the cheapest.
 
 use super::block_schedule::{Schedule, ScheduledKernel};
-use super::cost::Model;
+use super::cost::{Latency, Model};
 use super::footprint::Footprint;
 use super::pass::Pass;
 use super::radices::orders;
@@ -17,6 +17,8 @@ const SHORTLIST: usize = 24;
 const CHOICES_PER_TASK: usize = 8;
 /// A block takes as many rows or tiles as give it about one of these numbers of threads.
 const BLOCK_SIZES: [u32; 6] = [64, 96, 128, 192, 256, 384];
+/// In a small batch, a block has about so many threads at the least.
+const LEAST_THREADS: u32 = 16;
 /// A flat pass is tried where a warp would otherwise move runs shorter than this.
 const SHORT_RUN: u32 = 24;
 
@@ -87,7 +89,8 @@ fn shortlist<T>(
     let most_units = limits.block_capacity::<T>() as u32 / kernel.room();
     let try_radices = |mut best: Vec<(f64, Schedule)>, radices| {
         let one = Schedule { radices, units: 1, ..Schedule::default() };
-        for_each_block(kernel, one, most_units, &mut |schedule, passes| {
+        let units = |one: &[Pass]| unit_counts(kernel, one, most_units);
+        for_each_block(kernel, one, units, &mut |schedule, passes| {
             let scheduled = ScheduledKernel::new(kernel, schedule, passes);
             let estimate = model.cost(&scheduled, &Footprint::unpadded::<T>(&scheduled, limits));
             let rank = best.partition_point(|(known, _)| *known <= estimate);
@@ -105,6 +108,44 @@ fn shortlist<T>(
     best.sort_by(|a, b| a.0.total_cmp(&b.0));
     best.truncate(count);
     best
+}
+
+/// The schedules of a kernel that have these radices, for blocks of any size, and their times in small batches.
+pub fn for_small_batches<T>(
+    kernel: &Kernel,
+    radices: Vec<Vec<u32>>,
+    limits: &Limits,
+) -> Vec<(Latency, Schedule)> {
+    let most_units = limits.block_capacity::<T>() as u32 / kernel.room();
+    let units = |one: &[Pass]| {
+        let threads_each = one.iter().map(|pass| pass.butterflies()).min().unwrap_or(1);
+        let most = match kernel.cluster {
+            Some(_) => 1,
+            None => (MOST_THREADS / threads_each).max(kernel.least_units()).min(most_units),
+        };
+        let least = if kernel.cluster.is_some() {
+            1
+        } else {
+            kernel.least_units().max((LEAST_THREADS / threads_each).min(most))
+        };
+        (least.ilog2()..=most.max(1).ilog2())
+            .map(|bit| 1 << bit)
+            .filter(|&units| units <= most)
+            .collect()
+    };
+    let mut all = Vec::new();
+    for_each_block(
+        kernel,
+        Schedule { radices, units: 1, ..Schedule::default() },
+        units,
+        &mut |schedule, passes| {
+            all.push((
+                Latency::of::<T>(&ScheduledKernel::new(kernel, schedule, passes), limits),
+                schedule.clone(),
+            ));
+        },
+    );
+    all
 }
 
 /// Each order of radices for the first program, with each for the second.
@@ -132,12 +173,12 @@ fn radix_choices(kernel: &Kernel) -> Vec<Vec<Vec<u32>>> {
 fn for_each_block(
     kernel: &Kernel,
     mut schedule: Schedule,
-    most_units: u32,
+    unit_counts: impl Fn(&[Pass]) -> Vec<u32>,
     visit: &mut impl FnMut(&Schedule, &[Pass]),
 ) {
     let one = schedule.passes(kernel);
     let flats = flat_choices(kernel, &one);
-    for units in unit_counts(kernel, &one, most_units) {
+    for units in unit_counts(&one) {
         for &flat in &flats {
             (schedule.units, (schedule.flat_load, schedule.flat_store)) = (units, flat);
             let passes = schedule.passes(kernel);

@@ -4,14 +4,15 @@ use super::context::Context;
 use super::explanation::Solved;
 use super::portions::Account;
 use super::transform::chain;
-use super::{direct, element_wise, polyphase, reduced_chain, reduction};
+use super::{direct, element_wise, polyphase, reduced_chain, reduction, small_batch};
 use crate::planner::emit::launch;
 use crate::planner::kernel::Kernel;
 use crate::planner::limits::Limits;
 use crate::planner::schedule::block_schedule::Schedule;
+use crate::planner::schedule::cost::Latency;
 use crate::planner::task::{FusedReduce, Lowered, Reducer, Source, Task, Work};
 use crate::program::Program;
-use crate::recipe::{Launch, Recipe};
+use crate::recipe::{Launch, Recipe, SmallBatch};
 use crate::{Extent, Format, Real};
 use gpu_std::stage::Buffer;
 
@@ -23,6 +24,21 @@ pub struct Candidate {
     kernels: Vec<Kernel>,
     /// Each launch that is settled, or else the next of the kernels, and whether it runs only once.
     launches: Vec<(Option<Launch>, bool)>,
+}
+
+/// One launch of a form for small batches, with one of its schedules.
+#[derive(Clone, Debug)]
+pub struct Trial {
+    /// The number of the form.
+    pub form: usize,
+    /// The number of the launch in that form.
+    pub part: usize,
+    /// Its radices are those for a full card.
+    pub schedule: Schedule,
+    /// What the planner expects it to take.
+    pub latency: Latency,
+    /// It has this launch alone.
+    pub recipe: Recipe,
 }
 
 /// What a solver made of some tasks.
@@ -112,16 +128,53 @@ impl Candidate {
 
     /// It is not generic, so that only this crate compiles the code that emits kernels.
     fn recipe_in(&self, precision: Format, schedules: &[Schedule], limits: &Limits) -> Recipe {
-        let emit = if precision == Format::F32 { launch::of::<f32> } else { launch::of::<f64> };
+        let emit = if precision == Format::F32 { emit::<f32> } else { emit::<f64> };
         let (mut recipe, mut kernels) = (self.start.clone(), self.kernels.iter().zip(schedules));
         for (settled, once) in &self.launches {
-            let launch = settled.clone().unwrap_or_else(|| {
+            let mut launch = settled.clone().unwrap_or_else(|| {
                 let (kernel, schedule) = kernels.next().expect("each kernel has a schedule");
                 emit(&mut recipe, kernel, schedule, limits)
             });
-            recipe.launches.push(Launch { once: *once, ..launch });
+            let small = launch.small_batch.iter_mut().flat_map(|small| &mut small.launches);
+            small.for_each(|launch| launch.once = *once);
+            recipe.launches.push(Launch {
+                once: *once,
+                starts_early: limits.overlaps_launches,
+                ..launch
+            });
         }
         recipe
+    }
+
+    /// Each launch that might run for a small batch in the place of a kernel with this schedule, for a survey.
+    pub fn small_batch_trials(
+        &self,
+        precision: Format,
+        kernel: &Kernel,
+        schedule: &Schedule,
+        limits: &Limits,
+    ) -> Vec<Trial> {
+        let (forms, emit) = match precision {
+            Format::F32 => (
+                small_batch::forms::<f32>(kernel, schedule, limits),
+                launch::for_small_batches::<f32> as fn(&mut _, &_, &_, &_) -> _,
+            ),
+            _ => (
+                small_batch::forms::<f64>(kernel, schedule, limits),
+                launch::for_small_batches::<f64> as _,
+            ),
+        };
+        let mut trials = Vec::new();
+        for (form, small_batch::Form { parts, .. }) in forms.into_iter().enumerate() {
+            for (part, (kernel, schedules)) in parts.into_iter().enumerate() {
+                for (latency, schedule) in schedules {
+                    let mut recipe = self.start.clone();
+                    recipe.launches = vec![emit(&mut recipe, &kernel, &schedule, limits)];
+                    trials.push(Trial { form, part, schedule, latency, recipe });
+                }
+            }
+        }
+        trials
     }
 
     /// Takes the launches that a solver left in the recipe, and its kernels, whose own scratch arrays
@@ -144,6 +197,23 @@ impl Candidate {
         self.launches.extend(launches.map(|launch| (launch, !last.batched)));
         self.kernels.extend(kernels);
     }
+}
+
+/// A kernel's launch, with any that are faster for a small batch.
+fn emit<T: Real>(
+    recipe: &mut Recipe,
+    kernel: &Kernel,
+    schedule: &Schedule,
+    limits: &Limits,
+) -> Launch {
+    let launch = launch::of::<T>(recipe, kernel, schedule, limits);
+    let small_batch = small_batch::fastest::<T>(kernel, schedule, limits).map(|small| {
+        let SmallBatch { most_items, runs_in_place, launches } = small;
+        let emit =
+            |(kernel, schedule)| launch::for_small_batches::<T>(recipe, &kernel, &schedule, limits);
+        SmallBatch { most_items, runs_in_place, launches: launches.into_iter().map(emit).collect() }
+    });
+    Launch { small_batch, ..launch }
 }
 
 /// Solves the first of some tasks, alone or with the next. Launches that need no schedule go into the recipe.

@@ -26,8 +26,31 @@ struct UnitLayout {
     units: Vec<Dimension>,
 }
 
-/// A run of kernels as one, for each size of cluster that holds it.
+/// A run of kernels as one, for each size of cluster that may be the fastest on a full card.
 pub fn clusters<T>(run: &[Kernel], limits: &Limits) -> Vec<Kernel> {
+    let all = of_each_size::<T>(run, limits);
+    let fills = |blocks: u32, subkernel: &Subkernel| subkernel.share * blocks == subkernel.units;
+    // Twice the blocks, of half the size, ran up to 15% faster on an H200. From 8 to 16 it went either way.
+    let can_double = |blocks: u32| {
+        let is_full =
+            |cluster: &Cluster| cluster.subkernels.iter().all(|it| fills(cluster.blocks, it));
+        2 * blocks <= PORTABLE_CLUSTER_BLOCKS
+            && all.iter().any(|it| it.blocks == 2 * blocks && is_full(it))
+    };
+    // A large cluster is harder to place, so it is tried only if its blocks get equal shares of the columns. With
+    // the odd counts of real transforms it gained little or lost. It has been timed only with expressions.
+    let is_needed = |Cluster { blocks, subkernels }: &Cluster| {
+        *blocks <= PORTABLE_CLUSTER_BLOCKS
+            || subkernels.iter().any(|it| it.kernel.has_columns() && fills(*blocks, it))
+                && run.iter().any(Kernel::has_expressions)
+    };
+    let worth_trying =
+        all.iter().filter(|cluster| !can_double(cluster.blocks) && is_needed(cluster));
+    worth_trying.cloned().map(Kernel::of_cluster).collect()
+}
+
+/// Each cluster that holds a run of kernels, from the smallest.
+pub fn of_each_size<T>(run: &[Kernel], limits: &Limits) -> Vec<Cluster> {
     let lengths: Vec<_> =
         run.iter().flat_map(Kernel::programs).map(|(program, _)| program.length).collect();
     let has_radices = match (run.len(), &lengths[..]) {
@@ -58,23 +81,7 @@ pub fn clusters<T>(run: &[Kernel], limits: &Limits) -> Vec<Kernel> {
         let subkernels = run.iter().enumerate().map(subkernel).collect::<Option<_>>()?;
         Some(Cluster { blocks, subkernels })
     };
-    // Twice the blocks, of half the size, ran up to 15% faster on an H200. From 8 to 16 it went either way.
-    let is_full = |Cluster { blocks, subkernels }| {
-        subkernels.iter().all(|m: &Subkernel| m.share * blocks == m.units)
-    };
-    let can_double = |blocks: u32| {
-        2 * blocks <= limits.blocks_per_cluster.min(PORTABLE_CLUSTER_BLOCKS)
-            && cluster(2 * blocks).is_some_and(is_full)
-    };
-    // A large cluster is harder to place, so it is tried only if its blocks get equal shares of the columns. With
-    // the odd counts of real transforms it gained little or lost. It has been timed only with expressions.
-    let is_needed = |Cluster { blocks, subkernels }: &Cluster| {
-        let fills = |m: &Subkernel| m.kernel.has_columns() && m.share * blocks == m.units;
-        *blocks <= PORTABLE_CLUSTER_BLOCKS
-            || subkernels.iter().any(fills) && run.iter().any(Kernel::has_expressions)
-    };
-    let sizes = (2..=limits.blocks_per_cluster).filter(|&blocks| !can_double(blocks));
-    sizes.filter_map(cluster).filter(is_needed).map(Kernel::of_cluster).collect()
+    (2..=limits.blocks_per_cluster).filter_map(cluster).collect()
 }
 
 /// At least so many units. Columns come in whole cache lines, as a send that straddles them is slow.

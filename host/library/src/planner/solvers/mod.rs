@@ -12,5 +12,6 @@ pub mod polyphase;
 pub mod portions;
 pub mod reduced_chain;
 pub mod reduction;
+pub mod small_batch;
 pub mod textbook;
 pub mod transform;

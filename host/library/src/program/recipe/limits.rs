@@ -57,6 +57,11 @@ pub struct Limits {
     pub cache_bytes: u32,
     /// The peak speed of device memory, in GB/s. The slower it is, the more a kernel may do to save a trip.
     pub bandwidth: u32,
+    /// Whether a kernel's blocks can take their places while the kernel before it still runs: CUDA's
+    /// programmatic dependent launch.
+    pub overlaps_launches: bool,
+    /// Whether plans have further kernels for batches that would leave much of the card idle.
+    pub plans_small_batches: bool,
 }
 
 impl Limits {
@@ -69,6 +74,7 @@ impl Limits {
     /// Hopper, with the bandwidth of an H200.
     pub const SM_90: Self = Self {
         blocks_per_cluster: MOST_CLUSTER_BLOCKS,
+        overlaps_launches: true,
         ..Self::new(227, 228, 2048, 32, 132, 50, 4800)
     };
 
@@ -90,6 +96,8 @@ impl Limits {
             multiprocessors,
             cache_bytes: cache_mib << 20,
             bandwidth,
+            overlaps_launches: false,
+            plans_small_batches: true,
         }
     }
 
@@ -105,6 +113,8 @@ impl Limits {
             multiprocessors: least(|card| card.multiprocessors),
             cache_bytes: least(|card| card.cache_bytes),
             bandwidth: least(|card| card.bandwidth),
+            overlaps_launches: self.overlaps_launches && other.overlaps_launches,
+            plans_small_batches: self.plans_small_batches && other.plans_small_batches,
         }
     }
 

@@ -51,8 +51,24 @@ pub struct Launch {
     pub shared_bytes: u32,
     /// How many blocks must fit a multiprocessor's registers at once. `None` leaves it to the driver.
     pub resident_blocks: Option<u32>,
+    /// Whether its blocks may take their places while the kernel before it still runs. They wait for that one
+    /// to end before their first step. It needs [`Limits::overlaps_launches`](limits::Limits).
+    pub starts_early: bool,
     /// What every thread does.
     pub steps: Vec<Step>,
+    /// What runs in its place when the batch would leave much of the card idle.
+    pub small_batch: Option<SmallBatch>,
+}
+
+/// Launches that give the same bits as another, from more blocks. They name no array that it does not.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SmallBatch<L = Launch> {
+    /// The largest batch that they take.
+    pub most_items: u64,
+    /// Whether they may run when an output overwrites an input.
+    pub runs_in_place: bool,
+    /// Run one after another. They have no small batches of their own.
+    pub launches: Vec<L>,
 }
 
 /// The work of a launch, in any unit: lines, tiles or elements. The last block may be partly idle.
@@ -134,6 +150,14 @@ impl Recipe {
         }
     }
 
+    /// Its launches, each followed by those for a small batch.
+    pub fn every_launch(&self) -> impl Iterator<Item = &Launch> {
+        self.launches.iter().flat_map(|launch| {
+            let small = launch.small_batch.iter().flat_map(|small| &small.launches);
+            std::iter::once(launch).chain(small)
+        })
+    }
+
     /// Adds a table of these entries.
     pub fn add_entries<E: Pod>(&mut self, entries: &[E]) -> TableId {
         self.add_table(Table::Bytes(bytemuck::cast_slice(entries).to_vec()))
@@ -161,7 +185,7 @@ impl Recipe {
             Variable::Scalar(word) => word / 2 < self.scalars,
             Variable::Batch | Variable::Start => true,
         };
-        self.launches.iter().try_for_each(|launch| {
+        self.every_launch().try_for_each(|launch| {
             if launch.variables().into_iter().all(is_declared) {
                 return launch.check();
             }
@@ -193,7 +217,9 @@ impl Launch {
             threads,
             shared_bytes,
             resident_blocks: None,
+            starts_early: false,
             steps,
+            small_batch: None,
         }
     }
 
@@ -224,6 +250,23 @@ impl Launch {
                 return Ok(());
             };
         Err(Error::ImpossibleLaunch { name: self.name.clone(), reason })
+    }
+}
+
+impl<L> SmallBatch<L> {
+    /// What runs for so many items: a launch, or what it has for small batches.
+    pub(crate) fn choose<'a>(
+        launch: &'a L,
+        small: &'a Option<Self>,
+        items: u64,
+        in_place: bool,
+    ) -> &'a [L] {
+        match small {
+            Some(small) if items <= small.most_items && (small.runs_in_place || !in_place) => {
+                &small.launches
+            }
+            _ => std::slice::from_ref(launch),
+        }
     }
 }
 

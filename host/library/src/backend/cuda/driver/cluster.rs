@@ -1,28 +1,17 @@
 //! Asks the driver how many blocks a cluster may have. A small card or MIG slice allows fewer than 16.
 
 use super::error::Attempt;
+use super::launch::LaunchConfig;
 use super::loader;
 use super::module::Module;
 use crate::recipe::limits::{Limits, MOST_THREADS, PORTABLE_CLUSTER_BLOCKS};
 use crate::{Driver, GpuError};
-use cust::sys::{CUfunction, CUresult, CUstream};
-use std::ffi::c_void;
-use std::ptr::null_mut;
+use cust::sys::{CUfunction, CUresult};
+use std::ptr::{null, null_mut};
 
 /// The driver answers only for a kernel.
 const PROBE: &str =
     ".version 8.0\n.target sm_90\n.address_size 64\n.visible .entry probe() { ret; }";
-
-/// `CUlaunchConfig`. It and the function that takes it are newer than `cust`.
-#[repr(C)]
-struct LaunchConfig {
-    grid: [u32; 3],
-    block: [u32; 3],
-    shared_bytes: u32,
-    stream: CUstream,
-    attributes: *mut c_void,
-    attribute_count: u32,
-}
 
 type Query = unsafe extern "C" fn(*mut i32, CUfunction, *const LaunchConfig) -> u32;
 
@@ -59,7 +48,7 @@ pub fn most_blocks(driver: &Driver, limits: &Limits) -> Result<u32, GpuError> {
         block: [MOST_THREADS, 1, 1],
         shared_bytes: limits.shared_per_block,
         stream: null_mut(),
-        attributes: null_mut(),
+        attributes: null(),
         attribute_count: 0,
     };
     let mut blocks = 0;

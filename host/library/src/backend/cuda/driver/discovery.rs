@@ -12,6 +12,8 @@ use cust::{CudaApiVersion, CudaFlags};
 const OLDEST_CUDA: (i32, i32) = (11, 8);
 /// The first whose PTX has all that our clusters use.
 const CUDA_WITH_CLUSTERS: (i32, i32) = (12, 0);
+/// The first whose graphs can capture a launch that starts early.
+const CUDA_WITH_EARLY_STARTS: (i32, i32) = (12, 3);
 
 /// An NVIDIA driver that has started, and is new enough.
 #[derive(Clone, Copy, Debug)]
@@ -112,12 +114,14 @@ impl Driver {
                 bandwidth: get(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE)? / 1000
                     * (get(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH)? / 4)
                     / 1000,
-                // Later generations have clusters too, but we have not timed them.
+                // Later generations have clusters and early starts too, but we have not timed them.
                 blocks_per_cluster: if major == 9 && self.cuda_version >= CUDA_WITH_CLUSTERS {
                     MOST_CLUSTER_BLOCKS
                 } else {
                     1
                 },
+                overlaps_launches: major == 9 && self.cuda_version >= CUDA_WITH_EARLY_STARTS,
+                plans_small_batches: true,
             },
         })
     }

@@ -4,6 +4,7 @@ pub mod capture;
 pub mod cluster;
 pub mod discovery;
 pub mod error;
+pub mod launch;
 pub mod loader;
 pub mod module;
 mod symbols;

@@ -1,10 +1,9 @@
 //! PTX that the driver has compiled. `cust`'s own module cannot ask for the log, or for threads.
 
 use super::error::{Attempt, last_failure};
-use crate::program::launch_config::Geometry;
 use crate::{Driver, GpuError};
 use cust::sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES as MOST_SHARED;
-use cust::sys::{self, CUfunction, CUjit_option, CUmodule, CUresult, CUstream};
+use cust::sys::{self, CUfunction, CUjit_option, CUmodule, CUresult};
 use std::ffi::{CStr, c_void};
 use std::ptr::{null_mut, without_provenance_mut};
 
@@ -69,37 +68,6 @@ impl Module {
             .attempting("give a kernel its shared memory")?;
         Ok(function)
     }
-}
-
-/// Queues a kernel.
-///
-/// # Safety
-/// The context of the function and the stream is current. There is a pointer to each parameter, and the
-/// kernel is sound with their values.
-#[inline]
-pub unsafe fn launch(
-    function: CUfunction,
-    Geometry { blocks, threads, shared_bytes }: Geometry,
-    stream: CUstream,
-    parameters: *const *const c_void,
-) -> Result<(), GpuError> {
-    // SAFETY: the driver follows one pointer for each parameter, and only reads through it.
-    let outcome = unsafe {
-        sys::cuLaunchKernel(
-            function,
-            blocks.x,
-            blocks.y,
-            blocks.z,
-            threads.x,
-            threads.y,
-            threads.z,
-            shared_bytes,
-            stream,
-            parameters.cast_mut().cast(),
-            null_mut(),
-        )
-    };
-    outcome.attempting("launch a kernel")
 }
 
 impl Drop for Module {

@@ -7,8 +7,11 @@
 //! with the least cost is fast. docs/measuring.md has the method. A cost is no promise of a time.
 
 mod arithmetic;
+mod latency;
 mod runs;
 mod spectrum;
+
+pub use latency::Latency;
 
 use super::block_schedule::ScheduledKernel;
 use super::footprint::{Footprint, SCHEDULERS};

@@ -8,7 +8,7 @@ use super::boundary::{self, Side};
 use super::row_column::{self, Arrays};
 use super::spread::Spreading;
 use super::subproblem::{Boundary, Rider, Subproblem};
-use super::{real, round_trip};
+use super::{hermitian, real, round_trip};
 use crate::planner::kernel::{Ends, Kernel, StridedView};
 use crate::planner::solvers::context::Context;
 use crate::planner::task::{Chain, Expression, FusedReduce, Link, Source};
@@ -24,7 +24,18 @@ pub type Riders<'a> = Ends<Option<&'a Rider>>;
 
 /// The cheapest kernels, before any are joined into clusters.
 pub fn solve<T: Real>(context: Context, chain: &Chain) -> Vec<Kernel> {
-    context.choose::<T>(candidates::<T>(context, chain, Ends::both(None)))
+    let last = Ends::of_chain(&chain.links).target;
+    let like = StridedView::of(&chain.target, &last.shape, Buffer::Output(0)).strides;
+    // The cost model does not see an epilogue's stores: half of the values, which take half a copy's time each.
+    let mirrored = last.shape.iter().product::<usize>() as f64 / 4.0;
+    let halved = hermitian::halved(chain, &like);
+    let both = halved.iter().map(|halved| (halved, mirrored)).chain([(chain, 0.0)]);
+    let all = both.flat_map(|(chain, further)| {
+        candidates::<T>(context, chain, Ends::both(None))
+            .into_iter()
+            .map(move |kernels| (kernels, further))
+    });
+    context.choose_by(all.collect(), |(kernels, further)| context.cost::<T>(kernels) + further).0
 }
 
 /// The same, if the first and the last of them can take these riders.

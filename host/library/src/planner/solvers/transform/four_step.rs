@@ -31,9 +31,20 @@ pub struct Intermediate {
 /// natural order.
 pub fn split(
     subproblem: &Subproblem,
+    lines: &Ends<Lines>,
+    intermediate: &Intermediate,
+    factors: &[Factor],
+) -> Vec<Kernel> {
+    split_by(subproblem, lines, intermediate, factors, BlockProgram::four_step_twiddle)
+}
+
+/// The same, where `start` gives a later kernel's program its twiddles, from its sub-transforms and their length.
+pub fn split_by(
+    subproblem: &Subproblem,
     Ends { source, target }: &Ends<Lines>,
     intermediate: &Intermediate,
     factors: &[Factor],
+    start: fn(BlockProgram, Subtransforms, u32) -> BlockProgram,
 ) -> Vec<Kernel> {
     let lengths: Vec<u32> = factors.iter().map(|factor| factor.length).collect();
     let done = |number: usize| lengths[..number].iter().product::<u32>();
@@ -51,7 +62,7 @@ pub fn split(
         let (lines, indexing) = intermediate.subtransforms(done(number), length, subproblem.length);
         let (last_lines, subtransforms) = interleaved(target, done(number));
         let program = dft(
-            BlockProgram::new(padded, indexing).four_step_twiddle(subtransforms, length),
+            start(BlockProgram::new(padded, indexing), subtransforms, length),
             length,
             Pruning::none(length),
         );
@@ -72,6 +83,15 @@ impl Intermediate {
     /// In a scratch array, with `length` values for each of a source's lines.
     pub fn in_scratch(source: &Lines, length: u32, scratch: usize) -> Self {
         Self { lines: source.in_scratch(length, scratch), complex: true }
+    }
+
+    /// In the target's own lines, if they have room for a halved subproblem's values.
+    pub fn in_target(halved: &Subproblem, target: &Lines) -> Option<Self> {
+        let IndexRange { part, from, to, start, .. } = halved.store.widest();
+        let holds_them = (part == Part::Pair || part == Part::Whole && halved.epilogue.complex)
+            && (from, start) == (0, 0)
+            && to >= halved.length.into();
+        holds_them.then(|| Self { lines: target.clone(), complex: part == Part::Whole })
     }
 
     /// Decimation in frequency, in place, for all but the last of `lengths`. That leaves rows to

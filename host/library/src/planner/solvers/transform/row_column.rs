@@ -2,12 +2,13 @@
 //! block together make a tile, which takes one kernel however often it goes along one and then the other.
 
 use super::bluestein::program_lengths;
+use super::division::{self, Target};
 use super::fold::Folding;
 use super::four_step::{self, Intermediate};
 use super::subproblem::Subproblem;
 use super::{long_bluestein, real, round_trip};
 use crate::Real;
-use crate::planner::kernel::{BlockProgram, Ends, IndexRange, Kernel, Lines, Part, StridedView};
+use crate::planner::kernel::{BlockProgram, Division, Ends, Kernel, Lines, StridedView};
 use crate::planner::limits::element_bytes;
 use crate::planner::schedule::radices::has_radices;
 use crate::planner::solvers::context::Context;
@@ -17,6 +18,8 @@ use gpu_std::stage::Buffer;
 const PADDINGS: usize = 4;
 /// A block that has room for only less than this of each row wastes sectors, and two kernels may win.
 const LEAST_COLUMN_BYTES: u32 = 32;
+/// A tile that is predicted to take more copies than this, as one that spills does, may lose to its runs apart.
+const SLOW_TILE: f64 = 1.9;
 
 /// Where the values lie before, between and after the kernels.
 pub struct Arrays<'a> {
@@ -53,22 +56,40 @@ pub fn solve<T: Real>(context: Context, runs: &[&[Subproblem]], arrays: &Arrays)
             let is_round_trip = end - first == runs.len() && runs.len() > 2;
             (is_round_trip || tile.lines.iter().all(is_innermost)).then_some((tile, end))
         });
-        if let Some((tile, end)) = tiled {
-            kernels.push(tile);
+        if let Some((mut tile, end)) = tiled {
+            let mut all = runs[first..end].iter().copied().flatten();
+            // The order in which a tile is reduced depends on its being one.
+            if all.all(|one| one.prologue.rider.is_none() && one.epilogue.rider.is_none()) {
+                let apart = |number| {
+                    untiled::<T>(runs[number], Ends::new(before(number), before(number + 1)))
+                };
+                let kernels = (first..end).map(apart).collect();
+                tile.divisions = [Division { kernels, replaces: 1, runs_in_place: true }].into();
+            }
+            kernels.extend(tiled_or_apart::<T>(context, tile));
             first = end;
             continue;
         }
         let views @ Ends { source, target } = views(first + 1);
         let (run, lines) = placed(run, views, None, folding(&[run]));
         if let [subproblem] = &run[..] {
-            // A second scratch array is not needed if the target can stand in. It may be the first source.
-            let target_is_spare = uses_scratch
-                && source.buffer != target.buffer
-                && subproblem.epilogue.is_plain(target)
-                && (is_own(target) || first > 0 && arrays.target_is_free);
+            let use_of_target =
+                match source.buffer != target.buffer && subproblem.epilogue.is_plain(target) {
+                    false => Target::Taken,
+                    true if is_own(target) || first > 0 && arrays.target_is_free => Target::Spare,
+                    true => Target::SpareOutOfPlace,
+                };
+            // A second scratch array is not needed if the target can stand in.
+            let target_is_spare = uses_scratch && use_of_target == Target::Spare;
             let candidates =
                 along_one_axis::<T>(subproblem, &lines, scratch, target_is_spare, capacity);
-            kernels.extend(context.choose::<T>(candidates));
+            let mut chosen = context.choose::<T>(candidates);
+            if context.limits.plans_small_batches {
+                let halved = real::halved(subproblem);
+                chosen[0].divisions =
+                    division::of_line(&halved, &chosen, &lines, use_of_target, scratch).into();
+            }
+            kernels.extend(chosen);
         } else {
             kernels.extend(round_trip::kernels::<T>(&run, &lines, scratch, capacity));
         }
@@ -103,14 +124,9 @@ fn along_one_axis<T>(
 
     let mut candidates = Vec::new();
     if kernels.iter().all(cramped) {
-        let IndexRange { part, from, to, start, .. } = halved.store.widest();
-        let holds_it = (part == Part::Pair || part == Part::Whole && halved.epilogue.complex)
-            && (from, start) == (0, 0)
-            && to >= halved.length.into();
-        let intermediate = match target_is_spare && holds_it {
-            true => Intermediate { lines: target.clone(), complex: part == Part::Whole },
-            false => Intermediate::in_scratch(source, halved.length, scratch),
-        };
+        let intermediate = Intermediate::in_target(&halved, target)
+            .filter(|_| target_is_spare)
+            .unwrap_or_else(|| Intermediate::in_scratch(source, halved.length, scratch));
         let splits = four_step::splits(&halved, capacity).into_iter();
         candidates.extend(
             splits.map(|factors| four_step::split(&halved, lines, &intermediate, &factors)),
@@ -151,6 +167,23 @@ fn tile<T: Real>(
     let Ends { source: first, target: last } = Ends::of_chain(&all_lines);
     let lines = Ends::new(first.source.clone(), last.target.clone());
     Some(Kernel::new(lines, programs)).filter(|tile| tile.fits(capacity))
+}
+
+/// A tile, unless its runs are clearly faster apart and need no more scratch so.
+fn tiled_or_apart<T>(context: Context, tile: Kernel) -> Vec<Kernel> {
+    let apart = tile.divisions.iter().find(|division| division.stays_within(&tile));
+    let Some(Division { kernels, .. }) = apart.cloned() else { return vec![tile] };
+    let tile = vec![tile];
+    let (copy, time) =
+        (kernels[0].moved::<T>() * kernels[0].units_per_item() as f64, context.time::<T>(&tile));
+    if time > SLOW_TILE * copy && context.cost::<T>(&kernels) < time { kernels } else { tile }
+}
+
+/// One of a tile's runs as a kernel of its own.
+fn untiled<T: Real>(run: &[Subproblem], views: Ends<&StridedView>) -> Kernel {
+    let (run, Ends { source, target }) = placed(run, views, None, None);
+    let halved: Vec<_> = run.iter().map(real::halved).collect();
+    Kernel::of_lines(source, round_trip::program::<T>(&halved), target)
 }
 
 /// Whether the lines of a tile hold the array's neighbouring elements.

@@ -1,0 +1,69 @@
+//! Reduces a complex transform of real values to a real transform, which does half the work.
+//!
+//! Its result is Hermitian: the value at −k is the conjugate of that at k. So the epilogue runs a second time on
+//! each conjugate, and stores it in the half that is not computed. That needs the transform to be the last of its chain.
+
+use super::axes;
+use crate::planner::task::{Bound, Chain, Expression, Index, Link, Operation, Variable};
+use crate::program::Transform;
+use crate::{Direction, Kind, Norm};
+use gpu_kernels::maps::Map;
+
+/// A chain with the same results, if its last transform is such a one. It halves the axis of the smallest stride.
+pub fn halved(chain: &Chain, strides: &[i64]) -> Option<Chain> {
+    let (last, earlier) = chain.links.split_last()?;
+    let operand = earlier.last().map_or(&chain.prologue, |link| &link.epilogue).result();
+    let Link { transform, shape, epilogue, .. } = last;
+    if operand.complex || transform.kind != Kind::Complex || !chain.target.bounds.is_empty() {
+        return None;
+    }
+    let mut axes = axes::changed(last, strides);
+    axes.reverse();
+    let halved = *axes.last().filter(|&&axis| shape[axis] > 2)?;
+    let mut half = shape.clone();
+    half[halved] = shape[halved] / 2 + 1;
+
+    let own = Index::axes(&half);
+    let negated = |(axis, at): (usize, &Index)| {
+        let rest = Index::from(shape[axis] as i64) - at.clone();
+        match axes.contains(&axis) {
+            true if axis == halved => rest,
+            true => rest.remainder(shape[axis] as i64),
+            false => at.clone(),
+        }
+    };
+    let opposite: Vec<_> = own.iter().enumerate().map(negated).collect();
+    // Frequency 0 along that axis, and n/2 if there is one, are their own opposites.
+    let has_opposite = [Bound::new(own[halved].clone() + -1, (shape[halved] - 1) / 2)];
+    let mut mirrored =
+        epilogue.clone().writing(chain.target.clone()).substitute(&Variable::each_axis(&opposite));
+    mirrored.terms.iter_mut().for_each(|term| term.operation.restrict(&has_opposite));
+
+    // An inverse transform of real values is the conjugate of the forward one.
+    let mut both = Expression::held(true);
+    let mut values = [both.push(Operation::Map(Map::Conjugate), &[0], true), 0];
+    values.rotate_left(usize::from(transform.direction == Direction::Inverse));
+    let mut result = 0;
+    for (half, value) in
+        [mirrored, epilogue.substitute(&Variable::each_axis(&own))].iter().zip(values)
+    {
+        result = both.append(half, |_, term| (term.operation == Operation::Held).then_some(value));
+    }
+    both.copy(result);
+
+    let norm = match (transform.direction, transform.norm) {
+        (Direction::Inverse, Norm::Backward) => Norm::Forward,
+        (Direction::Inverse, Norm::Forward) => Norm::Backward,
+        (_, norm) => norm,
+    };
+    let transform = Transform::new(Kind::Real, axes).norm(norm);
+    both.is_small().then(|| Chain {
+        links: [
+            earlier,
+            &[Link { transform, signal: last.signal.clone(), shape: half, epilogue: both }],
+        ]
+        .concat(),
+        target: chain.target.substitute(&Variable::each_axis(&own)),
+        ..chain.clone()
+    })
+}
