@@ -16,6 +16,7 @@ mod cases;
 mod check;
 mod command;
 mod data;
+mod foreign;
 mod message;
 mod options;
 mod peers;

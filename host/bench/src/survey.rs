@@ -5,10 +5,12 @@
 //! cargo run -p host --example survey -- c2c:f32:1000 r2c:f64:64x64 c2r:f32:1048576
 //! ```
 
+use crate::data::noise::Noise;
 use crate::stale::ensure_current_ptx;
+use crate::timing::graph;
 use anyhow::{Context, Result, bail, ensure};
 use clap::Parser;
-use ptxfft::planner::{self, Candidate, Limits, Schedule, ranked};
+use ptxfft::planner::{self, Candidate, Limits, Schedule, Trial, ranked};
 use ptxfft::recipe::Launch;
 use ptxfft::{
     Bins, Buffer, Channels, Complex, Convolution, Device, DeviceChoice, Fft, Format, Measure, Mode,
@@ -17,13 +19,14 @@ use ptxfft::{
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-const BATCH_BYTES: usize = 512 << 20;
 /// Bluestein's padding takes up to this many times the data.
 const SCRATCH_BATCHES: usize = 8;
 /// How far down the planner's ranking schedules are drawn from.
 const RANKED: usize = 300;
 const WARM_UP: usize = 2;
 const RUNS: usize = 5;
+/// The columns that describe a schedule.
+const SCHEDULE: &str = "radices,flat_load,flat_store,units,threads";
 
 /// Times the launches of transforms on the first GPU.
 #[derive(Parser)]
@@ -46,6 +49,14 @@ struct Options {
     #[arg(long, default_value_t = 5)]
     others: usize,
 
+    /// Time each form for small batches instead, in microseconds, with so many items.
+    #[arg(long, value_delimiter = ',', value_name = "ITEMS")]
+    batches: Vec<usize>,
+
+    /// The size of a batch that fills the card.
+    #[arg(long, default_value_t = 512)]
+    mebibytes: usize,
+
     /// Only fill the driver's cache, which several processes can do at once.
     #[arg(long)]
     compile_only: bool,
@@ -56,9 +67,12 @@ pub fn survey() -> Result<()> {
     let options = Options::parse();
     ensure_current_ptx()?;
     let device = Device::open(DeviceChoice::Gpu(0))?;
-    println!(
-        "case,candidate,launch,name,rank,radices,flat_load,flat_store,units,threads,resident,shared_bytes,predicted,copies"
-    );
+    match options.batches.is_empty() {
+        true => println!(
+            "case,candidate,launch,name,rank,{SCHEDULE},resident,shared_bytes,predicted,copies"
+        ),
+        false => println!("case,launch,form,part,name,{SCHEDULE},batch,predicted,microseconds"),
+    }
     let has_precision = |name: &String| name.contains(":f32:") || name.contains(":f64:");
     ensure!(options.cases.iter().all(has_precision), "each case has :f32: or :f64: in it");
     survey_in::<f32>(&device, &options, ":f32:")?;
@@ -66,11 +80,22 @@ pub fn survey() -> Result<()> {
 }
 
 fn survey_in<T: Real>(device: &Device, options: &Options, precision: &str) -> Result<()> {
+    if !options.cases.iter().any(|name| name.contains(precision)) {
+        return Ok(());
+    }
     let limits = device.limits().context("a GPU has limits")?;
-    let bench = (!options.compile_only).then(|| Bench::<T>::new(device)).transpose()?;
+    let bench = (!options.compile_only)
+        .then(|| Bench::<T>::new(device, options.mebibytes << 20))
+        .transpose()?;
     for name in &options.cases {
         let Some((operation, shape)) = name.split_once(precision) else { continue };
         let problem = parse(operation, shape).with_context(|| name.clone())?;
+        if !options.batches.is_empty() {
+            for line in survey_forms(device, &limits, bench.as_ref(), &problem, &options.batches)? {
+                println!("{name},{line}");
+            }
+            continue;
+        }
         let mut seen = BTreeSet::new();
         for number in 0..options.candidates {
             let candidate = planner::candidate::<T>(&problem, &limits, number)?
@@ -109,7 +134,7 @@ fn survey_candidate<T: Real>(
             let (predicted, schedule) = &list[rank];
             schedules[launch] = schedule.clone();
             let mut recipe = candidate.recipe::<T>(&schedules, limits);
-            let only = recipe.launches.swap_remove(launch);
+            let only = Launch { small_batch: None, ..recipe.launches.swap_remove(launch) };
             recipe.launches = vec![only.clone()];
             // SAFETY: the launch is the planner's. Alone, it only computes from other numbers.
             let plan = unsafe { Plan::<T>::from_recipe(device, recipe) }?;
@@ -118,15 +143,58 @@ fn survey_candidate<T: Real>(
 
             let (Launch { name, resident_blocks, shared_bytes, .. }, copies) =
                 (only, bench.copies(&plan)?);
-            let Schedule { radices, flat_load, flat_store, units, threads } = schedule;
-            let (radices, resident) =
-                (format!("{radices:?}").replace(',', ""), resident_blocks.unwrap_or(1));
+            let (schedule, resident) = (columns(schedule), resident_blocks.unwrap_or(1));
             lines.push(format!(
-                "{launch},{name},{rank},{radices},{flat_load},{flat_store},{units},{threads},{resident},{shared_bytes},{predicted:.3},{copies:.3}"
+                "{launch},{name},{rank},{schedule},{resident},{shared_bytes},{predicted:.3},{copies:.3}"
             ));
         }
     }
     Ok(lines)
+}
+
+/// A line of CSV for each launch that might run for a small batch, and each batch that is small for it.
+fn survey_forms<T: Real>(
+    device: &Device,
+    limits: &Limits,
+    bench: Option<&Bench<T>>,
+    problem: &Problem,
+    batches: &[usize],
+) -> Result<Vec<String>> {
+    let candidate = planner::candidate::<T>(problem, limits, 0)?.context("it has no candidate")?;
+    let mut lines = Vec::new();
+    for (launch, kernel) in candidate.kernels().iter().enumerate() {
+        let (_, schedule) = &ranked::<T>(kernel, limits, 24)[0];
+        for Trial { form, part, schedule: own, latency, recipe } in
+            candidate.small_batch_trials(T::FORMAT, kernel, schedule, limits)
+        {
+            let name = recipe.launches[0].name.clone();
+            // SAFETY: the launch is the planner's. Alone, it only computes from other numbers.
+            let plan = unsafe { Plan::<T>::from_recipe(device, recipe) }?;
+            let Some(bench) = bench else { continue };
+            let plan = bench.with_operand(plan)?;
+            let most = bench.bytes.min(limits.cache_bytes as usize) / 2 / item_bytes(&plan)[0];
+            for &batch in batches.iter().filter(|&&batch| batch <= most) {
+                let time =
+                    graph::microseconds(device, &bench.stream, || bench.enqueue(&plan, batch))?;
+                let (schedule, predicted) = (columns(&own), latency.microseconds(batch as u64));
+                lines.push(format!(
+                    "{launch},{form},{part},{name},{schedule},{batch},{predicted:.2},{time:.2}"
+                ));
+            }
+        }
+    }
+    Ok(lines)
+}
+
+fn columns(Schedule { radices, flat_load, flat_store, units, threads }: &Schedule) -> String {
+    let radices = format!("{radices:?}").replace(',', "");
+    format!("{radices},{flat_load},{flat_store},{units},{threads}")
+}
+
+/// Those of the input and of the output.
+fn item_bytes<T: Real>(plan: &Plan<T>) -> [usize; 2] {
+    [plan.input(), plan.output()]
+        .map(|side| side.pitch * side.parts() * side.format.map_or(size_of::<T>(), Format::bytes))
 }
 
 fn parse(operation: &str, shape: &str) -> Result<Problem> {
@@ -171,21 +239,21 @@ struct Bench<T: Real> {
     device: Device,
     stream: Stream,
     buffers: [Buffer<T>; 3],
-    /// The time to copy the input.
+    /// The size of the input.
+    bytes: usize,
+    /// The time to copy it.
     copy: Duration,
 }
 
 impl<T: Real> Bench<T> {
-    fn new(device: &Device) -> Result<Self> {
-        let mut random = fastrand::Rng::with_seed(1);
-        let noise: Vec<T> =
-            (0..BATCH_BYTES / size_of::<T>()).map(|_| T::narrow(random.f64() - 0.5)).collect();
-        let (input, mut output) = (device.upload(&noise)?, device.zeros(noise.len())?);
-        let stream = device.stream()?;
-        let copy = median(stream.time(4 * RUNS, || stream.copy(&input, &mut output))?);
-        let (output, scratch) =
-            (device.upload(&noise.repeat(2))?, device.upload(&noise.repeat(SCRATCH_BATCHES))?);
-        Ok(Self { device: device.clone(), stream, buffers: [input, output, scratch], copy })
+    fn new(device: &Device, bytes: usize) -> Result<Self> {
+        let mut noise = Noise::<T>::new(device);
+        let [input, output, scratch] = [1, 2, SCRATCH_BATCHES]
+            .map(|batches| noise.buffer::<T>(batches * bytes / size_of::<T>()));
+        let (input, output, scratch, stream) = (input?, output?, scratch?, device.stream()?);
+        let mut target = device.zeros(input.len())?;
+        let copy = median(stream.time(4 * RUNS, || stream.copy(&input, &mut target))?);
+        Ok(Self { device: device.clone(), stream, buffers: [input, output, scratch], bytes, copy })
     }
 
     fn with_operand(&self, plan: Plan<T>) -> Result<Plan<T>> {
@@ -197,22 +265,24 @@ impl<T: Real> Bench<T> {
         }
     }
 
-    /// The time of a plan, in copies of its input and output.
-    fn copies(&self, plan: &Plan<T>) -> Result<f64> {
-        let [from, to] = [plan.input(), plan.output()].map(|side| {
-            side.pitch * side.parts() * side.format.map_or(size_of::<T>(), Format::bytes)
-        });
-        let batch = (BATCH_BYTES / from.max(to / 2)
-            - usize::from(plan.input().span > plan.input().pitch))
-        .min(SCRATCH_BATCHES * BATCH_BYTES / plan.scratch_bytes(1).max(1));
-        ensure!(batch > 0, "an item is larger than the batch");
+    /// The batch must fit the buffers.
+    fn enqueue(&self, plan: &Plan<T>, batch: usize) -> Result<()> {
         let [input, output, scratch] =
             self.buffers.each_ref().map(|buffer| buffer.device_address().expect("on a GPU"));
         let stream = self.stream.cuda_handle().context("on a GPU")?;
         // SAFETY: each buffer holds the batch, with an item to spare if they overlap.
-        let run = || unsafe { plan.enqueue_raw(stream, input, output, Some(scratch), batch) };
-        let time = median(self.stream.time(WARM_UP + RUNS, run)?);
-        Ok(time.div_duration_f64(self.copy) * (2 * BATCH_BYTES) as f64
+        Ok(unsafe { plan.enqueue_raw(stream, input, output, Some(scratch), batch) }?)
+    }
+
+    /// The time of a plan, in copies of its input and output.
+    fn copies(&self, plan: &Plan<T>) -> Result<f64> {
+        let [from, to] = item_bytes(plan);
+        let batch = (self.bytes / from.max(to / 2)
+            - usize::from(plan.input().span > plan.input().pitch))
+        .min(SCRATCH_BATCHES * self.bytes / plan.scratch_bytes(1).max(1));
+        ensure!(batch > 0, "an item is larger than the batch");
+        let time = median(self.stream.time(WARM_UP + RUNS, || self.enqueue(plan, batch))?);
+        Ok(time.div_duration_f64(self.copy) * (2 * self.bytes) as f64
             / (batch * (from + to)) as f64)
     }
 }

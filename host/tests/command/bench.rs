@@ -192,14 +192,14 @@ fn a_shard_of_a_class_is_only_planned() {
 #[test]
 fn a_seed_names_its_cases_and_their_plans_are_timed() {
     let folder = Folder::new();
-    let command = "bench --suite random --seed 7 --shard 1/9 --plan-only --json out.json";
+    let command = "bench --suite random --seed 7 --shard 1/18 --plan-only --json out.json";
     assert!(folder.succeed(command).stdout.contains("time to plan"));
     let report = folder.json("out.json");
     let rows = report["cases"].as_array().unwrap();
     let cases: Vec<_> = rows.iter().map(|row| row["case"].as_str().unwrap()).collect();
     assert_eq!(
         cases.join(" "),
-        "c2c:f32:40 c2c:f32:225504 c2c:f32:28x50x70 c2c:f64:741 c2c:f64:88x125 r2c:f32:5400 r2c:f32:38821"
+        "c2c:f32:40 c2c:f32:28x50x70 c2c:f64:88x125 r2c:f32:38821 c2c:f32:414681@3 c2c:f32:324/columns fir:f32:4802"
     );
     assert_eq!(report["seed"], 7);
 

@@ -1,6 +1,7 @@
-//! A named problem, such as `c2c:f32:256x64`, or `c2c:f32:1024@1` with its batch.
+//! A named problem, such as `c2c:f32:256x64`, `c2c:f32:1024@1` with its batch, or `c2c:f32:1024/sliced`.
 
 use super::operation::{Operation, Precision};
+use super::view::View;
 use super::workload::Workload;
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
@@ -29,9 +30,16 @@ pub struct Case {
     pub(crate) shape: Vec<usize>,
     /// With one, the case is timed call by call.
     pub(crate) batch: Option<usize>,
+    /// With one, its whole batch is one item of a plan, and `problem` is one of its lines.
+    pub(crate) view: Option<View>,
 }
 
 impl Case {
+    /// On a dense batch that fills the card.
+    pub(crate) fn new(operation: Operation, precision: Precision, shape: Vec<usize>) -> Self {
+        Self { operation, precision, shape, batch: None, view: None }
+    }
+
     pub(crate) fn problem(&self, algorithm: Algorithm) -> Problem {
         match (self.operation, self.forward(algorithm)) {
             (Operation::C2r, Some(forward)) => forward.inverse().into(),
@@ -91,6 +99,7 @@ impl Case {
         let small = self.points() <= SMALL;
         match self.shape[..] {
             _ if self.batch.is_some() => LATENCY,
+            _ if self.view.is_some() => "view",
             _ if let Some(class) = self.operation.signal_class() => class,
             _ if self.operation.kind().is_none() => "permutation",
             [_] if self.has_large_prime() => "prime",
@@ -145,25 +154,36 @@ impl FromStr for Case {
             [operation, precision, shape] => (operation, precision, shape),
             _ => bail!("a case is written operation:precision:shape, as in c2c:f32:256x64"),
         };
+        let (shape, view) =
+            shape.split_once('/').map_or((shape, None), |(shape, view)| (shape, Some(view)));
         let (shape, batch) =
             shape.split_once('@').map_or((shape, None), |(shape, batch)| (shape, Some(batch)));
         let lengths = shape.split(['x', '×']).map(str::parse).collect::<Result<_, _>>();
-        let case = Self {
-            operation: Operation::from_str(operation, true)
-                .ok()
-                .with_context(|| format!("the operation is {OPERATIONS}, not `{operation}`"))?,
-            precision: Precision::from_str(precision, true)
-                .ok()
-                .with_context(|| format!("the precision is f32 or f64, not `{precision}`"))?,
-            shape: lengths
-                .ok()
-                .with_context(|| format!("a shape is written 1024 or 256x64, not `{shape}`"))?,
-            batch: batch
-                .map(str::parse)
-                .transpose()
-                .ok()
-                .context("a batch is a number, as in 1024@1")?,
-        };
+        let case =
+            Self {
+                operation: Operation::from_str(operation, true)
+                    .ok()
+                    .with_context(|| format!("the operation is {OPERATIONS}, not `{operation}`"))?,
+                precision: Precision::from_str(precision, true)
+                    .ok()
+                    .with_context(|| format!("the precision is f32 or f64, not `{precision}`"))?,
+                shape: lengths
+                    .ok()
+                    .with_context(|| format!("a shape is written 1024 or 256x64, not `{shape}`"))?,
+                batch: batch
+                    .map(str::parse)
+                    .transpose()
+                    .ok()
+                    .context("a batch is a number, as in 1024@1")?,
+                view: view.map(|view| View::from_str(view, true)).transpose().ok().context(
+                    "a view is columns, transposed, sliced or stepped, as in 1024/sliced",
+                )?,
+            };
+        ensure!(
+            case.view.is_none()
+                || (case.operation, case.shape.len(), case.batch) == (Operation::C2c, 1, None),
+            "a view is of c2c along one axis, and --mebibytes sets its batch"
+        );
         match (case.operation, case.shape.len()) {
             (Operation::Transpose, 1 | 3..) => bail!("a transpose has the shape ROWSxCOLUMNS"),
             (Operation::Bitrev, 2..) => bail!("a bit reversal has one length"),
@@ -186,9 +206,15 @@ impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let lengths: Vec<String> = self.shape.iter().map(usize::to_string).collect();
         let batch = self.batch.map(|batch| format!("@{batch}")).unwrap_or_default();
+        let view = self.view.map(|view| format!("/{view:?}")).unwrap_or_default();
         f.pad(
-            &format!("{:?}:{:?}:{}{batch}", self.operation, self.precision, lengths.join("x"))
-                .to_lowercase(),
+            &format!(
+                "{:?}:{:?}:{}{batch}{view}",
+                self.operation,
+                self.precision,
+                lengths.join("x")
+            )
+            .to_lowercase(),
         )
     }
 }

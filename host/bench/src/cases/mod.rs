@@ -5,6 +5,7 @@ mod operation;
 mod random;
 mod selection;
 mod suites;
+mod view;
 mod workload;
 
 pub use case::{Case, LATENCY, SMALL};
@@ -12,4 +13,5 @@ pub use operation::{Operation, Precision};
 pub use selection::Selection;
 #[cfg(test)]
 pub use suites::Suite;
+pub use view::Spacing;
 pub use workload::{BLUR_SIDE, Workload, transmission_start};

@@ -1,15 +1,42 @@
-//! Draws the random suite: the full suite's mix of operations and classes, at other sizes.
+//! Draws the random suite: the full suite's mix of operations and classes at other sizes, and then inverse real
+//! transforms, small batches, views and convolutions.
 //!
 //! It uses only integers and a generator of its own, so a seed names the same cases everywhere.
 
 use super::case::{Case, SMALL};
-use super::operation::FAMILIES;
+use super::operation::{FAMILIES, Operation, Precision};
+use super::view::View;
+use clap::ValueEnum;
 use std::iter::repeat_n;
 use std::ops::RangeInclusive;
 
 /// Each family's cases of each class. The full suite has 28 (with `pow2`), 16, 11, 5 and 10.
 const CLASSES: [(&str, usize); 5] =
     [("mixed", 8), ("long", 5), ("prime", 3), ("tile", 1), ("image", 3)];
+const INVERSE_CLASSES: [(&str, usize); 5] =
+    [("mixed", 3), ("long", 2), ("prime", 1), ("tile", 1), ("image", 3)];
+
+/// Each family, and the inverse real transform, has a small batch of each of these.
+const SMALL_BATCH_CLASSES: [&str; 5] = ["mixed", "long", "prime", "tile", "image"];
+const SMALL_BATCH_POINTS: usize = 1 << 21;
+const MOST_ITEMS: usize = 32;
+
+/// Each view has a case of each of these.
+const VIEWED: [(Precision, &str); 3] =
+    [(Precision::F32, "mixed"), (Precision::F64, "mixed"), (Precision::F32, "long")];
+const LONGEST_VIEWED: usize = 1 << 20;
+
+/// Each with its axes and its points, which for a filter are its taps.
+const CONVOLUTIONS: [(Operation, u32, RangeInclusive<usize>); 8] = [
+    (Operation::Conv, 1, 64..=SMALL),
+    (Operation::Conv, 1, 4096..=2 * SMALL),
+    (Operation::Conv, 1, SMALL..=1 << 20),
+    (Operation::Conv, 2, 1024..=SMALL),
+    (Operation::Conv, 2, SMALL..=1 << 17),
+    (Operation::Conv, 2, 1 << 17..=1 << 22),
+    (Operation::Fir, 1, 8..=SMALL),
+    (Operation::Blur, 2, SMALL..=1 << 22),
+];
 
 /// A length's largest prime factor.
 #[derive(Clone, Copy)]
@@ -23,36 +50,94 @@ enum Factors {
 
 /// Cases whose shapes differ from each other and from those that are `known`.
 pub fn cases(seed: u64, known: &[Case]) -> Vec<Case> {
-    let (mut random, mut cases) = (SplitMix(seed), Vec::new());
-    let classes = CLASSES.into_iter().flat_map(|(class, count)| repeat_n(class, count));
+    let mut draw = Draw { random: SplitMix(seed), known, cases: Vec::new() };
     for (operation, precision, most_bits) in FAMILIES {
-        for class in classes.clone() {
-            // The sizes are those that the class spans in the full suite.
-            let (rank, points) = match class {
-                "mixed" => (1, 8..=SMALL),
-                "long" => (1, SMALL + 1..=1 << most_bits),
-                "prime" => (1, 61..=1 << 20),
-                "tile" => (2, 1024..=SMALL),
-                _ => (if random.below(5) < 3 { 2 } else { 3 }, 2 * SMALL..=1 << 24),
-            };
-            let factors = match (class, random.below(4)) {
-                ("prime", 0 | 1) => Factors::Prime,
-                ("prime", _) => Factors::Large,
-                (_, 0) => Factors::From11To31,
-                _ => Factors::UpTo7,
-            };
-            let case = loop {
-                let shape = random.shape(rank, &points, factors);
-                let case = Case { operation, precision, shape, batch: None };
-                let is_new = known.iter().chain(&cases).all(|other| other.shape != case.shape);
-                if is_new && points.contains(&case.points()) {
-                    break case;
-                }
-            };
-            cases.push(case);
+        for class in each(&CLASSES) {
+            draw.of_class(operation, precision, class, 1 << most_bits);
         }
     }
-    cases
+    for class in each(&INVERSE_CLASSES) {
+        draw.of_class(Operation::C2r, Precision::F32, class, usize::MAX);
+    }
+    for (operation, precision) in FAMILIES
+        .map(|(operation, precision, _)| (operation, precision))
+        .into_iter()
+        .chain([(Operation::C2r, Precision::F32)])
+    {
+        for class in SMALL_BATCH_CLASSES {
+            let most = (SMALL_BATCH_POINTS
+                / draw.of_class(operation, precision, class, SMALL_BATCH_POINTS).points())
+            .min(MOST_ITEMS);
+            draw.last().batch = Some(draw.random.log_uniform(&(1..=most)));
+        }
+    }
+    for view in View::value_variants() {
+        for (precision, class) in VIEWED {
+            draw.of_class(Operation::C2c, precision, class, LONGEST_VIEWED).view = Some(*view);
+        }
+    }
+    for (operation, rank, points) in CONVOLUTIONS {
+        draw.add(operation, Precision::F32, rank, points, Factors::UpTo7);
+    }
+    draw.cases
+}
+
+fn each(classes: &[(&'static str, usize)]) -> impl Iterator<Item = &'static str> {
+    classes.iter().flat_map(|&(class, count)| repeat_n(class, count))
+}
+
+struct Draw<'a> {
+    random: SplitMix,
+    known: &'a [Case],
+    cases: Vec<Case>,
+}
+
+impl Draw<'_> {
+    /// Its size is one that the class spans in the full suite, up to so many points.
+    fn of_class(
+        &mut self,
+        operation: Operation,
+        precision: Precision,
+        class: &str,
+        most: usize,
+    ) -> &mut Case {
+        let (rank, least, largest) = match class {
+            "mixed" => (1, 8, SMALL),
+            "long" => (1, SMALL + 1, 1 << 26),
+            "prime" => (1, 61, 1 << 20),
+            "tile" => (2, 1024, SMALL),
+            _ => (if self.random.below(5) < 3 { 2 } else { 3 }, 2 * SMALL, 1 << 24),
+        };
+        let factors = match (class, self.random.below(4)) {
+            ("prime", 0 | 1) => Factors::Prime,
+            ("prime", _) => Factors::Large,
+            (_, 0) => Factors::From11To31,
+            _ => Factors::UpTo7,
+        };
+        self.add(operation, precision, rank, least..=largest.min(most), factors)
+    }
+
+    fn add(
+        &mut self,
+        operation: Operation,
+        precision: Precision,
+        rank: u32,
+        points: RangeInclusive<usize>,
+        factors: Factors,
+    ) -> &mut Case {
+        loop {
+            let case = Case::new(operation, precision, self.random.shape(rank, &points, factors));
+            let is_new =
+                self.known.iter().chain(&self.cases).all(|other| other.shape != case.shape);
+            if is_new && points.contains(&case.points()) {
+                return self.cases.push_mut(case);
+            }
+        }
+    }
+
+    fn last(&mut self) -> &mut Case {
+        self.cases.last_mut().expect("one has been drawn")
+    }
 }
 
 impl Factors {
@@ -130,7 +215,11 @@ mod tests {
         for seed in [0, 1, 2, 3, u64::MAX] {
             let cases = Suite::Random.cases(seed);
             let shapes: HashSet<_> = cases.iter().map(|case| case.shape.clone()).collect();
-            assert!(shapes.len() == 60 && shapes.is_disjoint(&known));
+            assert!(shapes.len() == 110 && shapes.is_disjoint(&known));
+            let count = |class| cases[60..].iter().filter(|case| case.class() == class).count();
+            assert_eq!(["latency", "view", "conv", "fir", "blur"].map(count), [20, 12, 6, 1, 1]);
+            assert!(cases[60..70].iter().all(|case| case.operation == Operation::C2r));
+            assert!(cases.iter().all(|case| case.to_string().parse::<Case>().unwrap() == *case));
             for (family, (operation, precision, _)) in cases.chunks(20).zip(FAMILIES) {
                 assert!(
                     family

@@ -10,7 +10,7 @@ pub enum Suite {
     Quick,
     /// Complex transforms in both precisions and real ones in f32, of every class, convolution and radio, and small work: 228 cases.
     Full,
-    /// 60 lengths and shapes that the full suite does not have, drawn from --seed.
+    /// 110 cases that the full suite does not have, drawn from --seed: transforms, small batches, views and convolutions.
     Random,
 }
 
@@ -50,7 +50,7 @@ fn full(
 ) -> impl Iterator<Item = Case> {
     let powers = (3..=most_bits).map(|bits| vec![1 << bits]);
     let shapes = powers.chain(parse(SHAPES).map(|case| case.shape));
-    shapes.map(move |shape| Case { operation, precision, shape, batch: None })
+    shapes.map(move |shape| Case::new(operation, precision, shape))
 }
 
 fn parse(names: &str) -> impl Iterator<Item = Case> {

@@ -1,6 +1,7 @@
 //! cuFFT, as a peer to be timed. It is loaded at run time, and never computes a result of ours.
 
-use crate::cases::{Case, Operation, Precision};
+use crate::cases::{Case, Operation, Precision, Spacing};
+use crate::foreign::{call, succeeded};
 use crate::message::tell;
 use anyhow::{Context, Result, ensure};
 use libloading::Library;
@@ -35,20 +36,6 @@ static LIBRARY: LazyLock<Option<Library>> = LazyLock::new(|| {
     // SAFETY: loading cuFFT runs its initialisers, which need nothing from us.
     paths.find_map(|path| unsafe { Library::new(path) }.ok())
 });
-
-/// Calls a function of cuFFT, with arguments of the given types.
-macro_rules! call {
-    ($library:expr, $name:expr, $($argument:expr => $type:ty),*) => {{
-        // SAFETY: each use gives the types in cuFFT's manual, and pointers that are valid for the call.
-        let code = unsafe { $library.get::<unsafe extern "C" fn($($type),*) -> c_int>($name.as_bytes()).map(|f| f($($argument),*)) };
-        code.map_err(anyhow::Error::from).and_then(|code| succeeded($name, code))
-    }};
-}
-
-fn succeeded(function: &str, code: c_int) -> Result<()> {
-    ensure!(code == 0, "cuFFT's {function} failed with code {code}");
-    Ok(())
-}
 
 /// Such as "12.0.0", if cuFFT is installed.
 pub fn version() -> Option<String> {
@@ -112,15 +99,6 @@ pub struct Job {
     pub spacing: Option<[Spacing; 2]>,
 }
 
-/// In complex values.
-#[derive(Clone, Copy, Debug)]
-pub struct Spacing {
-    /// From one value of a line to the next.
-    pub stride: usize,
-    /// From one line to the next.
-    pub distance: usize,
-}
-
 impl Job {
     /// `None` unless the case is a Fourier transform.
     pub fn of(case: &Case, batch: usize) -> Option<Self> {
@@ -131,7 +109,8 @@ impl Job {
             _ => return None,
         };
         let (shape, precision) = (case.shape.clone(), case.precision);
-        Some(Self { shape, batch, precision, real, inverse, spacing: None })
+        let spacing = case.view.map(|view| view.spacing(case.points(), batch));
+        Some(Self { shape, batch, precision, real, inverse, spacing })
     }
 
     /// The real numbers that the input spans, and the output.

@@ -1,8 +1,9 @@
 //! The ways in which a user of cuFFT would do each workload. The fastest of them is the peer.
 
-use super::cufft::{Job, Spacing};
+use super::cufft::Job;
 use super::kernels::{corner, fold, multiply, power, product, transpose, window};
 use super::pipeline::{Design, Step, UNIT};
+use crate::cases::Spacing;
 use crate::cases::{BLUR_SIDE, Precision, Workload, transmission_start};
 use crate::data::numbers;
 use anyhow::{Result, ensure};

@@ -144,26 +144,30 @@ fn tiles(out: &mut impl Write, rows: &[Row]) -> Result<()> {
 }
 
 fn latencies(out: &mut impl Write, rows: &[Row]) -> Result<()> {
-    let line = |case: &str, [a, b, c, d]: [String; 4]| {
-        format!("{case:NAME_WIDTH$} {a:>12} {b:>8} {c:>12} {d:>8}")
+    let line = |case: &str, pairs: [[String; 2]; 3]| {
+        let pairs = pairs.map(|[ours, peer]| format!(" {ours:>8} {peer:>8}"));
+        format!("{case:NAME_WIDTH$}{}", pairs.concat())
     };
     if rows.iter().any(|row| row.latency.is_some()) {
-        writeln!(out, "\n{:NAME_WIDTH$}  a call and wait, µs     a queued call, µs", "")?;
+        writeln!(
+            out,
+            "\n{:NAME_WIDTH$} {:>17} {:>17} {:>17}",
+            "µs", "a call and wait", "a queued call", "in a graph"
+        )?;
         writeln!(
             out,
             "{}",
-            line("case", ["ptxfft", "cuFFT", "ptxfft", "cuFFT"].map(String::from))
+            line("case", [["ptxfft", "cuFFT"]; 3].map(|pair| pair.map(String::from)))
         )?;
     }
+    let figures: [fn(Latency) -> Option<f64>; 3] =
+        [|it| Some(it.call_us), |it| Some(it.queued_us), |it| it.graph_us];
     for row in rows.iter().filter(|row| row.latency.is_some()) {
-        let [[call, queued], [peer_call, peer_queued]] =
-            [row.latency, row.cufft_latency].map(|side| match side {
-                Some(Latency { call_us, queued_us }) => {
-                    [call_us, queued_us].map(|us| format!("{us:.2}"))
-                }
-                None => ["-"; 2].map(String::from),
-            });
-        writeln!(out, "{}", line(&row.case, [call, peer_call, queued, peer_queued]))?;
+        let pair = |figure| {
+            [row.latency, row.cufft_latency]
+                .map(|side| side.and_then(figure).map_or("-".into(), |us| format!("{us:.2}")))
+        };
+        writeln!(out, "{}", line(&row.case, figures.map(pair)))?;
     }
     Ok(())
 }
@@ -257,7 +261,7 @@ fn every_line_of_a_brief_report_of_any_suite_fits_100_columns() {
         with_transfers_ms: Some(1234567.0),
         one_tile_ms: Some(0.01),
         cpu_one_tile_ms: Some(1234.0),
-        latency: Some(Latency { call_us: 12345.0, queued_us: 12345.0 }),
+        latency: Some(Latency { call_us: 12345.0, queued_us: 12345.0, graph_us: Some(12345.0) }),
         ..blank
     };
     let matches = Options::augment_args(clap::Command::new("bench")).get_matches_from(["bench"]);

@@ -1,5 +1,6 @@
 //! Work on the device that is timed, with an output of its own.
 
+use super::graph;
 use super::latency::{Calls, Latency};
 use super::median::median_ms;
 use anyhow::Result;
@@ -69,6 +70,13 @@ impl<'a, O: Element> Contender<'a, O> {
     /// Queues another run.
     pub fn enqueue(&mut self) -> Result<()> {
         within(self.context, || (self.enqueue)(&mut self.output))
+    }
+
+    /// For one that is timed call by call.
+    pub fn time_in_a_graph(&mut self, device: &Device, stream: &Stream) -> Result<()> {
+        self.calls.graph_us =
+            Some(graph::microseconds(device, stream, || (self.enqueue)(&mut self.output))?);
+        Ok(())
     }
 
     /// The median, if it has been timed.

@@ -21,6 +21,8 @@ pub struct Latency {
     pub call_us: f64,
     /// Each of many calls that are queued back to back.
     pub queued_us: f64,
+    /// Each of many calls in a CUDA graph, which leaves out the host's time.
+    pub graph_us: Option<f64>,
 }
 
 #[derive(Default)]
@@ -28,6 +30,7 @@ pub struct Calls {
     awaited: Vec<Duration>,
     /// The mean of each turn.
     queued: Vec<Duration>,
+    pub graph_us: Option<f64>,
 }
 
 impl Calls {
@@ -56,7 +59,10 @@ impl Calls {
     /// `None` before its first turn.
     pub fn latency(&self) -> Option<Latency> {
         let micros = |times: &[Duration]| 1e3 * median_ms(times.to_vec());
-        (!self.queued.is_empty())
-            .then(|| Latency { call_us: micros(&self.awaited), queued_us: micros(&self.queued) })
+        (!self.queued.is_empty()).then(|| Latency {
+            call_us: micros(&self.awaited),
+            queued_us: micros(&self.queued),
+            graph_us: self.graph_us,
+        })
     }
 }

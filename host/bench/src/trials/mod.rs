@@ -7,6 +7,7 @@ mod session;
 mod signal;
 mod tile;
 mod transform;
+mod view;
 
 pub use plan_only::plan_only;
 pub use run::run;

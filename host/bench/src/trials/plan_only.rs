@@ -2,7 +2,7 @@
 
 use super::planning::{time, timed};
 use super::session::Session;
-use super::signal;
+use super::{signal, view};
 use crate::cases::{Case, Precision, Workload};
 use crate::peers::cufft::{self, Setting};
 use crate::report::{Report, Row, table};
@@ -42,8 +42,11 @@ fn plan<T: Real>(session: &Session, case: &Case, row: &mut Row) -> Result<Option
     let Session { options, device, bytes, .. } = *session;
     let workload = case.operation.is_signal().then(|| case.workload(case.points_in(bytes)));
     let workload = workload.transpose()?;
-    let own =
-        workload.as_ref().map_or_else(|| Ok(case.problem(options.algorithm)), Workload::problem)?;
+    let own = match &workload {
+        Some(workload) => workload.problem()?,
+        None if case.view.is_some() => view::job(case, row.batch)?.0.as_one_item().into(),
+        None => case.problem(options.algorithm),
+    };
     row.batch = workload.as_ref().map_or(row.batch, Workload::batch);
     if session.json.is_some() {
         return timed::<T>(session, own, row).map(|_| row.plan_ms);
@@ -53,7 +56,8 @@ fn plan<T: Real>(session: &Session, case: &Case, row: &mut Row) -> Result<Option
         signal::plan_others::<T>(device, case, &workload)?;
     }
     let textbook = options.wants_textbook_for(case).then(|| case.problem(Algorithm::Radix2));
-    for problem in case.inverse(options.algorithm).into_iter().chain(textbook) {
+    let others = case.inverse(options.algorithm).into_iter().chain(textbook);
+    for problem in others.filter(|_| case.view.is_none()) {
         Plan::<T>::new(device, problem)?;
     }
     if let Some(job) = device.card().and_then(|_| cufft::Job::of(case, case.batch_in(bytes))) {

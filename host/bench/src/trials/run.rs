@@ -2,7 +2,7 @@
 
 use super::session::Session;
 use super::transform::{SMALL_BATCH_POINTS, Trial};
-use super::{planning, signal};
+use super::{planning, signal, view};
 use crate::cases::{Case, Precision};
 use crate::data::noise::Noise;
 use crate::message::tell;
@@ -63,6 +63,8 @@ fn measure<T: Real>(
     );
     if case.operation.is_signal() {
         return signal::measure(session, case, noise, row);
+    } else if case.view.is_some() {
+        return view::measure(session, case, noise, row);
     }
     let plan = planning::timed::<T>(session, case.problem(algorithm), row)?;
 

@@ -114,6 +114,10 @@ impl<T: Real> Trial<'_, T> {
                     &mut ByCall(textbook.as_mut()),
                 ];
                 (0..latency::ROUNDS).try_for_each(|_| race(stream, contenders))?;
+                ours.time_in_a_graph(device, stream)?;
+                for peer in [default, patient].into_iter().flatten() {
+                    peer.time_in_a_graph(device, stream)?;
+                }
             } else {
                 race(
                     stream,
@@ -193,7 +197,7 @@ impl<T: Real> Trial<'_, T> {
 }
 
 /// Equal runs of items, evenly spaced from the first item to the last.
-fn sampled(batch: usize, points: usize) -> Vec<Range<usize>> {
+pub fn sampled(batch: usize, points: usize) -> Vec<Range<usize>> {
     let items = (RUN_POINTS / points).max(1);
     let runs = (MOST_RUNS * RUN_POINTS / (items * points)).clamp(2, MOST_RUNS);
     if batch <= runs * items {
