@@ -19,9 +19,11 @@ use std::sync::{Mutex, PoisonError};
 /// The oldest compute capability that the stages are compiled for.
 pub const OLDEST_TARGET: u32 = 75;
 
-/// Waits for the kernel before to end, and only then lets the next take its places, so that no more than two
-/// hold the card at once.
-const EARLY_START: &str = "\tgriddepcontrol.wait;\n\tgriddepcontrol.launch_dependents;\n";
+/// Waits until what the kernel before has stored can be seen.
+///
+/// No kernel lets the next start before its own blocks end, with `launch_dependents`. The next one's blocks
+/// would crowd onto the first multiprocessors to come free, which on an H200 took up to twice as long.
+const EARLY_START: &str = "\tgriddepcontrol.wait;\n";
 
 /// A recipe as PTX.
 #[derive(Clone, Debug)]

@@ -57,7 +57,7 @@ pub struct Limits {
     pub cache_bytes: u32,
     /// The peak speed of device memory, in GB/s. The slower it is, the more a kernel may do to save a trip.
     pub bandwidth: u32,
-    /// Whether a kernel's blocks can take their places while the kernel before it still runs: CUDA's
+    /// Whether a kernel's blocks can take their places while the kernel before it is ending: CUDA's
     /// programmatic dependent launch.
     pub overlaps_launches: bool,
     /// Whether plans have further kernels for batches that would leave much of the card idle.

@@ -51,8 +51,8 @@ pub struct Launch {
     pub shared_bytes: u32,
     /// How many blocks must fit a multiprocessor's registers at once. `None` leaves it to the driver.
     pub resident_blocks: Option<u32>,
-    /// Whether its blocks may take their places while the kernel before it still runs. They wait for that one
-    /// to end before their first step. It needs [`Limits::overlaps_launches`](limits::Limits).
+    /// Whether its blocks may take their places while the kernel before it is ending, which saves about 0.4 µs.
+    /// They wait for it before their first step. It needs [`Limits::overlaps_launches`](limits::Limits).
     pub starts_early: bool,
     /// What every thread does.
     pub steps: Vec<Step>,

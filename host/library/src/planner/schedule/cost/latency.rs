@@ -13,9 +13,9 @@ use crate::planner::limits::{CACHE_LINE_BYTES, Limits, PORTABLE_CLUSTER_BLOCKS, 
 use crate::planner::schedule::block_schedule::ScheduledKernel;
 use crate::planner::schedule::footprint::Footprint;
 
-/// A launch that does nothing, and starts early. One that waits its turn takes about half as long again.
-const LAUNCH: f64 = 0.86;
-const LATE_LAUNCH: f64 = 1.3;
+/// A launch that does nothing, if it starts early and if it waits its turn.
+const LAUNCH: f64 = 1.0;
+const LATE_LAUNCH: f64 = 1.4;
 /// Placing each block of a cluster.
 const CLUSTERED_BLOCK: f64 = 3.7e-3;
 /// The share of the multiprocessors that clusters reach, and that large ones do.
