@@ -94,6 +94,35 @@ fn batch_axes_that_cannot_be_merged() {
     check_all(&DEVICE, trials);
 }
 
+/// A block of 2 KiB holds no two of the shorter lines, and none of the longer, of which one has a large prime.
+#[test]
+fn long_lines_that_are_columns_at_only_one_end() {
+    let shapes = [([2, 3, 240], 2), ([1, 600, 3], 1), ([2, 3, 518], 2)];
+    let trials = shapes.into_iter().flat_map(|(shape, axis)| {
+        Trial::every_kind(&shape, 0).into_iter().map(move |trial| {
+            let trial = trial.axes(&[axis]);
+            let [planes, rows, columns] = trial.shapes()[0][..] else { unreachable!() };
+            let strides = [rows * columns + planes, 1, rows].map(|stride| stride as isize);
+            Trial { input_strides: Some(strides.into()), ..trial }
+        })
+    });
+    check_all(&DEVICE.with_shared_cap(2 << 10), trials);
+}
+
+#[test]
+fn tiles_with_their_channels_last_at_either_end() {
+    let channels_first =
+        |shape: &[usize]| vec![shape[1] as isize, 1, (shape[0] * shape[1]) as isize];
+    let trials = Trial::every_kind(&[6, 4, 48], 0).into_iter().enumerate().map(|(turn, trial)| {
+        let trial = trial.axes(&[0, 1]);
+        let [input, output] = trial.shapes().map(|shape| channels_first(&shape));
+        let [input_strides, output_strides] =
+            [(turn % 3 == 1).then_some(input), (turn % 3 == 2).then_some(output)];
+        Trial { input_strides, output_strides, ..trial }
+    });
+    check_all(&DEVICE, trials);
+}
+
 in_parts!(seeded_problems, 0..6, |part| {
     check_all(
         &DEVICE,

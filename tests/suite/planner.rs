@@ -243,6 +243,9 @@ fn blocks_prefetch_only_a_source_that_they_read_densely_and_in_order() {
     assert_eq!(prefetches(Fft::new([16_384])), [true]);
     assert_eq!(prefetches(Fft::new([16_384]).input_strides([2])), [false]);
     assert_eq!(prefetches(Fft::new([4096, 4096])), [false, true]);
+    let rows = |strides: [isize; 3]| Fft::new([64, 64, 1024]).axes([2]).input_strides(strides);
+    assert_eq!(prefetches(rows([1 << 16, -1024, -1])), [true]);
+    assert_eq!(prefetches(rows([-(1 << 16), 1024, 1])), [false]);
 
     // On a card with two multiprocessors, small batches have blocks to look ahead to.
     let device =
@@ -295,6 +298,33 @@ fn powers_of_two_waste_no_sectors_and_have_few_bank_conflicts() {
         let traffic = traffic(hopper(fft.clone()));
         assert!(2 * traffic.conflict_cycles <= traffic.shared_cycles, "{fft:?}: {traffic:?}");
         assert_eq!(traffic.bytes_moved, traffic.bytes_used, "{fft:?}");
+    }
+}
+
+#[test]
+fn transposed_views_waste_no_sectors() {
+    let small = Limits { shared_per_block: 8 << 10, ..Limits::SM_89 };
+    for fft in [
+        Fft::new([16, 2048]).axes([1]).input_strides([1, 16]),
+        Fft::new([2048, 16]).axes([0]).input_strides([1, 2048]),
+        Fft::new([16, 64, 32]).axes([1, 2]).input_strides([1, 16, 1024]),
+    ] {
+        let traffic = traffic(plan::<f32>(&fft.clone().into(), &small).unwrap());
+        assert_eq!(traffic.bytes_moved, traffic.bytes_used, "{fft:?}");
+    }
+}
+
+#[test]
+fn tiles_with_their_channels_last_take_one_launch_and_waste_no_sectors() {
+    let last = Fft::new([16, 16, 64]).axes([0, 1]);
+    for fft in
+        [last.clone(), last.clone().input_strides([16, 1, 256]), last.output_strides([16, 1, 256])]
+    {
+        let recipe = hopper(fft.clone());
+        assert_eq!(recipe.launches.len(), 1, "{fft:?}");
+        let traffic = traffic(recipe);
+        assert_eq!(traffic.bytes_moved, traffic.bytes_used, "{fft:?}");
+        assert!(2 * traffic.conflict_cycles <= traffic.shared_cycles, "{fft:?}: {traffic:?}");
     }
 }
 

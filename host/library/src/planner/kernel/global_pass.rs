@@ -27,6 +27,8 @@ pub struct Kernel {
     programs: Vec<(BlockProgram, u32)>,
     /// So many neighbouring units store into the same sectors, and a block takes them together.
     interleaved_units: u32,
+    /// The tiles of a unit, if it has several.
+    pub(crate) stack: Option<Stack>,
     /// The kernels that it joins, if it does. Its unit is then one block's share of them all.
     pub(crate) cluster: Option<Cluster>,
     pub(crate) divisions: Arc<[Division]>,
@@ -65,6 +67,7 @@ impl Kernel {
             access,
             programs,
             interleaved_units: 1,
+            stack: None,
             cluster: None,
             divisions: Arc::default(),
         }
@@ -92,6 +95,7 @@ impl Kernel {
             access,
             programs,
             interleaved_units: 1,
+            stack: None,
             cluster: Some(cluster),
             divisions: Arc::default(),
         }
@@ -126,6 +130,16 @@ impl Kernel {
                 (interleaved_units * lines, 2 * interleaved_units * lines);
         }
         Self { interleaved_units, ..self }
+    }
+
+    /// The same, where its programs have the lines of a whole stack.
+    pub(crate) fn stacking(self, stack: Stack) -> Self {
+        Self { stack: Some(stack), ..self }
+    }
+
+    /// The most units in a block that holds so many values.
+    pub(crate) fn most_units(&self, capacity: u32) -> u32 {
+        if self.stack.is_some() { 1 } else { capacity / self.room() }
     }
 
     pub(crate) fn fits(&self, capacity: u32) -> bool {
@@ -244,6 +258,21 @@ impl Division {
     pub fn stays_within(&self, whole: &Kernel) -> bool {
         let is_named = |lines: &Lines| whole.lines.iter().any(|own| own.buffer == lines.buffer);
         self.kernels.iter().all(|part| part.lines.iter().all(is_named))
+    }
+}
+
+/// Neighbouring tiles that are one unit.
+#[derive(Clone, Copy, Debug)]
+pub struct Stack {
+    pub tiles: u32,
+    /// Whether the lines at each end are numbered from tile to tile first, and only then through a tile.
+    pub abreast: Ends<bool>,
+}
+
+impl Stack {
+    /// Whether those of one of so many programs are.
+    pub fn is_abreast(self, program: usize, programs: usize) -> bool {
+        program == 0 && self.abreast.source || program + 1 == programs && self.abreast.target
     }
 }
 

@@ -16,7 +16,7 @@ pub use access::Access;
 pub use block_program::{BlockProgram, Element, Indexing, Op, Phase, Taps};
 pub use ends::{End, Ends};
 pub use evaluation::Evaluation;
-pub use global_pass::{Cluster, Division, Kernel, Subkernel, Transposition};
+pub use global_pass::{Cluster, Division, Kernel, Stack, Subkernel, Transposition};
 pub use index_range::{IndexRange, IndexRanges, Part};
 pub use line_order::LineOrder;
 pub use line_reduction::LineReduction;

@@ -37,6 +37,13 @@ impl StridedView {
         }
     }
 
+    /// The axis of the smallest of some strides, but for those of 0.
+    pub fn fastest_axis(strides: &[i64]) -> Option<usize> {
+        (0..strides.len())
+            .filter(|&axis| strides[axis] != 0)
+            .min_by_key(|&axis| strides[axis].abs())
+    }
+
     /// The same elements, if each iteration takes the next along an axis, in groups that start a `step` apart.
     pub fn folded(&self, axis: usize, step: usize) -> Self {
         let (mut strides, iteration_stride) = (self.strides.clone(), Some(self.strides[axis]));

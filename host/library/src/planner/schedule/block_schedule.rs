@@ -78,14 +78,18 @@ impl Schedule {
             let first = passes.len();
             add_program(&mut passes, program, radices, orientation, units * lines);
             passes[first].handoff = handoff;
+            let is_abreast = kernel.stack.is_some_and(|stack| stack.is_abreast(number, programs));
+            passes[first..].iter_mut().for_each(|pass| pass.is_abreast = is_abreast);
             // A program leaves its lines as it found them, and the next takes them crosswise.
             if let Some((_, next)) = kernel.programs().nth(number + 1) {
+                let stacked = kernel.stack.map_or(1, |stack| stack.tiles);
+                let (tiles, lines, next) = (units * stacked, lines / stacked, next / stacked);
                 let (crosswise, [height, width]) = match layout {
                     Orientation::Columns => (Orientation::Rows, [next, lines]),
                     _ => (Orientation::Columns, [lines, next]),
                 };
                 let matrices =
-                    Matrices { tiles: units, height, width, parts: program.store.parts() as u32 };
+                    Matrices { tiles, height, width, parts: program.store.parts() as u32 };
                 (handoff, layout) =
                     (Handoff::Staged(matrices, Ends::new(layout, crosswise)), crosswise);
             }

@@ -82,12 +82,13 @@ impl Exchange {
         budget: u32,
     ) -> Self {
         let rows = matrices.tiles * matrices.height;
-        Self::least_conflicts::<T>([false, rows > 1], budget, |[_, row_pad]| {
-            let pad = row_pad * matrices.grain();
+        let is_stack = matrices.tiles > 1 && passes.iter().any(|pass| pass.is_abreast);
+        Self::least_conflicts::<T>([is_stack, rows > 1], budget, |pads| {
+            let pads @ [tile_pad, row_pad] = pads.map(|pad| pad * matrices.grain());
             let views = Ends::from_fn(|end| {
-                SharedView::in_order(passes[end], orientations[end], matrices, pad)
+                SharedView::in_order(passes[end], orientations[end], matrices, pads)
             });
-            (views, matrices.reals() + (rows - 1) * pad)
+            (views, matrices.reals() + (rows - 1) * row_pad + (matrices.tiles - 1) * tile_pad)
         })
     }
 
@@ -145,18 +146,24 @@ impl SharedView {
         )
     }
 
-    /// For lines that take this `orientation` through matrices with `pad` real numbers after each row.
-    fn in_order(pass: Pass, orientation: Orientation, matrices: Matrices, pad: u32) -> Self {
+    /// For lines that take this `orientation` through matrices with so many real numbers after each
+    /// matrix, and after each row.
+    fn in_order(pass: Pass, orientation: Orientation, matrices: Matrices, pads: [u32; 2]) -> Self {
         let width =
             if orientation == Orientation::Columns { matrices.parts } else { matrices.grain() };
         let row = matrices.width * matrices.parts / width;
-        let pitch = row + pad / width;
+        let [gap, pitch] = [pads[0] / width, row + pads[1] / width];
+        let Matrices { tiles, height, .. } = matrices;
+        let tile = height * pitch + gap;
         let (lines, element, stride) = match orientation {
-            Orientation::Rows => (even(pitch), 1, matrices.parts),
-            Orientation::Columns => {
-                (grouped(row, 1, matrices.height * pitch - row), pitch, pitch * width)
-            }
+            Orientation::Rows if gap == 0 => (even(pitch), 1, matrices.parts),
+            Orientation::Rows => (grouped(height, pitch, gap), 1, matrices.parts),
+            Orientation::Columns => (grouped(row, 1, tile - row), pitch, pitch * width),
             Orientation::Flat => (grouped(row, 1, pitch - row), 1, width),
+        };
+        let lines = match pass.is_abreast && tiles > 1 {
+            true => Spacing { jump: lines.step - (tiles * tile) as i32, ..grouped(tiles, tile, 0) },
+            false => lines,
         };
         let layout = SharedLayout { lines, butterflies: even(element) };
         Self { pass, layout, step: pass.butterflies_per_line() * element, width, stride }

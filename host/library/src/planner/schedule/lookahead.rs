@@ -1,6 +1,6 @@
 //! When blocks gain by prefetching for later ones, and how far ahead they can look.
 
-use crate::planner::kernel::{End, Ends, Kernel, Orientation};
+use crate::planner::kernel::{Dimension, End, Ends, Kernel, Lines, Orientation};
 use crate::planner::limits::Limits;
 
 /// A block looks half of the card's resident blocks ahead, but no further than this part of the cache.
@@ -13,7 +13,21 @@ const LEAST_DENSITY: f64 = 0.9;
 pub fn prefetch_pays<T>(kernel: &Kernel, limits: &Limits) -> bool {
     let loaded = kernel.access.source.moved * kernel.units_per_item() as f64;
     let is_dense = is_dense(loaded, kernel.lines.source.pitch);
-    kernel.iterations() == 1 && is_dense && !has_tall_columns::<T>(kernel, End::Source, limits)
+    kernel.iterations() == 1
+        && is_dense
+        && !has_tall_columns::<T>(kernel, End::Source, limits)
+        && goes_forward::<T>(&kernel.lines.source, limits)
+}
+
+/// Whether lines follow the order of memory, but for jumps that are shorter than a block looks ahead. Those of a
+/// view that is reversed or permuted along its outer axes do not.
+fn goes_forward<T>(Lines { outer, .. }: &Lines, limits: &Limits) -> bool {
+    let most = furthest(limits) / size_of::<T>() as u64;
+    outer.iter().enumerate().all(|(at, far)| {
+        let turns_back = |later: &Dimension| (1..far.stride.abs()).contains(&later.stride.abs());
+        far.span().unsigned_abs() <= most
+            || far.stride > 0 && !outer[at + 1..].iter().any(turns_back)
+    })
 }
 
 /// Whether so many real numbers are nearly all of an item with this pitch. A shared array has none.

@@ -19,6 +19,8 @@ pub struct Pass {
     pub span: u32,
     /// The lines of the block.
     pub lines: u32,
+    /// Whether neighbouring lines are those of a stack's neighbouring tiles.
+    pub is_abreast: bool,
     pub handoff: Handoff,
     /// The length of the lines on which it also does the real transform's post-processing.
     pub post_processing: Option<u32>,
@@ -54,6 +56,7 @@ impl Pass {
                 radix,
                 span: *span,
                 lines,
+                is_abreast: false,
                 handoff,
                 post_processing: None,
             };
@@ -70,6 +73,7 @@ impl Pass {
             radix: 1,
             span: 1,
             lines,
+            is_abreast: false,
             handoff,
             post_processing: None,
         }

@@ -86,7 +86,7 @@ fn shortlist<T>(
     limits: &Limits,
     count: usize,
 ) -> Vec<(f64, Schedule)> {
-    let most_units = limits.block_capacity::<T>() as u32 / kernel.room();
+    let most_units = kernel.most_units(limits.block_capacity::<T>() as u32);
     let try_radices = |mut best: Vec<(f64, Schedule)>, radices| {
         let one = Schedule { radices, units: 1, ..Schedule::default() };
         let units = |one: &[Pass]| unit_counts(kernel, one, most_units);
@@ -116,7 +116,7 @@ pub fn for_small_batches<T>(
     radices: Vec<Vec<u32>>,
     limits: &Limits,
 ) -> Vec<(Latency, Schedule)> {
-    let most_units = limits.block_capacity::<T>() as u32 / kernel.room();
+    let most_units = kernel.most_units(limits.block_capacity::<T>() as u32);
     let units = |one: &[Pass]| {
         let threads_each = one.iter().map(|pass| pass.butterflies()).min().unwrap_or(1);
         let most = match kernel.cluster {

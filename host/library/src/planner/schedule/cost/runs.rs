@@ -51,7 +51,7 @@ impl Runs {
             bytes: accesses.min(threads).min(WARP) * width * real_bytes,
             alignment: alignment.min(width << (accesses | cuts).trailing_zeros()) * real_bytes,
             of_columns: [pass.orientation, access.orientation].contains(&Orientation::Columns)
-                && kernel.at_end(end).programs().count() == 1,
+                && (kernel.at_end(end).programs().count() == 1 || pass.is_abreast),
         }
     }
 

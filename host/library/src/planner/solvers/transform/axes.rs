@@ -3,7 +3,7 @@
 use super::cosine;
 use super::inverse::inverse;
 use super::subproblem::Subproblem;
-use crate::planner::kernel::{Ends, IndexRange};
+use crate::planner::kernel::{Ends, IndexRange, StridedView};
 use crate::planner::task::Link;
 use crate::program::Transform;
 use crate::{Direction, Kind, Norm, Type};
@@ -19,6 +19,17 @@ pub fn changed(Link { transform, signal, .. }: &Link, strides: &[i64]) -> Vec<us
     let mut axes: Vec<_> = transform.axes.iter().copied().filter(changes).collect();
     axes.sort_by_key(|&axis| strides[axis].abs());
     axes
+}
+
+/// If the first kernel's two ends have different fastest axes, it can move both in runs only along one of those.
+pub fn start_with_turn(axes: &mut [usize], strides: Ends<&[i64]>) {
+    let fastest = strides.map(StridedView::fastest_axis);
+    let (Some(source), Some(target)) = (fastest.source, fastest.target) else { return };
+    let places = [source, target].map(|fastest| axes.iter().position(|&axis| axis == fastest));
+    let turn = places[0].or(places[1]).filter(|_| source != target && !places.contains(&Some(0)));
+    if let Some(place) = turn {
+        axes[..=place].rotate_right(1);
+    }
 }
 
 /// A real transform must take its halved axis first, and its inverse last.

@@ -8,7 +8,7 @@ use super::boundary::{self, Side};
 use super::row_column::{self, Arrays};
 use super::spread::Spreading;
 use super::subproblem::{Boundary, Rider, Subproblem};
-use super::{hermitian, real, round_trip};
+use super::{hermitian, real, round_trip, stack};
 use crate::planner::kernel::{Ends, Kernel, StridedView};
 use crate::planner::solvers::context::Context;
 use crate::planner::task::{Chain, Expression, FusedReduce, Link, Source};
@@ -89,6 +89,11 @@ fn candidates<T: Real>(context: Context, chain: &Chain, riders: Riders) -> Vec<V
         is_second_a_fallback = chain.links.len() == 1;
     }
 
+    if let Some((_, read)) = chain.prologue.main_read(&chain.shape) {
+        let source = StridedView::of(read, &chain.shape, buffer).strides;
+        orders.iter_mut().for_each(|order| axes::start_with_turn(order, Ends::new(&source, &like)));
+    }
+
     let mut candidates = Vec::new();
     for order in orders {
         let is_first = candidates.is_empty();
@@ -106,10 +111,13 @@ fn candidates<T: Real>(context: Context, chain: &Chain, riders: Riders) -> Vec<V
                 target_is_free: chain.target_is_free,
             };
             let kernels = row_column::solve::<T>(context, &runs, &arrays);
+            let stacks = (is_first && fastest.is_none())
+                .then(|| stack::kernels::<T>(&runs, &views, &kernels, context.capacity::<T>()));
             // Without a tile, the second order would only go down the columns twice.
             if is_first || kernels[0].programs().count() > 1 {
                 candidates.push(kernels);
             }
+            candidates.extend(stacks.into_iter().flatten().map(|kernel| vec![kernel]));
         }
     }
     candidates

@@ -75,7 +75,7 @@ pub fn split_by(
 }
 
 /// Cuts the user's lines into sub-transforms. Their ranges place each value by its position alone.
-fn interleaved(lines: &Lines, count: u32) -> (Lines, Subtransforms) {
+pub fn interleaved(lines: &Lines, count: u32) -> (Lines, Subtransforms) {
     (lines.cut([Dimension::new(count, 0)]), Subtransforms::interleaved(lines.apart(), count))
 }
 

@@ -15,4 +15,6 @@ pub mod real;
 pub mod round_trip;
 pub mod row_column;
 pub mod spread;
+pub mod stack;
 pub mod subproblem;
+pub mod transposing;

@@ -6,7 +6,7 @@ use super::division::{self, Target};
 use super::fold::Folding;
 use super::four_step::{self, Intermediate};
 use super::subproblem::Subproblem;
-use super::{long_bluestein, real, round_trip};
+use super::{long_bluestein, real, round_trip, transposing};
 use crate::Real;
 use crate::planner::kernel::{BlockProgram, Division, Ends, Kernel, Lines, StridedView};
 use crate::planner::limits::element_bytes;
@@ -81,8 +81,12 @@ pub fn solve<T: Real>(context: Context, runs: &[&[Subproblem]], arrays: &Arrays)
                 };
             // A second scratch array is not needed if the target can stand in.
             let target_is_spare = uses_scratch && use_of_target == Target::Spare;
-            let candidates =
+            let mut candidates =
                 along_one_axis::<T>(subproblem, &lines, scratch, target_is_spare, capacity);
+            let is_free = arrays.target_is_free;
+            candidates.extend(transposing::candidates::<T>(
+                subproblem, views, scratch, is_free, capacity,
+            ));
             let mut chosen = context.choose::<T>(candidates);
             if context.limits.plans_small_batches {
                 let halved = real::halved(subproblem);
@@ -141,7 +145,7 @@ fn along_one_axis<T>(
 }
 
 /// Runs along two axes in turn as one kernel, if they need no padding and fit a block.
-fn tile<T: Real>(
+pub fn tile<T: Real>(
     runs: &[&[Subproblem]],
     views: Ends<&StridedView>,
     capacity: u32,

@@ -225,7 +225,10 @@ impl Subproblem {
         let mut others: Vec<_> =
             (0..self.counts.len()).filter(|&axis| self.counts[axis] > 1).collect();
         others.retain(|&axis| axis != self.axis);
-        others.sort_by_key(|&axis| (Some(axis) != tile_axis, nearness(axis)));
+        // Where the two ends disagree, a scattered store costs more than a scattered load.
+        let is_stored_near = |axis: usize| (1..=2).contains(&views.target.strides[axis].abs());
+        others
+            .sort_by_key(|&axis| (Some(axis) != tile_axis, !is_stored_near(axis), nearness(axis)));
         let inner = match tile_axis {
             Some(_) => 1,
             None => others.partition_point(|&axis| nearness(axis) < nearness(self.axis)),
