@@ -12,7 +12,7 @@ import numpy as np
 from .. import _devices
 from .._cache import plans
 from .._interrupts import Result, interruptibly
-from .._native import LONG_POINTS, Call, Device, Plan, ProgramPlan
+from .._native import LOADED_DTYPES, LONG_POINTS, Call, Device, Plan, ProgramPlan
 
 # An array of NumPy, CuPy or PyTorch, which have no type in common.
 Array: TypeAlias = Any
@@ -107,10 +107,10 @@ class Arrays:
         if x.__class__ is not np.ndarray:
             x = self.adopt(x)
         dtype, strides, flags = x.dtype, x.strides, x.flags
-        is_readable = dtype.kind not in "biufc" or (
-            dtype.isnative
-            and flags.aligned
-            and (flags.c_contiguous or not math.gcd(*strides) % dtype.itemsize)
+        is_even = flags.c_contiguous or not math.gcd(*strides) % (dtype.itemsize or 1)
+        # No copy in its own dtype helps an array that no program loads.
+        is_readable = (dtype.isnative and flags.aligned and is_even) or (
+            dtype_name(dtype) not in LOADED_DTYPES
         )
         return x, (self, HOST, x.shape, strides, dtype, is_readable)
 
