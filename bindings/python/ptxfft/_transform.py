@@ -22,6 +22,9 @@ MOST_JOBS = 1024
 # A card is sent all that lies between the ends of a view of the host. NumPy gathers a view at about
 # a quarter of that speed, so one that spans more than this multiple of its elements goes packed.
 MOST_SPREAD = 4
+# So does one with fewer elements than this, which takes microseconds. It then needs no kernels of
+# its own, and has the bits of its copy, as SciPy's tests expect.
+FEWEST_ELEMENTS = 4096
 _DOUBLES = ("float64", "complex128")
 
 
@@ -124,16 +127,18 @@ def _job(problem: Problem, view: View, layout: Layout, dtype: str) -> Job:
         return reading(view)
     reading_view, reading_packed = reading(view), reading(packed)
     span = 1 + sum((n - 1) * abs(step) for n, step in zip(taken, view.strides, strict=True))
-    return _of_host_view(reading_view, packing, span > MOST_SPREAD * math.prod(taken))
+    count = math.prod(taken)
+    goes_packed = count < FEWEST_ELEMENTS or span > MOST_SPREAD * count
+    return _of_host_view(reading_view, packing, goes_packed)
 
 
-def _of_host_view(reading: Job, packing: Job, is_sparse: bool) -> Job:
+def _of_host_view(reading: Job, packing: Job, goes_packed: bool) -> Job:
     """The CPU reads any view, but some are better packed on their way to a card."""
 
     def job(x: Array) -> Array:
-        if _devices.current().card is None:
+        if _devices.current().is_cpu:
             return reading(x)
-        if not is_sparse:
+        if not goes_packed:
             # A view may be one item that is too large, where a packed batch goes in pieces.
             with suppress(MemoryError):
                 return reading(x)

@@ -24,6 +24,12 @@ impl Device {
         self.0.card().map(|card| card.index)
     }
 
+    /// Whether it needs no kernels.
+    #[getter]
+    fn is_cpu(&self) -> bool {
+        self.0.limits().is_none()
+    }
+
     /// Empties the library's own cache of kernels.
     fn clear_cache(&self, py: Python) {
         py.detach(|| self.0.clear_cache());

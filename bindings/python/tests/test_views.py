@@ -14,6 +14,15 @@ REALS += ["float16", "float32", "float64"]
 COMPLEX = ["complex64", "complex128"]
 
 
+@pytest.fixture
+def never_packed(monkeypatch):
+    """The simulator then reads each view as a card does its own arrays."""
+    monkeypatch.setattr(ptxfft._transform, "_of_host_view", lambda reading, *_: reading)
+    ptxfft._transform._jobs.clear()
+    yield
+    ptxfft._transform._jobs.clear()
+
+
 def values(rng, shape, dtype):
     if np.dtype(dtype).kind in "fc":
         return noise(shape, dtype, rng.integers(1000))
@@ -46,7 +55,7 @@ def random_call(rng):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_random_views_give_scipys_results(host_device, seed):
+def test_random_views_give_scipys_results(host_device, never_packed, seed):
     rng = np.random.default_rng([seed, host_device == "sim"])
     for _ in range(100 if host_device == "cpu" else 25):
         name, x, options = random_call(rng)
@@ -85,7 +94,7 @@ def test_numpy_allocates_only_the_result(cpu, view, name, dtype, options):
 
 
 @pytest.mark.parametrize("view", VIEWS)
-def test_on_the_cpu_a_view_has_the_bits_of_its_copy(cpu, view):
+def test_a_small_view_of_the_host_has_the_bits_of_its_copy(host_device, view):
     for name, dtype in [("fft", "complex64"), ("rfft2", "float32"), ("dct", "float64")]:
         x, transform = VIEWS[view](noise((12, 20), dtype)), getattr(ptxfft, name)
         assert transform(x).tobytes() == transform(x.copy()).tobytes()
@@ -110,7 +119,7 @@ def test_only_what_is_read_is_converted(cpu):
 
 
 @pytest.mark.filterwarnings("ignore:ComplexHalf")
-def test_torchs_own_dtypes_and_lazy_views(host_device):
+def test_torchs_own_dtypes_and_lazy_views(host_device, never_packed):
     torch = pytest.importorskip("torch")
     x = torch.from_numpy(noise((4, 6), "complex64"))
     halves = x.to(torch.complex32)
