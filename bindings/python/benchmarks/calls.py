@@ -11,7 +11,7 @@ import torch
 
 import ptxfft
 import ptxfft.signal
-from ptxfft import _arrays, _native, _problem, _programs, _transform
+from ptxfft import _arrays, _native, _problem, _programs
 
 TARGET_MICROSECONDS = 20
 TILE = (256, 64)
@@ -47,7 +47,7 @@ def small_calls(xp, x):
 def breakdown(x, allocate, stream, address):
     """Where the time of ``fft(x)`` goes."""
     kind, _ = _arrays.adopt(x)
-    view = kind.as_input(x, _transform.View)
+    view = kind.as_input(x, _programs.View)
     family = _problem.Family("complex", False)
     problem = _problem.problem_of(family, view.shape, None, -1, None)
     call = _native.call_of_fft(problem, view, False)

@@ -1,9 +1,43 @@
 """A program that is ready to run on arrays of one layout."""
 
+from collections.abc import Hashable
+from typing import NamedTuple, TypeVar
+
 from . import _devices
-from ._arrays import HOST, Array, Arrays, Outputs
+from ._arrays import HOST, Array, Arrays, Outputs, Shape
 from ._cache import plans
 from ._native import Call, Device, Program, ProgramPlan, plan_program
+
+Job = TypeVar("Job")
+
+
+class View(NamedTuple):
+    """How an array's values lie in memory. Its strides count elements."""
+
+    shape: Shape
+    strides: Shape
+    dtype: str
+    is_conjugated: bool = False
+    is_negated: bool = False
+
+    def conj(self) -> "View":
+        return self._replace(is_conjugated=not self.is_conjugated)
+
+    def __neg__(self) -> "View":
+        return self._replace(is_negated=not self.is_negated)
+
+
+class Jobs(dict[Hashable, Job]):
+    """What has been made ready for recent calls. When it is full, it starts again."""
+
+    def __init__(self, most: int) -> None:
+        self.most = most
+
+    def add(self, key: Hashable, job: Job) -> Job:
+        if len(self) >= self.most:
+            self.clear()
+        self[key] = job
+        return job
 
 
 class Planned:

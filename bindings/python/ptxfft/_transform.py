@@ -5,10 +5,10 @@ finds its job and its plan in two caches, and goes straight to the run.
 """
 
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from contextlib import suppress
 from operator import index
-from typing import Any, NamedTuple
+from typing import Any
 
 from . import _devices
 from ._arguments import Integers, Norm, check_hints, integers
@@ -16,7 +16,7 @@ from ._arrays import HOST, NUMPY, Array, Arrays, Layout, Shape, adopt, kind_of
 from ._callers import uncompiled
 from ._native import LOADED_DTYPES, call_of_fft, describe_fft
 from ._problem import Family, Problem, problem_of
-from ._programs import Runnable
+from ._programs import Jobs, Runnable, View
 
 MOST_JOBS = 1024
 # A card is sent all that lies between the ends of a view of the host. NumPy gathers a view at about
@@ -37,26 +37,10 @@ class Recorder:
         raise NotImplementedError
 
 
-class View(NamedTuple):
-    """How an array's values lie in memory. Its strides count elements."""
-
-    shape: Shape
-    strides: Shape
-    dtype: str
-    is_conjugated: bool = False
-    is_negated: bool = False
-
-    def conj(self) -> "View":
-        return self._replace(is_conjugated=not self.is_conjugated)
-
-    def __neg__(self) -> "View":
-        return self._replace(is_negated=not self.is_negated)
-
-
 # The transform of an array of one layout.
 Job = Callable[[Array], Array]
 
-_jobs: dict[Hashable, Job] = {}
+_jobs: Jobs[Job] = Jobs(MOST_JOBS)
 
 
 @uncompiled
@@ -95,10 +79,7 @@ def _transform(family: Family, x: Any, s: Any, axes: Any, norm: Norm) -> Array:
     if (job := _jobs.get(key)) is None:
         view = kind.as_input(x, View)
         problem = problem_of(family, view.shape, s, axes, norm)
-        job = _job(problem, view, layout, kind.dtype(x))
-        if len(_jobs) >= MOST_JOBS:
-            _jobs.clear()
-        _jobs[key] = job
+        job = _jobs.add(key, _job(problem, view, layout, kind.dtype(x)))
     return job(x)
 
 

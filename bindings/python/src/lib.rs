@@ -5,13 +5,11 @@
 
 mod cards;
 mod device;
-mod dlpack;
 mod error;
 mod fft;
 mod file;
 mod fuse;
 mod names;
-mod plan;
 mod runner;
 mod signal;
 mod stop;
@@ -23,12 +21,10 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("LONG_POINTS", stop::LONG_POINTS)?;
     module.add("LOADED_DTYPES", Vec::from_iter(names::loaded_dtypes().map(|(name, _)| name)))?;
-    module.add("PLAN_DTYPES", names::DTYPES.map(|(name, _)| name))?;
     module.add("GpuError", module.py().get_type::<error::GpuError>())?;
     module.add_class::<device::Device>()?;
     module.add_class::<file::File>()?;
     module.add_class::<file::Stretch>()?;
-    module.add_class::<plan::Plan>()?;
     module.add_class::<stop::Stop>()?;
     module.add_function(wrap_pyfunction!(cards::count_cards, module)?)?;
     module.add_function(wrap_pyfunction!(fft::describe_fft, module)?)?;

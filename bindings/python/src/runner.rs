@@ -1,10 +1,9 @@
 //! A plan of the library, whatever its precision.
 
-use crate::dlpack::Memory;
 use crate::error::detached;
 use crate::stop;
 use ptxfft::program::Explanation;
-use ptxfft::{Complex, Device, Error, Plan, Problem, Real, Result};
+use ptxfft::{Complex, Device, Plan, Problem, Real, Result};
 use pyo3::prelude::*;
 use std::any::Any;
 use std::ops::Deref;
@@ -38,18 +37,9 @@ pub trait Runner: Any + Send + Sync {
         outputs: Vec<&mut [u8]>,
     ) -> Result<()>;
 
-    /// The same with one input and one output, which an error does not number.
-    fn run_one(&self, input: &[u8], output: &mut [u8]) -> Result<()>;
-
     /// # Safety
     /// As for [`Plan::enqueue_raw_arrays`].
     unsafe fn enqueue(&self, run: RawRun) -> Result<()>;
-
-    /// The same for a run's first input and output, and any operand.
-    ///
-    /// # Safety
-    /// As for [`Plan::enqueue_raw_with_operand`].
-    unsafe fn enqueue_one(&self, run: RawRun, operand: Option<Memory>) -> Result<()>;
 }
 
 impl AnyPlan {
@@ -114,30 +104,10 @@ impl<T: Real> Runner for Plan<T> {
         scalars.iter().fold(arguments, |all, &scalar| all.scalar(scalar)).run()
     }
 
-    fn run_one(&self, input: &[u8], output: &mut [u8]) -> Result<()> {
-        let stoppable = stop::flag().map(|flag| self.stopped_by(&flag));
-        stoppable.as_ref().unwrap_or(self).run_bytes(Some(input), output)
-    }
-
     unsafe fn enqueue(&self, run: RawRun) -> Result<()> {
         let RawRun { stream, inputs, outputs, scalars, scratch, batch } = run;
         let stream = with_exposed_provenance_mut(stream);
         // SAFETY: the caller's promise is the same.
         unsafe { self.enqueue_raw_arrays(stream, inputs, outputs, scalars, scratch, batch) }
-    }
-
-    unsafe fn enqueue_one(&self, run: RawRun, operand: Option<Memory>) -> Result<()> {
-        let RawRun { stream, inputs, outputs, scratch, batch, .. } = run;
-        let (stream, input, output) = (with_exposed_provenance_mut(stream), inputs[0], outputs[0]);
-        let Some(Memory { address, bytes }) = operand else {
-            // SAFETY: the caller's promise is the same.
-            return unsafe { self.enqueue_raw(stream, input, output, scratch, batch) };
-        };
-        let (given, needed) = (bytes / size_of::<Complex<T>>(), self.operand_len());
-        if given != needed {
-            return Err(Error::WrongOperand { given, needed });
-        }
-        // SAFETY: the caller's promise is the same, and the operand has the plan's length.
-        unsafe { self.enqueue_raw_with_operand(stream, input, output, scratch, address, batch) }
     }
 }

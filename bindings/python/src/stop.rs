@@ -1,6 +1,7 @@
 //! Which runs are long, and how the main thread stops the thread that does one for it.
 
-use ptxfft::{Device, Method, Problem};
+use ptxfft::program::{Node, NodeId, Op};
+use ptxfft::{Device, Program};
 use pyo3::prelude::*;
 use std::cell::OnceCell;
 use std::sync::Arc;
@@ -38,24 +39,21 @@ impl Stop {
     }
 }
 
-/// About how many points the transforms of one item have.
-pub fn points_of(problem: &Problem) -> ptxfft::Result<usize> {
-    let [input, output] = problem.layouts()?.map(|layout| layout.count());
-    Ok(match problem {
-        Problem::Spectra(spectra) => spectra.length * spectra.group(),
-        Problem::Convolution(sums) if *sums == sums.clone().method(Method::Direct) => {
-            let terms = sums.layouts()?[1].count().min(input);
-            output.saturating_mul(terms.div_ceil(TERMS_PER_POINT)).max(input)
-        }
-        _ => input.max(output),
-    })
+/// About how many points the largest step of an item has, or would have if it were a transform.
+pub fn points_of(program: &Program) -> usize {
+    let nodes = program.nodes();
+    let points = |node: &Node| {
+        let is_summed = |_: &&NodeId| matches!(node.op, Op::Convolve(_));
+        let terms = node.operands.iter().filter(is_summed).map(|&id| nodes[id].count()).min();
+        node.count().saturating_mul(terms.unwrap_or(1).div_ceil(TERMS_PER_POINT))
+    };
+    nodes.iter().map(points).max().unwrap_or(0)
 }
 
-/// The elements of the output of a long run, if an item has so many points and so many of those.
-pub fn long_run(device: &Device, points: usize, output_pitch: usize) -> usize {
+/// The points of a long run.
+pub fn long_points(device: &Device) -> usize {
     let is_simulator = device.card().is_none() && device.limits().is_some();
-    let most = if is_simulator { LONG_POINTS / SIMULATOR_SLOWNESS } else { LONG_POINTS };
-    most.div_ceil(points.max(output_pitch)) * output_pitch
+    if is_simulator { LONG_POINTS / SIMULATOR_SLOWNESS } else { LONG_POINTS }
 }
 
 /// This thread's flag, if it has one.

@@ -4,6 +4,7 @@ import collections
 import inspect
 import itertools
 import pickle
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -88,6 +89,32 @@ def test_scalars_lists_and_views(cpu, name):
     x = samples((12, 10), "complex128")
     for pair in [(2, 3), (2.0, 1j), ([3], [1, 2]), ([1, 2, 3], [0.5, 2]), (x.T, x[::-3, ::2])]:
         assert_as_scipy(name, *pair)
+
+
+@pytest.mark.parametrize("dtype", ["int16", "float16", "complex64"])
+def test_views_of_rows_with_one_filter_or_their_own(host_device, dtype):
+    x, taps = samples((4, 3, 40), dtype), samples((4, 3, 10), "float32", 1)
+    views = [x[:, :, 3:], x[::-1, :, ::-2], np.asfortranarray(x), np.broadcast_to(x[0], x.shape)]
+    for view, filters in zip(views, [taps[..., ::2], taps[:1], taps, taps[:1, :1]], strict=True):
+        assert_as_scipy("fftconvolve", view, filters, axes=2, single=True)
+        assert_near(Filter(taps[0, 0])(view), fftconvolve(view.copy(), taps[:1, :1], axes=2))
+
+
+def test_a_signal_is_not_copied(cpu):
+    x, taps = samples((300, 2, 400), "int16")[:, 0], samples((300, 9))
+    tracemalloc.start()
+    y = fftconvolve(x, taps, axes=1)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < y.nbytes + x.nbytes / 4
+
+
+def test_a_row_has_the_same_bits_alone_and_in_any_batch(host_device):
+    x, taps = samples((5, 300), "float32"), samples((5, 20), "float32", 1)
+    alone = fftconvolve(x[3], taps[3]).tobytes()
+    assert fftconvolve(x, taps, axes=1)[3].tobytes() == alone
+    assert fftconvolve(x, taps[3:4], axes=1)[3].tobytes() == alone
+    assert Filter(taps[3])(x)[3].tobytes() == alone
 
 
 @pytest.mark.parametrize("name", ["fftconvolve", "oaconvolve"])

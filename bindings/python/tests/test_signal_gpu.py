@@ -28,6 +28,10 @@ LONG = samples(140_000, "float32")
         ("correlate", (samples(300, "int32") << 20, samples(50, "int32", 1)), {"method": "direct"}),
         ("correlate", (samples(300, "int32") << 20, samples(50, "int32", 1)), {}),
         ("welch", (LONG,), {}),
+        ("welch", (LONG[:128_128],), {}),
+        ("welch", (ROWS,), {}),
+        ("welch", (ROWS[:, :1000],), {}),
+        ("welch", (TILE.ravel(),), {"return_onesided": False}),
         ("welch", (ROWS,), {"average": "median"}),
         ("welch", (ROWS.T,), {"detrend": "linear", "axis": 0}),
         ("spectrogram", (samples(5000, "int16"),), {"fs": 8e3}),
@@ -41,6 +45,22 @@ def test_the_result_is_scipys(gpu, name, arrays, options):
         results, references = [results], [references]
     for result, reference in zip(results, references, strict=True):
         assert_near(gpu.get(result), reference)
+
+
+def test_a_row_has_the_same_bits_alone_and_in_any_batch(gpu):
+    rows, taps = gpu.put(ROWS), gpu.put(TAPS)
+    assert gpu.get(welch(rows)[1])[1].tobytes() == gpu.get(welch(rows[1])[1]).tobytes()
+    alone = fftconvolve(rows[1], taps[0])
+    assert gpu.get(fftconvolve(rows, taps))[1].tobytes() == gpu.get(alone).tobytes()
+
+
+def test_signals_of_new_lengths_need_no_new_plans(gpu):
+    x = gpu.put(LONG)
+    welch(x[:20_000])
+    plans = ptxfft.cache_info().plans
+    for length in [20_200, 24_704, 30_000]:
+        assert_near(gpu.get(welch(x[:length])[1]), scipy.signal.welch(LONG[:length])[1])
+    assert ptxfft.cache_info().plans == plans
 
 
 def test_numpy_arrays_go_through_the_card(card):

@@ -10,7 +10,7 @@ from checks import run_python
 from signal_checks import assert_as_scipy, assert_near, channels_by_sums, samples
 
 import ptxfft
-from ptxfft.signal import _segments, _spectra, channelize, spectrogram, welch
+from ptxfft.signal import _segments, channelize, spectrogram, welch
 
 BOTH = pytest.mark.parametrize("name", ["welch", "spectrogram"])
 DTYPES = [
@@ -83,14 +83,48 @@ def test_angles(host_device, mode, axis):
     np.testing.assert_allclose(result, expected, atol=1e-11, strict=True)
 
 
-@pytest.mark.parametrize("rest", [0, 5])
-def test_long_rows_run_apart_and_in_groups(host_device, monkeypatch, rest):
-    monkeypatch.setattr(_spectra, "LONG_ROW", 1000)
-    x = samples((3 + 5 * (1024 + rest), 2), "float32")
+@pytest.mark.parametrize(("frames", "groups"), [(16, [16]), (1024, [8]), (1029, [8, 1])])
+def test_segments_are_added_up_in_groups(host_device, frames, groups):
+    x = samples((3 + 5 * frames, 2), "float32")
     batches = _segments._grid(8, 3, 8, 1.0, True, len(x)).groups
-    assert [frames for _, frames, _ in batches] == ([32, 1] if rest else [32])
-    for name in ["welch", "spectrogram"]:
-        assert_as_scipy(name, x, nperseg=8, noverlap=3, axis=0)
+    assert [frames for _, frames, _ in batches] == groups
+    assert_as_scipy("welch", x, nperseg=8, noverlap=3, axis=0)
+    assert_as_scipy("welch", x.T.copy(), nperseg=8, noverlap=3)
+
+
+@BOTH
+@pytest.mark.parametrize("length", [100, 700])
+def test_a_row_has_the_same_bits_alone_and_in_any_batch(host_device, name, length):
+    x, function = samples((2, 3, length), "float32"), getattr(ptxfft.signal, name)
+    whole = function(x, nperseg=48)[-1]
+    for part in [(1, 2), (1, slice(2, 3)), (1, slice(1, 3)), (slice(None), slice(2))]:
+        assert function(x[part], nperseg=48)[-1].tobytes() == whole[part].tobytes()
+
+
+@BOTH
+@pytest.mark.parametrize("dtype", ["int16", "float32", "complex128"])
+def test_views_have_scipys_spectra(host_device, name, dtype):
+    x = samples((4, 3, 200), dtype)
+    lines = [x[:, 1], x[::-1, ::2, 3:], x[0, 0, ::-1], np.broadcast_to(x[0, 0, ::2], (2, 100))]
+    for view, axis in [*((line, -1) for line in lines), (x.T, 0), (x.transpose(0, 2, 1), 1)]:
+        assert_as_scipy(name, view, nperseg=16, axis=axis)
+
+
+def test_the_rows_are_not_copied(cpu):
+    x = samples((400, 2, 300), "int16")[::-1, 0]
+    tracemalloc.start()
+    power = welch(x, nperseg=64, detrend="linear")[1]
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < power.nbytes + x.nbytes / 4
+
+
+@pytest.mark.parametrize("shape", [(), (2,)])
+def test_one_plan_serves_the_spectrograms_of_signals_of_any_length(cpu, shape):
+    ptxfft.clear_cache()
+    for length in [300, 1000, 1777]:
+        spectrogram(samples((length, *shape)), axis=0)
+    assert ptxfft.cache_info().plans == 1
 
 
 def test_the_error_does_not_grow_with_the_segments(cpu):
@@ -104,6 +138,12 @@ def test_a_large_offset_costs_no_accuracy(host_device, detrend):
     x = samples(2000, "int16") + 30000
     expected = scipy.signal.welch(x.astype("float64"), detrend=detrend)[1]
     assert_near(welch(x, detrend=detrend)[1], expected.astype("float32"))
+
+
+def test_a_steep_line_costs_no_accuracy(host_device):
+    x = (samples(600, "int16") // 50 + np.arange(600) * 97 - 29000).astype("int16")
+    expected = scipy.signal.spectrogram(x.astype("float64"), detrend="linear")[2]
+    assert_near(spectrogram(x, detrend="linear")[2], expected.astype("float32"))
 
 
 @pytest.mark.parametrize("window", LIBRARY_WINDOWS + SCIPY_WINDOWS, ids=str)

@@ -18,8 +18,8 @@ pub use gpu_std::stage;
 pub use half::{bf16, f16};
 pub use num_complex::Complex;
 pub use problem::{
-    Algorithm, Bins, BitReversal, Channels, Convolution, Extraction, Fft, Measure, Method, Mode,
-    Operation, OverlapAdd, Pipeline, Problem, Spectra, Transpose,
+    Algorithm, Bins, BitReversal, Channels, Convolution, Convolver, Extraction, Fft, Measure,
+    Method, Mode, Operation, OverlapAdd, Pipeline, Problem, Spectra, Transpose,
 };
 pub use program::array::element::{Element, Number, Real, Sample, cast};
 pub use program::array::layout::{Extent, Layout};

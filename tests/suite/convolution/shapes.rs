@@ -5,7 +5,7 @@ use crate::support::DEVICE;
 use crate::support::sweep;
 use ptxfft::Mode::{Circular, Full, Same, Valid};
 use ptxfft::planner::{self, Limits};
-use ptxfft::{Method, Problem};
+use ptxfft::{Convolution, Method, Problem};
 
 #[test]
 fn each_mode_of_a_line() {
@@ -127,6 +127,23 @@ fn overlap_save() {
         Case::new(&[151, 139], &[4, 9], Full).correlate().double(),
     ];
     check_all(&DEVICE, sweep(cases.map(|case| case.method(Method::Blocks))));
+}
+
+#[test]
+fn overlap_save_in_blocks_of_several_kernels() {
+    let cases = [
+        Case::new(&[5003], &[600], Full),
+        Case::new(&[2, 9001], &[2, 1100], Same).axes(&[1]).real().correlate(),
+    ];
+    check_all(&DEVICE, cases.map(|case| case.method(Method::Blocks).shared_kib(4)));
+}
+
+#[test]
+fn the_spectrum_of_a_small_filter_leaves_out_its_lines_of_zeros() {
+    let problem = Convolution::real([128, 512, 512], [9, 9, 9]).mode(Same);
+    let recipe = planner::plan::<f32>(&Problem::FilterSpectrum(problem), &Limits::SM_90).unwrap();
+    let bytes: usize = recipe.explanation.0.iter().map(|launch| launch.bytes).sum();
+    assert!(bytes < 8 * recipe.outputs[0].span * 3 / 2, "{}", recipe.explanation);
 }
 
 /// The last three have so few outputs that several threads share the terms of each.

@@ -3,8 +3,8 @@
 ::
 
     kind, x = adopt(x)
-    plan = plans.get(make_plan, kind.device(x), ...)
-    y = kind.run(plan, x, shape_of_y)
+    x, layout = kind.in_place(x)
+    [y] = kind.run_program(call, plan, [x], scalars, [(shape_of_y, dtype_of_y)])
 
 CuPy and PyTorch are looked at only once the caller has imported them.
 """

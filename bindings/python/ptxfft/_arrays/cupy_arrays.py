@@ -15,12 +15,9 @@ from cupy.cuda import alloc, get_current_stream, runtime
 
 from .. import _devices
 from .._interrupts import Result
-from .._native import PLAN_DTYPES, Call, Device, Plan
+from .._native import Call, Device
 from .host import Array, Arrays, Layout, Outputs, Shape
 
-_DTYPES = {name: cupy.dtype(name) for name in PLAN_DTYPES}
-# Asks DLPack's exporter to order no streams, since we work on its current one.
-_SAME_STREAM = -1
 _address = attrgetter("data.ptr")
 
 
@@ -59,27 +56,6 @@ class CupyArrays(Arrays):
     def from_numpy(self, like: Array, values: Array) -> Array:
         with like.device:
             return cupy.asarray(values)
-
-    def run(self, plan: Plan, x: Array, shape: Shape, operand: Array = None) -> Array:
-        data = x.data
-        card = data.device_id
-        if card != runtime.getDevice():
-            with x.device:
-                return self.run(plan, x, shape, operand)
-        dtype = _DTYPES[plan.input_dtype]
-        if x.dtype != dtype or not x.flags.c_contiguous or data.ptr % dtype.itemsize:
-            x = self.dense(x, plan.input_dtype)
-        y = cupy.ndarray(shape, _DTYPES[plan.output_dtype])
-        size = y.size
-        if not size:
-            return y
-        stream, address, _scratch = _workspace(
-            card, plan.scratch_bytes * (size // plan.output_pitch)
-        )
-        source = x.__dlpack__(stream=_SAME_STREAM)
-        shared = None if operand is None else operand.__dlpack__(stream=_SAME_STREAM)
-        plan.enqueue(source, y.data.ptr, size, address, stream, shared)
-        return y
 
     def locate(self, x: Any) -> tuple[Array, Layout]:
         data, strides, dtype = x.data, x.strides, x.dtype

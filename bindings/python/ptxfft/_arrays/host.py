@@ -12,7 +12,7 @@ import numpy as np
 from .. import _devices
 from .._cache import plans
 from .._interrupts import Result, interruptibly
-from .._native import LOADED_DTYPES, LONG_POINTS, Call, Device, Plan, ProgramPlan
+from .._native import LOADED_DTYPES, LONG_POINTS, Call, Device, ProgramPlan
 
 # An array of NumPy, CuPy or PyTorch, which have no type in common.
 Array: TypeAlias = Any
@@ -84,23 +84,6 @@ class Arrays:
     def from_numpy(self, like: Array, values: Array) -> Array:
         """A NumPy array as one of this kind, where ``like`` is."""
         return values
-
-    def run(self, plan: Plan, x: Array, shape: Shape, operand: Array = None) -> Array:
-        """Runs a plan of ``device(x)``, for as many items as fill a new array of ``shape``.
-
-        They are read from the start of ``dense(x, plan.input_dtype)``. On a card the work is only
-        queued, on the library's current stream. There, a plan without an operand may take the
-        result of another run as one.
-        """
-        x = self.dense(x, plan.input_dtype)
-        y = np.empty(shape, plan.output_dtype)
-        if size := y.size:
-            source, target = x.ravel().view(np.uint8), y.ravel().view(np.uint8)
-            if size < plan.long_run:
-                plans.making_room(plan.run, source, target)
-            else:
-                interruptibly(plans.making_room, plan.run, source, target, reads=[x])
-        return y
 
     def locate(self, x: Any) -> tuple[Array, Layout]:
         """``x`` as a plain array, and its layout."""

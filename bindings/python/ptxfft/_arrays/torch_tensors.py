@@ -11,15 +11,13 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.autograd import forward_ad
-from torch.utils.dlpack import to_dlpack
 
 from .. import _devices
 from .._interrupts import Result
-from .._native import LONG_POINTS, PLAN_DTYPES, Call, Device, Plan
+from .._native import LONG_POINTS, Call, Device
 from .host import NUMPY, Array, Arrays, Layout, Outputs, Shape, dtype_name, run_on_host
 from .torch_modes import check_modes, plain_tensor
 
-_DTYPES = {name: getattr(torch, name) for name in PLAN_DTYPES}
 # NumPy holds the dtypes that it lacks as integers of their size.
 _AS_INTEGERS = {torch.bfloat16: torch.int16, torch.complex32: torch.int32}
 # That of complex128.
@@ -66,22 +64,6 @@ class TorchTensors(Arrays):
         dtype = values.dtype.newbyteorder("=")
         native = NUMPY.work_on(values.size, lambda _, x: x.astype(dtype, order="C"), values)
         return torch.from_numpy(native).to(like.device)
-
-    def run(self, plan: Plan, x: Array, shape: Shape, operand: Array = None) -> Array:
-        dtype = _DTYPES[plan.input_dtype]
-        is_dense = x.dtype is dtype and x.is_contiguous() and not x.data_ptr() % dtype.itemsize
-        if not is_dense or x.is_conj() or x.is_neg():
-            x = self.dense(x, plan.input_dtype)
-        if not x.is_cuda:
-            return torch.from_numpy(NUMPY.run(plan, x.numpy(), shape))
-        y = x.new_empty(shape, dtype=_DTYPES[plan.output_dtype])
-        size = y.numel()
-        if not size:
-            return y
-        stream, address, _scratch = _workspace(x, plan.scratch_bytes * (size // plan.output_pitch))
-        shared = None if operand is None else to_dlpack(operand)
-        plan.enqueue(to_dlpack(x), y.data_ptr(), size, address, stream, shared)
-        return y
 
     def locate(self, x: Any) -> tuple[Array, Layout]:
         # `adopt` would double the time. What else it refuses has no address or shape, or is refused

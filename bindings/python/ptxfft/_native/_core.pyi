@@ -1,13 +1,9 @@
 from typing import final
 
-import numpy as np
-from numpy.typing import NDArray
-
 from .._problem import Problem
 
 LOADED_DTYPES: list[str]
 LONG_POINTS: int
-PLAN_DTYPES: list[str]
 
 class GpuError(RuntimeError): ...
 
@@ -19,31 +15,6 @@ class Device:
     @property
     def card(self) -> int | None: ...
     def clear_cache(self) -> None: ...
-
-@final
-class Plan:
-    @property
-    def input_dtype(self) -> str: ...
-    @property
-    def output_dtype(self) -> str: ...
-    @property
-    def output_pitch(self) -> int: ...
-    @property
-    def scratch_bytes(self) -> int: ...
-    @property
-    def nbytes(self) -> int: ...
-    @property
-    def long_run(self) -> int: ...
-    def run(self, input: NDArray[np.uint8], output: NDArray[np.uint8]) -> None: ...
-    def enqueue(
-        self,
-        input: object,
-        output: int,
-        output_len: int,
-        scratch: int | None,
-        stream: int,
-        operand: object,
-    ) -> None: ...
 
 @final
 class Stop:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._problem import Problem
-from .._transform import View
+from .._programs import View
 from ._core import Device
 
 UFUNCS: frozenset[str]

@@ -8,10 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import NUMPY, Array, Arrays, adopt, dtype_name
-
-# The library reads these integers as they are, and computes in single precision.
-_NARROW_INTEGERS = ("uint8", "int8", "int16")
+from .._arrays import HOST, NUMPY, Array, Arrays, Layout, Shape, adopt, dtype_name
+from .._native import LOADED_DTYPES, Device
 
 
 def _is_torch(kind: Arrays) -> bool:
@@ -46,6 +44,14 @@ def together(first: Any, second: Any) -> tuple[Arrays, Array, Array]:
     return kind, first, second
 
 
+def alike(kind: Arrays, x: Array, what: str, other: Array) -> Array:
+    """Another array, of the kind of ``x`` and in its place."""
+    common, _, other = together(x, other)
+    if common is not kind:
+        raise TypeError(f"{what} is an array of {common.xp.__name__}, and x must then be one too")
+    return other
+
+
 @functools.lru_cache(maxsize=64)
 def numpy_dtype(dtype: Any) -> np.dtype[Any]:
     """NumPy's dtype for that of any kind. PyTorch's other small floats count as singles."""
@@ -61,18 +67,31 @@ def is_complex(x: Array) -> bool:
     return numpy_dtype(x.dtype).kind == "c"
 
 
-def sample_dtype(kind: Arrays, x: Array) -> str:
-    """What the library is to read ``x`` as, for results of the precision of SciPy's spectra."""
-    dtype = numpy_dtype(x.dtype)
-    if dtype.name in _NARROW_INTEGERS:
-        return dtype.name
-    return "float32" if dtype.itemsize <= 2 else kind.dtype(x)
+def spectral_dtype(kind: Arrays, x: Array) -> str:
+    """The dtype of the samples that SciPy's spectra have the precision of."""
+    return "float32" if numpy_dtype(x.dtype).itemsize <= 2 else kind.dtype(x)
 
 
-def arange(kind: Arrays, like: Array, *bounds: int) -> Array:
-    """``range(*bounds)``, as doubles where ``like`` is."""
-    place = {"device": like.device} if _is_torch(kind) else {}
-    return kind.xp.arange(*bounds, dtype=kind.xp.float64, **place)
+def is_double(dtype: str) -> bool:
+    return dtype in ("float64", "complex128")
+
+
+def readable(kind: Arrays, x: Array, dtype: str, device: Device) -> tuple[Array, Layout]:
+    """``x`` for a program on a device. One that cannot be read where it lies becomes of ``dtype``.
+
+    A view of the host is packed for a card, which would be sent all that lies between its ends.
+    """
+    x, layout = kind.locate(x)
+    if layout[-1] and dtype_name(x.dtype) in LOADED_DTYPES:
+        if layout[1] != HOST or device.card is None:
+            return x, layout
+        dtype = dtype_name(x.dtype)
+    return kind.locate(kind.dense(x, dtype))
+
+
+def permuted(kind: Arrays, x: Array, order: Shape) -> Array:
+    """A view with the axes in this order."""
+    return x.permute(order) if _is_torch(kind) else x.transpose(order)
 
 
 def sliding(kind: Arrays, x: Array, count: int, length: int, hop: int) -> Array:
@@ -85,8 +104,11 @@ def sliding(kind: Arrays, x: Array, count: int, length: int, hop: int) -> Array:
 
 
 def median(kind: Arrays, x: Array) -> Array:
-    """Along axis 1 of three. It is NaN wherever a value is."""
-    ordered = x.sort(1).values if _is_torch(kind) else kind.xp.sort(x, 1)
-    count, greatest = x.shape[1], ordered[:, -1]
-    middle = ordered[:, (count - 1) // 2] / 2 + ordered[:, count // 2] / 2
+    """Along the last axis. It is NaN wherever a value is."""
+    if not _is_torch(kind):
+        return kind.xp.median(x, -1)
+    # PyTorch's own is the lower of two in the middle.
+    ordered = x.sort(-1).values
+    count, greatest = x.shape[-1], ordered[..., -1]
+    middle = ordered[..., (count - 1) // 2] / 2 + ordered[..., count // 2] / 2
     return kind.xp.where(kind.xp.isnan(greatest), greatest, middle)

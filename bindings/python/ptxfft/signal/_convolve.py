@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._arguments import Integers
-from .._arrays import Array, Arrays
+from .._arguments import Integers, integers
+from .._arrays import Array, Arrays, Shape
 from .._callers import uncompiled, warn
 from .._native import kept_span
 from ._array_code import is_complex, is_on_card, numpy_dtype, together
@@ -79,15 +79,7 @@ def correlate(in1: Any, in2: Any, mode: str = "full", method: str = "auto") -> A
         if dtype.char in "gG":
             return correlate_long_doubles(x, y, problem)
         problem = problem._replace(operation="correlate_directly")
-    # A narrow integer beside a single is computed as a single.
-    x, y = (
-        kind.dense(operand, "float32")
-        if numpy_dtype(operand.dtype).kind in "biu" and dtype.char in "efF"
-        else operand
-        for operand in (x, y)
-    )
-    result = convolve(kind, x, y, problem)
-    return kind.dense(result, "float16") if dtype == np.float16 else result
+    return convolve(kind, x, y, problem, dtype.name)
 
 
 @uncompiled
@@ -115,26 +107,37 @@ def _operands(in1: Any, in2: Any) -> tuple[Arrays, Array, Array]:
 def _convolution(in1: Any, in2: Any, mode: str, axes: Integers, operation: str) -> Array:
     kind, x, y = _operands(in1, in2)
     check_mode(mode)
-    first, second = tuple(x.shape), tuple(y.shape)
+    first, second = x.shape, y.shape
     if 0 in first or 0 in second:
         return kind.empty(x, (0,), "float64")
-    axes = checked_axes(axes, x.ndim) if first else ()
-    problem = Problem(first, second, axes, mode, operation)
+    axes = integers(axes, "axes") if first else None
+    problem, is_product, is_swapped = _arranged(first, second, axes, mode, operation)
+    if is_product:
+        return _product(kind, x, y, problem)
+    return convolve(kind, y, x, problem) if is_swapped else convolve(kind, x, y, problem)
+
+
+@functools.lru_cache(maxsize=256)
+def _arranged(
+    first: Shape, second: Shape, given: Shape | None, mode: str, operation: str
+) -> tuple[Problem, bool, bool]:
+    """The problem, whether it has nothing to add up, and whether its signal is the second array."""
+    axes = checked_axes(given, len(first))
+    problem = Problem(tuple(first), tuple(second), axes, mode, operation)
+    if axes:
+        result_shape(problem)
     is_product = all(first[axis] == 1 or second[axis] == 1 for axis in axes)
     if not axes or (is_product and mode != "circular"):
-        return _product(kind, x, y, problem)
+        return problem, True, False
     # Blocks are cut from the signal, so that is the longer wherever the order does not matter.
     lengths = [math.prod(shape[axis] for axis in axes) for shape in (first, second)]
     if mode in ("full", "valid") and lengths[0] < lengths[1]:
-        result_shape(problem)
-        return convolve(kind, y, x, problem._replace(signal=second, filter=first))
-    return convolve(kind, x, y, problem)
+        return problem._replace(signal=problem.filter, filter=problem.signal), False, True
+    return problem, False, False
 
 
 def _product(kind: Arrays, x: Array, y: Array, problem: Problem) -> Array:
     """With nothing to add up, SciPy multiplies, and so keeps the dtype of a product."""
-    if problem.axes:
-        result_shape(problem)
     if problem.mode == "same":
         for axis in problem.axes:
             middle, _ = kept_span("same", problem.signal[axis], problem.filter[axis])

@@ -3,14 +3,15 @@
 import functools
 from typing import Any
 
-from .._arguments import Integers
-from .._arrays import NUMPY, Array, Shape, adopt
-from .._callers import uncompiled
-from .._native import Device, Plan
-from ._array_code import on_host
-from ._plans import Problem, check_mode, checked_axes, result_shape, with_spectrum
+import numpy as np
 
-# A filter keeps its spectrum for so many combinations of device, dtype and shape.
+from .._arguments import Integers
+from .._arrays import NUMPY, Array, adopt
+from .._callers import uncompiled
+from ._array_code import on_host
+from ._plans import Problem, check_mode, checked_axes, job_of_filter, result_shape, with_spectrum
+
+# A filter keeps its spectrum for so many combinations of device, dtype, shape and strides.
 MOST_SPECTRA = 16
 
 _OPERATIONS = ("convolve", "correlate", "phase_correlate")
@@ -42,7 +43,8 @@ class Filter:
         self._problem = Problem(shape, shape, checked_axes(axes, len(shape)), mode, operation)
         result_shape(self._problem)
         self._taps = NUMPY.copy(on_host(kind, taps))
-        prepare = functools.partial(_prepare, self._taps, self._problem)
+        self._dtype = self._taps.dtype.name
+        prepare = functools.partial(with_spectrum, self._taps)
         self._prepared = functools.lru_cache(MOST_SPECTRA)(prepare)
 
     @uncompiled
@@ -50,18 +52,14 @@ class Filter:
         """The filtered signals."""
         kind, x = adopt(x)
         shape, rank = x.shape, self._taps.ndim
-        plan, item = self._prepared(kind.device(x), kind.dtype(x), shape[-rank:])
-        return kind.run(plan, x, (*shape[:-rank], *item))
+        if 0 in shape:
+            one = result_shape(self._problem._replace(signal=tuple(shape[-rank:])))
+            dtype = np.result_type(kind.dtype(x), self._dtype).name
+            return kind.empty(x, (*shape[:-rank], *one), dtype)
+        x, (item, runnable) = job_of_filter(kind, x, self._problem, self._dtype)
+        plan = self._prepared(item, runnable.program)
+        return kind.run_program(runnable.call, plan, [x], [], runnable.outputs)[0]
 
     def __reduce__(self) -> tuple[Any, ...]:
         problem = self._problem
         return Filter, (self._taps, problem.mode, problem.axes, problem.operation)
-
-
-def _prepare(
-    taps: Array, problem: Problem, device: Device, dtype: str, shape: Shape
-) -> tuple[Plan, Shape]:
-    """The plan for signals of this shape, and the shape of each one's result."""
-    problem = problem._replace(signal=tuple(shape))
-    item = result_shape(problem)
-    return with_spectrum(device, dtype, taps, problem), item

@@ -1,4 +1,4 @@
-"""The plans of a convolution, and a filter's spectrum bound to them."""
+"""The programs of a convolution, and a filter's spectrum bound to one."""
 
 import functools
 from typing import NamedTuple
@@ -7,10 +7,14 @@ import numpy as np
 
 from .. import _native
 from .._arguments import Integers, integers, several_axes
-from .._arrays import NUMPY, Array, Arrays, Shape
+from .._arrays import NUMPY, Array, Arrays, Layout, Shape
 from .._cache import plans
-from .._native import MODES, Device, Plan
-from ._array_code import is_on_card, on_host
+from .._interrupts import interruptibly
+from .._native import MODES, Convolver, Device, Program, ProgramPlan
+from .._programs import Jobs, Planned, Runnable, View
+from ._array_code import is_complex, is_double, readable
+
+MOST_JOBS = 1024
 
 
 class Problem(NamedTuple):
@@ -24,13 +28,24 @@ class Problem(NamedTuple):
     operation: str
 
 
-class _Plans(NamedTuple):
-    preparation: Plan
-    convolution: Plan
+class Item(NamedTuple):
+    """All that the choice of a method depends on."""
 
-    @property
-    def nbytes(self) -> int:
-        return self.preparation.nbytes + self.convolution.nbytes
+    device: Device
+    problem: Problem
+    # Whether the signal is, and the filter.
+    is_complex: tuple[bool, bool]
+    is_double: bool
+
+
+class Job(NamedTuple):
+    """A convolution of arrays that lie in one way."""
+
+    item: Item
+    runnable: Runnable
+
+
+_jobs: Jobs[Job] = Jobs(MOST_JOBS)
 
 
 def check_mode(mode: str) -> None:
@@ -51,37 +66,71 @@ def checked_axes(axes: Integers, rank: int) -> Shape:
 @functools.lru_cache(maxsize=256)
 def result_shape(problem: Problem) -> Shape:
     """Raises what is wrong with the problem, if anything is."""
-    return tuple(_native.describe_convolution(problem)[0])
+    return tuple(_native.convolution_shape(problem))
 
 
-def convolve(kind: Arrays, x: Array, taps: Array, problem: Problem) -> Array:
-    """Runs a problem once."""
-    shape, device, dtype = result_shape(problem), kind.device(x), kind.dtype(x)
-    if not is_on_card(kind, x):
-        return kind.run(with_spectrum(device, dtype, on_host(kind, taps), problem), x, shape)
-    preparation, plan = plans.get(_plan, device, _one_item(problem), dtype, kind.dtype(taps))
-    return kind.run(plan, x, shape, kind.run(preparation, taps, (preparation.output_pitch,)))
+def convolve(kind: Arrays, x: Array, taps: Array, problem: Problem, dtype: str = "") -> Array:
+    """Transforms the taps and convolves, in one run. The result's dtype is by default SciPy's."""
+    device = kind.device(x)
+    dtypes = kind.dtype(x), kind.dtype(taps)
+    x, first = readable(kind, x, dtypes[0], device)
+    taps, second = readable(kind, taps, dtypes[1], device)
+    key = problem, first, second, dtypes, dtype, device
+    if (job := _jobs.get(key)) is None:
+        views = kind.as_input(x, View), kind.as_input(taps, View)
+        dtype = dtype or np.result_type(*dtypes).name
+        job = _jobs.add(key, _job(first, device, problem, *views, is_complex(taps), dtype))
+    return job.runnable.run([x, taps], [])[0]
 
 
-def with_spectrum(device: Device, dtype: str, taps: Array, problem: Problem) -> Plan:
-    """A plan for signals of ``dtype``, which owns the spectrum of a NumPy array of taps.
+def job_of_filter(kind: Arrays, x: Array, problem: Problem, taps: str) -> tuple[Array, Job]:
+    """For taps of a dtype whose spectrum is ready. Further leading axes of ``x`` are a batch."""
+    device, dtype = kind.device(x), kind.dtype(x)
+    x, layout = readable(kind, x, dtype, device)
+    key = problem, layout, dtype, taps, device
+    if (job := _jobs.get(key)) is None:
+        view, extra = kind.as_input(x, View), max(x.ndim - len(problem.filter), 0)
+        axes = tuple(axis + extra for axis in problem.axes)
+        whole = Problem(view.shape, (1,) * extra + problem.filter, axes, *problem[3:])
+        result, has_parts = np.result_type(dtype, taps).name, taps.startswith("complex")
+        job = _jobs.add(key, _job(layout, device, whole, view, None, has_parts, result))
+    return x, job
+
+
+def with_spectrum(taps: Array, item: Item, program: Program) -> ProgramPlan:
+    """The plan of a filter's job, which owns the spectrum of a NumPy array of taps.
 
     It waits for the spectrum, so any stream may use the plan, and a graph keeps both alive.
     """
-    preparation, plan = plans.get(_plan, device, _one_item(problem), dtype, NUMPY.dtype(taps))
-    spectrum = NUMPY.run(preparation, taps, (preparation.output_pitch,))
+    call, length = _convolver(item).preparation()
+    real, pair = ("float64", "complex128") if item.is_double else ("float32", "complex64")
+    preparation, plan = (plans.get(Planned, item.device, p).plan for p in (call.program, program))
+    taps = NUMPY.dense(taps, pair if item.is_complex[1] else real)
+    [spectrum] = NUMPY.run_program(call, preparation, [taps], [], [((length,), pair)])
     bind = functools.partial(_native.with_operand, plan, spectrum.view(np.uint8))
-    return NUMPY.work_on(spectrum.size, lambda _: plans.making_room(bind))
+    return NUMPY.work_on(length, lambda _: plans.making_room(bind))
+
+
+def _job(
+    layout: Layout,
+    device: Device,
+    problem: Problem,
+    signal: View,
+    taps: View | None,
+    are_taps_complex: bool,
+    dtype: str,
+) -> Job:
+    """``layout`` is the signal's, and ``dtype`` the result's."""
+    kind, card, *_ = layout
+    outputs = [(result_shape(problem), kind.own_dtype(dtype))]
+    batch = _native.convolution_batch(problem, signal, taps)
+    axes = tuple(axis - batch for axis in problem.axes if axis >= batch)
+    one = Problem(problem.signal[batch:], problem.filter[batch:], axes, *problem[3:])
+    is_signal_complex = signal.dtype.startswith("complex")
+    item = Item(device, one, (is_signal_complex, are_taps_complex), is_double(dtype))
+    return Job(item, Runnable(_convolver(item).call(signal, taps, dtype), kind, card, outputs))
 
 
 @functools.lru_cache(maxsize=256)
-def _one_item(problem: Problem) -> Problem:
-    """Without the first axes, along which all signals share a filter. One plan takes any batch."""
-    signal, taps, axes, mode, operation = problem
-    _, batch = _native.describe_convolution(problem)
-    axes = tuple(axis - batch for axis in axes if axis >= batch)
-    return Problem(signal[batch:], taps[batch:], axes, mode, operation)
-
-
-def _plan(device: Device, problem: Problem, signal_dtype: str, filter_dtype: str) -> _Plans:
-    return _Plans(*_native.plan_convolution(device, problem, signal_dtype, filter_dtype))
+def _convolver(item: Item) -> Convolver:
+    return interruptibly(Convolver, *item)

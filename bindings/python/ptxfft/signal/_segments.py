@@ -21,7 +21,7 @@ _TRENDS = {"constant": "constant", "c": "constant", "linear": "linear", "l": "li
 class Segmenting(NamedTuple):
     """How a signal is cut into segments, and their spectra scaled. It can be pickled."""
 
-    # The bytes of doubles, or an array on a card.
+    # The bytes of doubles, or an array on a card, for which a program takes its view.
     window: bytes | Array
     nperseg: int
     noverlap: int
@@ -34,7 +34,7 @@ class Segmenting(NamedTuple):
 
     @property
     def is_native(self) -> bool:
-        """Whether the library does all of it, with no array code."""
+        """Whether the library's streaming objects can do it."""
         is_plain = self.detrend in (None, "constant") and isinstance(self.window, bytes)
         return is_plain and self.noverlap >= 0
 
@@ -45,8 +45,7 @@ class Segmenting(NamedTuple):
                 f"detrend is {self.detrend!r} and noverlap is {self.noverlap}; a stream takes only "
                 "detrend='constant' or False, a noverlap of at least 0, and a window on the host"
             )
-        settings = (self.noverlap, self.nfft, self.fs, self.scaling, self.onesided)
-        return Segments(self.window, *settings, self.detrend == "constant")
+        return Segments(self)
 
     def grid(self, length: int) -> Grid:
         """The segments of a signal of this length."""

@@ -4,6 +4,7 @@ use super::plan::{Program, ProgramPlan};
 use super::program::Built;
 use crate::error::detached;
 use crate::runner::RawRun;
+use crate::stop;
 use bytesize::ByteSize;
 use numpy::npyffi::_PyArray_GET_ITEM_DATA;
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
@@ -52,15 +53,21 @@ impl Call {
             let size = extent.element_bytes(precision);
             Reach { origin: origin * size, bytes: extent.len_of(items).saturating_mul(size) }
         });
-        let largest = program.nodes().iter().map(|node| node.count()).max().unwrap_or(0);
         Ok(Self {
             batch: items,
             inputs: inputs.into_iter().zip(reaches).collect(),
             scalars: scalars.into_iter().map(|number| (number, imaginary[number])).collect(),
             outputs,
-            points: largest.saturating_mul(items),
+            points: stop::points_of(&program).saturating_mul(items),
             program: Some(Py::new(py, Program::new(program, precision))?),
         })
+    }
+
+    /// With all the program's outputs, and scalars that are as they are given.
+    pub fn whole(py: Python, built: Built) -> PyResult<Self> {
+        let outputs = (0..built.program.outputs().len()).collect();
+        let imaginary = vec![false; built.scalars.len()];
+        Self::new(py, Some(built), outputs, &imaginary)
     }
 
     fn scalars(&self, given: &[Complex<f64>]) -> PyResult<Vec<Complex<f64>>> {

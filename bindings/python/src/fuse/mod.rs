@@ -17,15 +17,21 @@ mod simplify;
 mod single;
 mod trace;
 mod ufuncs;
+mod view;
+
+pub use call::Call;
+pub use plan::ProgramPlan;
+pub use program::Built;
+pub use view::{Batch, View};
 
 use pyo3::prelude::*;
 use pyo3::types::PyFrozenSet;
 
 pub fn add_to(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("UFUNCS", PyFrozenSet::new(module.py(), ufuncs::UFUNCS.iter().map(|it| it.0))?)?;
-    module.add_class::<call::Call>()?;
+    module.add_class::<Call>()?;
     module.add_class::<plan::Program>()?;
-    module.add_class::<plan::ProgramPlan>()?;
+    module.add_class::<ProgramPlan>()?;
     module.add_class::<trace::Node>()?;
     module.add_class::<trace::Trace>()?;
     module.add_function(wrap_pyfunction!(single::call_of_fft, module)?)?;

@@ -52,8 +52,15 @@ pub fn plan_program(py: Python, device: &Device, program: &Program) -> PyResult<
     let (problem, double) =
         (Problem::Program(program.program.clone()), program.precision == Format::F64);
     let (plan, long_points) =
-        (AnyPlan::of(py, &device.0, problem, double)?, stop::long_run(&device.0, 1, 1));
+        (AnyPlan::of(py, &device.0, problem, double)?, stop::long_points(&device.0));
     Ok(ProgramPlan { plan, long_points, program_bytes: program.nbytes() })
+}
+
+impl ProgramPlan {
+    /// Another plan of the same program and device.
+    pub fn with(&self, plan: AnyPlan) -> Self {
+        Self { plan, ..*self }
+    }
 }
 
 #[pymethods]

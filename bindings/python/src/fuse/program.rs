@@ -25,6 +25,15 @@ pub struct Built {
     pub scalars: Vec<usize>,
 }
 
+impl Built {
+    /// For a call whose arrays and scalars are the program's, in its order.
+    pub fn new(program: Program, precision: Format, items: usize) -> Self {
+        let [inputs, scalars] =
+            [program.inputs().len(), program.scalars().len()].map(|count| (0..count).collect());
+        Self { program, precision, items, inputs, scalars }
+    }
+}
+
 /// No result is empty.
 pub fn build(
     graph: &Graph,

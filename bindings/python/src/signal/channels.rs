@@ -1,11 +1,11 @@
-//! The plan of a channeliser, and its times and frequencies.
+//! The program of a channeliser, and its times and frequencies.
 
 use super::grid::Grid;
-use crate::device::Device;
-use crate::error::detached;
-use crate::names::samples;
-use crate::plan::Plan;
-use ptxfft::{FilterBank, Format};
+use crate::error::{detached, exception};
+use crate::fuse::{Built, Call};
+use crate::names::loaded;
+use ptxfft::program::{Array, Builder};
+use ptxfft::{FilterBank, Format, Samples};
 use pyo3::prelude::*;
 
 /// The channels, any oversampling, and the bytes of the doubles of any taps.
@@ -22,15 +22,26 @@ pub fn channel_grid(settings: Settings, rate: f64, len: usize) -> PyResult<Grid>
     Grid::of(bank(settings)?.rate(rate).grid(), len)
 }
 
-/// The plan of one block of frames.
+/// The run that gives at least so many frames of a dense stream, each with its channels together.
+///
+/// It comes with the number of those frames, which is a whole number of blocks, so one plan serves any stream.
 #[pyfunction]
-pub fn plan_channels(
+pub fn call_of_channels(
     py: Python,
-    device: &Device,
     settings: Settings,
+    frames: usize,
     dtype: &str,
-) -> PyResult<Plan> {
-    let (bank, samples) = (bank(settings)?, samples(dtype)?);
-    let problem = detached(py, || bank.channels(samples))?;
-    Plan::of(py, device, problem.into(), samples.format == Format::F64)
+    double: bool,
+) -> PyResult<(Call, usize)> {
+    let (precision, (format, complex)) =
+        (if double { Format::F64 } else { Format::F32 }, loaded(dtype)?);
+    let bank = bank(settings)?;
+    let bank = detached(py, || bank.channels(Samples::unscaled(precision, complex)))?;
+    let ([input, _], p) = (bank.extents().map_err(exception)?, Builder::new());
+    let samples = Array::new([input.span], complex).format(format).pitch(input.pitch);
+    let channels = bank.apply(&p, p.input_from(samples));
+    p.output_to(Array::new(channels.shape(), true), channels);
+    let blocks = frames.div_ceil(bank.frames);
+    let built = Built::new(p.build().map_err(exception)?, precision, blocks);
+    Ok((Call::whole(py, built)?, blocks * bank.frames))
 }

@@ -1,9 +1,9 @@
 //! The times and frequencies of one signal's frames.
 
-use crate::device::Device;
 use crate::error::exception;
-use crate::plan::Plan;
-use ptxfft::{Groups, Ramp};
+use crate::fuse::{Built, Call};
+use ptxfft::program::Builder;
+use ptxfft::{Format, Groups, Ramp};
 use pyo3::prelude::*;
 
 /// A ramp's step, offset and divisor.
@@ -45,10 +45,23 @@ impl Grid {
     }
 }
 
-/// The plan from the numbers of frames or of harmonics to their times or frequencies.
+/// The run that gives so many values: the frequencies of some runs of harmonics, and then the times of frames.
 #[pyfunction]
-pub fn plan_ramp(py: Python, device: &Device, terms: Terms) -> PyResult<Plan> {
-    let (step, offset, divisor) = terms;
-    let program = Ramp { step, offset, divisor }.program().map_err(exception)?;
-    Plan::of(py, device, program.into(), true)
+pub fn call_of_axes(
+    py: Python,
+    harmonics: Vec<(i64, i64)>,
+    hertz: Terms,
+    seconds: Terms,
+    length: usize,
+) -> PyResult<Call> {
+    let (p, ramp) = (Builder::new(), |(step, offset, divisor)| Ramp { step, offset, divisor });
+    let places = p.index(length);
+    let (mut numbers, mut bins) = (places, 0.0);
+    for (start, end) in harmonics.into_iter().map(|run| (run.0 as f64, run.1 as f64)) {
+        numbers = places.less(bins).select(numbers, places + (start - bins));
+        bins += end - start;
+    }
+    let (frequencies, times) = (ramp(hertz).at(numbers), ramp(seconds).at(places - bins));
+    p.output::<f64>(places.less(bins).select(frequencies, times));
+    Call::whole(py, Built::new(p.build().map_err(exception)?, Format::F64, 1))
 }

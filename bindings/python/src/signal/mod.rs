@@ -1,9 +1,10 @@
-//! The plans behind `ptxfft.signal`.
+//! The programs behind `ptxfft.signal`.
 
 mod channels;
 mod convolution;
 mod grid;
 mod spectra;
+mod trend;
 
 pub use spectra::Segments;
 
@@ -15,15 +16,17 @@ use std::sync::Arc;
 
 pub fn add_to(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("MODES", convolution::MODES.map(|(name, _)| name))?;
+    module.add_class::<convolution::Convolver>()?;
     module.add_class::<Segments>()?;
     module.add_function(wrap_pyfunction!(channels::channel_grid, module)?)?;
-    module.add_function(wrap_pyfunction!(channels::plan_channels, module)?)?;
-    module.add_function(wrap_pyfunction!(convolution::describe_convolution, module)?)?;
+    module.add_function(wrap_pyfunction!(channels::call_of_channels, module)?)?;
+    module.add_function(wrap_pyfunction!(convolution::convolution_batch, module)?)?;
     module.add_function(wrap_pyfunction!(convolution::kept_span, module)?)?;
-    module.add_function(wrap_pyfunction!(convolution::plan_convolution, module)?)?;
+    module.add_function(wrap_pyfunction!(convolution::convolution_shape, module)?)?;
     module.add_function(wrap_pyfunction!(convolution::with_operand, module)?)?;
-    module.add_function(wrap_pyfunction!(grid::plan_ramp, module)?)?;
-    module.add_function(wrap_pyfunction!(spectra::plan_spectra, module)?)?;
+    module.add_function(wrap_pyfunction!(grid::call_of_axes, module)?)?;
+    module.add_function(wrap_pyfunction!(spectra::call_of_mean, module)?)?;
+    module.add_function(wrap_pyfunction!(spectra::call_of_spectra, module)?)?;
     module.add_function(wrap_pyfunction!(spectra::segment_grid, module)?)?;
     module.add_function(wrap_pyfunction!(spectra::window_values, module)?)
 }

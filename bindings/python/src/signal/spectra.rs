@@ -1,48 +1,113 @@
-//! Segments, their windows, and the plans of their spectra.
+//! Segments, their windows, and the programs of their spectra.
 
 use super::doubles;
 use super::grid::Grid;
-use crate::device::Device;
-use crate::error::detached;
-use crate::names::{named, samples};
-use crate::plan::Plan;
+use super::trend::without_line;
+use crate::error::{detached, exception};
+use crate::fuse::{Batch, Built, Call, View};
+use crate::names::{dtype, loaded, named};
 use bytemuck::cast_slice;
-use ptxfft::{Bins, Format, Measure, Scaling, Window};
+use ptxfft::program::{Array, Builder, Value};
+use ptxfft::{Bins, Format, Measure, Program, Samples, Scaling, Spectra, Window};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyBytes;
 
-/// The library's settings for segments. `ptxfft.signal._segments` makes them of SciPy's arguments.
+/// The fields of `ptxfft.signal._segments.Segmenting`.
+#[derive(FromPyObject)]
+pub struct Segmenting {
+    window: Weights,
+    nperseg: usize,
+    noverlap: usize,
+    nfft: usize,
+    fs: f64,
+    scaling: String,
+    onesided: bool,
+    detrend: Option<String>,
+}
+
+#[derive(FromPyObject)]
+enum Weights {
+    /// The bytes of a double for each sample of a segment.
+    Values(PyBackedBytes),
+    /// An input of the program. Fetching it from a card would wait.
+    Input(View),
+}
+
+/// The fields of `ptxfft.signal._rows.Run`.
+#[derive(Clone, FromPyObject)]
+pub struct Run {
+    /// That of the samples.
+    axis: usize,
+    hop: usize,
+    /// The segments whose powers are added up, and the number of such groups.
+    group: usize,
+    groups: usize,
+    measure: String,
+    is_double: bool,
+}
+
+/// The library's measure for each name, and what is done with its values.
+type Finish = for<'p> fn(Value<'p>, usize) -> Value<'p>;
+const MEASURES: [(&str, (Measure, Finish)); 6] = [
+    ("psd", (Measure::Power, |power, _| power)),
+    ("sum", (Measure::Sum(1), |sum, _| sum)),
+    ("mean", (Measure::Sum(1), |sum, count| sum / count as f64)),
+    ("complex", (Measure::Values, |values, _| values)),
+    ("magnitude", (Measure::Values, |values, _| values.abs())),
+    ("angle", (Measure::Values, |values, _| values.angle())),
+];
+
+/// The library's settings for the segments of a stream.
 #[pyclass(frozen, module = "ptxfft._native")]
 pub struct Segments(pub ptxfft::Segments);
 
 #[pymethods]
 impl Segments {
-    /// The window is the bytes of a double for each sample of a segment.
     #[new]
-    fn new(
-        window: &[u8],
-        overlap: usize,
-        nfft: usize,
-        rate: f64,
-        scaling: &str,
-        onesided: bool,
-        remove_mean: bool,
-    ) -> PyResult<Self> {
-        let scalings = [
-            ("density", Scaling::Density),
-            ("spectrum", Scaling::Spectrum),
-            ("unscaled", Scaling::Unscaled),
-        ];
-        let window = doubles(window)?;
-        let segments = ptxfft::Segments::new(window.len())
-            .window(Window::Values(window))
-            .overlap(overlap)
-            .nfft(nfft)
-            .rate(rate)
-            .scaling(named("the scaling", scaling, &scalings)?)
-            .bins(bins(onesided))
-            .remove_mean(remove_mean);
-        Ok(Self(segments))
+    fn new(cut: Segmenting) -> PyResult<Self> {
+        cut.segments().map(Self)
+    }
+}
+
+impl Segmenting {
+    /// They leave out a linear trend, and a window that is an input.
+    fn segments(&self) -> PyResult<ptxfft::Segments> {
+        let window = match &self.window {
+            Weights::Values(bytes) => Window::Values(doubles(bytes)?),
+            Weights::Input(_) => Window::Boxcar,
+        };
+        Ok(ptxfft::Segments::new(self.nperseg)
+            .window(window)
+            .overlap(self.noverlap)
+            .nfft(self.nfft)
+            .rate(self.fs)
+            .scaling(self.scaling()?)
+            .bins(bins(self.onesided))
+            .remove_mean(self.detrend.as_deref() == Some("constant")))
+    }
+
+    fn scaling(&self) -> PyResult<Scaling> {
+        let scalings = [("density", Scaling::Density), ("spectrum", Scaling::Spectrum)];
+        named("the scaling", &self.scaling, &scalings)
+    }
+
+    /// With the scaling in it.
+    fn window<'p>(
+        &self,
+        p: &'p Builder,
+        spectra: &Spectra,
+        precision: Format,
+    ) -> PyResult<Value<'p>> {
+        let Weights::Input(view) = &self.window else {
+            return Ok(p.constant([self.nperseg], &spectra.window));
+        };
+        let window = view.input(p, Batch { pitch: Some(0), ..Batch::ONE }, precision)?;
+        Ok(match self.scaling()? {
+            Scaling::Density => window / (self.fs.sqrt() * (window * window).sum([0]).sqrt()),
+            _ => window / window.sum([0]).abs(),
+        })
     }
 }
 
@@ -80,21 +145,94 @@ pub fn window_values<'py>(
     })
 }
 
-/// Plans the sum of the powers of a group of segments, or with no group, one segment's transform.
+/// The spectra of all rows, whose axes are in the order of memory. In the result, groups and bins take the
+/// place of the samples.
 #[pyfunction]
-pub fn plan_spectra(
-    py: Python,
-    device: &Device,
-    segments: &Segments,
-    dtype: &str,
-    group: Option<usize>,
-) -> PyResult<Plan> {
-    let samples = samples(dtype)?;
-    let measure = match group {
-        None => Measure::Values,
-        Some(1) => Measure::Power,
-        Some(group) => Measure::Sum(group),
+pub fn call_of_spectra(py: Python, cut: Segmenting, rows: View, run: Run) -> PyResult<Call> {
+    let (measure, finish) = named("the measure", &run.measure, &MEASURES)?;
+    let precision = if run.is_double { Format::F64 } else { Format::F32 };
+    let (complex, segments) = (loaded(&rows.dtype)?.1, cut.segments()?);
+    let spectra =
+        detached(py, || segments.spectra(Samples::unscaled(precision, complex), measure))?;
+
+    let build = |rows: View, run: Run| -> PyResult<(Program, usize)> {
+        let (p, (rows, batch, groups)) = (Builder::new(), run.batch(rows, cut.nperseg)?);
+        // The axes of the rows come first, and the result's strides put them back.
+        let (axis, mut shape) = (run.axis - batch.axes, rows.shape[batch.axes..].to_vec());
+        let order = Vec::from_iter((0..shape.len()).filter(|&it| it != axis).chain([axis]));
+        shape.remove(axis);
+        let rank = shape.len();
+        shape.extend([groups, run.group, cut.nperseg]);
+        let x = rows.input(&p, batch, precision)?.permute(order);
+        let mut x = x.frames(rank, cut.nperseg, run.hop).reshape(shape);
+        if cut.detrend.as_deref() == Some("linear") {
+            x = without_line(&p, x, cut.nperseg);
+        }
+        let y = finish(spectra.apply(x, cut.window(&p, &spectra, precision)?), run.group);
+        let y = y.permute(Vec::from_iter((0..axis).chain(rank..rank + 3).chain(axis..rank)));
+        p.output_to(Array::new(y.shape(), y.is_complex()), y);
+        Ok((p.build().map_err(exception)?, batch.items))
     };
-    let problem = detached(py, || segments.0.spectra(samples, measure))?;
-    Plan::of(py, device, problem.into(), samples.format == Format::F64)
+    // A row has the bits that it would have alone, and packed.
+    let alone = View {
+        shape: rows.shape.get(run.axis).into_iter().copied().collect(),
+        strides: vec![1],
+        dtype: dtype(precision, complex).into(),
+        is_conjugated: false,
+        is_negated: false,
+    };
+    let (model, _) = build(alone, Run { axis: 0, ..run.clone() })?;
+    let (program, items) = build(rows, run)?;
+    Call::whole(py, Built::new(program.rounding_as(model), precision, items))
+}
+
+impl Run {
+    /// The part of some rows that is read, its batch, and the groups of an item.
+    ///
+    /// If the samples' axis is the outermost, an item is one group of each row, and the program serves rows of
+    /// any length. Otherwise an item is some whole rows.
+    fn batch(&self, mut rows: View, nperseg: usize) -> PyResult<(View, Batch, usize)> {
+        let Self { axis, hop, group, groups, .. } = *self;
+        let span = |groups: usize| {
+            groups.checked_mul(group)?.checked_sub(1)?.checked_mul(hop)?.checked_add(nperseg)
+        };
+        let lengths =
+            rows.shape.get(axis).zip(rows.strides.get(axis)).zip(span(groups).zip(span(1)));
+        let Some(((_, &stride), (all, one))) =
+            lengths.filter(|((length, _), (all, _))| all <= length)
+        else {
+            return Err(PyValueError::new_err("the rows are shorter than their segments"));
+        };
+        if rows.shape[..axis].iter().all(|&length| length == 1) && stride > 0 {
+            rows.shape[axis] = one;
+            let pitch = Some(stride as usize * hop * group);
+            return Ok((rows, Batch { axes: axis, items: groups, pitch }, 1));
+        }
+        rows.shape[axis] = all;
+        let batch = (0..=axis).rev().find_map(|axes| rows.batch(axes));
+        Ok((rows, batch.unwrap_or(Batch::ONE), groups))
+    }
+}
+
+/// The mean power of some rows, from arrays of sums: `[rows, room, width]` for each of the `rooms`.
+///
+/// The scalars are how many sums each array holds in its room, and then the segments of a row. The arithmetic
+/// is in double precision, so the order of the terms does not show in the result.
+#[pyfunction]
+pub fn call_of_mean(
+    py: Python,
+    rows: usize,
+    rooms: Vec<usize>,
+    width: usize,
+    double: bool,
+) -> PyResult<Call> {
+    let (p, format) = (Builder::new(), if double { Format::F64 } else { Format::F32 });
+    let total = |&room: &usize| {
+        let sums = p.input_from(Array::new([room, width], false).format(format));
+        p.index(room).reshape([room, 1]).less(p.scalar()).select(sums, 0.0).sum([0])
+    };
+    if let Some(total) = rooms.iter().map(total).reduce(|first, second| first + second) {
+        p.output_to(Array::new([1, width], false).format(format), total / p.scalar());
+    }
+    Call::whole(py, Built::new(p.build().map_err(exception)?, Format::F64, rows))
 }

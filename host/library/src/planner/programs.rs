@@ -2,6 +2,7 @@
 
 use super::limits::Limits;
 use super::lower::lower;
+use super::schedule::block_schedule::Schedule;
 use super::schedule::search;
 use super::solvers::candidate::Candidate;
 use super::solvers::context::Context;
@@ -13,10 +14,21 @@ use rayon::prelude::*;
 
 /// The planner's own recipe.
 pub fn cheapest<T: Real>(program: &Program, limits: &Limits) -> Result<Recipe> {
-    let candidate = candidate::<T>(program, limits, 0)?;
-    let cheapest = |kernel| search::cheapest::<T>(kernel, limits);
-    let schedules: Vec<_> = in_parallel(|| candidate.kernels().par_iter().map(cheapest).collect());
+    let (candidate, schedules) = scheduled::<T>(program, limits)?;
     Ok(candidate.recipe::<T>(&schedules, limits))
+}
+
+fn scheduled<T: Real>(program: &Program, limits: &Limits) -> Result<(Candidate, Vec<Schedule>)> {
+    let candidate = candidate::<T>(program, limits, 0)?;
+    let model = program.model().map(|model| scheduled::<T>(model, limits)).transpose()?;
+    let like = model.map_or(Vec::new(), |(_, schedules)| schedules);
+    let cheapest = |(number, kernel)| match like.get(number) {
+        Some(other) => search::cheapest_like::<T>(kernel, other, limits),
+        None => search::cheapest::<T>(kernel, limits),
+    };
+    let schedules =
+        in_parallel(|| candidate.kernels().par_iter().enumerate().map(cheapest).collect());
+    Ok((candidate, schedules))
 }
 
 /// The candidate in which each decision goes so far down its list.

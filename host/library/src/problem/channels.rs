@@ -1,7 +1,7 @@
 //! A polyphase filter bank, which splits one stream into many.
 
 use crate::planner::solvers::polyphase::{self, MOST_OVERSAMPLING, MOST_TAPS};
-use crate::program::{Array, Builder, fft, fftshift};
+use crate::program::{Array, Builder, Value, fft, fftshift};
 use crate::{Error, Extent, Program, Result, Samples};
 use std::sync::Arc;
 
@@ -62,17 +62,24 @@ impl Channels {
         ])
     }
 
-    /// The weighted samples whose numbers are equal modulo N are added up, and one transform splits them.
     pub(crate) fn program(&self) -> Result<Program> {
         let ([input, _], p) = (self.extents()?, Builder::new());
-        let (n, hop, length) = (self.channels, self.hop(), self.taps.len());
         let samples = p.input_from(Array::samples(self.samples, input.span).pitch(input.pitch));
+        let rows = self.apply(&p, samples).permute([2, 1, 0]);
+        p.output_to(Array::new(rows.shape(), true), rows);
+        p.build()
+    }
+
+    /// The same for an item's samples in any program, with the shape `[frames, 1, channels]`.
+    ///
+    /// The weighted samples whose numbers are equal modulo N are added up, and one transform splits them.
+    pub fn apply<'p>(&self, p: &'p Builder, samples: Value<'p>) -> Value<'p> {
+        let (n, length) = (self.channels, self.taps.len());
+        let hop = n / self.oversampling.max(1);
         let taps: Vec<_> = self.taps.iter().map(|tap| tap * self.samples.scale).collect();
         let weighted = samples.frames(0, length, hop).scale(p.constant([length], &taps));
-        let branches = weighted.reshape([self.frames, length / n, n]).sum([1]);
-        let channels = fftshift(fft(branches.shear(2, 0, hop as isize)), [2]);
-        p.output_to(Array::new([n, 1, self.frames], true), channels.permute([2, 1, 0]));
-        p.build()
+        let branches = weighted.reshape([self.frames, length / n.max(1), n]).sum([1]);
+        fftshift(fft(branches.shear(2, 0, hop as isize)), [2])
     }
 
     pub(crate) fn check_counts(channels: usize, oversampling: usize) -> Result<()> {

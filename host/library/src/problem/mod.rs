@@ -13,7 +13,7 @@ pub mod planning;
 mod spectra;
 
 pub use channels::Channels;
-pub use convolution::{Convolution, Method, Mode, Operation};
+pub use convolution::{Convolution, Convolver, Method, Mode, Operation};
 pub use extraction::Extraction;
 pub use fft::{Algorithm, Fft};
 pub use overlap_add::OverlapAdd;
@@ -121,8 +121,10 @@ impl Problem {
             Self::Channels(channels) => channels.program(),
             Self::Extraction(extraction) => extraction.program::<T>(),
             Self::OverlapAdd(overlap_add) => overlap_add.program(),
-            Self::Convolution(convolution) => convolution.program::<T>(limits),
-            Self::FilterSpectrum(convolution) => convolution.filter_program::<T>(limits),
+            Self::Convolution(convolution) => convolution.convolver(T::FORMAT, limits)?.program(),
+            Self::FilterSpectrum(convolution) => {
+                convolution.convolver(T::FORMAT, limits)?.preparation()
+            }
         };
         Ok(Some(program?.into()))
     }

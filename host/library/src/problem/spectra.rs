@@ -1,6 +1,6 @@
 //! The spectra of a stream's overlapping segments.
 
-use crate::program::{Array, Builder, LONGEST, Reduction, Transform, Value, fftshift};
+use crate::program::{Array, Builder, IntoValue, LONGEST, Reduction, Transform, Value, fftshift};
 use crate::{Error, Extent, Kind, Program, Result, Samples, host_memory};
 use std::sync::Arc;
 
@@ -9,9 +9,8 @@ const LARGEST_GROUP: usize = 64;
 /// The most segments in a pool, whose peak is exact. It has no more points than the largest group.
 const LARGEST_POOL: usize = 1 << 16;
 
-/// The axes of a program's values: lines of segments, the segments of a line, and their samples or bins.
+/// The first and last axes of a program's values: lines of segments, and each segment's samples or bins.
 const LINES: usize = 0;
-const LAPS: usize = 1;
 const ALONG: usize = 2;
 
 /// Windows and transforms segments. An item is one segment or one group of them, and items overlap.
@@ -123,45 +122,49 @@ impl Spectra {
         let ([input, _], p) = (self.extents()?, Builder::new());
         let (segment, laps) = (self.window.len(), self.laps());
         let samples = p.input_from(Array::samples(self.samples, input.span).pitch(input.pitch));
-        let mut x =
-            samples.frames(0, segment, self.hop).reshape([self.group() / laps, laps, segment]);
-        if self.remove_mean {
-            // A signal that is small beside its offset would keep the mean's rounding as a false line.
-            let [mean, error] =
-                [Reduction::Mean, Reduction::MeanError].map(|how| x.reduce(how, [ALONG]));
-            x = x - mean - error;
-        }
+        let x = samples.frames(0, segment, self.hop).reshape([self.group() / laps, laps, segment]);
         let window = self.window.iter().map(|weight| weight * self.samples.scale);
-        let window = p.constant([segment], &host_memory::collect(window)?);
-        let x = x.scale(window).resize(ALONG, self.length);
-
-        let kind = if self.bins == Bins::OneSided { Kind::Real } else { Kind::Complex };
-        let spectra = x.transform(Transform::new(kind, [ALONG]));
-        let spectra = if self.bins == Bins::Centred { fftshift(spectra, [ALONG]) } else { spectra };
-        let power = || self.power(&p, spectra);
-        let measured = match self.measure {
-            Measure::Values => spectra,
-            Measure::Power => power(),
-            Measure::Decibels => 10.0 * power().log10(),
-            Measure::Sum(_) => join(power(), Reduction::Sum, &[LAPS]),
-            Measure::Peak(_) => join(power(), Reduction::Max, &[LAPS]),
-            Measure::Pool { bins, .. } => {
-                let (lines, pools) = (self.group() / laps, self.bin_count().div_ceil(bins));
-                let peaks = join(power(), Reduction::Max, &[LAPS]).resize(ALONG, pools * bins);
-                join(peaks.reshape([lines, pools, bins]), Reduction::Max, &[LINES, ALONG])
-            }
-        };
+        let mut measured = self.apply(x, p.constant([segment], &host_memory::collect(window)?));
+        if let Measure::Pool { bins, .. } = self.measure {
+            let (lines, pools) = (self.group() / laps, self.bin_count().div_ceil(bins));
+            let peaks = measured.resize(ALONG, pools * bins).reshape([lines, pools, bins]);
+            measured = join(peaks, Reduction::Max, &[LINES, ALONG]);
+        }
         p.output_to(Array::new(measured.shape(), measured.is_complex()), measured);
         p.build()
     }
 
+    /// The same for segments of any program, which lie along the last axis, under a window that is a value too.
+    ///
+    /// A sum or a peak is over all of the axis before that. No bins are pooled.
+    pub fn apply<'p>(&self, mut x: Value<'p>, window: Value<'p>) -> Value<'p> {
+        let along = x.shape().len().saturating_sub(1);
+        if self.remove_mean {
+            // A signal that is small beside its offset would keep the mean's rounding as a false line.
+            let [mean, error] =
+                [Reduction::Mean, Reduction::MeanError].map(|how| x.reduce(how, [along]));
+            x = x - mean - error;
+        }
+        let kind = if self.bins == Bins::OneSided { Kind::Real } else { Kind::Complex };
+        let spectra = x.scale(window).transform_to(Transform::new(kind, [along]), self.length);
+        let spectra = if self.bins == Bins::Centred { fftshift(spectra, [along]) } else { spectra };
+        let (power, laps) = (|| self.power(spectra), [along.saturating_sub(1)]);
+        match self.measure {
+            Measure::Values => spectra,
+            Measure::Power => power(),
+            Measure::Decibels => 10.0 * power().log10(),
+            Measure::Sum(_) => join(power(), Reduction::Sum, &laps),
+            Measure::Peak(_) | Measure::Pool { .. } => join(power(), Reduction::Max, &laps),
+        }
+    }
+
     /// One side's powers are doubled, but for those at 0 and at half the rate, which have no partner.
-    fn power<'p>(&self, p: &'p Builder, spectra: Value<'p>) -> Value<'p> {
-        let (power, paired) = (spectra.abs_squared(), (self.length - 1) / 2);
+    fn power<'p>(&self, spectra: Value<'p>) -> Value<'p> {
+        let (power, paired) = (spectra.abs_squared(), self.length.saturating_sub(1) / 2);
         if self.bins != Bins::OneSided || paired == 0 {
             return power;
         }
-        let partners = p.constant([], &[1.0]).broadcast([paired]);
+        let partners = 1.0.beside(spectra).broadcast([paired]);
         power * (1.0 + partners.pad(0, 1, self.bin_count() - 1 - paired))
     }
 }

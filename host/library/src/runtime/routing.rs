@@ -70,8 +70,10 @@ pub fn prefers_cpu(problem: &Problem, precision: Format) -> Result<bool> {
         _ => problem.program(precision, None)?,
     };
     Ok(program.is_some_and(|program| {
+        // One that rounds as a model does must run where that would.
+        let program = program.model().unwrap_or(&program);
         let [(work, copies), (item_work, item_copies)] =
-            [true, false].map(|shared| costs(&program, precision, shared));
+            [true, false].map(|shared| costs(program, precision, shared));
         work <= copies + DELAY && item_work <= MOST_OVER_COPIES * item_copies
     }))
 }

@@ -1,15 +1,17 @@
 //! The two axes of a short-time analysis: time and frequency.
 
 use super::backlog::whole_items;
-use crate::program::Builder;
-use crate::{Bins, Error, Program, Result};
+use crate::{Bins, Error, Result};
 use std::ops::{Add, Div, Mul, Range};
 
 /// The most frames in a group, and the most points in their transforms.
 const LARGEST_GROUP: usize = 32;
 const GROUP_POINTS: usize = LARGEST_GROUP << 17;
-/// With fewer groups than this, single frames keep a card busier.
-const FEWEST_GROUPS: usize = 32;
+/// The sums of such groups must have so many points to fill a card. With fewer, small groups keep it busier.
+const ENOUGH_POINTS: usize = 1 << 22;
+const SMALL_GROUP: usize = 8;
+/// So few frames are one group, which saves the launches that would join several.
+const LARGEST_LONE_GROUP: usize = 16;
 
 /// Where the frames of a spectrogram or a channeliser lie in time, and their bins in frequency.
 ///
@@ -103,10 +105,15 @@ impl Grid {
     }
 
     /// The batches that take in each frame once, for Welch's method on `len` samples that are on a device:
-    /// whole groups, and then single frames.
+    /// whole groups, and then any single frames.
     pub fn groups_in(&self, len: usize) -> Vec<Groups> {
-        let (frames, group) = (self.frames_in(len), self.group());
-        let count = if frames / group < FEWEST_GROUPS { 0 } else { frames / group };
+        let (frames, largest) = (self.frames_in(len), self.group());
+        let group = match frames {
+            _ if frames <= LARGEST_LONE_GROUP.min(largest) => frames.max(1),
+            _ if frames / largest < ENOUGH_POINTS / self.length => SMALL_GROUP.min(largest),
+            _ => largest,
+        };
+        let count = frames / group;
         let grouped = count * group;
         let whole = Groups { start: 0, frames: group, count };
         let start = grouped.saturating_mul(self.hop);
@@ -134,12 +141,5 @@ impl Ramp {
         K: Mul<f64, Output = K> + Add<f64, Output = K> + Div<f64, Output = K>,
     {
         (k * self.step + self.offset) / self.divisor
-    }
-
-    /// The same for numbers that are on a device. An item is one `f64`, so one plan takes any count.
-    pub fn program(&self) -> Result<Program> {
-        let p = Builder::new();
-        p.output::<f64>(self.at(p.input::<f64>([1])));
-        p.build()
     }
 }

@@ -1,17 +1,11 @@
 """As much of CuPy as a run needs, in the host's memory, for the stand-in for the driver."""
 
-import ctypes
 from types import SimpleNamespace
 
 import numpy
 from numpy import dtype as dtype
 
 from . import cuda
-
-_pointer_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
-    ("PyCapsule_GetPointer", ctypes.pythonapi)
-)
-_CUDA = 2
 
 
 class ndarray:
@@ -34,10 +28,3 @@ class ndarray:
 
     def astype(self, dtype, order, copy):
         return self._with(self._values.astype(dtype, order=order, copy=copy))
-
-    def __dlpack__(self, *, stream):
-        assert stream == -1
-        capsule = self._values.__dlpack__()
-        # The type of a tensor's device follows its address.
-        ctypes.c_int.from_address(_pointer_of(capsule, b"dltensor") + 8).value = _CUDA
-        return capsule

@@ -115,7 +115,8 @@ impl Lowering<'_> {
     }
 
     fn intermediate(&mut self, id: NodeId, shape: &[usize]) -> Home {
-        let stored = dense(&self.program.nodes()[id], shape);
+        let named = self.program.layout_of(id).filter(|stored| stored.layout.shape == shape);
+        let stored = named.cloned().unwrap_or_else(|| dense(&self.program.nodes()[id], shape));
         self.lowered.intermediates.push(stored.layout.extent);
         let source = Source::Buffer(Buffer::Scratch(self.lowered.intermediates.len() - 1));
         Home { source, stored }

@@ -24,9 +24,20 @@ const SHORT_RUN: u32 = 24;
 
 /// The planner's choice.
 pub fn cheapest<T>(kernel: &Kernel, limits: &Limits) -> Schedule {
+    cheapest_of::<T>(kernel, radix_choices(kernel), limits)
+}
+
+/// The same with the radices of another kernel's schedule, if this one can take them.
+pub fn cheapest_like<T>(kernel: &Kernel, other: &Schedule, limits: &Limits) -> Schedule {
+    let all = radix_choices(kernel);
+    let choices = if all.contains(&other.radices) { vec![other.radices.clone()] } else { all };
+    cheapest_of::<T>(kernel, choices, limits)
+}
+
+fn cheapest_of<T>(kernel: &Kernel, choices: Vec<Vec<Vec<u32>>>, limits: &Limits) -> Schedule {
     let mut best = (f64::INFINITY, Schedule::default());
     for (estimate, schedule) in
-        shortlist(&Model::<T>::new(kernel, limits), kernel, limits, SHORTLIST)
+        shortlist(&Model::<T>::new(kernel, limits), kernel, choices, limits, SHORTLIST)
     {
         // Laying out the exchanges is the slow part, and seldom lowers an estimate.
         if estimate >= best.0 {
@@ -42,8 +53,13 @@ pub fn cheapest<T>(kernel: &Kernel, limits: &Limits) -> Schedule {
 
 /// A quick estimate of the time that a kernel takes for an item, in complex values copied.
 pub fn estimate<T>(kernel: &Kernel, limits: &Limits) -> f64 {
-    let (copies, _) =
-        shortlist(&Model::<T>::new(kernel, limits).between_launches(), kernel, limits, 1)[0];
+    let (copies, _) = shortlist(
+        &Model::<T>::new(kernel, limits).between_launches(),
+        kernel,
+        radix_choices(kernel),
+        limits,
+        1,
+    )[0];
     copies * kernel.moved::<T>() * kernel.units_per_item() as f64 * f64::from(kernel.iterations())
 }
 
@@ -64,7 +80,8 @@ fn ranked_in(
 }
 
 fn rank<T>(kernel: &Kernel, limits: &Limits, count: usize) -> Vec<(f64, Schedule)> {
-    let mut best = shortlist(&Model::<T>::new(kernel, limits), kernel, limits, count);
+    let mut best =
+        shortlist(&Model::<T>::new(kernel, limits), kernel, radix_choices(kernel), limits, count);
     in_parallel(|| {
         best.par_iter_mut()
             .for_each(|(cost, schedule)| *cost = full_cost::<T>(kernel, schedule, limits))
@@ -83,6 +100,7 @@ fn full_cost<T>(kernel: &Kernel, schedule: &Schedule, limits: &Limits) -> f64 {
 fn shortlist<T>(
     model: &Model<T>,
     kernel: &Kernel,
+    choices: Vec<Vec<Vec<u32>>>,
     limits: &Limits,
     count: usize,
 ) -> Vec<(f64, Schedule)> {
@@ -101,7 +119,7 @@ fn shortlist<T>(
         });
         best
     };
-    let choices = radix_choices(kernel).into_par_iter().with_min_len(CHOICES_PER_TASK);
+    let choices = choices.into_par_iter().with_min_len(CHOICES_PER_TASK);
     let lists: Vec<_> = in_parallel(|| choices.fold(Vec::new, try_radices).collect());
     // The sort is stable, so the result does not depend on how the work was shared out.
     let mut best: Vec<_> = lists.into_iter().flatten().collect();

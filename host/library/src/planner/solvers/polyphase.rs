@@ -33,6 +33,8 @@ struct Bank {
     samples: Array,
     encoding: Encoding,
     channels: Array,
+    /// From one channel to the next in those, and from one frame to the next.
+    steps: [i64; 2],
 }
 
 #[derive(Clone, Copy)]
@@ -82,6 +84,11 @@ impl Bank {
         let is_bank = (&taps.index, &taps.bounds[..], taps.encoding) == (&tap, &[], None)
             && chain.shape == [frames, 1, n]
             && only_transforms(chain, &reducer.target.substitute(&read));
+        let in_target = |steps @ [down, along]: [i64; 2]| {
+            let place = centred.clone() * down + frame.clone() * along;
+            Some((Array::at(&chain.target, place)?, steps))
+        };
+        let (channels, steps) = [[frames as i64, 1], [1, count]].into_iter().find_map(in_target)?;
         let bank = Self {
             taps: Taps {
                 table,
@@ -90,9 +97,10 @@ impl Bank {
                 oversampling: oversampling as u32,
             },
             frames: frames.try_into().ok()?,
-            samples: Array::at(samples, frame.clone() * hop + tap)?,
+            samples: Array::at(samples, frame * hop + tap)?,
             encoding: samples.encoding.unwrap_or(Encoding { format: T::FORMAT, zero: 0.0 }),
-            channels: Array::at(&chain.target, centred * frames as i64 + frame)?,
+            channels,
+            steps,
         };
         (is_in_range && is_bank).then_some(bank)
     }
@@ -103,7 +111,7 @@ impl Bank {
             *self;
         let (complex, line) = (samples.complex, Subtransforms::single());
         let (parts, part) = if complex { (2, Part::Whole) } else { (1, Part::Re) };
-        let (hop, row) = (parts * i64::from(n / turns), 2 * i64::from(self.frames));
+        let (hop, [down, along]) = (parts * i64::from(n / turns), self.steps.map(|it| 2 * it));
         let (groups, span) = (self.frames / (turns * frames), i64::from(turns * frames));
         let source = Lines {
             inner: vec![Dimension::new(n, parts)],
@@ -112,9 +120,9 @@ impl Bank {
             ..Lines::of_one_line(samples.buffer, parts * i64::from(n), parts * samples.pitch)
         };
         let target = Lines {
-            inner: vec![Dimension::new(frames, 2 * i64::from(turns))],
-            outer: vec![Dimension::new(turns, 2), Dimension::new(groups, 2 * span)],
-            ..Lines::of_one_line(channels.buffer, row, 2 * channels.pitch)
+            inner: vec![Dimension::new(frames, along * i64::from(turns))],
+            outer: vec![Dimension::new(turns, along), Dimension::new(groups, along * span)],
+            ..Lines::of_one_line(channels.buffer, down, 2 * channels.pitch)
         };
 
         let load = Indexing::new([IndexRange::plain(part, 0..frames.into())], line, complex);

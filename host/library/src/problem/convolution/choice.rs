@@ -1,7 +1,8 @@
 //! Chooses the blocks of a convolution, and the order of its filter's spectrum.
 //!
-//! Both programs make this choice by the convolution's own cost, so they agree on where the spectrum lies.
+//! The filter's program and the signal's make the same choice, so they agree on where the spectrum lies.
 
+use super::convolver::Convolver;
 use super::geometry::Blocks;
 use super::operands::Operands;
 use super::options::Method;
@@ -15,39 +16,74 @@ use crate::{Error, Real, Result};
 use gpu_kernels::butterfly::butterfly;
 use rayon::prelude::*;
 
+/// A filter's spectrum costs about this share of a block's way there and back, with its launches. On an H200, a
+/// 2048² image with 65² taps took 66 µs in tiles and 79 to 104 whole, which the model alone would have chosen.
+const SPECTRUM_OVER_BLOCK: f64 = 0.5;
+
 /// For a card with these limits, or else for the CPU.
-pub fn cheapest<'a, T: Real>(
-    operands: &'a Operands,
+pub fn cheapest<T: Real>(
+    operands: &Operands,
     method: Method,
     limits: Option<&Limits>,
-) -> Result<Spectral<'a>> {
+) -> Result<Spectral> {
+    let candidate = |blocks: Vec<Blocks>, order| {
+        let blocks = pruned(operands, blocks);
+        let (operands, repeats_signal) = (operands.clone(), limits.is_some());
+        Spectral { operands, blocks, order, repeats_signal }
+    };
     let may_cut = method != Method::Whole && !operands.is_phase_correlation();
     let Some(limits) = limits else {
         let cut = overlap_save::on_the_cpu(operands).filter(|_| may_cut);
         let blocks = cut.unwrap_or_else(|| whole::on_the_cpu(operands));
-        return Ok(Spectral { operands, blocks, order: Order::Natural, repeats_signal: false });
+        return Ok(candidate(blocks, Order::Natural));
     };
 
     Error::check_limits(limits)?;
     let capacity = limits.block_capacity::<T>() as u32;
-    let candidate = |blocks, order| Spectral { operands, blocks, order, repeats_signal: true };
     let cut = if may_cut { overlap_save::on_a_card(operands, capacity) } else { Vec::new() };
     let mut candidates: Vec<_> = cut.into_iter().map(|it| candidate(it, Order::Natural)).collect();
-    if candidates.is_empty() || method != Method::Blocks {
-        for blocks in whole::on_a_card(operands, capacity) {
-            let orders = orders(operands, &blocks, capacity);
-            candidates.extend(orders.map(|order| candidate(blocks.clone(), order)));
-        }
+    let mut others =
+        if may_cut { overlap_save::long_on_a_card(operands, capacity) } else { Vec::new() };
+    if candidates.is_empty() && others.is_empty() || method != Method::Blocks {
+        others.extend(whole::on_a_card(operands, capacity));
+    }
+    for blocks in others {
+        let orders = orders(operands, &blocks, capacity);
+        candidates.extend(orders.map(|order| candidate(blocks.clone(), order)));
     }
     if candidates.len() == 1 {
         return Ok(candidates.swap_remove(0));
     }
-    let cost = |candidate: &Spectral| estimate::<T>(&candidate.program::<T>()?, limits);
+    let cost = |candidate: &Spectral| -> Result<f64> {
+        let convolution = estimate::<T>(&Convolver::of(candidate.clone()).program()?, limits)?;
+        Ok(convolution * (1.0 + filters_share(candidate, capacity)))
+    };
     let costs: Vec<_> = in_parallel(|| candidates.par_iter().map(cost).collect());
     // One whose padding makes it too large comes last, and is refused if all are.
     let cost = |number: usize| costs[number].clone().unwrap_or(f64::INFINITY);
     let best = (0..costs.len()).min_by(|&a, &b| cost(a).total_cmp(&cost(b)));
     Ok(candidates.swap_remove(best.expect("there are several")))
+}
+
+/// What the filter's spectrum adds to the time of one signal. It counts if it is too large for a block.
+fn filters_share(Spectral { operands, blocks, .. }: &Spectral, capacity: u32) -> f64 {
+    let product =
+        |of: &dyn Fn(&Blocks) -> usize| blocks.iter().map(|it| of(it) as f64).product::<f64>();
+    let filters = operands.filter.count() as f64 / product(&|it| it.geometry.filter);
+    let results = operands.result.count() as f64 / product(&|it| it.geometry.result);
+    let values = product(&|it| it.length) / if operands.are_real() { 2.0 } else { 1.0 };
+    let is_large = values > capacity.into();
+    f64::from(is_large) * SPECTRUM_OVER_BLOCK * filters / (results * product(&|it| it.count()))
+}
+
+/// Along several axes, the filter of an array that is transformed whole stays where it is. Real rows are the
+/// exception: they are transformed first anyway, and go in pairs that an odd start would part.
+fn pruned(operands: &Operands, mut blocks: Vec<Blocks>) -> Vec<Blocks> {
+    if blocks.len() > 1 && blocks.iter().all(|along| along.count() == 1) {
+        let count = blocks.len() - usize::from(operands.are_real());
+        blocks[..count].iter_mut().for_each(|along| *along = along.unturned());
+    }
+    blocks
 }
 
 fn orders(operands: &Operands, blocks: &[Blocks], capacity: u32) -> impl Iterator<Item = Order> {

@@ -1,7 +1,7 @@
 //! A convolution along one axis, and where its three arrays lie in the circular ones that compute it.
 //!
-//! The filter is turned back so far that the result starts at position 0. A transform's length then need
-//! only keep what wraps round out of the part that is kept.
+//! A transform's length need only keep what wraps round out of the part that is kept. The filter is mostly turned
+//! back so far that this part starts at position 0.
 
 use crate::program::{Edge, Value};
 
@@ -27,6 +27,8 @@ pub struct Blocks {
     pub lead: usize,
     /// The results that a block gives. The next starts so much later.
     pub kept: usize,
+    /// The position of the first of those.
+    pub first: usize,
 }
 
 impl Geometry {
@@ -39,6 +41,13 @@ impl Geometry {
 impl Blocks {
     pub fn count(self) -> usize {
         self.geometry.result.div_ceil(self.kept)
+    }
+
+    /// The same with the filter left at the start. It is then zero outside one box, so that a transform along
+    /// several axes can leave out most of its lines.
+    pub fn unturned(self) -> Self {
+        let first = self.geometry.offset + self.lead;
+        if first + self.kept <= self.length { Self { first, ..self } } else { self }
     }
 
     /// The signal in its blocks. If there are several, a new axis before its own counts them.
@@ -58,7 +67,9 @@ impl Blocks {
     /// The filter in one block.
     pub fn place(self, filter: Value) -> Value {
         let Geometry { axis, offset, .. } = self.geometry;
-        filter.resize(axis, self.length).roll(axis, -((offset + self.lead) as isize))
+        filter
+            .resize(axis, self.length)
+            .roll(axis, self.first as isize - (offset + self.lead) as isize)
     }
 
     /// The result, from the circular convolutions of what [`split`](Self::split) gave.
@@ -66,9 +77,12 @@ impl Blocks {
         let (Geometry { axis, result, .. }, mut shape) = (self.geometry, blocks.shape());
         // A value has no shape after a fault.
         if self.count() == 1 || shape.is_empty() {
-            return blocks.slice(axis, 0..result);
+            return blocks.slice(axis, self.first..self.first + result);
         }
         shape.splice(axis..axis + 2, [self.count() * self.kept]);
-        blocks.slice(axis + 1, 0..self.kept).reshape(shape).slice(axis, 0..result)
+        blocks
+            .slice(axis + 1, self.first..self.first + self.kept)
+            .reshape(shape)
+            .slice(axis, 0..result)
     }
 }

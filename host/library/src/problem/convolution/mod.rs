@@ -1,8 +1,7 @@
-//! A convolution or a correlation, the checks on it, and its two programs.
-//!
-//! One program prepares the filter, once. The other takes that as its operand, for each signal.
+//! A convolution or a correlation, and the checks on it.
 
 mod choice;
+mod convolver;
 mod direct;
 mod geometry;
 mod operands;
@@ -12,11 +11,13 @@ mod phase;
 mod spectral;
 mod whole;
 
+pub use convolver::Convolver;
 pub use options::{Method, Mode, Operation};
 
 use crate::planner::Limits;
 use crate::program::LONGEST;
-use crate::{Error, Extent, Layout, Program, Real, Result};
+use crate::{Error, Extent, Format, Layout, Result};
+use convolver::Chosen;
 use geometry::Geometry;
 use operands::Operands;
 
@@ -135,25 +136,19 @@ impl Convolution {
         self.filter.iter().take(end.unwrap_or(0)).take_while(|&&length| length == 1).count()
     }
 
-    /// From a signal and the prepared filter to the result, on a card with these limits or else on the CPU.
-    pub(crate) fn program<T: Real>(&self, limits: Option<&Limits>) -> Result<Program> {
-        let operands = self.operands()?;
-        match self.is_direct() {
-            true => direct::program(&operands),
-            false => choice::cheapest::<T>(&operands, self.method, limits)?.program::<T>(),
+    /// Chooses the method for arithmetic in `F32` or `F64`, on a card with these limits or else on the CPU.
+    pub fn convolver(&self, precision: Format, limits: Option<&Limits>) -> Result<Convolver> {
+        let operands = self.operands(precision)?;
+        match precision {
+            _ if self.is_direct() => Ok(Convolver(Chosen::Direct(operands))),
+            Format::F32 => {
+                choice::cheapest::<f32>(&operands, self.method, limits).map(Convolver::of)
+            }
+            _ => choice::cheapest::<f64>(&operands, self.method, limits).map(Convolver::of),
         }
     }
 
-    /// From the filter to the operand of [`program`](Self::program).
-    pub(crate) fn filter_program<T: Real>(&self, limits: Option<&Limits>) -> Result<Program> {
-        let operands = self.operands()?;
-        match self.is_direct() {
-            true => direct::filter_program(&operands),
-            false => choice::cheapest::<T>(&operands, self.method, limits)?.filter_program::<T>(),
-        }
-    }
-
-    fn operands(&self) -> Result<Operands> {
+    fn operands(&self, precision: Format) -> Result<Operands> {
         let [signal, filter, result] = self.layouts()?;
         let geometry = |axis: usize| Geometry {
             axis,
@@ -164,7 +159,7 @@ impl Convolution {
             is_circular: self.mode == Mode::Circular,
         };
         let axes = self.summed_axes().into_iter().map(geometry).collect();
-        Ok(Operands { signal, filter, result, axes, operation: self.operation })
+        Ok(Operands { signal, filter, result, axes, operation: self.operation, precision })
     }
 
     /// Where the result starts in the full convolution along an axis. A correlation is a convolution

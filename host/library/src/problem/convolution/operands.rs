@@ -2,9 +2,10 @@
 
 use super::geometry::Geometry;
 use super::options::Operation;
-use crate::Layout;
 use crate::program::Value;
+use crate::{Format, Layout};
 
+#[derive(Clone, Debug)]
 pub struct Operands {
     pub signal: Layout,
     pub filter: Layout,
@@ -12,6 +13,7 @@ pub struct Operands {
     /// Those along which there is anything to add up, in ascending order. There is at least one.
     pub axes: Vec<Geometry>,
     pub operation: Operation,
+    pub precision: Format,
 }
 
 impl Operands {

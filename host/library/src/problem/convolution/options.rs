@@ -53,7 +53,7 @@ pub enum Method {
     /// factor above 31, and that of a phase correlation never.
     Whole,
     /// In blocks, by overlap-save. The CPU takes any axes, and a GPU one, or two unless the mode is circular.
-    /// It is `Whole` for anything else, for a phase correlation, and if the filter is too long for a block.
+    /// It is `Whole` for anything else, for a phase correlation, and if the filter is too large for a block.
     Blocks,
     /// By direct sums, so that no NaN and no rounding of a large value reaches beyond the filter. Its time
     /// grows with the product of the two sizes. It is `Whole` for a phase correlation.

@@ -10,6 +10,9 @@ const SHORTEST_LINE: usize = 32;
 const SHORTEST_SIDE: usize = 8;
 /// How many sizes of block are offered for a card.
 const CHOICES: usize = 6;
+/// A long block is the power of two from so many times the filter. On an H200, 2^24 samples and 100,001 taps took
+/// 222 µs in such blocks, and 375 whole.
+const LONG_OVER_TAPS: [usize; 2] = [4, 8];
 
 /// A core's block is at least so many times the filter, times the number of axes. So at most a quarter is
 /// read twice.
@@ -44,6 +47,17 @@ pub fn on_a_card(operands: &Operands, capacity: u32) -> Vec<Vec<Blocks>> {
     choices
 }
 
+/// For one axis and a filter that is long beside a card's block: blocks that take several kernels.
+///
+/// Short transforms split better than the whole signal's, and their filter's spectrum stays in the cache.
+pub fn long_on_a_card(operands: &Operands, capacity: u32) -> Vec<Vec<Blocks>> {
+    let [along] = operands.axes[..] else { return Vec::new() };
+    let lengths = LONG_OVER_TAPS.map(|times| (times * along.filter).next_power_of_two());
+    let is_long = |&length: &usize| length >= 2 * capacity as usize;
+    let blocks = lengths.into_iter().filter(is_long).filter_map(|length| aligned(along, length));
+    blocks.filter(|blocks| blocks.count() > 1).map(|blocks| vec![blocks]).collect()
+}
+
 /// The fewest even blocks of a few times the filter, unless one would hold it all.
 pub fn on_the_cpu(operands: &Operands) -> Option<Vec<Blocks>> {
     let rank = operands.axes.len();
@@ -52,7 +66,13 @@ pub fn on_the_cpu(operands: &Operands) -> Option<Vec<Blocks>> {
         let longest = (BLOCK_OVER_TAPS * rank * filter).next_power_of_two();
         let longest = longest.max(1 << (LEAST_POINT_BITS / rank));
         let kept = result.div_ceil(result.div_ceil(longest - (filter - 1)));
-        Blocks { geometry, length: cpu_length(kept + filter - 1), lead: geometry.reach(), kept }
+        Blocks {
+            geometry,
+            length: cpu_length(kept + filter - 1),
+            lead: geometry.reach(),
+            kept,
+            first: 0,
+        }
     };
     let choice: Vec<_> = operands.axes.iter().map(blocks).collect();
     choice.iter().any(|blocks| blocks.count() > 1).then_some(choice)
@@ -64,5 +84,5 @@ fn aligned(geometry: Geometry, length: usize) -> Option<Blocks> {
     let grain = (length / 64).clamp(2, 16);
     let lead = geometry.reach().next_multiple_of(grain);
     let kept = length.checked_sub(lead + geometry.offset)? / grain * grain;
-    (kept > 0).then_some(Blocks { geometry, length, lead, kept })
+    (kept > 0).then_some(Blocks { geometry, length, lead, kept, first: 0 })
 }

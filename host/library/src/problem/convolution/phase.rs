@@ -8,8 +8,8 @@
 //! bin's phase.
 
 use super::operands::Operands;
+use crate::Format;
 use crate::program::Value;
-use crate::{Format, Real};
 
 /// The floor, in ulps of the sum of the magnitudes. Over tones of every length to 2000, rustfft left at most
 /// 2.1 in a bin that should be empty. To 260, our kernels left 1.5.
@@ -51,7 +51,7 @@ struct Floors {
 
 impl<'p> Levels<'p> {
     /// Those of the signal or the filter, if this is a phase correlation.
-    pub fn of<T: Real>(operands: &Operands, x: Value<'p>) -> Option<Self> {
+    pub fn of(operands: &Operands, x: Value<'p>) -> Option<Self> {
         let (shape, along) = (x.shape(), &operands.axes);
         // A value has no shape after a fault.
         if !operands.is_phase_correlation() || shape.is_empty() {
@@ -59,7 +59,8 @@ impl<'p> Levels<'p> {
         }
         let axes: Vec<_> = along.iter().map(|along| along.axis).collect();
         let count = axes.iter().map(|&axis| shape[axis] as f64).product();
-        let (survey, floors) = (Survey::new(x, &axes, count), Floors::new::<T>(count));
+        let (survey, floors) =
+            (Survey::new(x, &axes, count), Floors::new(operands.precision, count));
         let is_padded = along.iter().any(|along| shape[along.axis] < along.signal);
         let levels = match is_padded {
             true => Self { offset: None, floor: survey.plain_floor(&floors) },
@@ -121,8 +122,8 @@ impl<'p> Survey<'p> {
 }
 
 impl Floors {
-    fn new<T: Real>(count: f64) -> Self {
-        let (ulp, least_normal) = match T::FORMAT {
+    fn new(precision: Format, count: f64) -> Self {
+        let (ulp, least_normal) = match precision {
             Format::F32 => (f32::EPSILON.into(), f32::MIN_POSITIVE.into()),
             _ => (f64::EPSILON, f64::MIN_POSITIVE),
         };

@@ -4,11 +4,12 @@
 use super::geometry::Blocks;
 use super::operands::Operands;
 use super::phase::Levels;
-use crate::program::{Array, Builder, Interleaving, Transform, Value};
-use crate::{Kind, Norm, Program, Real, Result};
+use crate::program::{Array, Interleaving, Transform, Value};
+use crate::{Kind, Norm};
 
-pub struct Spectral<'a> {
-    pub operands: &'a Operands,
+#[derive(Clone, Debug)]
+pub struct Spectral {
+    pub operands: Operands,
     /// For each of their axes.
     pub blocks: Vec<Blocks>,
     pub order: Order,
@@ -27,40 +28,39 @@ pub enum Order {
     Transposed,
 }
 
-impl Spectral<'_> {
-    pub fn program<T: Real>(&self) -> Result<Program> {
-        let (Operands { signal, result, .. }, p) = (self.operands, Builder::for_padding());
-        let (mut x, filter) = (p.input_from(signal.clone()), p.input_from(self.operand().shared()));
-        let levels = Levels::of::<T>(self.operands, x);
+impl Spectral {
+    /// From a signal and the filter's spectrum to the result.
+    pub fn convolve<'p>(&self, mut x: Value<'p>, spectrum: Value<'p>) -> Value<'p> {
+        let levels = Levels::of(&self.operands, x);
         x = levels.map_or(x, |levels| levels.subtract_offset(x));
         if self.repeats_signal {
-            x = x.broadcast(self.with_lengths(&result.shape, |blocks| blocks.geometry.signal));
+            let result = &self.operands.result.shape;
+            x = x.broadcast(self.with_lengths(result, |blocks| blocks.geometry.signal));
         }
 
-        let transform = self.transform(self.axes_in_blocks());
+        let (transform, length) = (self.transform(self.axes_in_blocks()), self.last().length);
         let blocks = self.blocks.iter().rfold(x, |x, blocks| blocks.split(x));
-        let spectra = blocks.transform(transform.clone());
+        let spectra = blocks.padded_transform(transform.clone(), length);
         let spectra = levels.map_or(spectra, |levels| levels.whiten(spectra));
-        let products = spectra * self.for_each_block(filter);
-        let inverse = transform.inverse().norm(Norm::Forward);
-        let circular = products.transform_to(inverse, self.blocks[self.blocks.len() - 1].length);
-        p.output_to(result.clone(), self.blocks.iter().fold(circular, |y, blocks| blocks.join(y)));
-        p.build()
+        let products = spectra * spectrum;
+        let circular = products.padded_transform(transform.inverse().norm(Norm::Forward), length);
+        self.blocks.iter().fold(circular, |y, blocks| blocks.join(y))
     }
 
-    pub fn filter_program<T: Real>(&self) -> Result<Program> {
-        let p = Builder::for_padding();
-        let filter = p.input_from(self.operands.filter.clone());
-        let levels = Levels::of::<T>(self.operands, filter);
+    pub fn spectrum<'p>(&self, filter: Value<'p>) -> Value<'p> {
+        let levels = Levels::of(&self.operands, filter);
         let filter = self.operands.orient(levels.map_or(filter, |it| it.subtract_offset(filter)));
 
         let axes = self.blocks.iter().map(|blocks| blocks.geometry.axis).collect();
         let placed = self.blocks.iter().fold(filter, |filter, blocks| blocks.place(filter));
-        let spectrum = placed.transform(self.transform(axes));
+        let spectrum = placed.padded_transform(self.transform(axes), self.last().length);
         let spectrum = levels.map_or(spectrum, |levels| levels.whiten(spectrum));
         let gain: f64 = self.blocks.iter().map(|blocks| blocks.length as f64).product();
-        p.output_to(self.operand(), spectrum.scale(gain.recip()));
-        p.build()
+        spectrum.scale(gain.recip()).reshape(self.bins())
+    }
+
+    fn last(&self) -> Blocks {
+        self.blocks[self.blocks.len() - 1]
     }
 
     fn transform(&self, axes: Vec<usize>) -> Transform {
@@ -76,29 +76,25 @@ impl Spectral<'_> {
         self.blocks.iter().scan(0, moved).collect()
     }
 
-    /// The operand, with length 1 along those other axes.
-    fn for_each_block<'p>(&self, operand: Value<'p>) -> Value<'p> {
-        let (mut shape, cut) = (self.bins(), self.blocks.iter().filter(|it| it.count() > 1));
-        cut.rev().for_each(|blocks| shape.insert(blocks.geometry.axis, 1));
-        operand.reshape(shape)
-    }
-
-    fn operand(&self) -> Array {
-        let (bins, slowest) = (self.bins(), self.blocks[0].geometry.axis);
+    /// How the filter's spectrum lies.
+    pub fn operand(&self) -> Array {
+        let (bins, slowest) = (self.bins(), self.axes_in_blocks()[0]);
         let array = Array::new(bins.clone(), true);
         match self.order {
-            Order::Interleaved(interleaving) => array.interleaved(interleaving),
+            Order::Interleaved(it) => array.interleaved(Interleaving { axis: slowest, ..it }),
             Order::Transposed => array.strides(strides_with_fastest(&bins, slowest)),
             Order::Natural => array,
         }
     }
 
-    /// The shape of the filter's spectrum.
+    /// The shape of the filter's spectrum, which has length 1 along those other axes.
     fn bins(&self) -> Vec<usize> {
-        let last = self.blocks[self.blocks.len() - 1];
-        let is_halved = |blocks| blocks == last && self.operands.are_real();
+        let is_halved = |blocks| blocks == self.last() && self.operands.are_real();
         let bins = |it: Blocks| if is_halved(it) { it.length / 2 + 1 } else { it.length };
-        self.with_lengths(&self.operands.filter.shape, bins)
+        let mut shape = self.with_lengths(&self.operands.filter.shape, bins);
+        let cut = self.blocks.iter().filter(|blocks| blocks.count() > 1);
+        cut.rev().for_each(|blocks| shape.insert(blocks.geometry.axis, 1));
+        shape
     }
 
     /// A shape with other lengths along the convolved axes.

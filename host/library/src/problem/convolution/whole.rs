@@ -4,8 +4,10 @@ use super::geometry::{Blocks, Geometry};
 use super::operands::Operands;
 use crate::planner::has_radices;
 use crate::planner::solvers::padding::cheap_length;
+use crate::planner::solvers::transform::bluestein::padded_lengths;
 
-/// Those that look cheapest, and powers of two, for a card whose block holds `capacity` values.
+/// For a card whose block holds `capacity` values: those with the least work, powers of two, the shortest, and
+/// those with a small odd factor. Along several axes the shortest often win, as they move the fewest bytes.
 pub fn on_a_card(operands: &Operands, capacity: u32) -> Vec<Vec<Blocks>> {
     let last = operands.axes[operands.axes.len() - 1];
     let padded_by = |pad: fn(u32, u32) -> u32| -> Vec<Blocks> {
@@ -21,9 +23,18 @@ pub fn on_a_card(operands: &Operands, capacity: u32) -> Vec<Vec<Blocks>> {
         };
         operands.axes.iter().map(blocks).collect()
     };
-    let mut choices =
-        vec![padded_by(cheap_length), padded_by(|least, _| least.next_power_of_two())];
-    choices.dedup();
+    let pads: [fn(u32, u32) -> u32; 4] = [
+        cheap_length,
+        |least, _| least.next_power_of_two(),
+        |least, capacity| {
+            if least <= capacity { padded_lengths(least)[0] } else { cheap_length(least, capacity) }
+        },
+        |least, _| cpu_length(least as usize) as u32,
+    ];
+    let mut choices = Vec::new();
+    for choice in pads.map(padded_by) {
+        choices.extend((!choices.contains(&choice)).then_some(choice));
+    }
     choices
 }
 
@@ -43,7 +54,7 @@ pub fn cpu_length(least: usize) -> usize {
 
 /// A circular convolution is one already.
 fn unpadded(geometry: Geometry) -> Blocks {
-    Blocks { geometry, length: geometry.signal, lead: 0, kept: geometry.result }
+    Blocks { geometry, length: geometry.signal, lead: 0, kept: geometry.result, first: 0 }
 }
 
 /// `pad` makes the shortest length that would do into a fast one. The values before the offset are cut,
@@ -54,5 +65,5 @@ fn padded(geometry: Geometry, pad: impl Fn(usize) -> usize) -> Blocks {
         true => (geometry.reach(), signal + filter - 1),
         false => (0, (signal + geometry.reach()).max(filter)),
     };
-    Blocks { geometry, length: pad(least), lead, kept: result }
+    Blocks { geometry, length: pad(least), lead, kept: result, first: 0 }
 }

@@ -23,12 +23,6 @@ impl Builder {
         Self::default()
     }
 
-    /// One whose transforms may be twice as long as a user's. A convolution pads to such lengths, which
-    /// need no padding of Bluestein's on top.
-    pub(crate) fn for_padding() -> Self {
-        Self(Draft::for_padding().into())
-    }
-
     /// An input in C order, with an item of this shape for each of the batch.
     pub fn input<E: Sample>(&self, shape: impl Into<Vec<usize>>) -> Value<'_> {
         self.input_from(Array::of::<E>(shape))

@@ -17,15 +17,9 @@ pub struct Draft {
     program: Program,
     /// The first fault. Nothing is added after it.
     fault: Option<Error>,
-    /// Whether its transforms' lengths are padded ones, which may pass the limit of any other.
-    is_padded: bool,
 }
 
 impl Draft {
-    pub fn for_padding() -> Self {
-        Self { is_padded: true, ..Self::default() }
-    }
-
     /// Adds the nodes of one operation, and returns the last. There is none once the draft has a fault.
     pub fn attempt(
         &mut self,
@@ -78,6 +72,14 @@ impl Draft {
         self.check_operands(&[id], extent.complex || !self.node(id).complex)?;
         let id = self.broadcast(id, shape)?;
         self.program.outputs.push((stored, id));
+        Ok(id)
+    }
+
+    /// The caller has given the array the node's shape.
+    pub fn lay_out(&mut self, id: NodeId, array: &Array) -> Result<NodeId> {
+        let mut stored = array.check()?;
+        stored.layout.extent.pitch *= usize::from(self.node(id).batched);
+        self.program.layouts.push((id, stored));
         Ok(id)
     }
 
@@ -134,8 +136,28 @@ impl Draft {
     pub fn transform(
         &mut self,
         transform: Transform,
+        operand: NodeId,
+        length: Option<usize>,
+    ) -> Result<NodeId> {
+        self.add_transform(transform, operand, length, Transform::check)
+    }
+
+    /// The same, if the caller has checked its lengths.
+    pub fn padded_transform(
+        &mut self,
+        transform: Transform,
+        operand: NodeId,
+        length: Option<usize>,
+    ) -> Result<NodeId> {
+        self.add_transform(transform, operand, length, |_, _| Ok(()))
+    }
+
+    fn add_transform(
+        &mut self,
+        transform: Transform,
         mut operand: NodeId,
         length: Option<usize>,
+        check: fn(&Transform, &[usize]) -> Result<()>,
     ) -> Result<NodeId> {
         let Node { mut shape, complex, .. } = self.node(operand).clone();
         let (takes_complex, halved) =
@@ -149,9 +171,7 @@ impl Draft {
             shape[axis] = length;
             operand = self.slice(operand, axis, 0, 1, Edge::Zero, length)?;
         }
-        if !self.is_padded {
-            transform.check(&shape)?;
-        }
+        check(&transform, &shape)?;
         if let Some(axis) = halved.filter(|_| !transform.gives_reals()) {
             shape[axis] = shape[axis] / 2 + 1;
         }
@@ -246,7 +266,7 @@ impl Draft {
         Ok(self.program.nodes.len() - 1)
     }
 
-    fn check_operands(&self, operands: &[NodeId], are_allowed: bool) -> Result<()> {
+    pub fn check_operands(&self, operands: &[NodeId], are_allowed: bool) -> Result<()> {
         let kind = |&id: &NodeId| if self.node(id).complex { "complex" } else { "real" };
         let given = || operands.iter().map(kind).collect::<Vec<_>>().join(" and ");
         if are_allowed { Ok(()) } else { Err(Error::WrongOperands { given: given() }) }

@@ -19,6 +19,9 @@ pub struct Program {
     pub(super) outputs: Vec<(Stored, NodeId)>,
     pub(super) scalars: Vec<bool>,
     pub(super) tables: Vec<Table>,
+    /// Nodes that are not to lie in C order if they go to scratch.
+    pub(super) layouts: Vec<(NodeId, Stored)>,
+    pub(super) model: Option<Arc<Program>>,
 }
 
 /// The number of a node in its program.
@@ -123,6 +126,23 @@ impl Program {
         &self.tables
     }
 
+    /// The same program, whose kernels take the radices of a model's where they have the same lengths.
+    ///
+    /// Radices otherwise follow the strides. With a model that transforms the same lines, a line has the same
+    /// bits however it lies.
+    pub fn rounding_as(self, model: Program) -> Self {
+        Self { model: (model != self).then(|| model.into()), ..self }
+    }
+
+    pub(crate) fn model(&self) -> Option<&Program> {
+        self.model.as_deref()
+    }
+
+    /// How a node is to lie in scratch, if its builder said so.
+    pub(crate) fn layout_of(&self, id: NodeId) -> Option<&Stored> {
+        self.layouts.iter().find(|it| it.0 == id).map(|it| &it.1)
+    }
+
     /// Those of some nodes that are more than views or constants, each with its name, in ascending order.
     pub(crate) fn named(&self, nodes: impl Iterator<Item = NodeId>) -> Vec<(NodeId, &'static str)> {
         let computes = |&id: &NodeId| !matches!(self.nodes[id].op, Op::View(_) | Op::Constant(_));
@@ -138,7 +158,8 @@ impl Program {
             Op::Constant(Constants(numbers)) => size_of_val(&**numbers),
             _ => 0,
         });
-        constants.chain(self.tables.iter().map(Table::size)).sum()
+        let model = self.model().map(Self::table_bytes);
+        constants.chain(self.tables.iter().map(Table::size)).chain(model).sum()
     }
 
     /// The shape whose lengths a transform node has.

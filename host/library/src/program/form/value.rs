@@ -1,5 +1,6 @@
 //! An array of a program that is being built, and what can be done with it.
 
+use super::array::Array;
 use super::draft::Draft;
 use super::graph::{Constants, Convolve, NodeId, Reduction};
 use super::transform::Transform;
@@ -290,6 +291,25 @@ impl<'p> Value<'p> {
         self.then("convolve", |draft, id| {
             draft.convolve(how, &[id, filter.node_in(self.draft)?], shape)
         })
+    }
+
+    /// A transform that may be twice as long as a user's. A convolution pads to such lengths, which need no
+    /// padding of Bluestein's on top.
+    pub(crate) fn padded_transform(self, transform: Transform, length: usize) -> Self {
+        self.then("transform", |draft, id| draft.padded_transform(transform, id, Some(length)))
+    }
+
+    /// Itself with a layout's shape. It is a fault unless both are complex, or neither.
+    pub(crate) fn conforming(self, layout: &Layout) -> Self {
+        self.then("operand", |draft, id| {
+            draft.check_operands(&[id], draft.node(id).complex == layout.extent.complex)?;
+            draft.broadcast(id, &layout.shape)
+        })
+    }
+
+    /// Itself, which lies as this array of its shape does if it goes to scratch.
+    pub(crate) fn laid_out(self, array: &Array) -> Self {
+        self.then("layout", |draft, id| draft.lay_out(id, array))
     }
 
     pub(super) fn then(
