@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._arguments import Integers, integers
-from .._arrays import Array, Arrays, Shape
+from .._arrays import Array, Arrays, Shape, dtype_name
 from .._callers import uncompiled, warn
 from .._native import kept_span
 from ._array_code import is_complex, is_on_card, numpy_dtype, together
@@ -52,13 +52,7 @@ def correlate(in1: Any, in2: Any, mode: str = "full", method: str = "auto") -> A
     if not x.ndim:
         with kind.beside(x):
             return _times(kind, x, y.conj() if is_complex(y) else y)
-    problem = Problem(tuple(x.shape), tuple(y.shape), tuple(range(x.ndim)), mode, "correlate")
-    excess = [n - m for n, m in zip(x.shape, y.shape, strict=True)]
-    if mode == "valid" and min(excess) < 0 < max(excess):
-        raise ValueError(
-            f"the shapes are {problem.signal} and {problem.filter}; for 'valid' mode, one must "
-            "be at least as large as the other in every dimension"
-        )
+    problem, summed = _correlations(x.shape, y.shape, mode)
     dtype = _common_dtype(x, y)
     if dtype.kind not in "biufc":
         raise TypeError(f"the arrays are of {dtype}; convert them to a dtype of numbers")
@@ -75,11 +69,9 @@ def correlate(in1: Any, in2: Any, mode: str = "full", method: str = "auto") -> A
                 "method='direct' keeps it to its neighbours",
                 RuntimeWarning,
             )
-    if is_direct:
-        if dtype.char in "gG":
-            return correlate_long_doubles(x, y, problem)
-        problem = problem._replace(operation="correlate_directly")
-    return convolve(kind, x, y, problem, dtype.name)
+    if is_direct and dtype.char in "gG":
+        return correlate_long_doubles(x, y, problem)
+    return convolve(kind, x, y, summed if is_direct else problem, dtype_name(dtype))
 
 
 @uncompiled
@@ -102,6 +94,19 @@ def _operands(in1: Any, in2: Any) -> tuple[Arrays, Array, Array]:
             f"in1 has {x.ndim} axes and in2 has {y.ndim}; they should have the same dimensionality"
         )
     return kind, x, y
+
+
+@functools.lru_cache(maxsize=256)
+def _correlations(first: Shape, second: Shape, mode: str) -> tuple[Problem, Problem]:
+    """By transforms, and by direct sums."""
+    problem = Problem(tuple(first), tuple(second), tuple(range(len(first))), mode, "correlate")
+    excess = [n - m for n, m in zip(first, second, strict=True)]
+    if mode == "valid" and min(excess) < 0 < max(excess):
+        raise ValueError(
+            f"the shapes are {problem.signal} and {problem.filter}; for 'valid' mode, one must "
+            "be at least as large as the other in every dimension"
+        )
+    return problem, problem._replace(operation="correlate_directly")
 
 
 def _convolution(in1: Any, in2: Any, mode: str, axes: Integers, operation: str) -> Array:

@@ -29,39 +29,48 @@ def correlate_integers(kind: Arrays, x: Array, y: Array, problem: Problem) -> Ar
     The integers are split into digits that are small enough to be correlated exactly as doubles.
     """
     size_bits = math.log2(math.prod(problem.signal) * math.prod(problem.filter) or 1) / 2
-    total = kind.zeros(x, result_shape(problem), "int64")
-    width = max(1, int(EXACT_BITS - size_bits) // 2)
+    width, total = max(1, int(EXACT_BITS - size_bits) // 2), None
     y_digits = _digits(kind, y, width)
     for x_place, x_digit in enumerate(_digits(kind, x, width)):
         for y_place, y_digit in enumerate(y_digits):
             if (shift := (x_place + y_place) * width) < 64:
-                part = kind.xp.round(convolve(kind, x_digit, y_digit, problem))
-                total += kind.dense(part, "int64") << shift
+                sums = convolve(kind, x_digit, y_digit, problem)
+                part = kind.dense(kind.xp.round(sums, out=sums), "int64")
+                total = part if total is None else total + (part << shift)
     return total
 
 
 def _digits(kind: Arrays, x: Array, width: int) -> list[Array]:
     """From the lowest up. Only the highest has a sign."""
-    bits, whole = 8 * numpy_dtype(x.dtype).itemsize, kind.dense(x, "int64")
+    if (bits := 8 * numpy_dtype(x.dtype).itemsize) <= width:
+        return [x]
+    whole = kind.dense(x, "int64")
     # On a card, looking at the values would wait for it.
     if not is_on_card(kind, x):
         bits = max(-int(whole.min()), int(whole.max()), 1).bit_length()
-    *lower, highest = (whole >> shift for shift in range(0, bits, width))
+    *lower, highest = (whole >> shift if shift else whole for shift in range(0, bits, width))
     return [digit & ((1 << width) - 1) for digit in lower] + [highest]
 
 
 def sums_directly(kind: Arrays, x: Array, y: Array, problem: Problem) -> bool:
     """Whether SciPy's ``"auto"`` might."""
-    smaller, larger = sorted(map(math.prod, (problem.signal, problem.filter)))
-    points = math.prod(n + m - 1 for n, m in zip(problem.signal, problem.filter, strict=True))
-    products = smaller * (math.prod(result_shape(problem)) if problem.mode == "valid" else larger)
-    per_operation, free = DIRECT_LINES[problem.mode] if x.ndim == 1 else DIRECT_ARRAYS
-    if products <= per_operation * points * math.log(max(points, 1)) + free:
+    if _has_few_products(problem):
         return True
     if any(numpy_dtype(operand.dtype).kind in "iu" for operand in (x, y)):
         x_most, y_most = (kind.work_on(math.prod(a.shape), _largest, a) for a in (x, y))
+        smaller = min(map(math.prod, (problem.signal, problem.filter)))
         return x_most * y_most * smaller >= MOST_TRANSFORMED_INTEGER
     return False
+
+
+@functools.lru_cache(maxsize=256)
+def _has_few_products(problem: Problem) -> bool:
+    smaller, larger = sorted(map(math.prod, (problem.signal, problem.filter)))
+    points = math.prod(n + m - 1 for n, m in zip(problem.signal, problem.filter, strict=True))
+    products = smaller * (math.prod(result_shape(problem)) if problem.mode == "valid" else larger)
+    is_line = len(problem.signal) == 1
+    per_operation, free = DIRECT_LINES[problem.mode] if is_line else DIRECT_ARRAYS
+    return products <= per_operation * points * math.log(max(points, 1)) + free
 
 
 def is_cheap_to_sum(problem: Problem) -> bool:

@@ -166,7 +166,7 @@ pub fn call_of_spectra(py: Python, cut: Segmenting, rows: View, run: Run) -> PyR
         let x = rows.input(&p, batch, precision)?.permute(order);
         let mut x = x.frames(rank, cut.nperseg, run.hop).reshape(shape);
         if cut.detrend.as_deref() == Some("linear") {
-            x = without_line(&p, x, cut.nperseg);
+            x = without_line(&p, x, cut.nperseg, run.is_double);
         }
         let y = finish(spectra.apply(x, cut.window(&p, &spectra, precision)?), run.group);
         let y = y.permute(Vec::from_iter((0..axis).chain(rank..rank + 3).chain(axis..rank)));

@@ -33,8 +33,12 @@ pub fn cheapest<T: Real>(
     };
     let may_cut = method != Method::Whole && !operands.is_phase_correlation();
     let Some(limits) = limits else {
-        let cut = overlap_save::on_the_cpu(operands).filter(|_| may_cut);
-        let blocks = cut.unwrap_or_else(|| whole::on_the_cpu(operands));
+        let whole = whole::on_the_cpu(operands);
+        let pays = |cut: &Vec<Blocks>| {
+            method == Method::Blocks || points(cut) <= points(&whole) * (1.0 + SPECTRUM_OVER_BLOCK)
+        };
+        let blocks =
+            overlap_save::on_the_cpu(operands).filter(|cut| may_cut && pays(cut)).unwrap_or(whole);
         return Ok(candidate(blocks, Order::Natural));
     };
 
@@ -63,6 +67,11 @@ pub fn cheapest<T: Real>(
     let cost = |number: usize| costs[number].clone().unwrap_or(f64::INFINITY);
     let best = (0..costs.len()).min_by(|&a, &b| cost(a).total_cmp(&cost(b)));
     Ok(candidates.swap_remove(best.expect("there are several")))
+}
+
+/// Those of all the blocks of one signal.
+fn points(blocks: &[Blocks]) -> f64 {
+    blocks.iter().map(|along| along.length as f64 * along.count() as f64).product()
 }
 
 /// What the filter's spectrum adds to the time of one signal. It counts if it is too large for a block.

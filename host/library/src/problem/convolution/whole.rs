@@ -46,10 +46,12 @@ pub fn on_the_cpu(operands: &Operands) -> Vec<Blocks> {
     operands.axes.iter().map(blocks).collect()
 }
 
-/// The least length from `least` on that is a power of two times a small odd number.
+/// The least length from `least` on that is a power of two times a small odd number. A power of two itself
+/// is worth a sixteenth more.
 pub fn cpu_length(least: usize) -> usize {
     let multiple_of = |odd: usize| least.div_ceil(odd).next_power_of_two() * odd;
-    [3, 5, 9, 15, 27].map(multiple_of).into_iter().fold(multiple_of(1), usize::min)
+    let shortest = [3, 5, 9, 15, 25, 27].map(multiple_of).into_iter().fold(usize::MAX, usize::min);
+    if multiple_of(1) - multiple_of(1) / 16 <= shortest { multiple_of(1) } else { shortest }
 }
 
 /// A circular convolution is one already.

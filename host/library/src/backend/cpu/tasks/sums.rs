@@ -77,6 +77,10 @@ impl<T: Real> Step<T> for Summing {
                 let line = slab % slabs_per_item * abreast + beside;
                 tile.sum(terms, Arrays { long, short }, line as u64, first..first + count, stop);
                 stop.check()?;
+                if is_one_run(terms) {
+                    outputs.copy_from_slice(&tile.run[..count]);
+                    break;
+                }
                 for (part, totals) in tile.totals[..parts].iter().enumerate() {
                     let outputs =
                         outputs[beside * parts + part..].iter_mut().step_by(abreast * parts);
@@ -107,7 +111,8 @@ impl<T: Real> Tile<T> {
         stop: Stop,
     ) {
         let (sums, count) = (terms.sums, outputs.len());
-        self.totals.iter_mut().for_each(|totals| totals[..count].fill(Total::zero()));
+        let parts = if is_one_run(terms) { 0 } else { terms.result.parts() };
+        self.totals[..parts].iter_mut().for_each(|totals| totals[..count].fill(Total::zero()));
         let rows =
             (0..terms.rows()).map(|row| sums.row(|axis| terms.outer[axis as usize], line, row));
         for row in rows.filter(|row| row.exists) {
@@ -135,13 +140,22 @@ impl<T: Real> Tile<T> {
             (terms.sums.inner, terms.long.parts(), terms.short.parts());
         let samples = (positions.start - (taps.end - 1)).max(0)
             ..(positions.end - taps.start).min(inner.samples);
-        let window = &mut self.window[..(samples.end - samples.start) as usize];
         let run = &mut self.run[..(positions.end - positions.start) as usize];
         let lead = (samples.start - (positions.start - (taps.end - 1))) as usize;
+        let given = lead..lead + (samples.end - samples.start) as usize;
+        let window = &mut self.window[..run.len() + (taps.end - taps.start) as usize - 1];
+        window[..given.start].fill(T::zero());
+        window[given.end..].fill(T::zero());
         let reversed = &mut [T::zero(); RUN as usize][..(taps.end - taps.start) as usize];
         for b in 0..long_parts {
             let first = row.samples + samples.start * inner.sample_stride;
-            gather(window, arrays.long, [long_parts, b], first, inner.sample_stride);
+            gather(
+                &mut window[given.clone()],
+                arrays.long,
+                [long_parts, b],
+                first,
+                inner.sample_stride,
+            );
             for a in 0..short_parts {
                 let last = row.taps + (taps.end - 1) * inner.tap_stride;
                 gather(reversed, arrays.short, [short_parts, a], last, -inner.tap_stride);
@@ -149,12 +163,26 @@ impl<T: Real> Tile<T> {
                     // Two imaginary parts make a real one, times i² = −1.
                     reversed.iter_mut().for_each(|tap| *tap = -*tap);
                 }
-                slide(reversed, window, lead, run);
+                // The zeros beyond the signal's ends keep those sums in vectors, but would spread a NaN among the taps.
+                match reversed.iter().all(|tap| tap.widen().is_finite()) {
+                    true => slide(reversed, window, 0, run),
+                    false => slide(reversed, &window[given.clone()], lead, run),
+                }
+                if is_one_run(terms) {
+                    return;
+                }
                 let totals = self.totals[(a + b) % 2].iter_mut();
                 totals.zip(&*run).for_each(|(total, &sum)| total.add(sum));
             }
         }
     }
+}
+
+/// Whether the sums of one run are a tile's outputs as they lie, so that it needs no totals.
+fn is_one_run(terms: &Terms) -> bool {
+    let (inner, repeats) = (terms.sums.inner, terms.sums.repeats != 0);
+    let is_short = inner.taps.get() <= RUN as u64 && terms.rows() == 1;
+    is_short && !repeats && inner.output_stride == 1 && !terms.result.complex
 }
 
 /// Takes one part of the elements `first`, `first + stride` and so on.
