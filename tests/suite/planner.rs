@@ -37,6 +37,8 @@ fn check_fits<T: Real>(seed: u64, limits: &Limits) {
     // Columns take two kernels if that is faster than one that has room for less than a sector of each row.
     let cramped = shape.len() == 2 && shape[0] * 32 > limits.shared_per_block as usize;
     let expected = match recipe.launches.len() {
+        // A tile that nearly fills a block may be short of registers.
+        2 if shape.len() == 2 && 4 * recipe.inputs[0].pitch > 3 * capacity => (2, 0),
         _ if recipe.inputs[0].pitch <= capacity => (1, 0),
         1 if recipe.launches[0].cluster > 1 => (1, 0),
         3 | 4 if cramped => (recipe.launches.len(), recipe.inputs[0].pitch),
@@ -129,6 +131,13 @@ fn any_route_and_schedule_is_right() {
     }
     sweep(0..400).for_each(check::<f32>);
     sweep(400..600).for_each(check::<f64>);
+}
+
+#[test]
+fn a_tile_that_would_spill_is_not_fused() {
+    let first = |shape: [usize; 2]| plan::<f64>(&Fft::new(shape).into(), &Limits::SM_90).unwrap().launches.remove(0).name;
+    assert!(first([100, 100]).starts_with("tile"));
+    assert!([[105, 114], [120, 120]].map(first).iter().all(|name| !name.starts_with("tile")));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Turns a program into a recipe.
 //!
 //! This is a pure function of the program and the card's [`Limits`], so it runs without a GPU, for
-//! any card. It never sees the batch, so an item's result does not depend on the batch either.
+//! any card. It never sees the batch. A launch may have a second form for small batches, with the same bits.
 //!
 //! A program has [`Candidate`]s, which are lists of [`Kernel`]s: passes through device memory. Each
 //! kernel of the cheapest gets the [`Schedule`] that the cost model likes best, and becomes a

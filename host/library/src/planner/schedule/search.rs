@@ -63,6 +63,13 @@ pub fn estimate<T>(kernel: &Kernel, limits: &Limits) -> f64 {
     copies * kernel.moved::<T>() * kernel.units_per_item() as f64 * f64::from(kernel.iterations())
 }
 
+/// Those that a thread lacks, in the schedule that looks cheapest.
+pub fn spilled_registers<T>(kernel: &Kernel, limits: &Limits) -> u32 {
+    let (_, schedule) = &shortlist(&Model::<T>::new(kernel, limits), kernel, limits, 1)[0];
+    let passes = schedule.passes(kernel);
+    Footprint::unpadded::<T>(&ScheduledKernel::new(kernel, schedule, &passes), limits).spilled_registers
+}
+
 /// Up to `count` schedules of a kernel, from the cheapest, each with its predicted time in copies.
 /// The limits must be those that the kernel was made for.
 pub fn ranked<T: Real>(kernel: &Kernel, limits: &Limits, count: usize) -> Vec<(f64, Schedule)> {

@@ -11,6 +11,7 @@ use crate::Real;
 use crate::planner::kernel::{BlockProgram, Division, Ends, Kernel, Lines, StridedView};
 use crate::planner::limits::element_bytes;
 use crate::planner::schedule::radices::has_radices;
+use crate::planner::schedule::search::spilled_registers;
 use crate::planner::solvers::context::Context;
 use gpu_std::stage::Buffer;
 
@@ -18,8 +19,10 @@ use gpu_std::stage::Buffer;
 const PADDINGS: usize = 4;
 /// A block that has room for only less than this of each row wastes sectors, and two kernels may win.
 const LEAST_COLUMN_BYTES: u32 = 32;
-/// A tile that is predicted to take more copies than this, as one that spills does, may lose to its runs apart.
-const SLOW_TILE: f64 = 1.9;
+/// A tile spills at every pass, which costs more than the model knows. One of 105×114 in `f64` was predicted to
+/// take 1.8 copies, and took 2.9 on an H200 and 2.5 on an H100. Fewer registers than this do little harm.
+const SPILLING_TILE: f64 = 1.5;
+const HEAVY_SPILL: u32 = 16;
 
 /// Where the values lie before, between and after the kernels.
 pub struct Arrays<'a> {
@@ -173,14 +176,14 @@ pub fn tile<T: Real>(
     Some(Kernel::new(lines, programs)).filter(|tile| tile.fits(capacity))
 }
 
-/// A tile, unless its runs are clearly faster apart and need no more scratch so.
+/// A tile, unless it spills, and its runs are faster apart and need no more scratch so.
 fn tiled_or_apart<T>(context: Context, tile: Kernel) -> Vec<Kernel> {
-    let apart = tile.divisions.iter().find(|division| division.stays_within(&tile));
-    let Some(Division { kernels, .. }) = apart.cloned() else { return vec![tile] };
+    // Only one that takes over half of a block's shared memory is short of registers.
+    let spills = 2 * tile.room() > context.capacity::<T>() && spilled_registers::<T>(&tile, context.limits) >= HEAVY_SPILL;
+    let apart = tile.divisions.iter().find(|division| spills && division.stays_within(&tile)).cloned();
     let tile = vec![tile];
-    let (copy, time) =
-        (kernels[0].moved::<T>() * kernels[0].units_per_item() as f64, context.time::<T>(&tile));
-    if time > SLOW_TILE * copy && context.cost::<T>(&kernels) < time { kernels } else { tile }
+    let is_faster = |kernels: &Vec<Kernel>| context.cost::<T>(kernels) < SPILLING_TILE * context.time::<T>(&tile);
+    apart.map(|division| division.kernels).filter(is_faster).unwrap_or(tile)
 }
 
 /// One of a tile's runs as a kernel of its own.
