@@ -135,7 +135,9 @@ fn any_route_and_schedule_is_right() {
 
 #[test]
 fn a_tile_that_would_spill_is_not_fused() {
-    let first = |shape: [usize; 2]| plan::<f64>(&Fft::new(shape).into(), &Limits::SM_90).unwrap().launches.remove(0).name;
+    let first = |shape: [usize; 2]| {
+        plan::<f64>(&Fft::new(shape).into(), &Limits::SM_90).unwrap().launches.remove(0).name
+    };
     assert!(first([100, 100]).starts_with("tile"));
     assert!([[105, 114], [120, 120]].map(first).iter().all(|name| !name.starts_with("tile")));
 }

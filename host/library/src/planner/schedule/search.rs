@@ -67,7 +67,8 @@ pub fn estimate<T>(kernel: &Kernel, limits: &Limits) -> f64 {
 pub fn spilled_registers<T>(kernel: &Kernel, limits: &Limits) -> u32 {
     let (_, schedule) = &shortlist(&Model::<T>::new(kernel, limits), kernel, limits, 1)[0];
     let passes = schedule.passes(kernel);
-    Footprint::unpadded::<T>(&ScheduledKernel::new(kernel, schedule, &passes), limits).spilled_registers
+    Footprint::unpadded::<T>(&ScheduledKernel::new(kernel, schedule, &passes), limits)
+        .spilled_registers
 }
 
 /// Up to `count` schedules of a kernel, from the cheapest, each with its predicted time in copies.
@@ -142,32 +143,14 @@ pub fn for_small_batches<T>(
     limits: &Limits,
 ) -> Vec<(Latency, Schedule)> {
     let most_units = kernel.most_units(limits.block_capacity::<T>() as u32);
-    let units = |one: &[Pass]| {
-        let threads_each = one.iter().map(|pass| pass.butterflies()).min().unwrap_or(1);
-        let most = match kernel.cluster {
-            Some(_) => 1,
-            None => (MOST_THREADS / threads_each).max(kernel.least_units()).min(most_units),
-        };
-        let least = if kernel.cluster.is_some() {
-            1
-        } else {
-            kernel.least_units().max((LEAST_THREADS / threads_each).min(most))
-        };
-        (least.ilog2()..=most.max(1).ilog2())
-            .map(|bit| 1 << bit)
-            .filter(|&units| units <= most)
-            .collect()
-    };
-    let mut all = Vec::new();
+    let (one, mut all) = (Schedule { radices, units: 1, ..Schedule::default() }, Vec::new());
     for_each_block(
         kernel,
-        Schedule { radices, units: 1, ..Schedule::default() },
-        units,
+        one,
+        |one| small_unit_counts(kernel, one, most_units),
         &mut |schedule, passes| {
-            all.push((
-                Latency::of::<T>(&ScheduledKernel::new(kernel, schedule, passes), limits),
-                schedule.clone(),
-            ));
+            let latency = Latency::of::<T>(&ScheduledKernel::new(kernel, schedule, passes), limits);
+            all.push((latency, schedule.clone()));
         },
     );
     all
@@ -249,6 +232,17 @@ fn unit_counts(kernel: &Kernel, one: &[Pass], most: u32) -> Vec<u32> {
     };
     counts.dedup();
     counts
+}
+
+/// The same in a small batch: each power of two that gives a block from a few threads to all. There may be none.
+fn small_unit_counts(kernel: &Kernel, one: &[Pass], most: u32) -> Vec<u32> {
+    if kernel.cluster.is_some() {
+        return vec![1];
+    }
+    let threads_each = one.iter().map(|pass| pass.butterflies()).min().unwrap_or(1);
+    let [fewest, most_bits] = [LEAST_THREADS, MOST_THREADS]
+        .map(|threads| (threads / threads_each).min(most).max(kernel.least_units()).ilog2());
+    (fewest..=most_bits).map(|bit| 1 << bit).filter(|&units| units <= most).collect()
 }
 
 /// Those that let some pass finish in its fewest rounds, or in one more, with hardly a thread idle.

@@ -76,12 +76,9 @@ pub fn forms<T>(kernel: &Kernel, schedule: &Schedule, limits: &Limits) -> Vec<Fo
         None => (vec![whole(kernel.clone())], divisions(std::slice::from_ref(kernel))),
         Some(cluster) => {
             let kernels: Vec<_> = cluster.subkernels.iter().map(|it| it.kernel.clone()).collect();
-            let mut divisions = divisions(&kernels);
-            divisions.truncate(1);
-            if divisions.is_empty() {
-                divisions.push(Division { replaces: kernels.len(), kernels, runs_in_place: true });
-            }
-            (Vec::new(), divisions)
+            let apart = divisions(&kernels).pop();
+            let own = Division { replaces: kernels.len(), kernels, runs_in_place: true };
+            (Vec::new(), vec![apart.unwrap_or(own)])
         }
     };
     let programs = schedule.each_programs_radices().take(kernel.programs().count());

@@ -179,10 +179,14 @@ pub fn tile<T: Real>(
 /// A tile, unless it spills, and its runs are faster apart and need no more scratch so.
 fn tiled_or_apart<T>(context: Context, tile: Kernel) -> Vec<Kernel> {
     // Only one that takes over half of a block's shared memory is short of registers.
-    let spills = 2 * tile.room() > context.capacity::<T>() && spilled_registers::<T>(&tile, context.limits) >= HEAVY_SPILL;
-    let apart = tile.divisions.iter().find(|division| spills && division.stays_within(&tile)).cloned();
+    let spills = 2 * tile.room() > context.capacity::<T>()
+        && spilled_registers::<T>(&tile, context.limits) >= HEAVY_SPILL;
+    let apart =
+        tile.divisions.iter().find(|division| spills && division.stays_within(&tile)).cloned();
     let tile = vec![tile];
-    let is_faster = |kernels: &Vec<Kernel>| context.cost::<T>(kernels) < SPILLING_TILE * context.time::<T>(&tile);
+    let is_faster = |kernels: &Vec<Kernel>| {
+        context.cost::<T>(kernels) < SPILLING_TILE * context.time::<T>(&tile)
+    };
     apart.map(|division| division.kernels).filter(is_faster).unwrap_or(tile)
 }
 
