@@ -1,11 +1,26 @@
 //! Complex transforms of real values, which compute half of their result and mirror it.
 
-use super::check::{check, program};
+use super::case::Case;
+use super::check::{assert_right, program};
+use crate::support::{DEVICE, Precision};
 use ptxfft::Complex;
 use ptxfft::planner::{Limits, plan};
 use ptxfft::program::*;
 
 type C = Complex<f32>;
+
+/// Checks the planner's first choices, since small ones are often as quick unhalved.
+fn check(write: impl FnOnce(&Builder)) {
+    let program = program(write);
+    for (choice, precision) in (0..4).zip(Precision::BOTH.into_iter().cycle()) {
+        let mut case = Case::of(&program, precision, 2);
+        case.runner_up = Some(choice / 2);
+        assert_right(
+            &case,
+            &if choice % 3 == 0 { DEVICE.with_shared_cap(1 << 10) } else { DEVICE.clone() },
+        );
+    }
+}
 
 #[test]
 fn each_length_direction_and_norm_is_right() {
@@ -37,6 +52,6 @@ fn launches(shape: &[usize]) -> Vec<String> {
 
 #[test]
 fn a_large_image_and_a_long_line_take_half_the_work() {
-    assert_eq!(launches(&[1024, 2048]), ["rows_1024", "columns_1024"]);
+    assert_eq!(launches(&[1024, 2048]), ["columns_512", "rows_2048"]);
     assert_eq!(launches(&[32768]), ["rows_16384"]);
 }

@@ -24,18 +24,11 @@ pub type Riders<'a> = Ends<Option<&'a Rider>>;
 
 /// The cheapest kernels, before any are joined into clusters.
 pub fn solve<T: Real>(context: Context, chain: &Chain) -> Vec<Kernel> {
-    let last = Ends::of_chain(&chain.links).target;
-    let like = StridedView::of(&chain.target, &last.shape, Buffer::Output(0)).strides;
-    // The cost model does not see an epilogue's stores: half of the values, which take half a copy's time each.
-    let mirrored = last.shape.iter().product::<usize>() as f64 / 4.0;
-    let halved = hermitian::halved(chain, &like);
-    let both = halved.iter().map(|halved| (halved, mirrored)).chain([(chain, 0.0)]);
-    let all = both.flat_map(|(chain, further)| {
-        candidates::<T>(context, chain, Ends::both(None))
-            .into_iter()
-            .map(move |kernels| (kernels, further))
-    });
-    context.choose_by(all.collect(), |(kernels, further)| context.cost::<T>(kernels) + further).0
+    let of = |chain: &Chain| candidates::<T>(context, chain, Ends::both(None)).into_iter();
+    let halved = hermitian::halved(chain).into_iter().flat_map(|halved| of(&halved));
+    let halved = halved.map(|kernels| (hermitian::mirroring(chain, &kernels), kernels));
+    let all = of(chain).map(|kernels| (0.0, kernels)).chain(halved).collect();
+    context.choose_by(all, |(further, kernels)| context.cost::<T>(kernels) + further).1
 }
 
 /// The same, if the first and the last of them can take these riders.
@@ -80,6 +73,11 @@ fn candidates<T: Real>(context: Context, chain: &Chain, riders: Riders) -> Vec<V
         // Rows of n/2 + 1 values straddle sectors, so it may pay to store the first axis as rows.
         let first_axis = axes::with_halved_in_place(&first.transform, orders[0].clone())[0];
         fastest_axes.extend((nearest_first.len() > 1).then_some(Some(first_axis)));
+    } else if chain.links.len() == 1
+        && first.transform.halved_axis() == nearest_first.last().copied()
+    {
+        // It starts down the columns, and so can end with rows.
+        orders[0].reverse();
     } else if first.transform.kind != Kind::Real && nearest_first.len() > 1 {
         // A tile that goes down its columns first loads whole rows. In a longer chain either may be better.
         let mut columns_first = nearest_first;

@@ -4,21 +4,28 @@
 //! each conjugate, and stores it in the half that is not computed. That needs the transform to be the last of its chain.
 
 use super::axes;
+use crate::planner::kernel::{Ends, Kernel, Orientation};
 use crate::planner::task::{Bound, Chain, Expression, Index, Link, Operation, Variable};
 use crate::program::Transform;
 use crate::{Direction, Kind, Norm};
 use gpu_kernels::maps::Map;
 
-/// A chain with the same results, if its last transform is such a one. It halves the axis of the smallest stride.
-pub fn halved(chain: &Chain, strides: &[i64]) -> Option<Chain> {
+/// What mirrored stores take beside aligned ones. They start one element into a sector, and in columns the rest of it is
+/// another block's. The second is from images of 1024×1024 on an H100.
+const MIRRORED_ROWS: f64 = 1.4;
+const MIRRORED_COLUMNS: f64 = 3.5;
+
+/// A chain with the same results, if its last transform is such a one. It halves the axis of the largest stride, so
+/// that it can end with rows.
+pub fn halved(chain: &Chain) -> Option<Chain> {
     let (last, earlier) = chain.links.split_last()?;
     let operand = earlier.last().map_or(&chain.prologue, |link| &link.epilogue).result();
     let Link { transform, shape, epilogue, .. } = last;
     if operand.complex || transform.kind != Kind::Complex || !chain.target.bounds.is_empty() {
         return None;
     }
-    let mut axes = axes::changed(last, strides);
-    axes.reverse();
+    let stride = |(axis, &count)| chain.target.stride(Variable::Axis(axis), count, 1);
+    let axes = axes::changed(last, &Vec::from_iter(shape.iter().enumerate().map(stride)));
     let halved = *axes.last().filter(|&&axis| shape[axis] > 2)?;
     let mut half = shape.clone();
     half[halved] = shape[halved] / 2 + 1;
@@ -66,4 +73,15 @@ pub fn halved(chain: &Chain, strides: &[i64]) -> Option<Chain> {
         target: chain.target.substitute(&Variable::each_axis(&own)),
         ..chain.clone()
     })
+}
+
+/// The time of the mirrored stores in a halved chain's kernels, which the cost model does not see. Storing half of the
+/// values is a quarter of copying them.
+pub fn mirroring(whole: &Chain, kernels: &[Kernel]) -> f64 {
+    let values: usize = Ends::of_chain(&whole.links).target.shape.iter().product();
+    let last = Ends::of_chain(kernels).target;
+    // A block that has each sub-transform's partner also has its mirror image.
+    let has_columns =
+        last.access.target.orientation == Orientation::Columns && last.partners().is_none();
+    values as f64 / 4.0 * if has_columns { MIRRORED_COLUMNS } else { MIRRORED_ROWS }
 }
