@@ -1,7 +1,7 @@
 """Welch's method and spectrograms. A part is a run of whole segments.
 
 The library streams a capture's part from its file, with 8- and 16-bit numbers as they are. An
-array's part, or one whose settings need array code, goes to `ptxfft.signal`.
+array's part, or one with settings that a stream lacks, goes to `ptxfft.signal`.
 """
 
 from typing import Any, NamedTuple
@@ -48,7 +48,7 @@ class Settings(NamedTuple):
     @property
     def segment_bytes(self) -> int:
         """What a task holds for each segment."""
-        each = 2 * self.real.itemsize if self.segments.is_native else ARRAY_CODE_BYTES
+        each = ARRAY_CODE_BYTES if callable(self.segments.detrend) else 2 * self.real.itemsize
         return self.segments.nfft * each
 
     def arguments(self) -> dict[str, Any]:
