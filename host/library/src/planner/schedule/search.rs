@@ -65,7 +65,8 @@ pub fn estimate<T>(kernel: &Kernel, limits: &Limits) -> f64 {
 
 /// Those that a thread lacks, in the schedule that looks cheapest.
 pub fn spilled_registers<T>(kernel: &Kernel, limits: &Limits) -> u32 {
-    let (_, schedule) = &shortlist(&Model::<T>::new(kernel, limits), kernel, limits, 1)[0];
+    let (_, schedule) =
+        &shortlist(&Model::<T>::new(kernel, limits), kernel, radix_choices(kernel), limits, 1)[0];
     let passes = schedule.passes(kernel);
     Footprint::unpadded::<T>(&ScheduledKernel::new(kernel, schedule, &passes), limits)
         .spilled_registers
