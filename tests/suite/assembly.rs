@@ -14,9 +14,12 @@ use ptxfft::{
 use rayon::prelude::*;
 use std::process::Command;
 
-/// An sm_120 card has the limits of an sm_89 one.
-const ARCHITECTURES: [(&str, Limits); 3] =
-    [("sm_75", Limits::SM_75), ("sm_90", Limits::SM_90), ("sm_120", Limits::SM_89)];
+/// An sm_120 card has the limits of an sm_89 one. The forms for small batches are assembled only for one card.
+const ARCHITECTURES: [(&str, Limits); 3] = [
+    ("sm_75", Limits { plans_small_batches: false, ..Limits::SM_75 }),
+    ("sm_90", Limits::SM_90),
+    ("sm_120", Limits { plans_small_batches: false, ..Limits::SM_89 }),
+];
 
 fn ptx<T: Real>(problem: &Problem, limits: &Limits) -> String {
     fuser::fuse(&plan::<T>(problem, limits).unwrap()).unwrap().ptx
@@ -214,7 +217,7 @@ fn users_loops_keep_their_values_in_registers() {
             _ => 0,
         };
         let bytes = stack_bytes(&fuser::fuse(&recipe).unwrap().ptx);
-        let blocks = recipe.launches.iter().map(|it| (it.threads, it.resident_blocks));
+        let blocks = recipe.every_launch().map(|it| (it.threads, it.resident_blocks));
         spilling.extend((bytes > most).then(|| (name, bytes, Vec::from_iter(blocks))));
     }
     assert!(

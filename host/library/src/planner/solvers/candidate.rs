@@ -209,8 +209,16 @@ fn emit<T: Real>(
     let launch = launch::of::<T>(recipe, kernel, schedule, limits);
     let small_batch = small_batch::fastest::<T>(kernel, schedule, limits).map(|small| {
         let SmallBatch { most_items, runs_in_place, launches } = small;
-        let emit =
-            |(kernel, schedule)| launch::for_small_batches::<T>(recipe, &kernel, &schedule, limits);
+        let emit = |(kernel, schedule)| {
+            let launch = launch::for_small_batches::<T>(recipe, &kernel, &schedule, limits);
+            // Blocks that will never be there need no registers.
+            let blocks = launch.grid.blocks(most_items).unwrap_or(u32::MAX);
+            let most = blocks.div_ceil(limits.multiprocessors.max(1));
+            Launch {
+                resident_blocks: launch.resident_blocks.map(|blocks| blocks.min(most)),
+                ..launch
+            }
+        };
         SmallBatch { most_items, runs_in_place, launches: launches.into_iter().map(emit).collect() }
     });
     Launch { small_batch, ..launch }
