@@ -27,6 +27,12 @@ pub fn seek_position(mapping: ThreadMapping, subtransforms: Subtransforms) {
     cursor::set_position(start + butterfly * subtransforms.element_step);
 }
 
+/// The same in a line that is a whole transform, whichever line it is.
+#[kernel]
+pub fn seek_butterfly(mapping: ThreadMapping) {
+    cursor::set_position(mapping.place(thread::thread_idx_x()).butterfly);
+}
+
 /// Finds an index in device memory, for lines that are evenly spaced.
 #[kernel]
 pub fn seek(line_stride: i64, position_stride: i64) {

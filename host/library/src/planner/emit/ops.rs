@@ -17,7 +17,7 @@ use gpu_kernels::layout::Subtransforms;
 use gpu_kernels::pointwise::{conjugate, keep_real, multiply, phase_twiddle, scale, zero};
 use gpu_kernels::real::{real_post_process, seek_partner};
 use gpu_kernels::roots::{narrow, root};
-use gpu_kernels::seek::seek_shared;
+use gpu_kernels::seek::{seek_butterfly, seek_shared};
 use gpu_kernels::transfer::{load_shared, store_shared};
 use gpu_std::stage::{Call, TableId};
 use std::ops::Range;
@@ -98,18 +98,22 @@ fn fft<T: Real>(block: &mut Block<T>) {
 }
 
 fn butterflies<T: Real>(block: &mut Block<T>) {
-    let subtransforms =
-        block.kernel.program_at(End::Source).0.resumes.unwrap_or(Subtransforms::single());
-    let (radix, span) =
-        (block.passes[0].radix as usize, block.passes[0].span * subtransforms.element_step);
+    let resumes = block.kernel.program_at(End::Source).0.resumes;
+    let done = resumes.map_or(1, |subtransforms| subtransforms.element_step);
+    let (radix, span) = (block.passes[0].radix as usize, block.passes[0].span * done);
     if span > 1 {
         let (table, span) = (twiddle_table(block, span.into()), Divisor::new(span));
-        block.located(subtransforms, |round| {
-            if radix.is_power_of_two() {
-                return vec![round.call(twiddled_butterfly::bind::<T>(radix, span, table))];
-            }
-            let twiddle = twiddle::bind::<T>(radix, span, table);
-            vec![round.call(twiddle), round.call(butterfly::bind::<T>(radix))]
+        block.each_round(|round| {
+            let mut steps = match resumes {
+                Some(subtransforms) => round.locate(subtransforms),
+                None => vec![round.call(seek_butterfly::bind(round.mapping))],
+            };
+            let calls = match radix.is_power_of_two() {
+                true => vec![twiddled_butterfly::bind::<T>(radix, span, table)],
+                false => vec![twiddle::bind::<T>(radix, span, table), butterfly::bind::<T>(radix)],
+            };
+            steps.extend(calls.into_iter().map(|call| round.call(call)));
+            steps
         });
     } else if radix > 1 {
         block.each_round(|round| vec![round.call(butterfly::bind::<T>(radix))]);

@@ -16,6 +16,8 @@ use std::iter::{repeat, successors, zip};
 /// the time. Less is within the error of [`Latency`].
 const LEAST_SAVING: f64 = 0.4;
 const LEAST_SHARE_SAVED: f64 = 0.1;
+/// It takes the batches for which it needs less than this share of the time. At a tie the first form is the safer.
+const CLEAR_WIN: f64 = 0.95;
 /// What a further launch is charged for the host's time, in microseconds.
 const HOST_LAUNCH: f64 = 0.3;
 /// A small batch takes at most this part of the L2 cache, as [`Latency`] knows nothing of device memory.
@@ -54,8 +56,9 @@ pub fn fastest<T>(
             chosen.iter().map(|(latency, _)| latency.microseconds(batch) + HOST_LAUNCH).sum::<f64>()
                 - HOST_LAUNCH
         };
-        let wins: Vec<_> =
-            zip(&own, batches.iter().map(time)).take_while(|(own, time)| time < own).collect();
+        let wins: Vec<_> = zip(&own, batches.iter().map(time))
+            .take_while(|&(own, time)| time < CLEAR_WIN * own)
+            .collect();
         let gain: f64 = wins.iter().map(|(own, time)| *own / time).product();
         let is_clear =
             wins.iter().any(|&(own, time)| own - time >= LEAST_SAVING.max(LEAST_SHARE_SAVED * own));
