@@ -26,6 +26,17 @@ impl Divisor {
         Self { value, reciprocal, shift: shift.into() }
     }
 
+    /// One whose reciprocal serves even for a power of two, so that a kernel that learns it only at its
+    /// launch needs no branch.
+    ///
+    /// # Panics
+    /// If `value` is below 2.
+    pub fn with_reciprocal(value: u32) -> Self {
+        let shift = (value - 1).ilog2();
+        let reciprocal = ((1 << (64 + shift)) / u128::from(value)) as u64;
+        Self { value: value.into(), reciprocal, shift: shift.into() }
+    }
+
     /// The divisor itself.
     #[inline(always)]
     pub fn get(self) -> u64 {
@@ -42,6 +53,19 @@ impl Divisor {
             0 => (n >> self.shift, n & (value - 1)),
             _ => (high >> self.shift, n - (high >> self.shift) * value),
         }
+    }
+
+    /// The quotient of an `n` below 2^31, by a divisor that is [`with_reciprocal`](Self::with_reciprocal).
+    #[inline(always)]
+    pub fn quotient(self, n: u32) -> u32 {
+        let multiplier = (self.reciprocal >> 32) as u32 + 1;
+        ((u64::from(n) * u64::from(multiplier)) >> 32) as u32 >> self.shift
+    }
+
+    /// The same for an `n` below 2^63.
+    #[inline(always)]
+    pub fn quotient_wide(self, n: u64) -> u64 {
+        ((u128::from(n) * u128::from(self.reciprocal + 1)) >> 64) as u64 >> self.shift
     }
 
     /// The quotient and remainder of an `n` below 2^63.

@@ -13,6 +13,8 @@
 //! | [`transfer`] | Loads and stores, for device memory and shared memory |
 //! | [`cluster`] | Passing values among the blocks of a cluster |
 //! | [`real`] | The post-processing that makes a real transform out of a complex one of half its length |
+//! | [`any_length`] | The ends of a line whose length is an argument of the launch |
+//! | [`tables`] | Chirps, their spectra and twiddles, for a new plan |
 //! | [`polyphase`] | The filter of a filter bank |
 //! | [`maps`] | The element-wise functions of a program |
 //! | [`sample`] | Storing a value in another format |
@@ -28,6 +30,7 @@
 #![cfg_attr(target_os = "cuda", no_std)]
 #![allow(clippy::needless_range_loop, reason = "a kernel's loops index as its formula does")]
 
+pub mod any_length;
 pub mod bit_reversal;
 pub mod butterfly;
 pub mod cluster;
@@ -48,6 +51,7 @@ pub mod roots;
 pub mod sample;
 pub mod seek;
 pub mod summation;
+pub mod tables;
 pub mod transfer;
 pub mod transpose;
 pub mod weight;

@@ -1,9 +1,8 @@
 //! An oscillator whose phase is an integer, and so stays exact however long a stream is.
 
-use crate::roots::narrow;
+use crate::roots::{narrow, turned};
 use crate::seek::START_MODULUS;
 use core::f64::consts::TAU;
-use gpu_std::math::{Angles, complex::cis};
 use gpu_std::{Complex, Real, Times, cursor, kernel, value};
 
 /// Multiplies the one value of item m of a stream by `exp(-2πi·advance·m/2^64)`. The cursor's index is m,
@@ -19,7 +18,5 @@ pub fn rotate<T: Real>(advance: u64, start: u64) {
 fn rotation(phase: u64) -> Complex<f64> {
     let quarters = phase.wrapping_add(1 << 61) >> 62;
     let angle = phase.wrapping_sub(quarters << 62) as i64 as f64 * (TAU / (1u128 << 64) as f64);
-    let Complex { re: cos, im: sin } = cis(angle, Angles::Moderate);
-    let turned = if quarters & 1 == 0 { Complex::new(cos, -sin) } else { Complex::new(-sin, -cos) };
-    if quarters & 2 == 0 { turned } else { -turned }
+    turned(angle, quarters)
 }

@@ -1,5 +1,6 @@
 //! Roots of unity. The butterflies' constants and the host's tables all come from [`root`].
 
+use gpu_std::math::{Angles, complex::cis};
 use gpu_std::{Complex, Real};
 
 /// The fixed-point numbers here have this many bits after the point.
@@ -27,6 +28,14 @@ pub const fn root(k: u64, n: u64) -> Complex<f64> {
         _ => (c, -s),
     };
     Complex::new(cos, -sin)
+}
+
+/// `exp(-i·(angle + quarters·π/2))`, for a small angle, as a kernel computes it.
+#[inline(always)]
+pub fn turned(angle: f64, quarters: u64) -> Complex<f64> {
+    let Complex { re: cos, im: sin } = cis(angle, Angles::Moderate);
+    let turned = if quarters & 1 == 0 { Complex::new(cos, -sin) } else { Complex::new(-sin, -cos) };
+    if quarters & 2 == 0 { turned } else { -turned }
 }
 
 /// Rounds a root to the precision of a transform.

@@ -74,6 +74,8 @@ impl Call {
 pub enum Argument {
     /// Bytes that are compiled into the kernel.
     Constant(Box<[u8]>),
+    /// Bytes that the plan fixes, and that each launch supplies. See [`Lifted`].
+    Lifted(Box<[u8]>),
     /// A value that each launch supplies.
     Variable(Variable),
 }
@@ -91,6 +93,8 @@ pub enum Variable {
     Start,
     /// A word of the run's scalars. See [`Scalar`].
     Scalar(usize),
+    /// A word of the launch's [`Lifted`] arguments, in order. Only the fuser names one.
+    Lifted(usize),
 }
 
 /// An array of a run, by its number among its kind. Binds a [`Global`] or, if the launch does not write
@@ -122,6 +126,24 @@ pub struct Start;
 #[derive(Clone, Copy, Debug)]
 pub struct Scalar(pub usize);
 
+/// A constant that may be lifted out of its kernel, to be an argument of the launch. Launches that differ
+/// only in those share one compiled kernel.
+#[derive(Clone, Copy, Debug)]
+pub struct Lifted<P> {
+    value: P,
+    is_lifted: bool,
+}
+
+/// Binds a parameter to a constant that is not compiled into the kernel.
+pub fn lifted<P: Pod>(value: P) -> Lifted<P> {
+    lifted_if(true, value)
+}
+
+/// The same if a condition holds, and else to a plain constant.
+pub fn lifted_if<P: Pod>(is_lifted: bool, value: P) -> Lifted<P> {
+    Lifted { value, is_lifted }
+}
+
 /// Something that can be the argument for a parameter of type `P`.
 pub trait Bind<P> {
     /// The argument.
@@ -131,6 +153,13 @@ pub trait Bind<P> {
 impl<P: Pod> Bind<P> for P {
     fn bind(self) -> Argument {
         Argument::Constant(bytemuck::bytes_of(&self).into())
+    }
+}
+
+impl<P: Pod> Bind<P> for Lifted<P> {
+    fn bind(self) -> Argument {
+        let bytes = bytemuck::bytes_of(&self.value).into();
+        if self.is_lifted { Argument::Lifted(bytes) } else { Argument::Constant(bytes) }
     }
 }
 

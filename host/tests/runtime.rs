@@ -140,6 +140,25 @@ fn devices_of_one_card_share_a_cache_and_eviction_waits_for_the_card() {
 }
 
 #[test]
+fn a_shared_kernel_is_compiled_once_until_the_cache_is_cleared() {
+    on_a_fake_card(|device| {
+        let modules = |length: usize| {
+            let calls = calls_of(|| drop(Plan::<f32>::new(device, Fft::new([length])).unwrap()));
+            calls.iter().filter(|&&call| call == "cuModuleLoadDataEx").count()
+        };
+        assert_eq!([1009, 1013, 1019, 509].map(modules), [1, 0, 0, 1]);
+        // This one's tables are long enough for the card to compute them.
+        assert!(modules(2027) > 1 && modules(2039) == 0);
+        assert!(calls_of(|| device.clear_cache()).contains(&"cuModuleUnload"));
+        assert_eq!([1021, 1009].map(modules), [1, 0]);
+        device.set_cache_cap(0);
+        assert_eq!([1021, 1009].map(modules), [1, 1]);
+        device.clear_cache();
+        assert_eq!(device.free_memory(), Ok(Some(MEMORY)));
+    });
+}
+
+#[test]
 fn a_graph_holds_its_plan_until_it_is_destroyed() {
     on_a_fake_card(|device| {
         let (plan, stream) = (textbook(device), device.stream().unwrap());

@@ -27,6 +27,7 @@ mod programs;
 mod radio;
 mod reference;
 mod shapes;
+mod shared_kernels;
 mod sharing;
 mod small_batches;
 mod small_blocks;

@@ -14,6 +14,9 @@ pub enum Binding<'a> {
     Constant(&'a [u8]),
     /// The kernel's parameter of this number, which has 64 bits.
     Parameter(usize),
+    /// So many bytes, from the kernel's parameters that follow each other from the `first` on.
+    #[allow(missing_docs)]
+    Parameters { first: usize, size: usize },
 }
 
 /// A kernel that is being written.
@@ -64,8 +67,10 @@ impl<'a> Body<'a> {
                     let register = registers[register.0];
                     let bits = self.bits[register.0];
                     let value = match bindings[parameter] {
-                        Binding::Parameter(number) => {
-                            let (offset, size) = (bytes.start as u8, bytes.len() as u8);
+                        // A load is aligned to its size, so it lies within one parameter.
+                        Binding::Parameter(first) | Binding::Parameters { first, .. } => {
+                            let number = first + bytes.start / 8;
+                            let (offset, size) = ((bytes.start % 8) as u8, bytes.len() as u8);
                             Operand::Parameter { number, offset, size, signed }
                         }
                         Binding::Constant(constant) => {
@@ -150,6 +155,7 @@ impl Binding<'_> {
         match self {
             Self::Constant(bytes) => bytes.len(),
             Self::Parameter(_) => 8,
+            Self::Parameters { size, .. } => *size,
         }
     }
 }

@@ -93,7 +93,9 @@ fn each_parameter_gets_its_value() {
                 }
                 Variable::Batch => assert_eq!(value, 3),
                 Variable::Start => assert_eq!(value, 0),
-                Variable::Buffer(_) | Variable::Scalar(_) => panic!("it has no {variable:?}"),
+                Variable::Buffer(_) | Variable::Scalar(_) | Variable::Lifted(_) => {
+                    panic!("it has no {variable:?}")
+                }
                 Variable::Table(table) => {
                     let bytes = recipe.tables[table.0].bytes().unwrap();
                     // SAFETY: the stand-in's memory is the host's, and the plan holds its tables.

@@ -13,6 +13,7 @@ pub(crate) mod lower;
 pub(crate) mod programs;
 mod schedule;
 pub(crate) mod solvers;
+mod tabulation;
 pub(crate) mod task;
 
 pub use crate::problem::planning::{candidate, check, plan};
@@ -24,5 +25,6 @@ pub use schedule::cost::Latency;
 pub use schedule::radices::has_radices;
 pub use schedule::search::ranked;
 pub use solvers::candidate::{Candidate, Trial};
+pub use tabulation::tabulation;
 
 use crate::recipe::limits;

@@ -4,7 +4,7 @@
 //! graph still uses.
 
 use super::compiled::Compiled;
-use crate::backend::cuda::{self, per_card::PerCard};
+use crate::backend::cuda::{self, Functions, per_card::PerCard};
 use crate::planner::Limits;
 use crate::{Format, Problem, Result};
 use std::collections::VecDeque;
@@ -13,6 +13,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// Room for hundreds of kernels, and a small share of any card.
 const DEFAULT_CAP: usize = 128 << 20;
+
+/// What is kept of the kernels that lengths share, besides: about 300 of them. It is never over the cap.
+const SHARED_CODE_BYTES: usize = 32 << 20;
 
 /// All that a recipe depends on.
 #[derive(Debug, PartialEq)]
@@ -27,6 +30,8 @@ pub struct Cache {
     /// The number of the card that holds the kernels, if one does.
     card: Option<u32>,
     entries: Mutex<Entries>,
+    /// They outlast the plans that first needed them, whose tables soon fill the cap.
+    functions: Functions,
 }
 
 #[derive(Debug)]
@@ -44,7 +49,7 @@ impl Cache {
 
     fn empty(card: Option<u32>) -> Arc<Self> {
         let entries = Entries { cap: DEFAULT_CAP, bytes: 0, recent: VecDeque::new() };
-        Arc::new(Self { card, entries: Mutex::new(entries) })
+        Arc::new(Self { card, entries: Mutex::new(entries), functions: Functions::default() })
     }
 
     /// The cache of a card's context, which lasts as long as any device of that card.
@@ -71,6 +76,14 @@ impl Cache {
         Ok(kernels)
     }
 
+    /// Lends the card's shared kernels to what compiles a recipe, and may add to them.
+    pub fn with_functions<R>(&self, compile: impl FnOnce(&Functions) -> R) -> R {
+        let compiled = compile(&self.functions);
+        let cap = self.lock().cap;
+        self.functions.trim(cap.min(SHARED_CODE_BYTES));
+        compiled
+    }
+
     pub fn bytes(&self) -> usize {
         self.lock().bytes
     }
@@ -78,6 +91,7 @@ impl Cache {
     pub fn set_cap(&self, cap: usize) {
         self.drop_released();
         self.change(|entries| entries.cap = cap);
+        self.functions.trim(cap);
     }
 
     /// Frees the kernels that no plan or graph holds.
@@ -91,6 +105,7 @@ impl Cache {
 
     fn retain(&self, stays: impl Fn(&Compiled) -> bool) {
         self.drop_released();
+        self.functions.trim(0);
         let mut entries = self.lock();
         let evicted: VecDeque<_>;
         (entries.recent, evicted) =

@@ -1,7 +1,7 @@
 //! A problem or a recipe, ready for one back end.
 
 use crate::backend::cpu::{self, Routine};
-use crate::backend::cuda::{Executable, Gpu};
+use crate::backend::cuda::{Executable, Functions, Gpu};
 use crate::backend::signature::Signature;
 use crate::program::Explanation;
 use crate::recipe::{Recipe, Step, Table};
@@ -32,10 +32,15 @@ impl Compiled {
     /// # Safety
     /// For every batch, the recipe must run in the simulator without a fault.
     #[allow(unsafe_code)]
-    pub unsafe fn for_gpu(gpu: &Arc<Gpu>, recipe: &Recipe, precision: Format) -> Result<Self> {
+    pub unsafe fn for_gpu(
+        gpu: &Arc<Gpu>,
+        functions: &Functions,
+        recipe: &Recipe,
+        precision: Format,
+    ) -> Result<Self> {
         let signature = Arc::new(Signature::of(recipe, precision));
         // SAFETY: the caller vouches for the recipe.
-        let executable = unsafe { Executable::new(gpu, recipe, signature.clone()) }?;
+        let executable = unsafe { Executable::new(gpu, functions, recipe, signature.clone()) }?;
         let bytes = table_bytes(recipe) + executable.code_bytes();
         let explanation = recipe.explained(precision).into();
         Ok(Self { signature, bytes, code: Code::Gpu(executable.into()), explanation })

@@ -246,8 +246,12 @@ impl Device {
         recipe.check()?;
         self.check_room("the plan's tables", compiled::table_bytes(&recipe))?;
         match self.gpu() {
-            // SAFETY: the caller's promise is the same.
-            Some(gpu) => self.making_room(|| unsafe { Compiled::for_gpu(gpu, &recipe, precision) }),
+            Some(gpu) => self.making_room(|| {
+                // SAFETY: the caller's promise is the same.
+                self.cache.with_functions(|functions| unsafe {
+                    Compiled::for_gpu(gpu, functions, &recipe, precision)
+                })
+            }),
             None => Compiled::for_simulator(recipe, precision),
         }
     }

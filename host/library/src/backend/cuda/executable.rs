@@ -1,40 +1,36 @@
 //! A recipe that the driver has compiled, and its launches.
 
-use super::context::Owned;
 use super::driver::DEFAULT_STREAM;
 use super::driver::capture::Graph;
-use super::driver::module::Module;
-use super::driver::{cluster, launch};
-use super::fuser::{self, Kernel};
+use super::driver::launch;
+use super::functions::{Function, Functions, MOST_PARAMETERS};
 use super::{Allocation, Gpu, OnCard, Queue, scratch};
 use crate::backend::run::{Input, List, Run};
 use crate::backend::signature::Signature;
+use crate::planner::tabulation;
 use crate::program::launch_config::Geometry;
 use crate::recipe::{self, Grid, Recipe, SmallBatch, Table};
-use crate::{Error, Result};
+use crate::{Error, Format, Result};
 use bytemuck::cast_slice;
-use cust::sys::{CUfunction, CUstream};
+use cust::sys::CUstream;
 use gpu_std::stage::{Buffer, Variable};
+use smallvec::smallvec;
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 
-/// A kernel's parameters take at most 4 KiB on every driver that we run on.
-const MOST_PARAMETERS: usize = 512;
-
 #[derive(Debug)]
 pub struct Executable {
-    module: Owned<Module>,
     launches: Vec<Launch>,
     tables: Vec<Allocation>,
     signature: Arc<Signature>,
     code_bytes: usize,
+    gpu: Arc<Gpu>,
 }
 
 #[derive(Debug)]
 struct Launch {
-    function: CUfunction,
-    parameters: Vec<Variable>,
+    function: Function,
     grid: Grid,
     once: bool,
     threads: u32,
@@ -43,35 +39,52 @@ struct Launch {
     small_batch: Option<SmallBatch<Self>>,
 }
 
-// SAFETY: the driver lets any thread launch a function, and the handle lives as long as the module.
-unsafe impl Send for Launch {}
-// SAFETY: as above.
-unsafe impl Sync for Launch {}
-
 impl Executable {
     /// # Safety
     /// For every batch, the recipe must run in the simulator without a fault. The signature is its own.
-    pub unsafe fn new(gpu: &Arc<Gpu>, recipe: &Recipe, signature: Arc<Signature>) -> Result<Self> {
+    pub unsafe fn new(
+        gpu: &Arc<Gpu>,
+        functions: &Functions,
+        recipe: &Recipe,
+        signature: Arc<Signature>,
+    ) -> Result<Self> {
         let allocate = |table: &Table| Allocation::unfilled(gpu, "a table", table.size());
         let mut tables: Vec<_> = recipe.tables.iter().map(allocate).collect::<Result<_>>()?;
-        let fused = fuser::fuse(recipe)?;
-        let code_bytes = fused.ptx.len();
-        let module =
-            Owned::new(gpu, || Module::compile(&gpu.driver, &fused.ptx, fused.kernels.len()))?;
-        let launches =
-            gpu.enter(|| Launch::all(&module, &mut fused.kernels.into_iter(), &recipe.launches))?;
+        let kernels = functions.get(gpu, &Vec::from_iter(recipe.every_launch()))?;
+        let code_bytes = kernels.iter().map(|kernel| kernel.code_bytes).sum();
+        let launches = Launch::all(&mut kernels.into_iter(), &recipe.launches);
+        // The kernels that compute tables take some compiling too, which only Bluestein's repay.
+        let has_chirp = recipe.tables.iter().any(Table::is_chirp_spectrum);
         for (allocation, table) in tables.iter_mut().zip(&recipe.tables) {
-            allocation.send(&table.bytes()?)?;
+            match has_chirp.then(|| tabulation(table)).flatten() {
+                Some(tabulation) => Self::fill(gpu, functions, &tabulation, allocation)?,
+                None => allocation.send(&table.bytes()?)?,
+            }
         }
         tables.last().map_or(Ok(()), Allocation::settle)?;
-        Ok(Self { module, launches, tables, signature, code_bytes })
+        Ok(Self { launches, tables, signature, code_bytes, gpu: gpu.clone() })
+    }
+
+    /// Starts to compute a table, by its [`tabulation`].
+    fn fill(
+        gpu: &Arc<Gpu>,
+        functions: &Functions,
+        tabulation: &Recipe,
+        table: &mut Allocation,
+    ) -> Result<()> {
+        let signature = Signature::of(tabulation, Format::F64).into();
+        // SAFETY: the suite runs these recipes in the simulator, and they have no tables of their own.
+        let executable = Arc::new(unsafe { Self::new(gpu, functions, tabulation, signature) }?);
+        let run = Run::new(smallvec![Input::InOutput(0)], smallvec![table.address()], 1);
+        // SAFETY: the table holds the one item, and is not freed before the card is idle.
+        unsafe { executable.enqueue_raw(DEFAULT_STREAM.cast(), &run, None, &()) }
     }
 
     pub fn gpu(&self) -> &Arc<Gpu> {
-        &self.module.gpu
+        &self.gpu
     }
 
-    /// The size of the PTX. It stands for that of the module, which the driver does not tell.
+    /// That of all its kernels, whether or not it shares them.
     pub fn code_bytes(&self) -> usize {
         self.code_bytes
     }
@@ -172,6 +185,7 @@ impl Executable {
             }
             Variable::Table(table) => self.tables[table.0].address(),
             Variable::Scalar(word) => cast_slice(run.scalars)[word],
+            Variable::Lifted(word) => launch.function.lifted[word],
             Variable::Batch => launch.items(run.batch),
             Variable::Start => run.start,
         }
@@ -179,38 +193,19 @@ impl Executable {
 }
 
 impl Launch {
-    /// Each takes the next of the kernels, and then those for its small batches do.
+    /// Each takes the next of the functions, and then those for its small batches do.
     fn all(
-        module: &Module,
-        kernels: &mut dyn Iterator<Item = Kernel>,
+        functions: &mut dyn Iterator<Item = Function>,
         launches: &[recipe::Launch],
-    ) -> Result<Vec<Self>> {
+    ) -> Vec<Self> {
         let new = |launch: &recipe::Launch| {
             let recipe::Launch { grid, once, threads, shared_bytes, starts_early, .. } = *launch;
-            let Kernel { name, parameters } = kernels.next().expect("each launch has a kernel");
-            if parameters.len() > MOST_PARAMETERS {
-                let reason = "a kernel has at most 512 parameters";
-                return Err(Error::ImpossibleLaunch { name: launch.name.clone(), reason });
-            }
-            let function = module.function(&name, shared_bytes)?;
-            cluster::allow(function, launch.cluster)?;
-            let small_batch = match launch.small_batch {
-                Some(SmallBatch { most_items, runs_in_place, ref launches }) => {
-                    let launches = Self::all(module, kernels, launches)?;
-                    Some(SmallBatch { most_items, runs_in_place, launches })
-                }
-                None => None,
-            };
-            Ok(Self {
-                function,
-                parameters,
-                grid,
-                once,
-                threads,
-                shared_bytes,
-                starts_early,
-                small_batch,
-            })
+            let function = functions.next().expect("each launch has a function");
+            let small_batch = launch.small_batch.as_ref().map(|small| {
+                let SmallBatch { most_items, runs_in_place, ref launches } = *small;
+                SmallBatch { most_items, runs_in_place, launches: Self::all(functions, launches) }
+            });
+            Self { function, grid, once, threads, shared_bytes, starts_early, small_batch }
         };
         launches.iter().map(new).collect()
     }
@@ -243,11 +238,11 @@ impl Launch {
         let mut values = [const { MaybeUninit::<u64>::uninit() }; MOST_PARAMETERS];
         let mut pointers = [const { MaybeUninit::<&u64>::uninit() }; MOST_PARAMETERS];
         for ((pointer, value), &variable) in
-            pointers.iter_mut().zip(&mut values).zip(&self.parameters)
+            pointers.iter_mut().zip(&mut values).zip(&self.function.parameters)
         {
             pointer.write(value.write(value_of(variable)));
         }
-        let Self { function, threads, shared_bytes, .. } = *self;
+        let Self { function: Function { handle: function, .. }, threads, shared_bytes, .. } = *self;
         let geometry = Geometry { blocks: blocks.into(), threads: threads.into(), shared_bytes };
         let launch = if self.starts_early { launch::early } else { launch::in_turn };
         // SAFETY: the caller's promise is the same, and the fuser makes a kernel that starts early wait.

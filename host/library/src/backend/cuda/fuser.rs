@@ -4,6 +4,7 @@
 //! become numbers, and what follows from them is worked out. The result is what a kernel written for
 //! that one size would compile to.
 
+use super::identity::{Identity, Words};
 use crate::fork::in_parallel;
 use crate::recipe::{Condition, Launch, Recipe, Step};
 use crate::{Error, Result};
@@ -45,12 +46,20 @@ pub struct Kernel {
 
 /// Fuses every launch of a recipe.
 pub fn fuse(recipe: &Recipe) -> Result<Fused> {
+    fuse_launches(&Vec::from_iter(recipe.every_launch()))
+}
+
+/// Whether two launches run the same compiled kernel, if they have lifted arguments.
+pub fn share_a_kernel(one: &Launch, other: &Launch) -> bool {
+    Identity::of(one).key == Identity::of(other).key
+}
+
+pub(super) fn fuse_launches(launches: &[&Launch]) -> Result<Fused> {
     let entry = |(number, launch): (usize, &&Launch)| {
         let mut draft = Draft::new();
         draft.add(&launch.steps)?;
         Ok(draft.finish(format!("{}_{number}", launch.name), launch))
     };
-    let launches: Vec<_> = recipe.every_launch().collect();
     let entries: Vec<Entry> =
         in_parallel(|| launches.par_iter().enumerate().map(entry).collect::<Result<_>>())?;
     let stages = || entries.iter().flat_map(|entry| &entry.stages);
@@ -79,6 +88,7 @@ struct Draft {
     parameters: Vec<Variable>,
     /// How many of those it had at the last barrier.
     parameters_at_barrier: usize,
+    lifted: Words,
     /// In order of first use, so that the driver's cache knows the text next time.
     stages: Vec<&'static Compiled>,
 }
@@ -90,8 +100,8 @@ impl Draft {
         // Taken once: on sm_90 this address is several instructions, which ptxas would repeat for each use.
         body.compute("mov.u32", shared, &[Operand::Steady(Steady::SharedMemory)]);
         body.compute("mov.u32", thread, &[Operand::Steady(Steady::Thread)]);
-        let (parameters, stages) = Default::default();
-        Self { body, thread, parameters, parameters_at_barrier: 0, stages }
+        let (parameters, lifted, stages) = Default::default();
+        Self { body, thread, parameters, parameters_at_barrier: 0, lifted, stages }
     }
 
     fn add(&mut self, steps: &[Step]) -> Result<()> {
@@ -171,8 +181,14 @@ impl Draft {
         if !self.stages.iter().any(|&known| std::ptr::eq(known, stage)) {
             self.stages.push(stage);
         }
-        let bindings = call.arguments.iter().map(|argument| match argument {
+        let bindings = call.arguments.iter().enumerate().map(|(number, argument)| match argument {
             Argument::Constant(bytes) => Binding::Constant(bytes),
+            Argument::Lifted(bytes) => {
+                let word = self.lifted.place(call.stage, number, bytes);
+                let words = word..word + bytes.len().div_ceil(size_of::<u64>());
+                let first = words.map(|word| self.parameter(Variable::Lifted(word))).min();
+                Binding::Parameters { first: first.unwrap_or(0), size: bytes.len() }
+            }
             Argument::Variable(variable) => Binding::Parameter(self.parameter(*variable)),
         });
         let bindings: Vec<_> = bindings.collect();
@@ -211,6 +227,7 @@ fn parameter_name((number, variable): (usize, &Variable)) -> String {
         Variable::Buffer(Buffer::Scratch(array)) => format!("scratch{array}"),
         Variable::Scalar(word) => format!("scalar{word}"),
         Variable::Table(table) => format!("table{}_{number}", table.0),
+        Variable::Lifted(word) => format!("lifted{word}"),
         Variable::Batch => "batch".to_owned(),
         Variable::Start => "start".to_owned(),
     }

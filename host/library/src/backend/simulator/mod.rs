@@ -41,7 +41,7 @@ pub fn run(
 /// The bytes of a call's arguments, with its variables filled in.
 pub fn arguments(call: &Call, value_of: &dyn Fn(Variable) -> u64) -> Vec<u8> {
     let bytes = |argument: &Argument| match argument {
-        Argument::Constant(bytes) => bytes.to_vec(),
+        Argument::Constant(bytes) | Argument::Lifted(bytes) => bytes.to_vec(),
         Argument::Variable(variable) => value_of(*variable).to_ne_bytes().to_vec(),
     };
     call.arguments.iter().flat_map(bytes).collect()
@@ -60,6 +60,7 @@ fn run_launch(
         Variable::Scalar(word) => cast_slice(run.scalars)[word],
         Variable::Batch => batch,
         Variable::Start => run.start,
+        Variable::Lifted(_) => unreachable!("the check refuses it"),
     };
     let operations = resolve(&launch.steps, &value_of, &mut 0);
     let shape = sim::Launch {

@@ -4,8 +4,11 @@ use super::filtered_load::filtered_load;
 use super::round::{Round, each_round};
 use super::transfer::{Direction, Memory, Transfer};
 use crate::Real;
-use crate::planner::kernel::{BlockProgram, Indexing, Kernel, Subkernel, Taps};
+use crate::planner::kernel::{BlockProgram, End, Indexing, Kernel, Subkernel, Taps};
+use crate::planner::limits::Limits;
+use crate::planner::schedule::block_schedule::{Schedule, ScheduledKernel};
 use crate::planner::schedule::exchange::{Exchange, SharedView};
+use crate::planner::schedule::footprint::Footprint;
 use crate::planner::schedule::pass::{Handoff, Pass};
 use crate::recipe::{Condition, Formula, Grid, Launch, Recipe, Step, Table};
 use gpu_kernels::cluster::seek_cluster_line;
@@ -14,7 +17,7 @@ use gpu_kernels::layout::{LineCounts, Subtransforms};
 use gpu_kernels::real::seek_paired_line;
 use gpu_kernels::seek::seek_line;
 use gpu_kernels::transfer::barrier;
-use gpu_std::stage::{Batch, TableId};
+use gpu_std::stage::{Batch, TableId, lifted_if};
 use std::marker::PhantomData;
 
 /// A launch that is being written.
@@ -31,10 +34,51 @@ pub struct Block<'a, T> {
     /// The slots that any pass's values take. As many after them are for a fold's totals.
     pub held_slots: u32,
     pub shared_in_use: bool,
+    /// Whether many lengths share it, so that whatever places its lines is lifted.
+    pub is_shared: bool,
     pub precision: PhantomData<T>,
 }
 
-impl<T: Real> Block<'_, T> {
+impl<'a, T: Real> Block<'a, T> {
+    /// With no steps yet. The passes are those of the schedule.
+    pub fn new(
+        recipe: &'a mut Recipe,
+        kernel: &'a Kernel,
+        schedule: &Schedule,
+        passes: &'a [Pass],
+        limits: &Limits,
+    ) -> Self {
+        let footprint =
+            Footprint::padded::<T>(&ScheduledKernel::new(kernel, schedule, passes), limits);
+        let launch = Launch {
+            name: kernel.name(),
+            grid: Grid { per_item: kernel.units_per_item(), per_block: schedule.units.into() },
+            once: false,
+            cluster: kernel.cluster.as_ref().map_or(1, |cluster| cluster.blocks),
+            threads: schedule.threads,
+            shared_bytes: footprint.shared_bytes,
+            resident_blocks: Some(footprint.resident_blocks),
+            starts_early: limits.overlaps_launches,
+            steps: Vec::new(),
+            small_batch: None,
+        };
+        Self {
+            recipe,
+            launch,
+            kernel: kernel.at_end(End::Source),
+            subkernel: kernel.cluster.as_ref().map(|cluster| &cluster.subkernels[0]),
+            passes,
+            budget: footprint.budget,
+            held_slots: passes
+                .iter()
+                .map(|pass| pass.rounds(schedule.threads) * (pass.radix + 1))
+                .fold(0, u32::max),
+            shared_in_use: kernel.iterations() > 1,
+            is_shared: false,
+            precision: PhantomData,
+        }
+    }
+
     pub fn load(&mut self, staged: Option<SharedView>, program: &BlockProgram) {
         match &program.taps {
             Some(taps) => self.load_filtered(&program.load, taps),
@@ -144,9 +188,11 @@ impl<T: Real> Block<'_, T> {
         let share =
             self.subkernel.map_or(self.launch.grid.per_block as u32, |subkernel| subkernel.share);
         let each = pass.lines / share;
-        let per_item = self.kernel.units_per_item() * u64::from(each);
+        let units =
+            if self.is_shared { self.launch.grid.per_item } else { self.kernel.units_per_item() };
+        let per_item = units * u64::from(each);
         let lines = LineCounts { per_item, per_block: pass.lines.into() };
-        Round::all(pass, self.launch.threads, |mapping| {
+        Round::all(pass, self.launch.threads, self.is_shared, |mapping| {
             match (self.kernel.partners(), self.subkernel) {
                 (Some(subtransforms), _) => {
                     let pairs = Divisor::new(subtransforms.count.get().div_ceil(2));
@@ -156,7 +202,7 @@ impl<T: Real> Block<'_, T> {
                     let blocks = Divisor::new(self.launch.cluster);
                     seek_cluster_line::bind(mapping, blocks, pass.lines, subkernel.units * each)
                 }
-                (None, None) => seek_line::bind(mapping, lines, Batch),
+                (None, None) => seek_line::bind(mapping, lifted_if(self.is_shared, lines), Batch),
             }
         })
     }

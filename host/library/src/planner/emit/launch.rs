@@ -7,10 +7,8 @@ use super::prefetch;
 use crate::Real;
 use crate::planner::kernel::{End, Kernel};
 use crate::planner::limits::Limits;
-use crate::planner::schedule::block_schedule::{Schedule, ScheduledKernel};
-use crate::planner::schedule::footprint::Footprint;
-use crate::recipe::{Grid, Launch, Recipe};
-use std::marker::PhantomData;
+use crate::planner::schedule::block_schedule::Schedule;
+use crate::recipe::{Launch, Recipe};
 
 /// A kernel's launch. Its tables are added to the recipe.
 pub fn of<T: Real>(
@@ -32,35 +30,8 @@ pub fn for_small_batches<T: Real>(
     limits: &Limits,
 ) -> Launch {
     let passes = schedule.passes(kernel);
-    let footprint =
-        Footprint::padded::<T>(&ScheduledKernel::new(kernel, schedule, &passes), limits);
-    let launch = Launch {
-        name: kernel.name(),
-        grid: Grid { per_item: kernel.units_per_item(), per_block: schedule.units.into() },
-        once: false,
-        cluster: kernel.cluster.as_ref().map_or(1, |cluster| cluster.blocks),
-        threads: schedule.threads,
-        shared_bytes: footprint.shared_bytes,
-        resident_blocks: Some(footprint.resident_blocks),
-        starts_early: limits.overlaps_launches,
-        steps: Vec::new(),
-        small_batch: None,
-    };
+    let mut block = Block::<T>::new(recipe, kernel, schedule, &passes, limits);
     let subkernels = kernel.cluster.as_ref().map_or(&[][..], |cluster| &cluster.subkernels);
-    let mut block = Block::<T> {
-        recipe,
-        launch,
-        kernel: kernel.at_end(End::Source),
-        subkernel: subkernels.first(),
-        passes: &passes,
-        budget: footprint.budget,
-        held_slots: passes
-            .iter()
-            .map(|pass| pass.rounds(schedule.threads) * (pass.radix + 1))
-            .fold(0, u32::max),
-        shared_in_use: kernel.iterations() > 1,
-        precision: PhantomData,
-    };
 
     let staged = schedule.flat_load.then(|| block.load_flat());
     block.load(staged, kernel.program_at(End::Source).0);

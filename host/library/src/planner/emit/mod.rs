@@ -13,4 +13,5 @@ mod line_reduction;
 mod ops;
 mod prefetch;
 mod round;
+pub mod shared;
 mod transfer;

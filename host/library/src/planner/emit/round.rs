@@ -18,6 +18,8 @@ pub struct Round {
     pub condition: Option<Condition>,
     /// Puts the cursor on the thread's line.
     pub seek_line: Call,
+    /// As a [`Block`](super::block::Block)'s.
+    pub is_shared: bool,
     first_slot: u32,
     /// For a value after the butterfly's last: the one at the end of a real spectrum.
     spare_slot: u32,
@@ -30,7 +32,12 @@ pub struct Round {
 
 impl Round {
     /// The rounds of a pass.
-    pub fn all(pass: Pass, threads: u32, seek_line: impl Fn(ThreadMapping) -> Call) -> Vec<Self> {
+    pub fn all(
+        pass: Pass,
+        threads: u32,
+        is_shared: bool,
+        seek_line: impl Fn(ThreadMapping) -> Call,
+    ) -> Vec<Self> {
         let round = |number| {
             let (busy, mapping) =
                 (pass.butterflies() - number * threads, pass.mapping(number * threads));
@@ -43,6 +50,7 @@ impl Round {
                 mapping,
                 condition,
                 seek_line: seek_line(mapping),
+                is_shared,
                 first_slot,
                 spare_slot,
                 busy: busy.min(threads),

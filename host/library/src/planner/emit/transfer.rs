@@ -11,7 +11,7 @@ use gpu_kernels::pointwise::zero;
 use gpu_kernels::sample::{store_sample, store_sample_part};
 use gpu_kernels::seek::{jump, seek, seek_lap, seek_shared};
 use gpu_kernels::transfer::*;
-use gpu_std::stage::Call;
+use gpu_std::stage::{Bind, Call, lifted_if};
 
 #[derive(Clone, Copy)]
 pub enum Direction {
@@ -43,7 +43,7 @@ pub struct Transfer<'a> {
 }
 
 /// What one instruction moves: a complex value, or the part with this number.
-type Portion = Option<usize>;
+pub type Portion = Option<usize>;
 
 impl Transfer<'_> {
     /// Moves the ranges of a load or a store, without their weights. What a load does not reach is zero.
@@ -128,7 +128,7 @@ impl Transfer<'_> {
 
     /// `moves` is told whether two neighbouring reals can move as one complex value. A buffer of reals
     /// need not be aligned for that, so the kernel has both kinds of steps, and looks at its address.
-    fn by_alignment<T>(self, has_pairs: bool, moves: impl Fn(bool) -> Vec<Step>) -> Vec<Step> {
+    pub fn by_alignment<T>(self, has_pairs: bool, moves: impl Fn(bool) -> Vec<Step>) -> Vec<Step> {
         match self.memory {
             Memory::Shared(view) => moves(view.width == 2 && view.stride == 1),
             Memory::Global(lines) if has_pairs && (lines.has_pairs() || self.is_flat()) => {
@@ -199,11 +199,15 @@ impl Transfer<'_> {
                     .iteration_stride
                     .map(|iteration_stride| seek_lap::bind(iteration_stride / index_reals));
                 let (dimensions, mut group) = (lines.dimensions(), 1);
+                let distance = |distance: i64| lifted_if(round.is_shared, distance);
                 let jumps = dimensions.windows(2).map(|pair| {
                     group *= pair[0].count;
-                    jump::bind(Divisor::new(group), (pair[1].stride - pair[0].span()) / index_reals)
+                    jump::bind(
+                        Divisor::new(group),
+                        distance((pair[1].stride - pair[0].span()) / index_reals),
+                    )
                 });
-                [seek::bind(dimensions[0].stride / index_reals, slope)]
+                [seek::bind(distance(dimensions[0].stride / index_reals), slope)]
                     .into_iter()
                     .chain(jumps)
                     .chain(iteration_stride)
@@ -213,7 +217,7 @@ impl Transfer<'_> {
         calls.into_iter().map(|call| round.call(call)).collect()
     }
 
-    fn access<T: Real>(self, portion: Portion, step: i64) -> Call {
+    pub fn access<T: Real>(self, portion: Portion, step: impl Bind<i64>) -> Call {
         let Memory::Global(&Lines { buffer, encoding, .. }) = self.memory else {
             return match (self.direction, portion) {
                 (Direction::Store, None) => store_shared::bind::<T>(step),

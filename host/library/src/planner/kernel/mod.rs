@@ -10,6 +10,7 @@ mod line_order;
 mod line_reduction;
 mod lines;
 mod matrices;
+mod shared;
 mod view;
 
 pub use access::Access;
@@ -22,4 +23,5 @@ pub use line_order::LineOrder;
 pub use line_reduction::LineReduction;
 pub use lines::{Dimension, Lines};
 pub use matrices::{Matrices, Orientation};
+pub use shared::{Cut, Mirror, SharedKernel, SharedOp, Side, Typical};
 pub use view::StridedView;

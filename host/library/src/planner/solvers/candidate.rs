@@ -4,7 +4,7 @@ use super::context::Context;
 use super::explanation::Solved;
 use super::portions::Account;
 use super::transform::chain;
-use super::{direct, element_wise, polyphase, reduced_chain, reduction, small_batch};
+use super::{direct, element_wise, polyphase, reduced_chain, reduction, shared, small_batch};
 use crate::planner::emit::launch;
 use crate::planner::kernel::Kernel;
 use crate::planner::limits::Limits;
@@ -248,7 +248,16 @@ fn solve<'a, T: Real>(recipe: &mut Recipe, tasks: &'a [Task], context: Context) 
     }
     let (mut kernels, mut count) = (Vec::new(), 1);
     match &tasks[0].work {
-        Work::Chain(chain) => kernels = chain::solve::<T>(context, chain),
+        // Shared kernels head the list of choices, though a length's own are mostly faster.
+        Work::Chain(chain) => match shared::kernels::<T>(context, chain) {
+            Some(shared) if context.choice == 0 => {
+                shared::add::<T>(recipe, &shared, context.limits)
+            }
+            shared => {
+                let choice = context.choice - usize::from(shared.is_some());
+                kernels = chain::solve::<T>(Context { choice, ..context }, chain);
+            }
+        },
         Work::Map(shape, expression) => {
             recipe.launches.push(element_wise::launch::<T>(shape, expression))
         }

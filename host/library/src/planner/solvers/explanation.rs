@@ -62,7 +62,8 @@ impl Solved<'_> {
             Work::Chain(chain) => Some(earlier + 2 * chain.links.len() + 2),
             _ => None,
         });
-        let joining = joining.unwrap_or(1);
+        // A chain with no kernels has launches that many lengths share.
+        let joining = joining.filter(|_| !self.kernels.is_empty()).unwrap_or(1);
         if let Some([_, last]) = ranges.last_mut() {
             *last = joining;
         }

@@ -12,6 +12,7 @@ pub mod polyphase;
 pub mod portions;
 pub mod reduced_chain;
 pub mod reduction;
+mod shared;
 pub mod small_batch;
 pub mod textbook;
 pub mod transform;

@@ -184,6 +184,7 @@ impl Recipe {
             Variable::Table(TableId(number)) => number < self.tables.len(),
             Variable::Scalar(word) => word / 2 < self.scalars,
             Variable::Batch | Variable::Start => true,
+            Variable::Lifted(_) => false,
         };
         self.every_launch().try_for_each(|launch| {
             if launch.variables().into_iter().all(is_declared) {
@@ -284,7 +285,7 @@ impl Step {
     fn add_variables(&self, variables: &mut Vec<Variable>) {
         let variable = |argument: &Argument| match argument {
             Argument::Variable(variable) => Some(*variable),
-            Argument::Constant(_) => None,
+            Argument::Constant(_) | Argument::Lifted(_) => None,
         };
         match self {
             Self::Call { call, .. } | Self::Apply { call, .. } => {

@@ -9,7 +9,7 @@ use super::row_column::{self, Arrays};
 use super::spread::Spreading;
 use super::subproblem::{Boundary, Rider, Subproblem};
 use super::{hermitian, real, round_trip, stack};
-use crate::planner::kernel::{Ends, Kernel, StridedView};
+use crate::planner::kernel::{Ends, Kernel, Lines, StridedView};
 use crate::planner::solvers::context::Context;
 use crate::planner::task::{Chain, Expression, FusedReduce, Link, Source};
 use crate::{Kind, Real};
@@ -42,6 +42,19 @@ pub fn with_riders<T: Real>(
     candidates
         .retain(|kernels| kernels.iter().flat_map(Kernel::spreads).all(|it| it.rest.is_none()));
     (!candidates.is_empty()).then(|| context.choose::<T>(candidates))
+}
+
+/// The subproblem of a chain that is one transform along one axis, and where its lines lie.
+pub fn lone_subproblem<T>(context: Context, chain: &Chain) -> Option<(Subproblem, Ends<Lines>)> {
+    let (Source::Buffer(buffer), [link]) = (chain.target.source, &chain.links[..]) else {
+        return None;
+    };
+    let like = StridedView::of(&chain.target, &link.shape, buffer).strides;
+    let axes = Some(axes::changed(link, &like)).filter(|axes| axes.len() == 1)?;
+    let (mut all, views) = subproblems::<T>(context, chain, Ends::both(None), axes, &like, buffer)?;
+    let (subproblem, views) = (all.pop()?, Ends::new(&views.source, &views.target));
+    let order = subproblem.line_order(views, None);
+    Some((subproblem, views.map(|view| order.lines_in(view))))
 }
 
 /// The part of the first transform's operand that may not be zero.

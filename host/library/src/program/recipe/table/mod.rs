@@ -7,7 +7,9 @@ mod spectrum;
 
 use crate::fork::in_parallel;
 use crate::{Complex, Real, Result, host_memory};
+use gpu_kernels::divisor::Divisor;
 use gpu_kernels::roots::{narrow, root};
+use gpu_kernels::tables::Quadratic;
 use rayon::prelude::*;
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -38,6 +40,10 @@ pub enum Formula {
     Products { rows: u32, columns: u32, factor: u64, n: u64 },
     /// Bluestein's chirp for a transform of length n: `w(i², 2n)`, for i below `count`.
     Chirp { count: u32, n: u64 },
+    /// What lies between a factor of this `length` and the `next`, if both take Bluestein's algorithm:
+    /// the first one's chirp at the column, `w(row·column, length·rows)`, and the next one's chirp at
+    /// `row·next / rows`, row by row. The next factor divides the rows.
+    ChirpTwiddles { rows: u32, columns: u32, length: u32, next: u32 },
     /// The spectrum of the conjugate chirp from `1 − inputs` to `outputs − 1`, over its length, which
     /// is the product of `factors`. An entry's index is its frequency with the digits reversed: the
     /// factors are their bases, from the frequency's lowest.
@@ -59,6 +65,11 @@ impl Table {
         }
     }
 
+    pub(crate) fn is_chirp_spectrum(&self) -> bool {
+        use Formula::ChirpSpectrum;
+        matches!(self, Self::Single(ChirpSpectrum { .. }) | Self::Double(ChirpSpectrum { .. }))
+    }
+
     /// Its contents.
     pub fn bytes(&self) -> Result<Cow<'_, [u8]>> {
         Ok(match self {
@@ -70,13 +81,31 @@ impl Table {
 }
 
 impl Formula {
-    fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         match *self {
             Self::Reals(ref reals) => reals.len().div_ceil(2),
             Self::Roots { count, .. } | Self::Chirp { count, .. } => count as usize,
-            Self::Products { rows, columns, .. } => rows as usize * columns as usize,
+            Self::Products { rows, columns, .. } | Self::ChirpTwiddles { rows, columns, .. } => {
+                rows as usize * columns as usize
+            }
             Self::ChirpSpectrum { ref factors, .. } => factors.iter().product::<u32>() as usize,
         }
+    }
+
+    /// The exponents of its entries, and the order of their roots, if it is such a matrix.
+    pub(crate) fn quadratic(&self) -> Option<(Quadratic, u64)> {
+        let (columns, group, coefficients, order) = match *self {
+            Self::Products { columns, factor, n, .. } => (columns, 1, [0, factor, 0], n),
+            Self::Chirp { count, n } => (count, 1, [1, 0, 0], 2 * n),
+            Self::ChirpTwiddles { rows, columns, length, next } => {
+                let group = rows / next;
+                let [rows, length] = [rows, length].map(u64::from);
+                (columns, group, [rows, 2, length * u64::from(group)], 2 * length * rows)
+            }
+            _ => return None,
+        };
+        let [columns, group] = [columns, group].map(|count| Divisor::new(count.max(1)));
+        Some((Quadratic { columns, group, coefficients }, order))
     }
 
     /// `SIZE` is that of an entry.
@@ -93,11 +122,10 @@ impl Formula {
                 Box::new(move |i| Complex::new(real(2 * i), real(2 * i + 1)))
             }
             Self::Roots { step, offset, n, .. } => Box::new(move |i| root(step * i + offset, n)),
-            Self::Products { columns, factor, n, .. } => {
-                let columns = u64::from(columns);
-                Box::new(move |i| root(factor * (i / columns) * (i % columns), n))
+            Self::Products { .. } | Self::Chirp { .. } | Self::ChirpTwiddles { .. } => {
+                let (matrix, order) = self.quadratic().expect("it is such a matrix");
+                Box::new(move |i| root(matrix.exponent(i), order))
             }
-            Self::Chirp { n, .. } => Box::new(move |i| chirp(i, n)),
             Self::ChirpSpectrum { n, inputs, outputs, ref factors } => {
                 let mut filter = chirp_filter(n, inputs.into(), outputs.into(), self.len())?;
                 spectrum::transform(&mut filter, factors)?;

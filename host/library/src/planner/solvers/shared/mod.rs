@@ -1,0 +1,102 @@
+//! Reduces a plain transform whose length has a prime factor above 31 to kernels that many lengths share.
+//!
+//! Most lengths are of this kind, and the driver takes over 100 ms to compile kernels for one. Bluestein's
+//! algorithm pads them all to a few lengths, on which alone these kernels depend. The rest of a length is
+//! in the arguments of their launches, and in their tables.
+
+mod bluestein;
+mod four_step;
+mod line;
+mod long_bluestein;
+mod padded;
+
+use super::context::Context;
+use super::small_batch;
+use super::transform::{chain, real, row_column};
+use crate::fork::in_parallel;
+use crate::planner::emit;
+use crate::planner::kernel::SharedKernel;
+use crate::planner::limits::Limits;
+use crate::planner::schedule::block_schedule::Schedule;
+use crate::planner::schedule::search;
+use crate::planner::task::Chain;
+use crate::recipe::{Launch, Recipe, SmallBatch};
+use crate::{Extent, Real};
+use gpu_std::stage::Buffer;
+use line::Line;
+use rayon::prelude::*;
+
+/// cuFFT has butterflies up to this prime. On an H100 they take 4 to 10 copies for a long line, and often
+/// beat Bluestein's algorithm on the whole line, which takes 5 to 8.
+const LARGEST_QUICK_PRIME: u32 = 127;
+
+/// The shared kernels of a chain, if it is such a transform.
+pub fn kernels<T: Real>(context: Context, chain: &Chain) -> Option<Vec<SharedKernel>> {
+    let (subproblem, lines) = chain::lone_subproblem::<T>(context, chain)?;
+    let line = Line::of(&subproblem, lines)?;
+    if let Some(kernel) = bluestein::kernel(&line, context.capacity::<T>()) {
+        return Some(vec![kernel]);
+    }
+    // A finer padding may just fit a block, and save two trips through memory.
+    let (halved, capacity) = (real::halved(&subproblem), context.capacity::<T>());
+    if line.n <= bluestein::LONGEST && row_column::programs(&halved, capacity).next().is_some() {
+        return None;
+    }
+    let whole = long_bluestein::Padding::of::<T>(&line, context);
+    match four_step::Split::cheapest(&line, context) {
+        Some(split) if whole.is_none_or(|whole| split.cost < whole.cost(&line)) => {
+            Some(split.kernels(&line, context.scratch))
+        }
+        _ if is_quick(line.n) => None,
+        _ => whole.map(|whole| whole.kernels(&line, context.scratch)),
+    }
+}
+
+/// Adds their launches, and the scratch arrays that they write.
+pub fn add<T: Real>(recipe: &mut Recipe, kernels: &[SharedKernel], limits: &Limits) {
+    let scheduled = |kernel: &SharedKernel| {
+        let representative = kernel.representative();
+        let like =
+            Schedule { radices: Vec::from_iter(kernel.radices.clone()), ..Schedule::default() };
+        (search::cheapest_like::<T>(&representative, &like, limits), representative)
+    };
+    let schedules: Vec<_> = in_parallel(|| kernels.par_iter().map(scheduled).collect());
+    for (kernel, (schedule, representative)) in kernels.iter().zip(&schedules) {
+        let target = &kernel.sides.target.lines;
+        if target.buffer == Buffer::Scratch(recipe.scratch.len()) {
+            recipe.scratch.push(Extent::complex(target.pitch as usize / 2));
+        }
+        let launch = emit::shared::launch::<T>(recipe, kernel, representative, schedule, limits);
+        // A long line has blocks enough, and three kernels to compile already.
+        let is_alone = kernels.len() == 1;
+        let small = is_alone.then(|| small_batch::fastest::<T>(representative, schedule, limits));
+        let small_batch =
+            small.flatten().map(|SmallBatch { most_items, runs_in_place, launches }| {
+                let emit = |(representative, schedule): &(_, _)| {
+                    emit::shared::for_small_batches::<T>(
+                        recipe,
+                        kernel,
+                        representative,
+                        schedule,
+                        limits,
+                    )
+                };
+                SmallBatch {
+                    most_items,
+                    runs_in_place,
+                    launches: launches.iter().map(emit).collect(),
+                }
+            });
+        recipe.launches.push(Launch { small_batch, ..launch });
+    }
+}
+
+fn is_quick(n: u32) -> bool {
+    let without = |mut rest: u32, factor| {
+        while rest.is_multiple_of(factor) {
+            rest /= factor;
+        }
+        rest
+    };
+    (2..=LARGEST_QUICK_PRIME).fold(n, without) == 1
+}
