@@ -146,7 +146,9 @@ fn rustfft_plans_any_length_within_its_reservation() {
             eprintln!("{length}");
             let (single, _) = squeeze(|| Plan::<f32>::new(device, Fft::new([length])));
             let (double, _) = squeeze(|| Plan::<f64>::new(device, Fft::new([length])));
-            assert!(0 < single && single < double && double < 13 * 16 * length);
+            assert!(
+                (1..13 * 8 * length).contains(&single) && (1..13 * 16 * length).contains(&double)
+            );
         }
     });
 }

@@ -142,3 +142,72 @@ fn shared_taps_slide_over_frames_of_each_kind() {
         }
     }
 }
+
+/// The spectra of the columns of a matrix, by rustfft alone.
+fn down_columns(matrix: &[C], width: usize) -> Vec<C> {
+    let (height, mut result) = (matrix.len() / width, matrix.to_vec());
+    let fft = rustfft::FftPlanner::new().plan_fft_forward(height);
+    for left in 0..width {
+        let mut column = Vec::from_iter(matrix[left..].iter().step_by(width).copied());
+        fft.process(&mut column);
+        result[left..].iter_mut().step_by(width).zip(column).for_each(|(to, from)| *to = from);
+    }
+    result
+}
+
+#[test]
+fn long_lines_and_wide_columns_have_the_same_bits_in_place_and_on_any_threads() {
+    for [height, width] in
+        [[1 << 16, 1], [13 * 17 * 19 * 9, 1], [37 * 1009, 3], [33_000, 5], [67, 4099], [6, 9001]]
+    {
+        let (plan, x) = (plan(Fft::new([height, width]).axes([0])), noise(2 * height * width));
+        let (item, mut all) = (&x[height * width..], x.clone());
+        let mut alone = item.to_vec();
+        on_threads(5, || plan.run(item, &mut alone)).unwrap();
+        on_threads(1, || plan.run_in_place(&mut all)).unwrap();
+        assert!(all.ends_with(&alone), "{height} by {width}");
+        assert_close(&alone, &down_columns(item, width));
+    }
+}
+
+#[test]
+fn a_transposed_view_is_read_in_whole_columns() {
+    let (height, width, pitch) = (1100, 45, 50);
+    let x = noise((height - 1) * pitch + width);
+    let (plan, mut found) = (
+        plan(Fft::new([width, height]).axes([1]).input_strides([1, pitch as isize])),
+        noise(height * width),
+    );
+    on_threads(3, || plan.run(&x, &mut found)).unwrap();
+    let expected = down_columns(
+        &Vec::from_iter(x.chunks(pitch).flat_map(|row| &row[..width]).copied()),
+        width,
+    );
+    assert_close(
+        &found,
+        &Vec::from_iter((0..found.len()).map(|k| expected[k % height * width + k / height])),
+    );
+}
+
+#[test]
+fn real_values_have_the_spectrum_of_the_same_complex_ones() {
+    let cases: [([usize; 3], &[usize]); 5] = [
+        ([1, 1, 70_002], &[2]),
+        ([6, 35, 143], &[0, 2]),
+        ([9, 50, 64], &[1, 0]),
+        ([300, 1, 77], &[0, 1]),
+        ([4, 5, 6], &[0, 1, 2]),
+    ];
+    for (shape, axes) in cases {
+        let reals = Vec::from_iter(noise(2 * shape.iter().product::<usize>()).iter().map(|z| z.re));
+        for fft in [Fft::new(shape).axes(axes), Fft::new(shape).axes(axes).inverse()] {
+            let p = Builder::new();
+            p.output::<C>(fft.apply(p.input::<f64>(shape)));
+            let mut expected = Vec::from_iter(reals.iter().map(C::from));
+            let (of_reals, mut found) = (plan(p.build().unwrap()), expected.clone());
+            on_threads(5, || of_reals.run(&reals, &mut found)).unwrap();
+            plan(fft).run_in_place(&mut expected).unwrap();
+            assert_close(&found, &expected);
+        }
+    }
+}

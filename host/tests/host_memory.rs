@@ -44,11 +44,12 @@ fn assert_out_of_memory(outcome: ptxfft::Result<()>) {
 fn the_cpu_has_no_room_to_copy_the_input_or_the_output() {
     short_of_memory(|| {
         let device = Device::open(DeviceChoice::Cpu).unwrap();
-        let padded = Fft::new([1 << 14, 1 << 14]).input_shape([1, 1]);
-        for fft in [padded.clone(), padded.output_strides([1, 1 << 14])] {
-            let plan = Plan::<f32>::new(&device, fft).unwrap();
-            assert_out_of_memory(plan.run(&zeros(1), &mut zeros(plan.output().span)));
-        }
+        let [real, complex] = [Fft::real([1 << 14, 1 << 15]), Fft::new([1 << 14, 1 << 14])]
+            .map(|fft| fft.input_shape([1, 1]));
+        let plan = Plan::<f32>::new(&device, real).unwrap();
+        assert_out_of_memory(plan.run(&[0.0f32], &mut zeros(plan.output().span)));
+        let plan = Plan::<f32>::new(&device, complex.output_strides([1, 1 << 14])).unwrap();
+        assert_out_of_memory(plan.run(&zeros(1), &mut zeros(plan.output().span)));
     });
 }
 

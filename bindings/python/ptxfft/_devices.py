@@ -1,7 +1,6 @@
 """Where work on the host's arrays runs. An array on a card is always worked on there."""
 
 import functools
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -31,12 +30,12 @@ def card(index: int) -> Device:
 
 def current_name() -> str:
     """The name of the device that is chosen. Asking opens nothing."""
-    return _of_block.get() or _of_process or os.environ.get("PTXFFT_DEVICE") or "auto"
+    return _of_block.get() or _of_process or Device.named_in_environment() or "auto"
 
 
 def current() -> Device:
     """The device that is chosen."""
-    return open_device(current_name())
+    return _open.get(name := current_name()) or open_device(name)
 
 
 def get_device() -> str:

@@ -10,6 +10,8 @@ from contextlib import suppress
 from operator import index
 from typing import Any
 
+from numpy import ndarray
+
 from . import _devices
 from ._arguments import Integers, Norm, check_hints, integers
 from ._arrays import HOST, NUMPY, Array, Arrays, Layout, Shape, adopt, kind_of
@@ -70,9 +72,11 @@ def along_several(
 
 
 def _transform(family: Family, x: Any, s: Any, axes: Any, norm: Norm) -> Array:
-    if isinstance(x, Recorder):
+    if type(x) is ndarray:
+        kind = NUMPY
+    elif isinstance(x, Recorder):
         return x._record(problem_of(family, x.shape, s, axes, norm))
-    if (kind := kind_of(x.__class__)) is NUMPY:
+    elif (kind := kind_of(x.__class__)) is NUMPY:
         kind, x = adopt(x)
     x, layout = kind.locate(x)
     key = family, layout, s, axes, norm

@@ -2,6 +2,7 @@
 
 use crate::error::detached;
 use pyo3::prelude::*;
+use std::ffi::OsString;
 
 /// A GPU, several GPUs, the CPU or the simulator.
 #[pyclass(frozen, module = "ptxfft._native")]
@@ -12,6 +13,12 @@ impl Device {
     #[new]
     fn new(py: Python, name: &str) -> PyResult<Self> {
         detached(py, || ptxfft::Device::open(name.parse()?)).map(Self)
+    }
+
+    /// The name in `PTXFFT_DEVICE`. Asking `os.environ` would take a tenth of a small transform's time.
+    #[staticmethod]
+    fn named_in_environment() -> Option<OsString> {
+        std::env::var_os(ptxfft::DeviceChoice::VARIABLE)
     }
 
     fn __str__(&self) -> String {

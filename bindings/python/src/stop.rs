@@ -9,6 +9,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 /// One core transforms so many points in 3 to 100 ms, beside which a thread's start does not count.
 pub const LONG_POINTS: usize = 1 << 20;
+/// On 16 cores they take 1 ms, and the start a quarter of that. So a long run has as many for each core, up to a
+/// number for which one long line of a prime length, which takes one core, still ends within a second.
+const MOST_CORES: usize = 6;
 /// A direct sum adds about so many terms in the time that a transform takes for a point.
 const TERMS_PER_POINT: usize = 16;
 /// The simulator takes about so many times as long.
@@ -53,7 +56,8 @@ pub fn points_of(program: &Program) -> usize {
 /// The points of a long run.
 pub fn long_points(device: &Device) -> usize {
     let is_simulator = device.card().is_none() && device.limits().is_some();
-    if is_simulator { LONG_POINTS / SIMULATOR_SLOWNESS } else { LONG_POINTS }
+    let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MOST_CORES));
+    if is_simulator { LONG_POINTS / SIMULATOR_SLOWNESS } else { LONG_POINTS * cores }
 }
 
 /// This thread's flag, if it has one.

@@ -1,20 +1,26 @@
-//! Batched N-dimensional transforms through rustfft, realfft and rustdct, on the cores of the
-//! current rayon pool.
+//! Batched N-dimensional Fourier, cosine and sine transforms over rustfft, on the cores of the current rayon pool.
 //!
-//! This is a crate of its own so that their generic code is compiled once, without debug checks.
+//! This is a crate of its own so that its generic code is compiled once, without debug checks.
+
+#![allow(
+    clippy::needless_range_loop,
+    reason = "with no link-time optimisation, `zip` stays a call"
+)]
 
 mod axis;
-mod complex;
+mod line;
+mod lines;
 pub mod memory;
+mod mirror;
 mod plan;
-mod real;
+mod scratch;
+mod tasks;
 pub mod threads;
 mod transpose;
-mod trigonometric;
 
 pub use axis::panels;
+pub use lines::trigonometric::{Trigonometric, Wave};
 pub use rustfft::FftDirection;
-pub use trigonometric::{Trigonometric, Wave};
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use num_complex::Complex;
@@ -61,8 +67,6 @@ pub struct Job<'a> {
     pub axes: &'a [usize],
     /// What the result is multiplied by.
     pub scale: f64,
-    /// Which planner to use.
-    pub aim: Aim,
 }
 
 /// The families of transforms. None is scaled.
@@ -70,20 +74,13 @@ pub struct Job<'a> {
 pub enum Kind {
     /// Complex to complex.
     Complex(FftDirection),
+    /// The same of real values, which takes half the work. There must be an axis. It does not run in place.
+    ComplexOfReals(FftDirection),
     /// Real values to half of their spectrum, or back. The last of the axes is halved, and there
     /// must be one. It does not run in place.
     Real(FftDirection),
     /// A cosine or sine transform.
     Trigonometric(Trigonometric),
-}
-
-/// Which of rustfft's planners to use where they differ.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Aim {
-    /// The one with the smaller error.
-    Accuracy,
-    /// The one that rustfft picks.
-    Speed,
 }
 
 /// A planned job.
@@ -101,8 +98,9 @@ pub trait Precision: Sized {
     /// Multiplies each value by its factor, as between the two transforms of a convolution.
     fn multiply(values: &mut [Complex<Self>], factors: &[Complex<Self>]);
 
-    /// Transposes a matrix of so many rows, whose elements are `complex` or real, on this thread.
-    fn transpose(source: &[Self], rows: usize, complex: bool, target: &mut [Self]);
+    /// Fills lines of `height` elements, which are `complex` or real, with the first columns of a matrix whose
+    /// rows are `pitch` elements apart. It works on this thread.
+    fn transpose(source: &[Self], pitch: usize, height: usize, complex: bool, lines: &mut [Self]);
 }
 
 macro_rules! precision {
@@ -120,10 +118,10 @@ macro_rules! precision {
             }
 
             #[inline(never)]
-            fn transpose(source: &[Self], rows: usize, complex: bool, target: &mut [Self]) {
+            fn transpose(source: &[Self], pitch: usize, height: usize, complex: bool, lines: &mut [Self]) {
                 match complex {
-                    true => transpose::matrix::<Complex<Self>>(cast_slice(source), rows, cast_slice_mut(target)),
-                    false => transpose::matrix(source, rows, target),
+                    true => transpose::gather::<Complex<Self>>(cast_slice(source), pitch, height, cast_slice_mut(lines)),
+                    false => transpose::gather(source, pitch, height, lines),
                 }
             }
         }
@@ -132,12 +130,20 @@ macro_rules! precision {
             fn nearest(value: f64) -> Self {
                 value as Self
             }
+
+            #[inline(always)]
+            fn fused(self, factor: Self, term: Self) -> Self {
+                self.mul_add(factor, term)
+            }
         }
     )*};
 }
 precision!(f32, f64);
 
-/// All that the three libraries ask of a precision.
-trait Number: rustdct::DctNum + bytemuck::Pod {
+/// All that the transforms ask of a precision.
+trait Number: rustfft::FftNum + bytemuck::Pod {
     fn nearest(value: f64) -> Self;
+
+    /// A product and a sum, with one rounding.
+    fn fused(self, factor: Self, term: Self) -> Self;
 }

@@ -1,15 +1,23 @@
 //! Large allocations that fail with an error, where `vec!` would abort the process.
 
+use crate::threads::{for_each, job_len};
 use crate::{Error, Result};
 use bytemuck::Zeroable;
 use std::hint::black_box;
+use std::mem::MaybeUninit;
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// What a reservation adds for the small allocations around the large ones.
 const MARGIN_BYTES: usize = 64 << 10;
 
 /// A huge page. Memory for at least two is sure to hold a whole one.
+#[cfg(target_os = "linux")]
 const HUGE_PAGE_BYTES: usize = 2 << 20;
+
+/// All cores clear a workspace of such a size. glibc would recycle it and clear it on one, which took a third of the
+/// time of an inverse real transform of 2048². A larger one has fresh pages.
+const RECYCLED_BYTES: Range<usize> = 1 << 20..32 << 20;
 
 /// The bytes of the reservations that are in force, on all threads.
 static RESERVED: AtomicUsize = AtomicUsize::new(0);
@@ -20,18 +28,31 @@ pub fn zeros<E: Zeroable>(len: usize) -> Result<Vec<E>> {
     bytemuck::try_zeroed_vec(len).or(Err(Error::NoRoom(len)))
 }
 
-/// The same, for a caller that is about to write all of it. If it is large, the system is asked for huge
-/// pages, since the faults of small ones take longer than a transform.
-pub fn workspace<E: Zeroable>(len: usize) -> Result<Vec<E>> {
-    let mut elements = zeros(len)?;
-    if size_of_val(&elements[..]) >= 2 * HUGE_PAGE_BYTES {
+/// The same, for a caller that is about to write all of it on the cores of the current pool. If it is large, the
+/// system is asked for huge pages, since the faults of small ones take longer than a transform.
+pub fn workspace<E: Zeroable + Send>(len: usize) -> Result<Vec<E>> {
+    if !RECYCLED_BYTES.contains(&len.saturating_mul(size_of::<E>())) {
+        let mut elements = zeros(len)?;
         advise_huge_pages(&mut elements);
+        return Ok(elements);
     }
+    let mut elements = with_room(len)?;
+    let room = &mut elements.spare_capacity_mut()[..len];
+    advise_huge_pages(room);
+    for_each(room.chunks_mut(job_len(len, RECYCLED_BYTES.start / 4 / size_of::<E>())), &|part| {
+        part.fill_with(MaybeUninit::zeroed);
+        Ok::<_, Error>(())
+    })?;
+    // SAFETY: so many have been zeroed, which makes them valid.
+    unsafe { elements.set_len(len) };
     Ok(elements)
 }
 
 #[cfg(target_os = "linux")]
 fn advise_huge_pages<E>(elements: &mut [E]) {
+    if size_of_val(elements) < 2 * HUGE_PAGE_BYTES {
+        return;
+    }
     let start = elements.as_mut_ptr().cast::<libc::c_void>();
     let skipped = start.addr().wrapping_neg() % HUGE_PAGE_BYTES;
     let bytes = (size_of_val(elements) - skipped) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
@@ -41,6 +62,13 @@ fn advise_huge_pages<E>(elements: &mut [E]) {
 
 #[cfg(not(target_os = "linux"))]
 fn advise_huge_pages<E>(_: &mut [E]) {}
+
+/// The shortest of some buffers that is long enough. If there is none it frees one, so that short ones do not pile up.
+pub fn take_fitting<E>(buffers: &mut Vec<Vec<E>>, len: usize) -> Option<Vec<E>> {
+    let fitting = (0..buffers.len()).filter(|&at| buffers[at].len() >= len);
+    let best = fitting.min_by_key(|&at| buffers[at].len());
+    best.map(|at| buffers.swap_remove(at)).or_else(|| buffers.pop().and(None))
+}
 
 /// An empty vector that takes `len` elements without growing.
 pub fn with_room<E>(len: usize) -> Result<Vec<E>> {

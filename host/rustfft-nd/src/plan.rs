@@ -1,126 +1,188 @@
 //! Chains the axes of a job.
 
-use crate::axis::{Axis, Line, for_each_task};
-use crate::memory::workspace;
-use crate::{Job, Kind, Number, Result, Stop, Transform, complex, real, trigonometric};
-use bytemuck::{Pod, cast_slice, cast_slice_mut};
-use num_complex::Complex;
-use rayon::prelude::*;
-use rustfft::FftDirection;
-
-/// The numbers that a core scales at a time. Only an item that is too large for its cache has more.
-const SCALED_AT_ONCE: usize = 1 << 18;
+use crate::axis::Axis;
+use crate::line::{Line, chain};
+use crate::lines::{complex, real, trigonometric};
+use crate::mirror::Mirror;
+use crate::scratch::Scratch;
+use crate::tasks::for_each_task;
+use crate::{Job, Kind, Number, Result, Stop, Transform};
+use bytemuck::{cast_slice, cast_slice_mut};
+use rustfft::FftDirection::{self, Forward, Inverse};
 
 pub fn new<T: Number>(job: &Job) -> Result<Box<dyn Transform<T>>> {
-    let Job { kind, shape, axes, scale, aim } = *job;
+    let Job { kind, shape, axes, scale } = *job;
+    let of = |shape: &[usize], complex| Axes::<T>::new(shape, complex);
     // The axes before the first transformed one are a batch.
-    let item_len = |shape: &[usize]| -> usize {
-        shape[axes.iter().min().copied().unwrap_or(shape.len())..].iter().product()
-    };
-    let complex_axes = |shape: &[usize], axes: &[usize], direction| {
-        // rustfft would turn an infinity into NaN on an axis that needs no work.
-        let axes: Vec<_> = axes.iter().copied().filter(|&axis| shape[axis] > 1).collect();
-        Axes::new(shape, &axes, |length| Ok(Box::new(complex::plan::<T>(length, direction, aim)?)))
-    };
+    let first = axes.iter().min().copied().unwrap_or(shape.len());
     Ok(match kind {
         Kind::Complex(direction) => {
-            let axes = complex_axes(shape, axes, direction)?;
-            scaled([item_len(shape); 2], scale, move |input, output, stop| {
-                axes.run(input, output, stop)
-            })
+            Box::new(of(shape, true).complex(axes, direction)?.scaled(scale))
         }
         Kind::Trigonometric(which) => {
-            let scale = scale * trigonometric::GAIN.powi(axes.len() as i32);
-            let line =
-                |length| Ok(Box::new(trigonometric::Plan::<T>::new(which, length, aim)?) as _);
-            let axes = Axes::new(shape, axes, line)?;
-            scaled([item_len(shape); 2], scale, move |input, output, stop| {
-                axes.run(input, output, stop)
-            })
+            let line = |length| Ok(chain(length, trigonometric::steps(which, length)?));
+            Box::new(of(shape, false).along_each(axes, line)?.scaled(scale))
         }
-        Kind::Real(direction) => {
+        Kind::Real(Forward) => {
+            let (&halved, others) = axes.split_last().expect("a real transform has an axis");
+            Box::new(of(shape, false).real(halved)?.complex(others, Forward)?.scaled(scale))
+        }
+        Kind::Real(Inverse) => {
             let (&halved, others) = axes.split_last().expect("a real transform has an axis");
             let mut half = shape.to_vec();
             half[halved] = shape[halved] / 2 + 1;
-            let others = complex_axes(&half, others, direction)?;
-            if direction == FftDirection::Forward {
-                let first = Axis::new(real::forward(shape[halved], aim)?, shape, halved);
-                let lens = [item_len(shape), item_len(&half)];
-                return Ok(scaled(lens, scale, move |signal, half, stop| {
-                    first.run(signal, half, stop)?;
-                    others.run(None, half, stop)
-                }));
+            let last = of(&half, true).inverse_real(halved, shape[halved])?.scaled(scale);
+            let others = of(&half, true).complex(others, Inverse)?;
+            if others.passes.is_empty() {
+                return Ok(Box::new(last));
             }
-            let last = Axis::new(real::inverse::<T>(shape[halved], aim)?, shape, halved);
-            scaled([item_len(&half), item_len(shape)], scale, move |half, signal, stop| {
-                last.run(others.applied_to(half, stop)?.as_deref().or(half), signal, stop)
+            let lens = [
+                len_from(&half, first, true),
+                len_from(&half, first, true),
+                len_from(shape, first, false),
+            ];
+            through_scratch(lens, others, move |half, signal, stop| {
+                last.run(Some(half), signal, stop)
+            })
+        }
+        Kind::ComplexOfReals(direction) => {
+            let halved =
+                *axes.iter().max_by_key(|&&axis| (shape[axis] > 1, axis)).expect("it has an axis");
+            let others: Vec<_> = axes.iter().copied().filter(|&axis| axis != halved).collect();
+            let forward = of(shape, false).real(halved)?.complex(&others, Forward)?.scaled(scale);
+            let mirror = Mirror {
+                outer: (first..halved).map(|axis| (shape[axis], axes.contains(&axis))).collect(),
+                length: shape[halved],
+                inner: shape[halved + 1..].iter().product(),
+                conjugates: direction == Inverse,
+            };
+            let lens = [
+                len_from(shape, first, false),
+                len_from(&forward.output.shape, first, true),
+                len_from(shape, first, true),
+            ];
+            through_scratch(lens, forward, move |half, whole, stop| {
+                mirror.run::<T>(cast_slice(half), cast_slice_mut(whole), stop)
             })
         }
     })
 }
 
-/// Transforms that keep the shape, with the axis of the smallest stride first.
-struct Axes<E>(Vec<Axis<E, E>>);
+/// The real numbers in the part of an array from some axis on.
+fn len_from(shape: &[usize], axis: usize, complex: bool) -> usize {
+    shape[axis..].iter().product::<usize>() << u8::from(complex)
+}
 
-impl<E: Pod + Send + Sync> Axes<E> {
-    fn new(
-        shape: &[usize],
+/// Transforms along some axes, one after another. All but the first run in place.
+struct Axes<T> {
+    input: Side,
+    output: Side,
+    /// Each with the numbers of the input and of the output that it and the earlier ones need at a time.
+    passes: Vec<(Axis<T>, [usize; 2])>,
+    /// The first of their axes.
+    first: usize,
+}
+
+#[derive(Clone)]
+struct Side {
+    shape: Vec<usize>,
+    complex: bool,
+}
+
+impl<T: Number> Axes<T> {
+    fn new(shape: &[usize], complex: bool) -> Self {
+        let input = Side { shape: shape.to_vec(), complex };
+        Self { output: input.clone(), input, passes: Vec::new(), first: shape.len() }
+    }
+
+    /// With one more transform, whose results are `complex` or not.
+    fn then(mut self, axis: usize, line: Box<dyn Line<T>>, complex: bool) -> Self {
+        let (kinds, stride) =
+            ([self.output.complex, complex], self.output.shape[axis + 1..].iter().product());
+        (self.output.shape[axis], self.output.complex) =
+            (line.lens()[1] >> u8::from(complex), complex);
+        self.first = self.first.min(axis);
+        let lens =
+            [&self.input, &self.output].map(|side| len_from(&side.shape, self.first, side.complex));
+        self.passes.push((Axis::new(line, kinds, stride), lens));
+        self
+    }
+
+    /// The axis of the smallest stride comes first.
+    fn along_each(
+        mut self,
         axes: &[usize],
-        line: impl Fn(usize) -> Result<Box<dyn Line<E, E>>>,
+        line: impl Fn(usize) -> Result<Box<dyn Line<T>>>,
     ) -> Result<Self> {
-        let chosen = (0..shape.len()).rev().filter(|axis| axes.contains(axis));
-        let axis = |axis| Ok(Axis::new(line(shape[axis])?, shape, axis));
-        chosen.map(axis).collect::<Result<_>>().map(Self)
+        for axis in (0..self.output.shape.len()).rev().filter(|axis| axes.contains(axis)) {
+            let (line, complex) = (line(self.output.shape[axis])?, self.output.complex);
+            self = self.then(axis, line, complex);
+        }
+        Ok(self)
     }
 
-    fn run(&self, mut input: Option<&[E]>, output: &mut [E], stop: Stop) -> Result<()> {
-        for axis in &self.0 {
-            axis.run(input.take(), output, stop)?;
-        }
-        if let Some(untransformed) = input {
-            output.copy_from_slice(untransformed);
-        }
-        Ok(())
+    fn complex(self, axes: &[usize], direction: FftDirection) -> Result<Self> {
+        // rustfft would turn an infinity into NaN on an axis that needs no work.
+        let axes: Vec<_> =
+            axes.iter().copied().filter(|&axis| self.output.shape[axis] > 1).collect();
+        self.along_each(&axes, |length| complex::line(length, direction))
     }
-}
 
-impl<T: Number> Axes<Complex<T>> {
-    /// The result in memory of its own, unless there is nothing to do.
-    fn applied_to(
+    fn real(self, axis: usize) -> Result<Self> {
+        let length = self.output.shape[axis];
+        Ok(self.then(axis, chain(length, real::forward(length)?), true))
+    }
+
+    fn inverse_real(self, axis: usize, length: usize) -> Result<Self> {
+        Ok(self.then(axis, chain(2 * (length / 2 + 1), real::inverse(length)?), false))
+    }
+
+    /// With no pass, every length is 1 and so is the scale.
+    fn scaled(mut self, scale: f64) -> Self {
+        self.passes.last_mut().into_iter().for_each(|(axis, _)| axis.scale = T::nearest(scale));
+        self
+    }
+
+    /// A core takes a plane of a volume through both its axes while it has that in its cache.
+    fn run_first(
         &self,
-        input: Option<&[Complex<T>]>,
+        passes: usize,
+        input: Option<&[T]>,
+        output: &mut [T],
         stop: Stop,
-    ) -> Result<Option<Vec<Complex<T>>>> {
-        let Some(values) = input.filter(|_| !self.0.is_empty()) else { return Ok(None) };
-        let mut result = workspace(values.len())?;
-        self.run(input, &mut result, stop)?;
-        Ok(Some(result))
+    ) -> Result<()> {
+        match &self.passes[..passes] {
+            [] => {
+                input.inspect(|untransformed| output.copy_from_slice(untransformed));
+                Ok(())
+            }
+            [(only, _)] => only.run(input, output, stop),
+            [.., (last, lens)] => for_each_task(*lens, input, output, stop, &|input, output| {
+                self.run_first(passes - 1, input, output, stop)?;
+                last.run(None, output, stop)
+            }),
+        }
     }
 }
 
-/// Has each core do `work` on whole items of these lengths, and scale them while they are in its cache.
-fn scaled<T: Number, I: Pod + Sync, O: Pod + Send>(
-    item_lens: [usize; 2],
-    scale: f64,
-    work: impl Fn(Option<&[I]>, &mut [O], Stop) -> Result<()> + Send + Sync + 'static,
+impl<T: Number> Transform<T> for Axes<T> {
+    fn run(&self, input: Option<&[T]>, output: &mut [T], stop: Stop) -> Result<()> {
+        self.run_first(self.passes.len(), input, output, stop)
+    }
+}
+
+/// Has each core take whole items through `first` and `then`. They have so many numbers before, between and after.
+fn through_scratch<T: Number>(
+    [before, between, after]: [usize; 3],
+    first: Axes<T>,
+    then: impl Fn(&[T], &mut [T], Stop) -> Result<()> + Send + Sync + 'static,
 ) -> Box<dyn Transform<T>> {
-    let scale = T::nearest(scale);
     Box::new(move |input: Option<&[T]>, output: &mut [T], stop: Stop| {
-        for_each_task(
-            item_lens,
-            input.map(cast_slice),
-            cast_slice_mut(output),
-            stop,
-            |input, items| {
-                work(input, items, stop)?;
-                if scale != T::one() {
-                    cast_slice_mut::<O, T>(items).par_chunks_mut(SCALED_AT_ONCE).for_each(|part| {
-                        part.iter_mut().for_each(|value| *value = *value * scale);
-                    });
-                }
-                Ok(())
-            },
-        )
+        for_each_task([before, after], input, output, stop, &|input, output| {
+            let mut held = Scratch::new(output.len() / after * between)?;
+            first.run(input, &mut held, stop)?;
+            then(&held, output, stop)
+        })
     })
 }
 

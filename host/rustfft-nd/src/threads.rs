@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 /// The caller waits so long for the last jobs before it goes to sleep.
 const PATIENCE: Duration = Duration::from_micros(200);
-/// Each thread wakes up to so many others before it starts on its jobs.
+/// Each thread wakes up to so many others before it starts on its jobs. On 16 cores, 2 and 15 did about as well.
 const FAN_OUT: usize = 4;
 /// Enough jobs for a thread that is late or slow to leave some to the others.
 const JOBS_PER_THREAD: usize = 8;

@@ -69,6 +69,24 @@ fn read<N: Pod, V: Pod>(array: &[N], run: Run, values: &mut [V], convert: impl F
         for value in &mut values[run.number..][..run.len] {
             *value = repeated;
         }
+    } else if (run.stride, run.step) == (-1, 1) {
+        let source = &array[run.place as usize + 1 - run.len..][..run.len];
+        let target = &mut values[run.number..][..run.len];
+        for k in 0..run.len {
+            target[k] = convert(source[run.len - 1 - k]);
+        }
+    } else if (run.stride, run.step) == (2, 1) && run.len > 0 {
+        // These are the parts of complex values, or a channel of two. The array may end with the last of them.
+        let (last, target) = (run.len - 1, &mut values[run.number..][..run.len]);
+        let pairs = &array[run.place as usize..].as_chunks::<2>().0[..last];
+        for k in 0..last {
+            target[k] = convert(pairs[k][0]);
+        }
+        target[last] = convert(array[run.place_of(last) as usize]);
+    } else if run.step == 1 {
+        for (k, value) in values[run.number..][..run.len].iter_mut().enumerate() {
+            *value = convert(array[run.place_of(k) as usize]);
+        }
     } else {
         for (place, number) in run.elements() {
             values[number] = convert(array[place as usize]);

@@ -6,7 +6,7 @@ use crate::data::noise::Noise;
 use crate::data::numbers::{self, per_item, zeros};
 use anyhow::Result;
 use ptxfft::{Algorithm, Plan, Real};
-use rustfft_nd::{Aim, FftDirection, Job, Kind, Stop};
+use rustfft_nd::{FftDirection, Job, Kind, Stop};
 use std::time::{Duration, Instant};
 
 const MOST_RUNS: usize = 3;
@@ -27,8 +27,8 @@ impl<T> Default for Host<T> {
 }
 
 impl<T: Real> Host<T> {
-    /// The milliseconds for a batch of Fourier transforms on one core and on all, with rustfft's own
-    /// choice of algorithm.
+    /// The milliseconds for a batch of Fourier transforms on one core and on all, as the CPU back
+    /// end takes them through rustfft.
     pub fn time_rustfft(
         &mut self,
         case: &Case,
@@ -42,8 +42,7 @@ impl<T: Real> Host<T> {
             _ => return Ok(None),
         };
         let axes: Vec<usize> = (0..case.shape.len()).collect();
-        let plan =
-            T::plan(&Job { kind, shape: &case.shape, axes: &axes, scale: 1.0, aim: Aim::Speed })?;
+        let plan = T::plan(&Job { kind, shape: &case.shape, axes: &axes, scale: 1.0 })?;
         let run = |input: &[T], output: &mut [T]| Ok(plan.run(Some(input), output, Stop::NEVER)?);
         let item_lens = case.problem(Algorithm::Fused).layouts()?.map(|side| per_item(side.extent));
         let all_cores = self.time(item_lens.map(|len| batch * len), noise, run)?;

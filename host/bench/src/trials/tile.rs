@@ -8,7 +8,7 @@ use crate::timing::median::median_ms;
 use anyhow::Result;
 use bytemuck::{cast_slice, cast_slice_mut};
 use ptxfft::{Complex, Device, Plan, Real};
-use rustfft_nd::{Aim, FftDirection, Job, Kind, Stop};
+use rustfft_nd::{FftDirection, Job, Kind, Stop};
 use std::time::Instant;
 
 /// One core is timed on about this much of the batch, and its time is scaled up.
@@ -63,7 +63,7 @@ fn rustfft<T: Real>(
     let axes: Vec<usize> = (0..shape.len()).collect();
     let [forward, inverse] = [FftDirection::Forward, FftDirection::Inverse].map(|direction| {
         let kind = Kind::Complex(direction);
-        T::plan(&Job { kind, shape, axes: &axes, scale: 1.0, aim: Aim::Speed })
+        T::plan(&Job { kind, shape, axes: &axes, scale: 1.0 })
     });
     let (forward, inverse) = (forward?, inverse?);
     Ok(move |tile: &[T], result: &mut [T]| {

@@ -1,6 +1,6 @@
 //! Runs the tasks of a program in order.
 //!
-//! Those that all items share run first. The batch is then halved into **groups** of items that fit a
+//! Those that all items share run first. The batch is then cut into **groups** of items that fit a
 //! core's cache, and each group goes through all the other tasks, with intermediate arrays of its own.
 
 use super::elements::{Common, Lease, PIECE, Sources};
@@ -14,6 +14,7 @@ use crate::recipe::Table;
 use crate::{Extent, Real, Result};
 use bytemuck::{cast_slice, cast_slice_mut};
 use gpu_std::stage::Buffer;
+use rustfft_nd::threads::{for_each, job_len};
 use std::collections::BTreeMap;
 use std::mem::take;
 
@@ -81,19 +82,33 @@ impl<T: Real> Interpreter<T> {
         })
     }
 
-    fn run_in_groups(&self, mut group: Group<T>) -> Result<()> {
-        if group.items <= self.group {
-            return self.run_tasks(&self.batched, group).map(drop);
+    fn run_in_groups(&self, all: Group<T>) -> Result<()> {
+        if all.items <= self.group {
+            return self.run_tasks(&self.batched, all).map(drop);
         }
-        let half = group.items / 2;
-        let outputs = group.outputs.iter_mut().zip(&self.output_pitches);
-        let (early, late) = outputs.map(|(bytes, pitch)| bytes.split_at_mut(half * pitch)).unzip();
-        let early = Group { outputs: early, items: half, ..group };
-        let late =
-            Group { outputs: late, first: group.first + half, items: group.items - half, ..group };
-        let (first, second) =
-            rayon::join(|| self.run_in_groups(early), || self.run_in_groups(late));
-        first.and(second)
+        let job = job_len(all.items, self.group);
+        for_each(self.cut(all, job), &|job| {
+            self.cut(job, self.group)
+                .try_for_each(|group| self.run_tasks(&self.batched, group).map(drop))
+        })
+    }
+
+    /// Into nearly equal parts of at most so many items.
+    fn cut<'a, 'o>(
+        &self,
+        mut whole: Group<'a, 'o, T>,
+        most: usize,
+    ) -> impl ExactSizeIterator<Item = Group<'a, 'o, T>> {
+        (1..whole.items.div_ceil(most) + 1).rev().map(move |left| {
+            let (first, items) = (whole.first, whole.items / left);
+            (whole.first, whole.items) = (first + items, whole.items - items);
+            let own = |(rest, pitch): (&mut &'o mut [u8], &usize)| {
+                let len = if left == 1 { rest.len() } else { items * pitch };
+                rest.split_off_mut(..len).expect("it holds the items")
+            };
+            let outputs = whole.outputs.iter_mut().zip(&self.output_pitches).map(own).collect();
+            Group { outputs, first, items, ..whole }
+        })
     }
 
     /// Returns the intermediate arrays that are still needed.

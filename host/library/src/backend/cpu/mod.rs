@@ -1,4 +1,4 @@
-//! The CPU back end: an interpreter of programs, over rustfft, realfft and rustdct on all cores.
+//! The CPU back end: an interpreter of programs, over rustfft on all cores.
 //!
 //! It takes the same tasks as the planner's solvers do, but shares no transform with the kernels.
 

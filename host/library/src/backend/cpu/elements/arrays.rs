@@ -2,7 +2,7 @@
 
 use super::pool::{Lease, Pool};
 use super::region::{PIECE, Region};
-use super::runs::{dense_place, for_each_run};
+use super::runs::{Columns, columns, dense_place, for_each_run};
 use super::stage::Stages;
 use super::stripes::Stripes;
 use crate::backend::run::{List, Run};
@@ -15,6 +15,9 @@ use gpu_std::stage::{Buffer, TableId};
 use rustfft_nd::Stop;
 use slice_loops::Numbers;
 use std::ops::Deref;
+
+/// The most columns of a transposed view that are read together.
+const COLUMNS_AT_ONCE: usize = 32;
 
 /// What all tasks and items of a run share.
 pub struct Common<'a, T> {
@@ -109,7 +112,25 @@ impl<'s, 't, T: Real> Arrays<'s, 't, T> {
 
     pub fn read(&self, access: &Access, region: &Region, values: &mut [T]) -> Result<()> {
         let (bytes, numbers) = (self.sources.bytes(access.source), numbers::<T>(access));
-        region.zip_in_parallel(PIECE, &[], values, &|piece, _, values| {
+        let columns_of = |region: &Region| {
+            let own = bytes.filter(|_| access.encoding.is_none())?;
+            Some((cast_slice::<_, T>(own), columns(region, &access.index, &access.bounds)?))
+        };
+        // A piece of columns takes whole cache lines from each row.
+        let turned = columns_of(region).map(|(_, columns)| COLUMNS_AT_ONCE * columns.height);
+        region.zip_in_parallel(turned.unwrap_or(0).max(PIECE), &[], values, &|piece, _, values| {
+            if let Some((own, Columns { place, pitch, height })) =
+                turned.and_then(|_| columns_of(piece))
+            {
+                T::transpose(
+                    &own[place * access.parts() as usize..],
+                    pitch,
+                    height,
+                    access.complex,
+                    values,
+                );
+                return Ok(self.sources.common.stop.check()?);
+            }
             let mut in_place = self.targets.first().map(Stripes::pen);
             for_each_run(piece, &access.index, &access.bounds, &mut |run, is_inside| match bytes {
                 _ if !is_inside => repeat(T::zero().into(), access.complex, run, values),

@@ -1,13 +1,13 @@
 //! The working memory of a run. Each piece takes over what the one before has left in its core's cache.
 
 use crate::{Real, Result};
-use rustfft_nd::memory::workspace;
+use rustfft_nd::memory::{take_fitting, workspace};
 use std::mem::take;
 use std::ops::{Deref, DerefMut};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-/// So many threads have a shelf each. Any more share them.
-const SHELVES: usize = 16;
+/// The caller and 16 threads of the pool have a shelf each. Any more share them.
+const SHELVES: usize = 17;
 /// A buffer of more numbers is freed at once, since little else could use it.
 const MOST_KEPT: usize = 1 << 20;
 
@@ -28,17 +28,10 @@ impl<T: Real> Pool<T> {
     }
 
     pub fn lease(&self, len: usize) -> Result<Lease<'_, T>> {
-        let shelf = &self.0[rayon::current_thread_index().unwrap_or(0) % SHELVES];
+        let shelf = &self.0[rayon::current_thread_index().map_or(0, |index| index + 1) % SHELVES];
         let buffer = take_fitting(&mut lock(shelf), len);
         Ok(Lease { shelf, buffer: buffer.map_or_else(|| workspace(len), Ok)?, len })
     }
-}
-
-/// The shortest that is long enough. If there is none it frees one, so that short ones do not pile up.
-fn take_fitting<T>(buffers: &mut Vec<Vec<T>>, len: usize) -> Option<Vec<T>> {
-    let fitting = (0..buffers.len()).filter(|&at| buffers[at].len() >= len);
-    let best = fitting.min_by_key(|&at| buffers[at].len());
-    best.map(|at| buffers.swap_remove(at)).or_else(|| buffers.pop().and(None))
 }
 
 fn lock<T>(shelf: &Shelf<T>) -> MutexGuard<'_, Vec<Vec<T>>> {

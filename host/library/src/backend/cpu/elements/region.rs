@@ -2,6 +2,7 @@
 
 use crate::Result;
 use crate::planner::task::Variable;
+use rustfft_nd::threads::{for_each, job_len};
 use smallvec::{SmallVec, smallvec};
 use std::iter::from_fn;
 
@@ -106,25 +107,31 @@ impl Region {
     }
 
     /// The same, and gives each part its share of two slices, which have so much for each element.
-    pub fn zip_in_parallel<E: Send + Sync>(
+    pub fn zip_in_parallel<'s, E: Send + Sync>(
         &self,
         most: usize,
-        source: &[E],
-        target: &mut [E],
+        source: &'s [E],
+        target: &'s mut [E],
         work: &Zipped<E>,
     ) -> Result<()> {
         let count = self.count();
         if count <= most.max(1) {
             return work(self, source, target);
         }
-        let (early, late) = self.halves();
-        let (early_source, late_source) = source.split_at(source.len() / count * early.count());
-        let (early_target, late_target) = target.split_at_mut(target.len() / count * early.count());
-        let (first, second) = rayon::join(
-            || early.zip_in_parallel(most, early_source, early_target, work),
-            || late.zip_in_parallel(most, late_source, late_target, work),
-        );
-        first.and(second)
+        let (source_each, target_each) = (source.len() / count, target.len() / count);
+        let with_shares = |mut source: &'s [E], mut target: &'s mut [E]| {
+            move |part: Self| {
+                let source = source.split_off(..part.count() * source_each);
+                let target = target.split_off_mut(..part.count() * target_each);
+                (part, source.zip(target).expect("the parts fill the whole"))
+            }
+        };
+        let jobs: Vec<_> =
+            self.parts(job_len(count, most)).map(with_shares(source, target)).collect();
+        for_each(jobs.into_iter(), &|(job, (source, target))| {
+            let mut parts = job.parts(most).map(with_shares(source, target));
+            parts.try_for_each(|(part, (source, target))| work(&part, source, target))
+        })
     }
 }
 

@@ -66,6 +66,26 @@ pub fn dense_place(region: &Region, index: &Index, bounds: &[Bound]) -> Option<u
     patch.long_spans().all(is_dense).then_some(first as usize)
 }
 
+/// A region whose elements are the columns of a matrix, one after another.
+pub struct Columns {
+    /// The place of the first, and from one row to the next.
+    pub place: usize,
+    pub pitch: usize,
+    pub height: usize,
+}
+
+/// There are none unless all bounds hold.
+pub fn columns(region: &Region, index: &Index, bounds: &[Bound]) -> Option<Columns> {
+    let patch = Patch::of(region);
+    let mut spans = patch.long_spans();
+    let (Some(across), Some(down), None) = (spans.next(), spans.next(), spans.next()) else {
+        return None;
+    };
+    let Affine { first, slopes } = patch.locate(index, bounds).ok()??;
+    let (place, pitch, height) = (first as usize, slopes[down] as usize, patch.spans[down].len);
+    (slopes[across] == 1 && slopes[down] > 1).then_some(Columns { place, pitch, height })
+}
+
 impl Patch {
     fn of(region: &Region) -> Self {
         let spans = PerSpan::from_slice(region.spans());

@@ -20,6 +20,8 @@ use std::ops::Range;
 const NEIGHBOURS: usize = 16;
 /// Neighbouring lines of up to so many elements stay in a core's cache while they are transposed.
 const LONGEST_ABREAST: usize = PIECE / 2;
+/// A longer line is gathered in the target, if it can be transformed there.
+const LONGEST_APART: usize = 4 * PIECE;
 
 pub struct Piecewise<T> {
     /// The lines of an item, and the most in a piece.
@@ -29,7 +31,7 @@ pub struct Piecewise<T> {
     epilogue: Evaluator,
     fold: Option<Fold>,
     target: Access,
-    /// Whether the last transform's results are the target's elements, in their order.
+    /// Whether the epilogue's results are the target's elements, in their order.
     ends_in_target: bool,
 }
 
@@ -59,15 +61,23 @@ impl<T: Real> Piecewise<T> {
         let longest = chain.links.iter().map(|link| line(&link.shape).count()).fold(1, usize::max);
         let neighbours = transformed.last().map_or(1, |&last| shape[last + 1..].iter().product());
         let is_abreast = neighbours >= NEIGHBOURS && longest <= LONGEST_ABREAST;
+        // So are the lines of a transposed view, where they are read.
+        let is_dense_in =
+            |axis: usize, read: &Access| read.stride(Variable::Axis(axis), shape[axis], 1) == 1;
+        let fastest = others.iter().copied().rfind(|&axis| shape[axis] > 1);
+        let turned =
+            fastest.filter(|&axis| chain.prologue.reads().any(|(_, read)| is_dense_in(axis, read)));
+        let neighbours = turned.map_or(neighbours, |axis| shape[axis].max(neighbours));
 
         let (mut links, mut before, mut operand) = (Vec::new(), &chain.prologue, shape);
         for link in &chain.links {
+            let takes_complex = fourier::takes_complex(&link.transform, before.result().complex);
             links.push(Link {
-                prologue: Evaluator::new(before, fourier::takes_complex(&link.transform)),
-                transform: fourier::plan(link, &transformed)?,
+                prologue: Evaluator::new(before, takes_complex),
+                transform: fourier::plan(link, takes_complex, &transformed)?,
                 operand: line(operand),
                 result: line(&link.shape),
-                takes_complex: fourier::takes_complex(&link.transform),
+                takes_complex,
                 gives_complex: fourier::gives_complex(&link.transform),
                 is_abreast,
             });
@@ -80,10 +90,7 @@ impl<T: Real> Piecewise<T> {
             .all(|&axis| shape[axis] == 1 || transformed.first().is_none_or(|&first| axis < first));
         Ok(Self {
             most_lines: (elements / longest).max(neighbours.min(NEIGHBOURS)),
-            ends_in_target: fold.is_none()
-                && keeps_order
-                && before.is_identity()
-                && plain::is_dense(target, operand),
+            ends_in_target: fold.is_none() && keeps_order && plain::is_dense(target, operand),
             lines: Region::axes(shape, others),
             links,
             epilogue: Evaluator::new(before, target.complex),
@@ -96,8 +103,8 @@ impl<T: Real> Piecewise<T> {
         self.links.last().expect("a chain has a link")
     }
 
-    /// The operand of the last transform.
-    fn last_operand<'a>(
+    /// What the transform before the last gives, if there is one.
+    fn held_for_last<'a>(
         &self,
         arrays: &Arrays<'a, '_, T>,
         lines: &Region,
@@ -107,12 +114,31 @@ impl<T: Real> Piecewise<T> {
             held =
                 Values::Owned(link.results(arrays, lines, link.operand(arrays, lines, held)?)?);
         }
-        self.last().operand(arrays, lines, held)
+        Ok(held)
     }
 
     /// The results of the last transform.
     fn transformed<'a>(&self, arrays: &Arrays<'a, '_, T>, lines: &Region) -> Result<Lease<'a, T>> {
-        self.last().results(arrays, lines, self.last_operand(arrays, lines)?)
+        let (last, held) = (self.last(), self.held_for_last(arrays, lines)?);
+        last.results(arrays, lines, last.operand(arrays, lines, held)?)
+    }
+
+    /// The epilogue's results, in their place in the target. Lines that no cache holds are gathered there too, to save memory.
+    fn transform_into(&self, arrays: &Arrays<T>, lines: &Region, target: &mut [T]) -> Result<()> {
+        if !self.epilogue.expression().is_identity() {
+            let (region, held) =
+                (self.last().region(lines, &self.last().result), self.transformed(arrays, lines)?);
+            return self.epilogue.fill(arrays, &region, Some(&held), target);
+        }
+        let (last, held, stop) =
+            (self.last(), self.held_for_last(arrays, lines)?, arrays.sources.common.stop);
+        let is_long =
+            last.operand.count() > LONGEST_APART && last.takes_complex == last.gives_complex;
+        if is_long && self.links.len() == 1 {
+            last.prologue.fill(arrays, &last.region(lines, &last.operand), Some(&held), target)?;
+            return Ok(last.transform.run(None, target, stop)?);
+        }
+        Ok(last.transform.run(Some(&last.operand(arrays, lines, held)?), target, stop)?)
     }
 
     fn run_piece(&self, arrays: &Arrays<T>, lines: &Region) -> Result<()> {
@@ -151,7 +177,8 @@ impl<T: Real> Piecewise<T> {
 
     /// Whether an input lies in the target.
     fn is_in_place(&self, sources: Sources<T>) -> bool {
-        self.links.iter().any(|link| sources.is_in_place(link.prologue.expression()))
+        let mut evaluators = self.links.iter().map(|link| &link.prologue).chain([&self.epilogue]);
+        evaluators.any(|evaluator| sources.is_in_place(evaluator.expression()))
     }
 }
 
@@ -179,7 +206,13 @@ impl<T: Real> Link<T> {
         let common = arrays.sources.common;
         let transposed = |values: &[T], rows, complex| -> Result<_> {
             let mut transposed = common.lease(values.len())?;
-            T::transpose(values, rows, complex, &mut transposed);
+            T::transpose(
+                values,
+                values.len() / parts(complex) / rows,
+                rows,
+                complex,
+                &mut transposed,
+            );
             Ok(transposed)
         };
         if self.is_abreast {
@@ -216,11 +249,13 @@ impl<T: Real> Step<T> for Piecewise<T> {
 
     fn run(&self, sources: Sources<T>, mut targets: List<&mut [u8]>) -> Result<()> {
         let lines = Region::items(sources.items).by(&self.lines);
-        if self.ends_in_target && lines.count() <= self.most_lines && !self.is_in_place(sources) {
-            let (last, operand) =
-                (self.last(), self.last_operand(&Arrays::new(sources, [])?, &lines)?);
-            let target = &mut cast_slice_mut(targets[0])[..last.result_len(&lines)];
-            return Ok(last.transform.run(Some(&operand), target, sources.common.stop)?);
+        if self.ends_in_target && !self.is_in_place(sources) {
+            let arrays = &Arrays::new(sources, [])?;
+            let len = lines.count() * self.last().result.count() * parts(self.target.complex);
+            let target = &mut cast_slice_mut(targets[0])[..len];
+            return lines.zip_in_parallel(self.most_lines, &[], target, &|piece, _, target| {
+                self.transform_into(arrays, piece, target)
+            });
         }
         let arrays = Arrays::new(sources, targets.into_iter().zip([&self.target]))?;
         lines.in_parallel(self.most_lines, &|piece| self.run_piece(&arrays, piece))

@@ -1,23 +1,30 @@
-//! A program's transforms, as jobs for rustfft, realfft and rustdct.
+//! A program's transforms, as jobs for `rustfft_nd`.
 
 use crate::planner::has_radices;
 use crate::planner::task::Link;
 use crate::program::Transform;
 use crate::{Direction, Format, Kind, Norm, Real, Result, Type};
-use rustfft_nd::{Aim, FftDirection, Job, Trigonometric, Wave};
+use rustfft_nd::{FftDirection, Job, Trigonometric, Wave};
 
-/// For an array in C order that has only some of the link's axes, in ascending order.
-pub fn plan<T: Real>(link: &Link, present: &[usize]) -> Result<Box<dyn rustfft_nd::Transform<T>>> {
+/// For an array in C order that has only some of the link's axes, in ascending order. Its elements are
+/// `complex` or not, as [`takes_complex`] says.
+pub fn plan<T: Real>(
+    link: &Link,
+    complex: bool,
+    present: &[usize],
+) -> Result<Box<dyn rustfft_nd::Transform<T>>> {
     let Link { transform, signal, .. } = link;
     let renumbered = |axis| present.binary_search(axis).expect("a transformed axis is present");
     let axes: Vec<_> = transform.axes.iter().map(renumbered).collect();
     let shape: Vec<_> = present.iter().map(|&axis| signal[axis]).collect();
-    let (kind, scale) = (kind(transform), transform.scale(signal));
-    Ok(T::plan(&Job { kind, shape: &shape, axes: &axes, scale, aim: Aim::Accuracy })?)
+    let (kind, scale) = (kind(transform, complex), transform.scale(signal));
+    Ok(T::plan(&Job { kind, shape: &shape, axes: &axes, scale })?)
 }
 
-pub fn takes_complex(transform: &Transform) -> bool {
-    transform.kind == Kind::Complex || transform.gives_reals()
+/// Whether a transform must be given complex values, for an operand that is `complex` or not.
+pub fn takes_complex(transform: &Transform, complex: bool) -> bool {
+    transform.gives_reals()
+        || transform.kind == Kind::Complex && (complex || transform.axes.is_empty())
 }
 
 pub fn gives_complex(transform: &Transform) -> bool {
@@ -35,7 +42,7 @@ pub fn table_bytes(Link { transform, signal, .. }: &Link, precision: Format) -> 
     transform.axes.iter().map(values).sum::<usize>() * 2 * precision.bytes()
 }
 
-fn kind(transform: &Transform) -> rustfft_nd::Kind {
+fn kind(transform: &Transform, complex: bool) -> rustfft_nd::Kind {
     let inverse = transform.direction == Direction::Inverse;
     let direction = if inverse { FftDirection::Inverse } else { FftDirection::Forward };
     let trigonometric = |of_type: Type, [one, two, three, four]: [Wave; 4]| {
@@ -50,7 +57,8 @@ fn kind(transform: &Transform) -> rustfft_nd::Kind {
     };
     use Wave::*;
     match transform.kind {
-        Kind::Complex => rustfft_nd::Kind::Complex(direction),
+        Kind::Complex if complex => rustfft_nd::Kind::Complex(direction),
+        Kind::Complex => rustfft_nd::Kind::ComplexOfReals(direction),
         Kind::Real => rustfft_nd::Kind::Real(direction),
         Kind::Cosine(of_type) => trigonometric(of_type, [Dct1, Dct2, Dct3, Dct4]),
         Kind::Sine(of_type) => trigonometric(of_type, [Dst1, Dst2, Dst3, Dst4]),

@@ -25,7 +25,7 @@ impl<T: Real> Plain<T> {
             return Ok(None);
         };
         let is_plain = is_dense(read, &chain.shape)
-            && read.complex == fourier::takes_complex(&link.transform)
+            && read.complex == fourier::takes_complex(&link.transform, read.complex)
             && link.epilogue.is_identity()
             && is_dense(&chain.target, &link.shape);
         if !is_plain {
@@ -35,7 +35,7 @@ impl<T: Real> Plain<T> {
             shape.iter().product::<usize>() * access.parts() as usize * size_of::<T>()
         };
         Ok(Some(Self {
-            transform: fourier::plan(link, &Vec::from_iter(0..link.shape.len()))?,
+            transform: fourier::plan(link, read.complex, &Vec::from_iter(0..link.shape.len()))?,
             source: read.source,
             source_bytes: bytes(read, &chain.shape),
             target_bytes: bytes(&chain.target, &link.shape),
