@@ -84,7 +84,7 @@ impl<E: Number> Global<E> {
     }
 }
 
-/// An array in device memory that no launch writes, read through the read-only data cache.
+/// An array in device memory that the running launch does not write, read through the read-only data cache.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct Table<E>(Global<E>);

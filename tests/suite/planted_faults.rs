@@ -175,6 +175,7 @@ fn without_a_barrier(length: usize, limits: &Limits) -> Vec<Recipe> {
     let barriers = (0..).zip(&recipe.launches[0].steps).filter(|(_, step)| is_barrier(step));
     let without = |(position, _)| {
         let mut broken = recipe.clone();
+        broken.launches[0].small_batch = None;
         broken.launches[0].steps.remove(position);
         broken
     };

@@ -5,8 +5,9 @@ use crate::support::{
     DEFAULT_DEVICE, DEVICE, Placement, Precision, Trial, run_placed, same_bits, skip,
 };
 use ptxfft::planner::{Limits, plan};
+use ptxfft::program::{Builder, fft};
 use ptxfft::recipe::{Launch, SmallBatch};
-use ptxfft::{Fft, Kind, Plan, Problem, Real, Type};
+use ptxfft::{Complex, Fft, Kind, Plan, Problem, Real, Type, fuser};
 use rayon::prelude::*;
 
 fn check_in<T: Real>(trial: &Trial) {
@@ -92,4 +93,16 @@ fn short_lines_and_large_items_have_one_form() {
 fn a_line_in_two_launches_does_not_run_in_place() {
     let small = small_form(Fft::new([16384]), &Limits::SM_80).unwrap();
     assert_eq!((small.launches.len(), small.runs_in_place), (2, false));
+}
+
+#[test]
+fn a_kernel_that_reads_an_array_through_the_read_only_cache_does_not_start_early() {
+    let p = Builder::new();
+    p.output::<Complex<f32>>(fft(p.input::<i16>([64])));
+    let problems = [Fft::new([4096]).into(), Fft::new([1009]).into(), p.build().unwrap().into()];
+    for (problem, expected) in problems.iter().zip([true, true, false]) {
+        let fused = fuser::fuse(&plan::<f32>(problem, &Limits::SM_90).unwrap()).unwrap();
+        assert!(fused.kernels.iter().all(|kernel| kernel.starts_early == expected), "{problem:?}");
+        assert_eq!(fused.ptx.contains("griddepcontrol"), expected);
+    }
 }

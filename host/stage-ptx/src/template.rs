@@ -19,6 +19,8 @@ pub struct Template<'a> {
     pub(crate) call_stack: usize,
     /// Whether it waits for other threads.
     pub has_barrier: bool,
+    /// Whether it loads through the read-only cache.
+    pub reads_tables: bool,
 }
 
 #[derive(Debug)]
@@ -54,8 +56,18 @@ impl<'a> Template<'a> {
         let sentences = sentences(body.strip_suffix('}').unwrap_or(body));
         let (parts, names) =
             reader::read(&parameters, &sentences).map_err(|(reason, text)| refuse(reason, text))?;
-        let has_barrier = sentences.iter().any(|text| split(text).1.starts_with("bar"));
+        let has = |operation| sentences.iter().any(|text| split(text).1.starts_with(operation));
+        let (has_barrier, reads_tables) = (has("bar"), has("ld.global.nc"));
         let (registers, labels) = (names.registers, names.labels.len());
-        Ok(Self { name: entry.name, parameters, registers, labels, parts, call_stack, has_barrier })
+        Ok(Self {
+            name: entry.name,
+            parameters,
+            registers,
+            labels,
+            parts,
+            call_stack,
+            has_barrier,
+            reads_tables,
+        })
     }
 }

@@ -269,17 +269,23 @@ fn ptx_prints_a_kernel_for_each_launch() {
     );
 }
 
+/// Those for a full card. Each other kernel of the PTX must be for small batches.
+fn launches_in(ptx: &str) -> usize {
+    let small = ptx.matches("//   for a batch of up to").count();
+    ptx.matches(".entry").count() - small
+}
+
 #[test]
 fn ptx_takes_each_kind_of_transform() {
     let kernels =
         ["c2c", "r2c", "c2r", "dct2", "dst4", "conv", "fir", "spectrogram", "welch", "channelize"]
             .map(|operation| Folder::new().succeed(&format!("ptx {operation}:64")).stdout);
-    assert!(kernels.iter().all(|ptx| ptx.matches(".entry").count() == 1));
+    assert!(kernels.iter().all(|ptx| launches_in(ptx) == 1));
     assert_eq!(HashSet::from(kernels).len(), 10);
 }
 
 #[test]
 fn a_propagation_of_tiles_is_one_kernel() {
     let ptx = Folder::new().succeed("ptx propagate:128x128").stdout;
-    assert_eq!(ptx.matches(".entry").count(), 1);
+    assert_eq!(launches_in(&ptx), 1);
 }

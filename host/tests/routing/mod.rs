@@ -70,6 +70,8 @@ fn a_filter_has_a_spectrum_for_each_side() {
         let (signal, mut steps) = ([1.0f32, 3.0, 6.0, 10.0], [0.0; 5]);
         filter.run(&signal, &mut steps).unwrap();
         assert_eq!(steps.map(f32::round), [1.0, 2.0, 3.0, 4.0, -10.0]);
+        let (spectrum, arguments) = (ramp(filter.operand_len()), filter.arguments().input(&signal));
+        assert!(launches(|| arguments.input(&spectrum).output(&mut steps).run().unwrap()));
         let (stream, signal) = (auto.stream().unwrap(), auto.upload(&signal).unwrap());
         let mut steps = auto.upload(&steps).unwrap();
         assert!(launches(|| filter.enqueue(&stream, &signal, &mut steps).unwrap()));

@@ -4,8 +4,9 @@ use super::overhead::allocations_of;
 use super::{MEMORY, call, calls_of, on_a_fake_card, on_a_fake_card_with, ramp};
 use ptxfft::program::{Builder, fft};
 use ptxfft::{Complex, Error, Fft, Plan};
-use std::sync::Arc;
+use rayon::ThreadPoolBuilder;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex};
 
 type C = Complex<f32>;
 
@@ -99,5 +100,18 @@ fn a_stopped_run_launches_nothing_and_leaves_the_plan_usable() {
         assert!(!calls.contains(&"cuLaunchKernel"));
         plan.run(&input, &mut output).unwrap();
         assert!(output == input);
+    });
+}
+
+#[test]
+fn a_thread_of_the_callers_pool_starts_no_other_task_during_a_run() {
+    on_a_fake_card_with(&LARGER, |device| {
+        let plan = Plan::<f32>::new(device, Fft::new([64])).unwrap();
+        let (pool, started) = (ThreadPoolBuilder::new().num_threads(1).build(), Mutex::new(false));
+        pool.unwrap().scope(|scope| {
+            scope.spawn(|_| *started.lock().unwrap() = true);
+            plan.run_in_place(&mut ramp(64 * 6000)).unwrap();
+            assert!(!*started.lock().unwrap());
+        });
     });
 }

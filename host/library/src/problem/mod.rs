@@ -62,6 +62,11 @@ pub enum Problem {
 }
 
 impl Problem {
+    /// Whether it is a convolution or its filter's spectrum, which must agree on where that lies.
+    pub(crate) fn is_paired(&self) -> bool {
+        matches!(self, Self::Convolution(_) | Self::FilterSpectrum(_))
+    }
+
     /// The layouts of one item's input and output, or what is wrong with the problem on any device.
     ///
     /// The output of a `FilterSpectrum` is empty here. Only [`Plan::output`](crate::Plan::output) has it.

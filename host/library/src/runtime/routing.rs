@@ -38,8 +38,7 @@ pub struct Route {
 impl Route {
     /// There is none for a convolution and its filter's spectrum, whose layout is each back end's own.
     pub fn of(problem: &Problem, precision: Format) -> Option<Self> {
-        let is_paired = matches!(problem, Problem::Convolution(_) | Problem::FilterSpectrum(_));
-        let problem = (!is_paired).then(|| (problem.clone(), precision))?;
+        let problem = (!problem.is_paired()).then(|| (problem.clone(), precision))?;
         Some(Self { problem: Some(problem), compiled: OnceLock::new(), operand: None })
     }
 

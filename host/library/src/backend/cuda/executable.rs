@@ -35,7 +35,6 @@ struct Launch {
     once: bool,
     threads: u32,
     shared_bytes: u32,
-    starts_early: bool,
     small_batch: Option<SmallBatch<Self>>,
 }
 
@@ -199,13 +198,13 @@ impl Launch {
         launches: &[recipe::Launch],
     ) -> Vec<Self> {
         let new = |launch: &recipe::Launch| {
-            let recipe::Launch { grid, once, threads, shared_bytes, starts_early, .. } = *launch;
+            let recipe::Launch { grid, once, threads, shared_bytes, .. } = *launch;
             let function = functions.next().expect("each launch has a function");
             let small_batch = launch.small_batch.as_ref().map(|small| {
                 let SmallBatch { most_items, runs_in_place, ref launches } = *small;
                 SmallBatch { most_items, runs_in_place, launches: Self::all(functions, launches) }
             });
-            Self { function, grid, once, threads, shared_bytes, starts_early, small_batch }
+            Self { function, grid, once, threads, shared_bytes, small_batch }
         };
         launches.iter().map(new).collect()
     }
@@ -244,7 +243,7 @@ impl Launch {
         }
         let Self { function: Function { handle: function, .. }, threads, shared_bytes, .. } = *self;
         let geometry = Geometry { blocks: blocks.into(), threads: threads.into(), shared_bytes };
-        let launch = if self.starts_early { launch::early } else { launch::in_turn };
+        let launch = if self.function.starts_early { launch::early } else { launch::in_turn };
         // SAFETY: the caller's promise is the same, and the fuser makes a kernel that starts early wait.
         Ok(unsafe { launch(function, geometry, stream, pointers.as_ptr().cast()) }?)
     }

@@ -21,6 +21,7 @@ pub const MOST_PARAMETERS: usize = 512;
 pub struct Function {
     pub handle: CUfunction,
     pub parameters: Vec<Variable>,
+    pub starts_early: bool,
     /// The words of the launch's lifted arguments.
     pub lifted: Vec<u64>,
     /// Its share of its module's PTX. That stands for the size of the code, which the driver does not tell.
@@ -43,6 +44,8 @@ struct Shared {
     key: Key,
     variables: Vec<Variable>,
     function: Function,
+    /// Its share of all the code that the shared kernels of its module keep loaded.
+    kept_bytes: usize,
 }
 
 impl Functions {
@@ -63,12 +66,16 @@ impl Functions {
         let missing = (0..launches.len()).filter(|&number| functions[number].is_none());
         let missing: Vec<_> = missing.filter(is_first).collect();
         let compiled = compile(gpu, &Vec::from_iter(missing.iter().map(|&at| launches[at])))?;
+        let module_bytes: usize = compiled.iter().map(|function| function.code_bytes).sum();
+        let sharers = missing.iter().filter(|&&number| key(number).is_some()).count();
         for (number, function) in missing.into_iter().zip(compiled) {
             let Some(Identity { key, variables, .. }) = &identities[number] else {
                 functions[number] = Some(function);
                 continue;
             };
-            let shared = Shared { key: key.clone(), variables: variables.clone(), function };
+            let kept_bytes = module_bytes / sharers;
+            let shared =
+                Shared { key: key.clone(), variables: variables.clone(), function, kept_bytes };
             for (function, identity) in functions.iter_mut().zip(&identities) {
                 let alike = identity.as_ref().filter(|identity| identity.key == shared.key);
                 alike.into_iter().for_each(|alike| *function = Some(shared.called_by(alike)));
@@ -82,7 +89,7 @@ impl Functions {
     pub fn trim(&self, mut bytes: usize) {
         let mut shared = self.lock();
         let fits = |shared: &&Shared| {
-            bytes.checked_sub(shared.function.code_bytes).inspect(|&left| bytes = left).is_some()
+            bytes.checked_sub(shared.kept_bytes).inspect(|&left| bytes = left).is_some()
         };
         let kept = shared.iter().take_while(fits).count();
         let evicted = shared.split_off(kept);
@@ -126,14 +133,21 @@ fn compile(gpu: &Arc<Gpu>, launches: &[&Launch]) -> Result<Vec<Function>> {
     let code_bytes = fused.ptx.len().div_ceil(launches.len());
     let module = Owned::new(gpu, || Module::compile(&gpu.driver, &fused.ptx, launches.len()))?;
     let module = Arc::new(module);
-    let function = |(Kernel { name, parameters }, launch): (Kernel, &&Launch)| {
+    let function = |(Kernel { name, parameters, starts_early }, launch): (Kernel, &&Launch)| {
         if parameters.len() > MOST_PARAMETERS {
             let reason = "a kernel has at most 512 parameters";
             return Err(Error::ImpossibleLaunch { name: launch.name.clone(), reason });
         }
         let handle = module.function(&name, launch.shared_bytes)?;
         cluster::allow(handle, launch.cluster)?;
-        Ok(Function { handle, parameters, lifted: Vec::new(), code_bytes, _module: module.clone() })
+        Ok(Function {
+            handle,
+            parameters,
+            starts_early,
+            lifted: Vec::new(),
+            code_bytes,
+            _module: module.clone(),
+        })
     };
     gpu.enter(|| fused.kernels.into_iter().zip(launches).map(function).collect())
 }

@@ -42,6 +42,8 @@ pub struct Kernel {
     pub name: String,
     /// Its parameters, each of 64 bits. A table may come more than once.
     pub parameters: Vec<Variable>,
+    /// Whether it waits for the kernel before it by itself, and so may be launched to start early.
+    pub starts_early: bool,
 }
 
 /// Fuses every launch of a recipe.
@@ -89,6 +91,8 @@ struct Draft {
     /// How many of those it had at the last barrier.
     parameters_at_barrier: usize,
     lifted: Words,
+    /// Whether it may read an array through the read-only cache. `griddepcontrol.wait` does not order such loads.
+    reads_an_array_as_a_table: bool,
     /// In order of first use, so that the driver's cache knows the text next time.
     stages: Vec<&'static Compiled>,
 }
@@ -101,7 +105,15 @@ impl Draft {
         body.compute("mov.u32", shared, &[Operand::Steady(Steady::SharedMemory)]);
         body.compute("mov.u32", thread, &[Operand::Steady(Steady::Thread)]);
         let (parameters, lifted, stages) = Default::default();
-        Self { body, thread, parameters, parameters_at_barrier: 0, lifted, stages }
+        Self {
+            body,
+            thread,
+            parameters,
+            parameters_at_barrier: 0,
+            lifted,
+            reads_an_array_as_a_table: false,
+            stages,
+        }
     }
 
     fn add(&mut self, steps: &[Step]) -> Result<()> {
@@ -193,6 +205,9 @@ impl Draft {
         });
         let bindings: Vec<_> = bindings.collect();
         self.body.paste(template, slots, &bindings)?;
+        let is_array = |it: &Argument| matches!(it, Argument::Variable(Variable::Buffer(_)));
+        self.reads_an_array_as_a_table |=
+            template.reads_tables && call.arguments.iter().any(is_array);
         if template.has_barrier {
             self.parameters_at_barrier = self.parameters.len();
         }
@@ -211,12 +226,14 @@ impl Draft {
             _ = writeln!(ptx, ".minnctapersm {blocks}");
         }
         ptx += "{\n";
-        if launch.starts_early {
+        let starts_early = launch.starts_early && !self.reads_an_array_as_a_table;
+        if starts_early {
             ptx += EARLY_START;
         }
         self.body.write(&mut ptx, &names);
         ptx += "\tret;\n}\n";
-        Entry { ptx, kernel: Kernel { name, parameters: self.parameters }, stages: self.stages }
+        let kernel = Kernel { name, parameters: self.parameters, starts_early };
+        Entry { ptx, kernel, stages: self.stages }
     }
 }
 

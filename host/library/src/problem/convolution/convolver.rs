@@ -15,7 +15,7 @@ use crate::{Program, Result};
 /// ```
 /// # use ptxfft::{Convolution, Device, Format, Plan, program::Builder};
 /// let device = Device::from_env()?;
-/// let convolver = Convolution::real([3], [2]).convolver(Format::F32, device.limits())?;
+/// let convolver = Convolution::real([3], [2]).convolver(Format::F32, device.limits().as_ref())?;
 /// let p = Builder::new();
 /// p.output::<f32>(convolver.apply(p.input::<i16>([3]), p.shared::<f32>([2])));
 ///

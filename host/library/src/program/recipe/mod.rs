@@ -52,7 +52,8 @@ pub struct Launch {
     /// How many blocks must fit a multiprocessor's registers at once. `None` leaves it to the driver.
     pub resident_blocks: Option<u32>,
     /// Whether its blocks may take their places while the kernel before it is ending, which saves about 0.4 µs.
-    /// They wait for it before their first step. It needs [`Limits::overlaps_launches`](limits::Limits).
+    /// They wait for it before their first step. It needs [`Limits::overlaps_launches`](limits::Limits), and
+    /// has no effect on a kernel that reads an array as a table.
     pub starts_early: bool,
     /// What every thread does.
     pub steps: Vec<Step>,

@@ -257,6 +257,8 @@ impl Executor {
             cuda::check_not_inherited()?;
         }
         if let Some(route) = &self.route
+            // A spectrum that the caller gives lies as the card has it.
+            && (route.operand.is_none() || run.inputs.len() == 1)
             && let Some(compiled) = route.compiled()?
         {
             return Self::run_code(compiled, route.operand.as_deref(), run);

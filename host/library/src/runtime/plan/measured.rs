@@ -64,7 +64,7 @@ fn winner<T: Real>(
     mut time: impl FnMut(&Recipe) -> Result<Duration>,
 ) -> Result<Option<Recipe>> {
     // A convolution and its filter's spectrum agree on where that lies only on the same candidate.
-    let is_paired = matches!(problem, Problem::Convolution(_) | Problem::FilterSpectrum(_));
+    let is_paired = problem.is_paired();
     let mut tried: Vec<Recipe> = Vec::new();
     let mut best = (Duration::MAX, Recipe::default());
     let mut takes_the_lead = |recipe: Recipe| -> Result<bool> {

@@ -51,7 +51,7 @@ impl<T: Real> Plan<T> {
     /// As [`new`](Self::new), for a plan that will only run on the host's data. If the device `auto` leaves
     /// those runs to the CPU, the plan is the CPU's alone, and no kernel is compiled for it.
     ///
-    /// A convolution and its filter's spectrum get the same [device](Self::device).
+    /// A convolution and its filter's spectrum get the same [device](Self::device), so plan both in this way.
     pub fn for_slices(device: &Device, problem: impl Into<Problem>) -> Result<Self> {
         Executor::for_slices(device, &problem.into(), T::FORMAT).map(Self::of)
     }
@@ -104,7 +104,7 @@ impl<T: Real> Plan<T> {
     }
 
     /// The same plan, whose runs on slices end early with [`Error::Stopped`] once `flag` is set. The CPU
-    /// first finishes the lines that it has started, and a card its piece of the batch.
+    /// first finishes the lines that it has started. Any part of an output may then have been written.
     pub fn stopped_by(&self, flag: &Arc<AtomicBool>) -> Self {
         Self::of(Executor { stop: Some(flag.clone()), ..self.executor.clone() })
     }

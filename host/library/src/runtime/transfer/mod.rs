@@ -15,6 +15,8 @@ use crate::backend::run::{Input, List, Run};
 use crate::{Device, Result};
 use copies::{Placed, Team};
 use rustfft_nd::threads::Jobs;
+use std::panic::resume_unwind;
+use std::thread;
 
 /// Less memory than this is not worth the wait that growing it takes.
 const LEAST_MEMORY: usize = 4 << 20;
@@ -43,6 +45,15 @@ struct Split {
 
 impl Transfer<'_> {
     pub fn run(&self, run: Run) -> Result<()> {
+        // While a thread of the caller's pool waited for ours, it would start on the caller's other tasks.
+        if rayon::current_thread_index().is_some()
+            && threads::worth(self.staging.bytes(run.batch)) > 1
+        {
+            return thread::scope(|scope| {
+                let apart = thread::Builder::new().spawn_scoped(scope, || self.run(run))?;
+                apart.join().unwrap_or_else(|panic| resume_unwind(panic))
+            });
+        }
         let (split, memory) = self.claim(run.batch)?;
         let outcome = self.depot.with_lane(|lane| self.run_in(&memory, split, lane, run));
         self.depot.keep(memory);

@@ -2,11 +2,12 @@
 //! block together make a tile, which takes one kernel however often it goes along one and then the other.
 
 use super::bluestein::program_lengths;
-use super::division::{self, Target};
 use super::fold::Folding;
+use super::four_step::division::{self, Target};
+use super::four_step::transposing;
 use super::four_step::{self, Intermediate};
 use super::subproblem::Subproblem;
-use super::{long_bluestein, real, round_trip, transposing};
+use super::{bluestein, real, round_trip};
 use crate::Real;
 use crate::planner::kernel::{BlockProgram, Division, Ends, Kernel, Lines, StridedView};
 use crate::planner::limits::element_bytes;
@@ -62,7 +63,7 @@ pub fn solve<T: Real>(context: Context, runs: &[&[Subproblem]], arrays: &Arrays)
         if let Some((mut tile, end)) = tiled {
             let mut all = runs[first..end].iter().copied().flatten();
             // The order in which a tile is reduced depends on its being one.
-            if all.all(|one| one.prologue.rider.is_none() && one.epilogue.rider.is_none()) {
+            if !all.any(Subproblem::has_rider) {
                 let apart = |number| {
                     untiled::<T>(runs[number], Ends::new(before(number), before(number + 1)))
                 };
@@ -140,7 +141,7 @@ fn along_one_axis<T>(
         );
         candidates.extend(round_trip::to_rows(&halved, lines, scratch, capacity));
         if !has_radices(halved.length as usize) {
-            candidates.extend(long_bluestein::candidates(subproblem, lines, scratch, capacity));
+            candidates.extend(bluestein::long::candidates(subproblem, lines, scratch, capacity));
         }
     }
     candidates.extend(kernels.into_iter().map(|kernel| vec![kernel]));

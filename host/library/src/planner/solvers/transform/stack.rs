@@ -25,8 +25,10 @@ pub fn kernels<T: Real>(
     let mut all = runs.iter().copied().flatten();
     let is_across = |&axis: &usize| all.clone().all(|one| one.axis != axis);
     let fastest = views.map(|view| StridedView::fastest_axis(&view.strides).filter(is_across));
-    let has_rider = |one: &Subproblem| one.prologue.rider.is_some() || one.epilogue.rider.is_some();
-    let axis = fastest.target.or(fastest.source).filter(|_| runs.len() > 1 && !all.any(has_rider));
+    let axis = fastest
+        .target
+        .or(fastest.source)
+        .filter(|_| runs.len() > 1 && !all.any(Subproblem::has_rider));
     let Some((axis, tile)) =
         axis.and_then(|axis| Some((axis, row_column::tile::<T>(runs, views, capacity)?)))
     else {

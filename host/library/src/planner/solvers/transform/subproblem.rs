@@ -134,6 +134,11 @@ pub enum Core {
 }
 
 impl Subproblem {
+    /// Whether a reduction rides on its load or its store.
+    pub fn has_rider(&self) -> bool {
+        self.prologue.rider.is_some() || self.epilogue.rider.is_some()
+    }
+
     /// The unscaled Fourier transform of complex values, or of real ones to half of their spectrum.
     pub fn forward(n: i64, from_reals: bool) -> Self {
         let whole = |to| [IndexRange::plain(Part::Whole, 0..to)];

@@ -3,6 +3,8 @@
 //! Since `2·j·k = j² + k² − (k − j)²`, a transform is a convolution with a chirp, between two products
 //! with one. The convolution may be padded to any length that holds it, so we pick a cheap one.
 
+pub mod long;
+
 use crate::planner::kernel::BlockProgram;
 use crate::planner::schedule::cost::work_estimate;
 use crate::planner::schedule::radices::has_radices;

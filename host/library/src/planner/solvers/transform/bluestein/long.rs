@@ -1,11 +1,11 @@
 //! Bluestein's algorithm, where the padded length is too long for a block. It reduces the convolution
 //! to the kernels of the four-step algorithm, there and back.
 
-use super::bluestein::{Pruning, Tables, padded_lengths, shortest};
-use super::four_step::{Intermediate, fewest};
-use super::real;
-use super::subproblem::Subproblem;
+use super::{Pruning, Tables, padded_lengths, shortest};
 use crate::planner::kernel::{BlockProgram, Ends, Kernel, Lines};
+use crate::planner::solvers::transform::four_step::{Intermediate, fewest};
+use crate::planner::solvers::transform::real;
+use crate::planner::solvers::transform::subproblem::Subproblem;
 use gpu_kernels::layout::Subtransforms;
 use std::collections::BTreeSet;
 

@@ -2,6 +2,9 @@
 //! of its length. Each factor takes a kernel, whose lines are sub-transforms of the whole. The
 //! twiddles between kernels ride on a load or a store.
 
+pub mod division;
+pub mod transposing;
+
 use super::bluestein::{Pruning, dft, program_lengths};
 use super::subproblem::{Core, Subproblem};
 use crate::planner::kernel::{

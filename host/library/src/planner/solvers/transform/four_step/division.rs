@@ -6,10 +6,10 @@
 //!
 //! A plan's scratch does not depend on its batch's form, so the values pass through the target or through a cluster.
 
-use super::four_step::{self, Factor, Intermediate};
-use super::subproblem::Subproblem;
+use super::{Factor, Intermediate};
 use crate::planner::kernel::{BlockProgram, Division, End, Ends, Kernel, Lines};
 use crate::planner::schedule::radices::has_radices;
+use crate::planner::solvers::transform::subproblem::Subproblem;
 
 /// A block does a shorter line in less time than a second launch takes.
 const LEAST_LENGTH: u32 = 2048;
@@ -34,8 +34,7 @@ pub fn of_line(
     target: Target,
     scratch: usize,
 ) -> Vec<Division> {
-    let has_rider = halved.prologue.rider.is_some() || halved.epilogue.rider.is_some();
-    if has_rider || halved.length < LEAST_LENGTH || !has_radices(halved.length as usize) {
+    if halved.has_rider() || halved.length < LEAST_LENGTH || !has_radices(halved.length as usize) {
         return Vec::new();
     }
     let intermediate = Intermediate::in_target(halved, &lines.target)
@@ -55,7 +54,7 @@ pub fn of_line(
                 ..program
             };
             let cut =
-                |first| four_step::split_by(halved, lines, &intermediate, &factors(first), resume);
+                |first| super::split_by(halved, lines, &intermediate, &factors(first), resume);
             let firsts = LEAST_FACTOR..=halved.length / LEAST_FACTOR;
             firsts
                 .filter(|&first| halved.length.is_multiple_of(first))
@@ -66,7 +65,7 @@ pub fn of_line(
         // A cluster that joins these two has no scratch for them to run apart in.
         [first, second] if second.has_four_step_twiddle() => {
             let factors = factors(first.program_at(End::Source).0.length);
-            vec![division(four_step::split(halved, lines, &intermediate, &factors))]
+            vec![division(super::split(halved, lines, &intermediate, &factors))]
         }
         _ => Vec::new(),
     }

@@ -4,10 +4,10 @@
 //! One kernel turns such lines in shared memory, but a block holds few long ones, and so moves narrow columns.
 //! Here each kernel numbers the lines in the order of its own end, so every load and store is wide.
 
-use super::four_step::{self, Factor, Intermediate};
-use super::real;
-use super::subproblem::Subproblem;
+use super::{Factor, Intermediate};
 use crate::planner::kernel::{End, Ends, Kernel, StridedView};
+use crate::planner::solvers::transform::real;
+use crate::planner::solvers::transform::subproblem::Subproblem;
 
 /// One kernel does better if it can load, or store, so many bytes of each row. On an H200, lines of 8192 complex
 /// singles took 278 µs with loads of 16 bytes against 284 in two kernels, and 612 with such stores against 332.
@@ -35,11 +35,10 @@ pub fn candidates<T>(
     let element_bytes = ends[columns].order.lines_in(views[columns]).real_bytes::<T>() as usize
         * (1 + usize::from(boundary.complex));
     let is_narrow = (capacity / halved.length) as usize * element_bytes < LEAST_RUN_BYTES[columns];
-    let has_rider = halved.prologue.rider.is_some() || halved.epilogue.rider.is_some();
-    if from_columns == to_columns || !is_narrow || has_rider {
+    if from_columns == to_columns || !is_narrow || halved.has_rider() {
         return Vec::new();
     }
-    let splits = four_step::splits(&halved, capacity).into_iter();
+    let splits = super::splits(&halved, capacity).into_iter();
     if to_columns {
         return splits.filter_map(|factors| from_rows(&ends, views, scratch, &factors)).collect();
     }
@@ -66,7 +65,7 @@ fn to_rows(
     let split = |end @ Subproblem { order, .. }: &Subproblem| {
         let lines = order.renumbered(&rows.lines, &ends.target.order);
         let intermediate = Intermediate { lines, ..*rows };
-        four_step::split(end, &views.map(|view| order.lines_in(view)), &intermediate, factors)
+        super::split(end, &views.map(|view| order.lines_in(view)), &intermediate, factors)
     };
     let mut kernels = split(&ends.target);
     kernels[0] = split(&ends.source).swap_remove(0);
@@ -89,7 +88,7 @@ fn from_rows(
     let lines = last.order.renumbered(&rows.lines, &first.order);
     let (program, lines, subtransforms) = Intermediate { lines, ..rows }.rows(&lengths);
     let count = first.length / program.length;
-    let (target, _) = four_step::interleaved(&last.order.lines_in(views.target), count);
+    let (target, _) = super::interleaved(&last.order.lines_in(views.target), count);
     kernels.push(Kernel::of_lines(lines, last.close(program.fft(), subtransforms), target));
     Some(kernels)
 }
