@@ -102,10 +102,12 @@ def _job(problem: Problem, view: View, layout: Layout, dtype: str) -> Job:
         return lambda x: run([x], [])[0]
 
     def packing(x: Array) -> Array:
-        return reading_packed(kind.dense(x[tuple(map(slice, taken))], dtype))
+        return reading_packed(kind.dense(x[tuple(map(slice, taken))], packed.dtype))
 
-    packed = View(tuple(taken), tuple(math.prod(taken[a + 1 :]) for a in range(len(taken))), dtype)
-    if not (is_readable and view.dtype in LOADED_DTYPES):
+    is_loaded = is_readable and view.dtype in LOADED_DTYPES
+    strides = tuple(math.prod(taken[a + 1 :]) for a in range(len(taken)))
+    packed = View(tuple(taken), strides, view.dtype if is_loaded else dtype)
+    if not is_loaded:
         reading_packed = reading(packed)
         return packing
     if card != HOST or view[:2] == packed[:2]:

@@ -29,7 +29,7 @@ def test_the_package_has_its_types():
     assert (files / "py.typed").is_file()
     stubs = (files / "_native" / "__init__.pyi").read_text()
     names = [name for name in dir(ptxfft._native) if not name.startswith("_")]
-    assert "Plan" in names and [name for name in names if f" as {name}\n" not in stubs] == []
+    assert "Call" in names and [name for name in names if f" as {name}\n" not in stubs] == []
 
 
 def test_the_extension_exports_none_of_the_drivers_symbols():

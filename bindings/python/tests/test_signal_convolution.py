@@ -117,6 +117,12 @@ def test_a_row_has_the_same_bits_alone_and_in_any_batch(host_device):
     assert Filter(taps[3])(x)[3].tobytes() == alone
 
 
+def test_filters_of_their_own_are_transformed_as_a_shared_one_is(host_device):
+    x, taps = samples((3, 2617), "float32"), samples((3, 285), "float32", 1)
+    alone = fftconvolve(x[:1], taps[:1], "circular", 1)
+    assert fftconvolve(x, taps, "circular", 1)[:1].tobytes() == alone.tobytes()
+
+
 @pytest.mark.parametrize("name", ["fftconvolve", "oaconvolve"])
 def test_an_empty_array_gives_an_empty_result(name):
     for pair in [([], []), ([5, 6], []), (np.ones((0, 3), "float32"), np.ones((2, 3)))]:

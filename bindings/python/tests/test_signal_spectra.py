@@ -101,6 +101,12 @@ def test_a_row_has_the_same_bits_alone_and_in_any_batch(host_device, name, lengt
         assert function(x[part], nperseg=48)[-1].tobytes() == whole[part].tobytes()
 
 
+def test_a_row_is_padded_for_bluestein_as_it_would_be_alone(host_device):
+    x = samples((2, 451), "float32")
+    rows, alone = (ptxfft.signal.spectrogram(part, nfft=262)[2] for part in [x, x[:1]])
+    assert rows[:1].tobytes() == alone.tobytes()
+
+
 @BOTH
 @pytest.mark.parametrize("dtype", ["int16", "float32", "complex128"])
 def test_views_have_scipys_spectra(host_device, name, dtype):

@@ -124,6 +124,7 @@ def test_a_convolution_only_launches_and_a_filter_has_one_spectrum_for_all_strea
 def test_scratch_is_cupys_unless_a_graph_is_captured(on_a_fake_card):
     on_a_fake_card("""
         x = cupy.ndarray((3, 65537), "complex64")
+        ptxfft.fft(x), calls(), cupy.cuda.allocations.clear()
         ptxfft.fft(x)
         [scratch] = cupy.cuda.allocations
         assert scratch.size > x.size * 8 and scratch.ptr in parameters()

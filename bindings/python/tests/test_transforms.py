@@ -86,3 +86,10 @@ def test_hints_change_neither_the_result_nor_the_input(name):
     before = x.copy()
     result = getattr(ptxfft, name)(x, overwrite_x=True, workers=-1)
     assert np.array_equal(x, before) and np.array_equal(result, getattr(ptxfft, name)(x))
+
+
+@pytest.mark.parametrize("name", ["fft", "rfft"])
+def test_large_values_overflow_no_sooner_than_their_results(cpu, name):
+    for x in [[2e38, 0, 0, 0], [np.inf], [np.inf, 1]]:
+        x = np.array(x, "float32")
+        np.testing.assert_array_equal(getattr(ptxfft, name)(x), getattr(scipy.fft, name)(x))

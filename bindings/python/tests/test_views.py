@@ -128,3 +128,21 @@ def test_torchs_own_dtypes_and_lazy_views(host_device, never_packed):
         plain = view.to(torch.complex64 if view.is_complex() else torch.float32).numpy(force=True)
         for name in ["fft2", "hfft", "idst"]:
             assert_close(getattr(ptxfft, name)(view).numpy(), getattr(scipy.fft, name)(plain))
+
+
+ROWS = {
+    "cut": lambda x, n: x[:, :n],
+    "alternate": lambda x, n: x[:, ::2],
+    "backwards": lambda x, n: x[::-1, :n],
+    "transposed": lambda x, n: x[:, :n].T.copy().T,
+}
+
+
+@pytest.mark.parametrize("view", ROWS)
+@pytest.mark.parametrize("n", [64, 100, 251, 256, 1009])
+def test_a_row_of_a_view_has_the_same_bits_in_any_batch(host_device, view, n):
+    rng = np.random.default_rng(n)
+    for name, dtype in [("fft", "complex64"), ("fft", "float32"), ("dct", "int16")]:
+        x = ROWS[view](values(rng, (4200 // n + 2, 2 * n), dtype), n)
+        transform = getattr(ptxfft, name)
+        assert transform(x)[:2].tobytes() == transform(x[:2]).tobytes()

@@ -122,7 +122,6 @@ impl<T: Number> Axes<T> {
     }
 
     fn complex(self, axes: &[usize], direction: FftDirection) -> Result<Self> {
-        // rustfft would turn an infinity into NaN on an axis that needs no work.
         let axes: Vec<_> =
             axes.iter().copied().filter(|&axis| self.output.shape[axis] > 1).collect();
         self.along_each(&axes, |length| complex::line(length, direction))

@@ -88,7 +88,8 @@ def are_finite(kind: Arrays, *arrays: Array) -> bool:
 
 
 def _is_finite(kind: Arrays, x: Array) -> bool:
-    return bool(kind.xp.isfinite(x).all())
+    # PyTorch cannot test its 8-bit floats.
+    return bool(kind.xp.isfinite(x.float() if "float8" in str(x.dtype) else x).all())
 
 
 def correlate_long_doubles(x: Array, y: Array, problem: Problem) -> Array:

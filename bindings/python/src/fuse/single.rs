@@ -1,7 +1,8 @@
 //! The program of a single transform, which reads its array where it lies.
 //!
 //! It needs no trace. Its batch is all the leading axes that one pitch can step through, so arrays that differ
-//! only in those have the same program. That of a dense array is the one that the library's `Fft` builds.
+//! only in those have the same program. That of a dense array is the one that the library's `Fft` builds, and
+//! a view rounds as that does.
 
 use super::call::Call;
 use super::program::Built;
@@ -9,8 +10,8 @@ use super::view::{Batch, View};
 use crate::error::exception;
 use crate::fft::{Problem, Sides, Transform};
 use crate::names::loaded;
-use ptxfft::Format;
 use ptxfft::program::{Array, Builder};
+use ptxfft::{Format, Program};
 use pyo3::prelude::*;
 
 /// The runs of a transform on arrays that lie as this one does.
@@ -23,7 +24,12 @@ pub fn call_of_fft(py: Python, problem: Problem, view: View, double: bool) -> Py
     let sides = transform.sides(&view.shape, stored.1)?;
     let built = (!sides.result.contains(&0)).then(|| match sides.taken.contains(&0) {
         true => zeros(sides.result, sides.gives_complex, precision),
-        false => build(&transform, sides, &view, stored, precision),
+        false => {
+            let (model, _) =
+                build(&transform, &sides, &view.packed(&sides.taken), stored, precision)?;
+            let (program, items) = build(&transform, &sides, &view, stored, precision)?;
+            Ok(Built::new(program.rounding_as(model), precision, items))
+        }
     });
     Call::new(py, built.transpose().map_err(exception)?, vec![0], &[])
 }
@@ -35,15 +41,16 @@ fn zeros(shape: Vec<usize>, complex: bool, precision: Format) -> ptxfft::Result<
     Ok(Built::new(p.build()?, precision, 1))
 }
 
+/// It also gives the number of items.
 fn build(
     transform: &Transform,
-    Sides { mut taken, has_parts, .. }: Sides,
+    &Sides { ref taken, has_parts, .. }: &Sides,
     view: &View,
     (format, complex): (Format, bool),
     precision: Format,
-) -> ptxfft::Result<Built> {
+) -> ptxfft::Result<(Program, usize)> {
     // As one more axis of real numbers, both parts go through one kernel.
-    let mut strides = view.strides.clone();
+    let (mut taken, mut strides) = (taken.clone(), view.strides.clone());
     if has_parts {
         strides = strides.iter().map(|stride| stride.saturating_mul(2)).chain([1]).collect();
         taken.push(2);
@@ -60,5 +67,5 @@ fn build(
     }
     let y = transform.without_leading(axes).apply(if view.is_negated { -x } else { x });
     p.output_to(Array::new(y.shape(), y.is_complex()), y);
-    Ok(Built::new(p.build()?, precision, items))
+    Ok((p.build()?, items))
 }

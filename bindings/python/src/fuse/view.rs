@@ -32,6 +32,13 @@ impl View {
         Batch::along(axes, &self.shape, &self.strides)
     }
 
+    /// A copy of a part of this shape, in C order.
+    pub fn packed(&self, shape: &[usize]) -> Self {
+        let stride = |axis: usize| stride_in_c_order(&shape[axis + 1..]);
+        let (strides, dtype) = ((0..shape.len()).map(stride).collect(), self.dtype.clone());
+        Self { shape: shape.to_vec(), strides, dtype, is_conjugated: false, is_negated: false }
+    }
+
     /// The values of an item.
     pub fn input<'p>(
         &self,
@@ -81,7 +88,7 @@ impl Batch {
         precision: Format,
     ) -> Array {
         let stride = |axis: usize| match shape[axis] {
-            1 => shape[axis..].iter().fold(1isize, |all, &it| all.saturating_mul(it as isize)),
+            1 => stride_in_c_order(&shape[axis + 1..]),
             _ => strides[axis],
         };
         let strides = Vec::from_iter((self.axes..shape.len()).map(stride));
@@ -89,4 +96,8 @@ impl Batch {
         let array = self.pitch.into_iter().fold(array, Array::pitch);
         if format == precision { array } else { array.format(format) }
     }
+}
+
+fn stride_in_c_order(later_lengths: &[usize]) -> isize {
+    later_lengths.iter().fold(1, |all, &length| all.saturating_mul(length as isize))
 }

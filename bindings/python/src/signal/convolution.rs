@@ -7,7 +7,7 @@ use crate::names::{loaded, named};
 use crate::runner::AnyPlan;
 use numpy::PyReadonlyArray1;
 use ptxfft::program::{Array, Builder};
-use ptxfft::{Convolution, Error, Format, Method, Mode, Real};
+use ptxfft::{Convolution, Error, Format, Method, Mode, Program, Real};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -103,20 +103,26 @@ impl Convolver {
             let batch = view.shape.len().checked_sub(self.rank).and_then(|axes| view.batch(axes));
             batch.ok_or_else(|| PyValueError::new_err("an array's leading axes are no batch"))
         };
-        let (p, signals) = (Builder::new(), batch(&signal)?);
-        let x = signal.input(&p, signals, self.precision)?;
-        let y = match &filter {
-            None => self.convolver.apply_prepared(&p, x),
-            Some(filter) => {
-                let filters = batch(filter)?;
-                let pitch = if filters.items == 1 { Some(0) } else { filters.pitch };
-                let taps = filter.input(&p, Batch { pitch, ..filters }, self.precision)?;
-                self.convolver.apply(x, taps)
-            }
+        let (signals, (format, complex)) = (batch(&signal)?, loaded(dtype)?);
+        let build = |filters: Option<Batch>| -> PyResult<Program> {
+            let p = Builder::new();
+            let x = signal.input(&p, signals, self.precision)?;
+            let y = match filter.as_ref().zip(filters) {
+                None => self.convolver.apply_prepared(&p, x),
+                Some((filter, filters)) => {
+                    self.convolver.apply(x, filter.input(&p, filters, self.precision)?)
+                }
+            };
+            p.output_to(Array::new(y.shape(), complex).format(format), y);
+            p.build().map_err(exception)
         };
-        let (format, complex) = loaded(dtype)?;
-        p.output_to(Array::new(y.shape(), complex).format(format), y);
-        let mut built = Built::new(p.build().map_err(exception)?, self.precision, signals.items);
+        let filters = filter.as_ref().map(batch).transpose()?;
+        let mut program = build(filters.map(|filters| Batch { pitch: Some(0), ..filters }))?;
+        // A row with a filter of its own has the bits that it would have alone.
+        if filters.is_some_and(|filters| filters.items != 1) {
+            program = build(filters)?.rounding_as(program);
+        }
+        let mut built = Built::new(program, self.precision, signals.items);
         built.inputs.truncate(1 + usize::from(filter.is_some()));
         Call::whole(py, built)
     }

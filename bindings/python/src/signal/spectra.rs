@@ -174,13 +174,8 @@ pub fn call_of_spectra(py: Python, cut: Segmenting, rows: View, run: Run) -> PyR
         Ok((p.build().map_err(exception)?, batch.items))
     };
     // A row has the bits that it would have alone, and packed.
-    let alone = View {
-        shape: rows.shape.get(run.axis).into_iter().copied().collect(),
-        strides: vec![1],
-        dtype: dtype(precision, complex).into(),
-        is_conjugated: false,
-        is_negated: false,
-    };
+    let row = rows.packed(rows.shape.get(run.axis..=run.axis).unwrap_or_default());
+    let alone = View { dtype: dtype(precision, complex).into(), ..row };
     let (model, _) = build(alone, Run { axis: 0, ..run.clone() })?;
     let (program, items) = build(rows, run)?;
     Call::whole(py, Built::new(program.rounding_as(model), precision, items))

@@ -5,7 +5,7 @@ use super::lower::lower;
 use super::schedule::block_schedule::Schedule;
 use super::schedule::search;
 use super::solvers::candidate::Candidate;
-use super::solvers::context::Context;
+use super::solvers::context::{Context, lengths};
 use super::task::{Lowered, join_maps_to_chains};
 use crate::fork::in_parallel;
 use crate::recipe::Recipe;
@@ -19,9 +19,9 @@ pub fn cheapest<T: Real>(program: &Program, limits: &Limits) -> Result<Recipe> {
 }
 
 fn scheduled<T: Real>(program: &Program, limits: &Limits) -> Result<(Candidate, Vec<Schedule>)> {
-    let candidate = candidate::<T>(program, limits, 0)?;
     let model = program.model().map(|model| scheduled::<T>(model, limits)).transpose()?;
-    let like = model.map_or(Vec::new(), |(_, schedules)| schedules);
+    let (model, like) = model.map(|(it, like)| (lengths(it.kernels()), like)).unwrap_or_default();
+    let candidate = solved::<T>(program, Context { limits, choice: 0, scratch: 0, model: &model })?;
     let cheapest = |(number, kernel)| match like.get(number) {
         Some(other) => search::cheapest_like::<T>(kernel, other, limits),
         None => search::cheapest::<T>(kernel, limits),
@@ -33,13 +33,16 @@ fn scheduled<T: Real>(program: &Program, limits: &Limits) -> Result<(Candidate, 
 
 /// The candidate in which each decision goes so far down its list.
 pub fn candidate<T: Real>(program: &Program, limits: &Limits, choice: usize) -> Result<Candidate> {
-    let context = Context { limits, choice, scratch: 0 };
+    solved::<T>(program, Context { limits, choice, scratch: 0, model: &[] })
+}
+
+fn solved<T: Real>(program: &Program, context: Context) -> Result<Candidate> {
     Ok(Candidate::new::<T>(program, &lowered::<T>(program, context)?, context))
 }
 
 /// The predicted time of a program's transforms, in no unit, for a builder that can write several.
 pub fn estimate<T: Real>(program: &Program, limits: &Limits) -> Result<f64> {
-    let context = Context { limits, choice: 0, scratch: 0 };
+    let context = Context { limits, choice: 0, scratch: 0, model: &[] };
     Ok(Candidate::estimate::<T>(&lowered::<T>(program, context)?, context))
 }
 

@@ -2,7 +2,7 @@
 
 use super::four_step::FourStep;
 use super::odd_radix;
-use crate::line::{Line, Steps, chain};
+use crate::line::{Line, Steps, chain, pass};
 use crate::memory::reserved;
 use crate::scratch::Scratch;
 use crate::{Number, Result, Stop};
@@ -26,6 +26,10 @@ pub fn line<T: Number>(length: usize, direction: FftDirection) -> Result<Box<dyn
 }
 
 pub fn steps<T: Number>(length: usize, direction: FftDirection) -> Result<Steps<T>> {
+    if length == 1 {
+        // rustfft would turn an infinity into NaN.
+        return Ok(vec![pass([2; 2], |value: &[T], same: &mut [T]| same.copy_from_slice(value))]);
+    }
     let is_long = length * size_of::<Complex<T>>() > LONGEST_BYTES;
     let mut factors = (LEAST_FACTOR..=length.isqrt()).rev().filter(|&it| length.is_multiple_of(it));
     if is_long && let Some(factor) = factors.next() {

@@ -25,7 +25,7 @@ pub fn forward<T: Number>(length: usize) -> Result<Steps<T>> {
             .into_iter()
             .chain([untangle(length)?])
             .collect());
-    } else if length * size_of::<T>() <= DIRECT_BYTES {
+    } else if length > 1 && length * size_of::<T>() <= DIRECT_BYTES {
         return Ok(vec![matrix::direct(length, as_complex(length)?)?]);
     }
     let radices =
@@ -72,7 +72,7 @@ fn as_complex<T: Number>(length: usize) -> Result<Steps<T>> {
 
 /// From the spectrum of pairs of real values to half of their own.
 fn untangle<T: Number>(length: usize) -> Result<Box<dyn Line<T>>> {
-    let twiddles = table::<T>(length / 2, |k| root(k, length, Forward) * Complex::new(0.0, -0.5))?;
+    let twiddles = table::<T>(length / 2, |k| root(k, length, Forward) * -Complex::I)?;
     Ok(pass(
         [length / 2, length / 2 + 1],
         #[inline(always)]
@@ -98,7 +98,7 @@ fn tangle<T: Number>(length: usize) -> Result<Box<dyn Line<T>>> {
     ))
 }
 
-/// Combines each value but the first with its mirror image.
+/// Combines each value but the first with its mirror image. The gain comes first, so that no sum overflows early.
 #[inline(always)]
 fn mix<T: Number>(
     source: &[Complex<T>],
@@ -134,8 +134,8 @@ fn mix_in_groups<T: Number, const N: usize>(
             (load(source, first), load(source, len - N - first), load(twiddles, first));
         let (signs, mut sums, mut differences) = ([T::one(), -T::one()], own, own);
         for k in 0..N {
-            let image = images[(N - 1 - k) ^ 1] * signs[k % 2];
-            (sums[k], differences[k]) = ((own[k] + image) * gain, own[k] - image);
+            let (own, image) = (own[k] * gain, images[(N - 1 - k) ^ 1] * (gain * signs[k % 2]));
+            (sums[k], differences[k]) = (own + image, own - image);
         }
         for k in 0..N {
             sums[k] = sums[k]

@@ -4,6 +4,7 @@ use super::driver::DEFAULT_STREAM;
 use super::driver::capture::Graph;
 use super::driver::launch;
 use super::functions::{Function, Functions, MOST_PARAMETERS};
+use super::pinned::Pinned;
 use super::{Allocation, Gpu, OnCard, Queue, scratch};
 use crate::backend::run::{Input, List, Run};
 use crate::backend::signature::Signature;
@@ -75,8 +76,17 @@ impl Executable {
         // SAFETY: the suite runs these recipes in the simulator, and they have no tables of their own.
         let executable = Arc::new(unsafe { Self::new(gpu, functions, tabulation, signature) }?);
         let run = Run::new(smallvec![Input::InOutput(0)], smallvec![table.address()], 1);
-        // SAFETY: the table holds the one item, and is not freed before the card is idle.
-        unsafe { executable.enqueue_raw(DEFAULT_STREAM.cast(), &run, None, &()) }
+        // SAFETY: the table and any scratch hold the one item, and are not freed before the card is idle.
+        let enqueue =
+            |scratch| unsafe { executable.enqueue_raw(DEFAULT_STREAM.cast(), &run, scratch, &()) };
+        match enqueue(None) {
+            // It needs more scratch than the plan will. The host's memory is slower, and gives the same bits.
+            Err(Error::OutOfDeviceMemory { .. }) => {
+                let scratch = Pinned::zeroed(gpu, executable.signature.scratch.bytes(1))?;
+                enqueue(Some(scratch.address(0..0).addr() as u64))
+            }
+            queued => queued,
+        }
     }
 
     pub fn gpu(&self) -> &Arc<Gpu> {

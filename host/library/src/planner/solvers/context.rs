@@ -15,6 +15,13 @@ pub struct Context<'a> {
     pub choice: usize,
     /// The number of the first scratch array that is not taken.
     pub scratch: usize,
+    /// The [`lengths`] of the program's model, if it has one.
+    pub model: &'a [u32],
+}
+
+/// The length of each transform in a block, in the order in which some kernels do them.
+pub fn lengths(kernels: &[Kernel]) -> Vec<u32> {
+    kernels.iter().flat_map(Kernel::programs).map(|(program, _)| program.length).collect()
 }
 
 impl Context<'_> {
@@ -24,11 +31,16 @@ impl Context<'_> {
 
     /// The cheapest of several candidates, or the one that is as far down the list as `choice` says.
     pub fn choose<T>(self, candidates: Vec<Vec<Kernel>>) -> Vec<Kernel> {
-        self.choose_by(candidates, |kernels| self.cost::<T>(kernels))
+        self.choose_by(candidates, |kernels| kernels, |kernels| self.cost::<T>(kernels))
     }
 
-    /// The same for candidates of any kind.
-    pub fn choose_by<C: Send>(self, mut candidates: Vec<C>, cost: impl Fn(&C) -> f64 + Sync) -> C {
+    /// The same for candidates of any kind. One with the model's lengths wins, unless it takes more kernels.
+    pub fn choose_by<C: Send>(
+        self,
+        mut candidates: Vec<C>,
+        kernels: impl Fn(&C) -> &[Kernel],
+        cost: impl Fn(&C) -> f64 + Sync,
+    ) -> C {
         if candidates.len() == 1 {
             return candidates.swap_remove(0);
         }
@@ -36,7 +48,14 @@ impl Context<'_> {
         let mut costed: Vec<_> =
             in_parallel(|| candidates.into_par_iter().map(with_cost).collect());
         costed.sort_by(|a, b| a.0.total_cmp(&b.0));
-        costed.swap_remove(self.choice.min(costed.len() - 1)).1
+        let count = kernels(&costed[0].1).len();
+        let is_like = |own: &[Kernel]| own.len() == count && self.model_has(&lengths(own));
+        let like = costed.iter().position(|(_, candidate)| is_like(kernels(candidate)));
+        costed.swap_remove(like.unwrap_or(self.choice).min(costed.len() - 1)).1
+    }
+
+    fn model_has(self, lengths: &[u32]) -> bool {
+        !lengths.is_empty() && self.model.windows(lengths.len()).any(|part| part == lengths)
     }
 
     /// That of some kernels, apart or in a cluster, since they are joined later if that is cheaper.

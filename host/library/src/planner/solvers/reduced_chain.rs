@@ -76,7 +76,7 @@ pub fn solve<T: Real>(context: Context, tasks: &[Task], partials: Buffer) -> Opt
                 + tasks[..first].iter().map(traffic).sum::<f64>()
         }
     };
-    if opening.is_some() && !context.choose_by(vec![true, false], cost) {
+    if opening.is_some() && !context.choose_by(vec![true, false], |_| &[], cost) {
         return None;
     }
 
@@ -88,10 +88,14 @@ pub fn solve<T: Real>(context: Context, tasks: &[Task], partials: Buffer) -> Opt
     };
     let mut candidates: Vec<_> = closings.iter().filter_map(solved).collect();
     candidates.push(Solved { count: first + 1, kernels: alone, rest: None });
-    Some(context.choose_by(candidates, |Solved { count, kernels, rest }| {
-        let rest = rest.iter().map(|rest| moved(&rest.expression, &rest.shape));
-        time(kernels) + rest.chain(tasks[*count..end].iter().map(traffic)).sum::<f64>()
-    }))
+    Some(context.choose_by(
+        candidates,
+        |_| &[],
+        |Solved { count, kernels, rest }| {
+            let rest = rest.iter().map(|rest| moved(&rest.expression, &rest.shape));
+            time(kernels) + rest.chain(tasks[*count..end].iter().map(traffic)).sum::<f64>()
+        },
+    ))
 }
 
 /// The time of a map or of reductions in a launch of their own.

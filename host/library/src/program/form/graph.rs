@@ -126,10 +126,10 @@ impl Program {
         &self.tables
     }
 
-    /// The same program, whose kernels take the radices of a model's where they have the same lengths.
+    /// The same program, whose kernels take the padding, factors and radices of a model's where they can.
     ///
-    /// Radices otherwise follow the strides. With a model that transforms the same lines, a line has the same
-    /// bits however it lies.
+    /// Those otherwise follow the strides. With a model that transforms the same lines, a line has the same
+    /// bits however it lies, unless that saves a launch or needs another.
     pub fn rounding_as(self, model: Program) -> Self {
         Self { model: (model != self).then(|| model.into()), ..self }
     }

@@ -28,7 +28,13 @@ pub fn solve<T: Real>(context: Context, chain: &Chain) -> Vec<Kernel> {
     let halved = hermitian::halved(chain).into_iter().flat_map(|halved| of(&halved));
     let halved = halved.map(|kernels| (hermitian::mirroring(chain, &kernels), kernels));
     let all = of(chain).map(|kernels| (0.0, kernels)).chain(halved).collect();
-    context.choose_by(all, |(further, kernels)| context.cost::<T>(kernels) + further).1
+    context
+        .choose_by(
+            all,
+            |(_, kernels)| kernels,
+            |(further, kernels)| context.cost::<T>(kernels) + further,
+        )
+        .1
 }
 
 /// The same, if the first and the last of them can take these riders.
