@@ -14,6 +14,7 @@ import time
 
 import numpy
 import scipy.fft
+import scipy.signal
 
 import ptxfft
 
@@ -40,6 +41,7 @@ OPERATIONS = {
 }
 
 # A function, a dtype and any arguments or view, and then the shapes that it is timed on.
+# ``by`` is the shape of a filter.
 CASES = """
 fft c8: 16 1024 65536 1048576 16777216 1009 100003 1000003 4199 32768x1024 262144x16 64x65536
 fft c8: 4096x1000 4096x1009 2048x4199 1024x2197 4x2097152 131072x1024
@@ -87,6 +89,21 @@ dctn f4: 64x64 512x512 128x128x128
 dctn f8: 2048x2048
 idctn f4 axes=1,2: 65536x8x8
 dstn f8 type=1: 127x127x127
+fftconvolve f4 by=8: 16 1000
+fftconvolve f4 by=256: 4096 1048576
+fftconvolve f8 by=1001: 100000 4194304
+fftconvolve c8 by=512x512: 512x512
+fftconvolve f4 by=31x31: 128x128 2048x2048
+fftconvolve f4 by=64x4096 axes=1: 64x4096
+oaconvolve f4 by=129: 1000 4194304
+oaconvolve f8 by=15x15: 1024x1024
+correlate f4 by=4: 16 1000 1048576
+correlate f8 by=300: 10000 1048576
+correlate f4 by=9x9: 64x64 512x512
+welch f4: 256 10000 4194304 64x48000
+welch c16 nperseg=4096: 1048576
+spectrogram f4: 256 10000 4194304 64x48000
+spectrogram f8 nperseg=1000: 1048576
 add f4: 1000 100000 4096x4096
 add f8: 512x512
 sum f4: 1000 100000 4096x4096
@@ -105,21 +122,25 @@ def noise(shape, dtype):
     return numpy.resize(values.astype(dtype), shape)
 
 
+def shape_of(lengths):
+    return tuple(map(int, lengths.split("x")))
+
+
 def calls(name, x, options):
     """Ours and the peer's."""
     if name in OPERATIONS:
         return [functools.partial(f, x) for f in (ptxfft.fuse(OPERATIONS[name]), OPERATIONS[name])]
-    keywords = {}
+    keywords, filters = {}, []
     for option in options:
         if option in VIEWS:
             x = VIEWS[option](x)
+        elif option.startswith("by="):
+            filters = [noise(shape_of(option.removeprefix("by=")), x.dtype)]
         else:
             key, numbers = option.split("=")
             keywords[key] = tuple(map(int, numbers.split(","))) if "," in numbers else int(numbers)
-    return [
-        functools.partial(getattr(ptxfft, name), x, **keywords),
-        functools.partial(getattr(scipy.fft, name), x, workers=CORES, **keywords),
-    ]
+    modules = [ptxfft, scipy.fft] if hasattr(ptxfft, name) else [ptxfft.signal, scipy.signal]
+    return [functools.partial(getattr(one, name), x, *filters, **keywords) for one in modules]
 
 
 def seconds(call, count):
@@ -137,7 +158,8 @@ def microseconds(pair):
 
 
 def check(line, pair):
-    got, expected = (numpy.ravel(call()) for call in pair)
+    results = (call() for call in pair)
+    got, expected = (numpy.ravel(it[-1] if isinstance(it, tuple) else it) for it in results)
     step = 1 + len(got) // 10_007
     got, expected = got[::step], expected[::step]
     if not abs(got - expected).max() <= 1e-3 * abs(expected).max():
@@ -148,12 +170,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--most", type=float, default=1024, help="the largest input, in MiB")
     parser.add_argument("words", nargs="*")
-    arguments, ratios = parser.parse_args(), []
+    arguments, ratios = parser.parse_args(), {"SciPy": [], "NumPy": []}
     print(f"{f'µs on {CORES} cores':38}{'ptxfft':>10}{'peer':>10}{'ratio':>7}")
     for head, shapes in (row.split(":") for row in CASES.strip().splitlines()):
         name, dtype, *options = head.split()
         for lengths in shapes.split():
-            line, shape = f"{head} {lengths}", tuple(map(int, lengths.split("x")))
+            line, shape = f"{head} {lengths}", shape_of(lengths)
             if math.prod(shape) * numpy.dtype(dtype).itemsize > arguments.most * 2**20:
                 continue
             if arguments.words and not any(word in line for word in arguments.words):
@@ -161,14 +183,16 @@ def main():
             pair = calls(name, noise(shape, numpy.dtype(dtype)), options)
             check(line, pair)
             ours, theirs = microseconds(pair)
-            ratios.append(ours / theirs)
-            mark = " *" if ratios[-1] > TARGET else ""
-            print(f"{line:38}{ours:10.1f}{theirs:10.1f}{ratios[-1]:7.2f}{mark}", flush=True)
-    over = sum(ratio > TARGET for ratio in ratios)
-    mean = statistics.geometric_mean(ratios)
-    print(f"geometric mean {mean:.2f}, highest {max(ratios):.2f}, {over} are over {TARGET}")
+            ratio = ours / theirs
+            ratios["NumPy" if name in OPERATIONS else "SciPy"].append(ratio)
+            mark = " *" if ratio > TARGET else ""
+            print(f"{line:38}{ours:10.1f}{theirs:10.1f}{ratio:7.2f}{mark}", flush=True)
+    for peer, own in ratios.items():
+        if own:
+            mean, over = statistics.geometric_mean(own), sum(ratio > TARGET for ratio in own)
+            print(f"{peer}: mean {mean:.2f}, highest {max(own):.2f}, {over} of {len(own)} over")
 
 
 if __name__ == "__main__":
-    with ptxfft.device("cpu"):
+    with ptxfft.device("cpu"), scipy.fft.set_workers(CORES):
         main()

@@ -10,14 +10,18 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use gpu_kernels::direct::{RUN, Row};
 use gpu_kernels::summation::Total;
 use gpu_std::stage::Buffer;
-use rayon::prelude::*;
 use rustfft_nd::Stop;
+use rustfft_nd::threads::{for_each, job_len};
 use std::ops::Range;
 
 /// The outputs of a tile. Their sums stay in L1.
 const TILE: usize = 512;
 /// So many sums stay in vector registers through a run.
 const ABREAST: usize = 32;
+/// A core is woken for so many products, which take about as long as that. A shorter filter takes as long as one
+/// of so many taps.
+const LEAST_PRODUCTS: usize = 1 << 18;
+const LEAST_TAPS: usize = 8;
 
 pub struct Summing {
     terms: Terms,
@@ -61,18 +65,16 @@ impl<T: Real> Step<T> for Summing {
         let (inner, parts) = (terms.sums.inner, terms.result.parts());
         let (length, abreast) = (inner.outputs.get() as usize, inner.output_stride as usize);
         let slabs_per_item = terms.result.span / (length * abreast);
-        let output =
+        let mut output =
             &mut cast_slice_mut::<u8, T>(targets[0])[..terms.result.len_of(sources.items) * parts];
-        let slabs = output.par_chunks_mut(length * abreast * parts).enumerate();
-        let tasks = slabs.flat_map(|(slab, outputs)| {
-            let tiles = outputs.par_chunks_mut(TILE * abreast * parts).enumerate();
-            tiles.map(move |(tile, outputs)| (slab, tile * TILE, outputs))
-        });
-        tasks.try_for_each_init(Tile::new, |tile, (slab, first, outputs)| {
+        let (width, tiles_per_slab) = (abreast * parts, length.div_ceil(TILE));
+        let place = |tile: usize| (tile / tiles_per_slab, tile % tiles_per_slab * TILE);
+        let start = |tile| (place(tile).0 * length + place(tile).1) * width;
+        let sum = |tile: &mut Tile<T>, (slab, first): (usize, usize), outputs: &mut [T]| {
             let item = slab / slabs_per_item;
             let (long, short) =
                 (item_of(self.long, terms.long, item), item_of(self.short, terms.short, item));
-            let count = outputs.len() / (abreast * parts);
+            let count = outputs.len() / width;
             for beside in 0..abreast {
                 let line = slab % slabs_per_item * abreast + beside;
                 tile.sum(terms, Arrays { long, short }, line as u64, first..first + count, stop);
@@ -82,12 +84,27 @@ impl<T: Real> Step<T> for Summing {
                     break;
                 }
                 for (part, totals) in tile.totals[..parts].iter().enumerate() {
-                    let outputs =
-                        outputs[beside * parts + part..].iter_mut().step_by(abreast * parts);
+                    let outputs = outputs[beside * parts + part..].iter_mut().step_by(width);
                     outputs.zip(totals).for_each(|(output, total)| *output = total.get());
                 }
             }
             Ok(())
+        };
+
+        let tiles = sources.items * slabs_per_item * tiles_per_slab;
+        let products = (length.min(TILE) * width).saturating_mul(terms.short.span.max(LEAST_TAPS));
+        let per_job = job_len(tiles, LEAST_PRODUCTS.div_ceil(products));
+        let jobs = (0..tiles).step_by(per_job).map(|first| {
+            let own = first..tiles.min(first + per_job);
+            let outputs = output.split_off_mut(..start(own.end) - start(first));
+            (own, outputs.expect("the tiles fill the output"))
+        });
+        for_each(jobs, &|(own, outputs)| {
+            let (mut tile, origin) = (Tile::new(), start(own.start));
+            own.into_iter().try_for_each(|number| {
+                let outputs = &mut outputs[start(number) - origin..start(number + 1) - origin];
+                sum(&mut tile, place(number), outputs)
+            })
         })
     }
 }
