@@ -111,7 +111,7 @@ def main():
     small_calls(torch, tensor)
     breakdown(
         tensor,
-        allocate=lambda: tensor.new_empty((8, 64), dtype=torch.complex64),
+        allocate=lambda: torch.empty((8, 64), dtype=torch.complex64, device=tensor.device),
         stream=lambda: torch._C._cuda_getCurrentRawStream(0),
         address=torch.Tensor.data_ptr,
     )

@@ -2,6 +2,7 @@
 
 Copies, outputs and scratch come from PyTorch's allocator, which lends a freed block only to later
 work on the same stream, or in the same graph. So they may be dropped as soon as the run is queued.
+None comes from ``new_empty``, which first copies a tensor that is lazily conjugated or negated.
 """
 
 from collections.abc import Callable
@@ -41,13 +42,14 @@ class TorchTensors(Arrays):
         return _devices.card(x.get_device()) if x.is_cuda else _devices.current()
 
     def empty(self, like: Array, shape: Shape, dtype: str) -> Array:
-        return like.new_empty(shape, dtype=getattr(torch, dtype))
+        return torch.empty(shape, dtype=getattr(torch, dtype), device=like.device)
 
     def dense(self, x: Array, dtype: str) -> Array:
         if x.data_ptr() % x.element_size():
             # PyTorch's own kernels would fault on its elements. A storage is copied as bytes.
             storage = x.untyped_storage().clone()
-            moved = x.new_empty(0).set_(storage, x.storage_offset(), x.shape, x.stride())
+            moved = torch.empty(0, dtype=x.dtype, device=x.device)
+            moved.set_(storage, x.storage_offset(), x.shape, x.stride())
             x = moved.conj() if x.is_conj() else -moved if x.is_neg() else moved
         wanted = getattr(torch, dtype)
         if x.dtype is wanted and x.is_contiguous() and not (x.is_conj() or x.is_neg()):
@@ -99,7 +101,7 @@ class TorchTensors(Arrays):
             results = [_empty_on_host(shape, dtype) for shape, dtype in outputs]
             run_on_host(call, plan, [*map(_memory, inputs)], scalars, [*map(_memory, results)])
             return results
-        results = [first.new_empty(shape, dtype=dtype) for shape, dtype in outputs]
+        results = [torch.empty(shape, dtype=dtype, device=first.device) for shape, dtype in outputs]
         if plan is not None:
             stream, address, _scratch = _workspace(first, call.scratch_bytes(plan))
             sources, targets = [*map(_address, inputs)], [*map(_address, results)]
@@ -130,7 +132,7 @@ def _workspace(like: Array, nbytes: int) -> tuple[int, int | None, object]:
     stream = torch._C._cuda_getCurrentRawStream(like.get_device())
     if not nbytes:
         return stream, None, None
-    scratch = like.new_empty(nbytes, dtype=torch.uint8)
+    scratch = torch.empty(nbytes, dtype=torch.uint8, device=like.device)
     return stream, scratch.data_ptr(), scratch
 
 
@@ -151,7 +153,7 @@ def _copy(x: Array, dtype: Any) -> Array:
     """In C order. On the host it goes piece by piece, so that Ctrl-C can come between them."""
     if x.is_cuda or x.numel() <= LONG_POINTS:
         return x.to(dtype, copy=True, memory_format=torch.contiguous_format)
-    y = x.new_empty(x.shape, dtype=dtype)
+    y = torch.empty(x.shape, dtype=dtype, device=x.device)
     pieces = [(y, x)]
     while pieces:
         target, source = pieces.pop()

@@ -29,6 +29,8 @@ use rayon::prelude::*;
 /// cuFFT has butterflies up to this prime. On an H100 they take 4 to 10 copies for a long line, and often
 /// beat Bluestein's algorithm on the whole line, which takes 5 to 8.
 const LARGEST_QUICK_PRIME: u32 = 127;
+/// Those of a thread, in a pass of the four-step algorithm. With twice as many, one took `ptxas` three times as long.
+const MOST_VALUES: u32 = 32;
 
 /// The shared kernels of a chain, if it is such a transform.
 pub fn kernels<T: Real>(context: Context, chain: &Chain) -> Option<Vec<SharedKernel>> {
@@ -58,7 +60,11 @@ pub fn add<T: Real>(recipe: &mut Recipe, kernels: &[SharedKernel], limits: &Limi
         let representative = kernel.representative();
         let like =
             Schedule { radices: Vec::from_iter(kernel.radices.clone()), ..Schedule::default() };
-        (search::cheapest_like::<T>(&representative, &like, limits), representative)
+        let mut schedule = search::cheapest_like::<T>(&representative, &like, limits);
+        if kernel.radices.is_some() {
+            schedule.threads = schedule.threads.max(schedule.units * kernel.length / MOST_VALUES);
+        }
+        (schedule, representative)
     };
     let schedules: Vec<_> = in_parallel(|| kernels.par_iter().map(scheduled).collect());
     for (kernel, (schedule, representative)) in kernels.iter().zip(&schedules) {
