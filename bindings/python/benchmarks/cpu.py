@@ -12,6 +12,7 @@ import os
 import statistics
 import time
 
+import cases
 import numpy
 import scipy.fft
 import scipy.signal
@@ -24,13 +25,6 @@ TURN_SECONDS = 0.002
 # No case should take more than so many times its peer's time.
 TARGET = 1.2
 
-VIEWS = {
-    "transposed": lambda x: x.T,
-    "sliced": lambda x: x[..., 2:-2],
-    "reversed": lambda x: x[..., ::-1],
-    "alternate": lambda x: x[..., ::2],
-}
-
 OPERATIONS = {
     "add": lambda x: x + 1,
     "sum": lambda x: x.sum(),
@@ -40,8 +34,6 @@ OPERATIONS = {
     "cast": lambda x: x.astype("float32" if x.dtype == "float64" else "float64"),
 }
 
-# A function, a dtype and any arguments or view, and then the shapes that it is timed on.
-# ``by`` is the shape of a filter.
 CASES = """
 fft c8: 16 1024 65536 1048576 16777216 1009 100003 1000003 4199 32768x1024 262144x16 64x65536
 fft c8: 4096x1000 4096x1009 2048x4199 1024x2197 4x2097152 131072x1024
@@ -118,29 +110,19 @@ cast i2: 512x512
 def noise(shape, dtype):
     count, rng = math.prod(shape), numpy.random.default_rng(0)
     real, imaginary = rng.standard_normal((2, min(count, 100_003))) * 100
-    values = real + 1j * imaginary if dtype.kind == "c" else real
+    values = real + 1j * imaginary if dtype.startswith("c") else real
     return numpy.resize(values.astype(dtype), shape)
 
 
-def shape_of(lengths):
-    return tuple(map(int, lengths.split("x")))
-
-
-def calls(name, x, options):
+def calls(case):
     """Ours and the peer's."""
+    name, (arrays, keywords) = case.function, case.arguments(noise)
     if name in OPERATIONS:
-        return [functools.partial(f, x) for f in (ptxfft.fuse(OPERATIONS[name]), OPERATIONS[name])]
-    keywords, filters = {}, []
-    for option in options:
-        if option in VIEWS:
-            x = VIEWS[option](x)
-        elif option.startswith("by="):
-            filters = [noise(shape_of(option.removeprefix("by=")), x.dtype)]
-        else:
-            key, numbers = option.split("=")
-            keywords[key] = tuple(map(int, numbers.split(","))) if "," in numbers else int(numbers)
-    modules = [ptxfft, scipy.fft] if hasattr(ptxfft, name) else [ptxfft.signal, scipy.signal]
-    return [functools.partial(getattr(one, name), x, *filters, **keywords) for one in modules]
+        functions = [ptxfft.fuse(OPERATIONS[name]), OPERATIONS[name]]
+    else:
+        modules = [ptxfft, scipy.fft] if hasattr(ptxfft, name) else [ptxfft.signal, scipy.signal]
+        functions = [getattr(module, name) for module in modules]
+    return [functools.partial(function, *arrays, **keywords) for function in functions]
 
 
 def seconds(call, count):
@@ -172,21 +154,18 @@ def main():
     parser.add_argument("words", nargs="*")
     arguments, ratios = parser.parse_args(), {"SciPy": [], "NumPy": []}
     print(f"{f'µs on {CORES} cores':38}{'ptxfft':>10}{'peer':>10}{'ratio':>7}")
-    for head, shapes in (row.split(":") for row in CASES.strip().splitlines()):
-        name, dtype, *options = head.split()
-        for lengths in shapes.split():
-            line, shape = f"{head} {lengths}", shape_of(lengths)
-            if math.prod(shape) * numpy.dtype(dtype).itemsize > arguments.most * 2**20:
-                continue
-            if arguments.words and not any(word in line for word in arguments.words):
-                continue
-            pair = calls(name, noise(shape, numpy.dtype(dtype)), options)
-            check(line, pair)
-            ours, theirs = microseconds(pair)
-            ratio = ours / theirs
-            ratios["NumPy" if name in OPERATIONS else "SciPy"].append(ratio)
-            mark = " *" if ratio > TARGET else ""
-            print(f"{line:38}{ours:10.1f}{theirs:10.1f}{ratio:7.2f}{mark}", flush=True)
+    for case in cases.read(CASES):
+        if math.prod(case.shape) * numpy.dtype(case.dtype).itemsize > arguments.most * 2**20:
+            continue
+        if arguments.words and not any(word in case.label for word in arguments.words):
+            continue
+        pair = calls(case)
+        check(case.label, pair)
+        ours, theirs = microseconds(pair)
+        ratio = ours / theirs
+        ratios["NumPy" if case.function in OPERATIONS else "SciPy"].append(ratio)
+        mark = " *" if ratio > TARGET else ""
+        print(f"{case.label:38}{ours:10.1f}{theirs:10.1f}{ratio:7.2f}{mark}", flush=True)
     for peer, own in ratios.items():
         if own:
             mean, over = statistics.geometric_mean(own), sum(ratio > TARGET for ratio in own)

@@ -41,9 +41,10 @@ pub fn run(options: &Options, choice: DeviceChoice) -> Result<()> {
     }
 
     let opened = Device::open(choice)?;
-    let device = if opened.card().is_some() {
+    let device = if let Some(card) = opened.card() {
         ensure_current_ptx()?;
-        opened.clone()
+        // `auto` would give some runs with transfers to the CPU.
+        Device::open(DeviceChoice::Gpu(card.index))?
     } else {
         if let Err(stale) = ensure_current_ptx() {
             tell(format_args!("warning: {stale}. This run uses no GPU, so it goes on"));
