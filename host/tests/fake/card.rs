@@ -91,7 +91,8 @@ fn card() -> MutexGuard<'static, Card> {
 impl Card {
     fn free(&self) -> usize {
         let pooled = self.pools.values().map(|pool| pool.reserved);
-        super::memory() + self.pinned - self.memory.values().map(Vec::len).chain(pooled).sum::<usize>()
+        super::memory() + self.pinned
+            - self.memory.values().map(Vec::len).chain(pooled).sum::<usize>()
     }
 
     fn new_handle(&mut self) -> usize {
@@ -119,7 +120,8 @@ impl Card {
     }
 
     fn launch(&mut self, function: usize, stream: usize, values: *const &u64) -> i32 {
-        let most = super::setting("CLUSTER", 8).clamp(1, if self.allows_large_clusters { 16 } else { 8 });
+        let most =
+            super::setting("CLUSTER", 8).clamp(1, if self.allows_large_clusters { 16 } else { 8 });
         if context() == 0 {
             return NO_CONTEXT;
         } else if self.cluster() > most {

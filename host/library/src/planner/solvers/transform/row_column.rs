@@ -179,8 +179,8 @@ pub fn tile<T: Real>(
 
 /// A tile, unless it spills, and its runs are faster apart and need no more scratch so.
 fn tiled_or_apart<T>(context: Context, tile: Kernel) -> Vec<Kernel> {
-    // Only one that takes over half of a block's shared memory is short of registers.
-    let spills = 2 * tile.room() > context.capacity::<T>()
+    // The ones that were timed apart nearly fill a block's shared memory.
+    let spills = 4 * tile.room() > 3 * context.capacity::<T>()
         && spilled_registers::<T>(&tile, context.limits) >= HEAVY_SPILL;
     let apart =
         tile.divisions.iter().find(|division| spills && division.stays_within(&tile)).cloned();
