@@ -1,6 +1,6 @@
 //! Stages for a kernel that learns its transform's length only at its launch.
 //!
-//! Such a kernel cannot know which of a thread's values lie within the line. [`seek_room`] and [`seek_cut`]
+//! Such a kernel cannot know which of a thread's values lie within the line. [`seek_room()`] and [`seek_cut()`]
 //! leave their count in the cursor, where a recipe can test it. They have no branch, so `ptxas` works out
 //! only once what several of them have in common.
 

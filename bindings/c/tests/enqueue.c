@@ -29,7 +29,7 @@ int main(void) {
     SUCCEEDS(ptxfft_plan_bytes(plan, BATCH, NULL, &data, &scratch));
     CHECK(data == BATCH * 65537 * 8 && scratch > data);
     /* Planning has computed the prime's tables on the card. */
-    CHECK(strstr(fakeTakeCalls(), "cuLaunchKernel"));
+    CHECK(strstr(fakeTakeCalls(), "cuLaunchKernel") != NULL);
 
     INVALID(enqueue(0, OUTPUT, 0, 0), "`input` is NULL");
     INVALID(enqueue(INPUT, OUTPUT, 0, scratch), "`scratch` is NULL");
