@@ -230,4 +230,5 @@ def main(groups: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or [*TABLES, "cold"])
+    # First, as other groups compile some of the kernels that new lengths share.
+    main(sys.argv[1:] or ["cold", *TABLES])
