@@ -23,6 +23,10 @@ pub struct Style {
     size: Option<[usize; 2]>,
 
     /// The levels that a picture spans, in dB, such as -100,-20 [default: from the noise to the peak].
+    ///
+    /// By default a waterfall reaches down to the level that 2% of its pixels lie below, from 6 to 120 dB under the
+    /// peak. A spectrum reaches down to its lowest bin, but at most 40 dB under its lowest 2% and 200 dB under the
+    /// peak. Levels outside the range are drawn at its ends.
     #[arg(long, value_name = "LOW,HIGH", value_parser = parse_range, allow_hyphen_values = true)]
     range: Option<[f64; 2]>,
 

@@ -1,4 +1,6 @@
 //! Lines of text as outlines of DejaVu Sans, which is built in.
+//!
+//! Text is set from left to right, without the joining that scripts such as Arabic need.
 
 use std::sync::LazyLock;
 use tiny_skia::{Path, PathBuilder, Transform};

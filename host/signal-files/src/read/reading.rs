@@ -16,6 +16,8 @@ type Tell<'a> = &'a mut dyn FnMut(Arguments);
 #[command(about = None, long_about = None, next_help_heading = "Reading")]
 pub struct Reading {
     /// The samples in a second, such as 2.048M. Without a rate, axes are in samples and cycles per sample [default: the file's].
+    ///
+    /// A rate or a frequency may also be written like 2.048e6, 250k, 2.4GHz, 2.4MS/s or 2Msps.
     #[arg(long, allow_hyphen_values = true, value_parser = quantity::rate)]
     pub rate: Option<f64>,
 
@@ -24,6 +26,9 @@ pub struct Reading {
     pub center: Option<f64>,
 
     /// How much of the signal to skip, such as 2.5, 300ms, 1:30 or 4096samples. A bare number is in seconds if there is a rate, and otherwise in samples.
+    ///
+    /// The units are ns, us, ms, s, min, h and samples, and a count may have a prefix, as in 2Msamples. A time is
+    /// rounded to a whole sample.
     #[arg(long, value_name = "TIME", allow_hyphen_values = true, value_parser = quantity::span)]
     pub start: Option<Span>,
 

@@ -1,4 +1,7 @@
 //! A table of text: a row of heads, and then numbers.
+//!
+//! A value is the shortest text that reads back the same. An axis has 14 significant digits, or more if its step
+//! needs them.
 
 use super::{Format, Heading, Out, extension, is_single};
 use crate::Float;

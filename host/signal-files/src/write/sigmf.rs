@@ -27,6 +27,7 @@ pub fn pair(path: &Path) -> Result<(Output, Output)> {
 }
 
 /// SigMF has one centre for all channels. Channels with their own get none, and an extension lists them.
+/// Those count from the input's centre if that is not known.
 pub fn metadata<T: Float>(heading: &Heading) -> io::Result<Vec<u8>> {
     let kind = if heading.complex { 'c' } else { 'r' };
     let mut global = json!({

@@ -28,6 +28,13 @@ macro_rules! examples {
 }
 
 /// Fourier transforms on the GPU, with kernels written in Rust.
+///
+/// Ctrl-C, SIGTERM or SIGHUP ends raw IQ or WAV that comes through a pipe. The result so far is then written, and
+/// the status is 0. With any other input, or for the second time, the command dies of the signal and leaves no
+/// output. Under nohup, SIGHUP is ignored.
+///
+/// A pipe is read up to 128 MiB ahead, so a radio need not wait while the device opens. The line `took:` counts
+/// from the end of planning to the last result.
 #[derive(Parser)]
 #[command(name = "ptxfft", version, after_help = examples!(
     "ptxfft spectrogram capture.cu8 --rate 2.048M -o waterfall.png",
@@ -45,6 +52,15 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     /// Take the Fourier transform of an array or a signal, scaled as numpy.fft.fft does.
+    ///
+    /// A full spectrum has NumPy's order, with the negative frequencies last. Only a picture is centred.
+    ///
+    /// With --real --inverse, m bins give 2(m − 1) values unless -n says otherwise, and the imaginary parts that a
+    /// real signal's spectrum cannot have are ignored. The rate and the centre of any inverse come only from --rate
+    /// and --center.
+    ///
+    /// The axes before the first transformed one are the batch, of which only one item has to fit the card. An
+    /// empty batch gives an empty result.
     #[command(after_help = examples!(
         "ptxfft fft image.npy --axes 0,1 -o spectrum.npy",
         "ptxfft fft scope.csv --column CH1 --real -o spectrum.png"
@@ -60,6 +76,18 @@ enum Command {
     Dst(transform::Trigonometric),
 
     /// Convolve or correlate two files, as scipy.signal.fftconvolve does.
+    ///
+    /// Without --axes, two rows or columns are 1-D signals, and the result lies as A does. With --axes, an array
+    /// that has fewer axes than the other lies along the named ones, from the lowest up. Leading axes that share
+    /// the filter are the batch, of which only one item has to fit the card.
+    ///
+    /// With the modes same and circular, the result has A's times. Otherwise each value has the time of the sample
+    /// under B's first tap, which for a correlation is its lag.
+    ///
+    /// A signal streams if it comes from a pipe or has more than 2^18 values, the filter is at most a quarter as
+    /// long, and the mode is not circular. Its memory then grows with the filter's length times the number of
+    /// channels. Channels that are rows stream only if each is that long, and only into .npy or .mat. A streamed
+    /// filter may have 2^26 values, or 2^25 with a pipe. Otherwise a convolved axis may have 2^28.
     #[command(after_help = examples!(
         "ptxfft convolve capture.sigmf-meta taps.csv --mode same -o filtered.sigmf-meta",
         "ptxfft convolve image.npy patch.npy --correlate --mode valid -o match.npy"
@@ -67,6 +95,9 @@ enum Command {
     Convolve(convolve::Options),
 
     /// Estimate a signal's power spectral density by Welch's method.
+    ///
+    /// Samples after the last whole segment are left out. Memory grows with --nfft and not with the signal: on the
+    /// CPU, 2^22 takes 0.5 GiB and 2^24 takes 1.5 GiB.
     #[command(after_help = examples!(
         "ptxfft psd speech.wav --channel 0 --nfft 4096 -o psd.csv",
         "rtl_sdr -f 433.92M -s 2.048M - | ptxfft psd - --format cu8 --rate 2.048M --center 433.92M -o psd.png"
@@ -74,6 +105,9 @@ enum Command {
     Psd(radio::Psd),
 
     /// Take the power spectral density of each segment of a signal, or draw it as a waterfall.
+    ///
+    /// Samples after the last whole segment are left out. A NaN sample spoils every bin of its segments, so a
+    /// waterfall has a grey row there, which hides the other segments of that row.
     #[command(after_help = examples!(
         "ptxfft spectrogram capture.cu8 --rate 2.048M -o waterfall.png",
         "ptxfft spectrogram capture.sigmf --start 1:30 --duration 250ms -o rows.npy"
@@ -81,12 +115,21 @@ enum Command {
     Spectrogram(radio::Spectrogram),
 
     /// Split a signal into channels of equal width.
+    ///
+    /// Of N channels, row r holds the one at the centre + (r − N div 2)·rate/N. There is an output wherever the
+    /// whole filter lies in the signal.
+    ///
+    /// A .npy file of several channels is in Fortran order, which NumPy reads to the same array. In .csv and SigMF,
+    /// each channel is a column. A channel that is later picked from SigMF or .mat has its own centre.
     #[command(after_help = examples!(
         "ptxfft channelize fm.cs8 --rate 20M --center 98M --channels 100 --keep 48,53 -o stations.npy"
     ))]
     Channelize(radio::Channelize),
 
     /// Shift one band of a signal to 0, filter it and lower its rate.
+    ///
+    /// There is an output wherever the whole filter lies in the signal. The phase and the times count from the
+    /// file's first sample, so parts that are cut with --start match the whole.
     #[command(after_help = examples!(
         "ptxfft extract capture.sigmf-meta --freq 433.92M --bandwidth 50k -o remote.sigmf-meta",
         "ptxfft extract capture.cu8 --rate 2.4M --freq -300k --bandwidth 200k -o station.cf32"
@@ -98,6 +141,8 @@ enum Command {
     Bench(ptxfft_bench::Options),
 
     /// List the driver and the cards, try each, and say what to do about a failure.
+    ///
+    /// It exits with 1 if a GPU is there and does not work.
     #[command(after_help = examples!("ptxfft doctor"))]
     Doctor,
 

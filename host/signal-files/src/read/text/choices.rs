@@ -8,9 +8,19 @@ use super::number::Decimal;
 #[command(about = None, long_about = None)]
 pub struct TableChoices {
     /// The columns of a table to read, by name or by number from 1 [default: all signals]
+    ///
+    /// A name matches in any case, and with or without its unit in brackets. Numbers count time columns and empty
+    /// ones too. If a name is itself a number, write name:2 or number:2.
     #[arg(long, alias = "columns", value_name = "NAME|N,...", allow_negative_numbers = true)]
     pub column: Vec<String>,
     /// The column of times, or `none` if every column is a signal [default: by its name or its even rise]
+    ///
+    /// It may hold numbers, or stamps such as 2024-01-31T10:30:00.25Z, 31/01/2024 10:30 or 10:30. The last is hours
+    /// and minutes, unless the column's name has mm:ss. Numbers without a unit are seconds, unless a stated rate or
+    /// a count from 1970 shows them to be ms, µs or ns.
+    ///
+    /// Among times that come in bursts, a gap shows only if it is nearly as long as a burst, or as two if there are
+    /// a dozen bursts or fewer. A column of indices beside them shows any gap.
     #[arg(long, value_name = "NAME|N|none")]
     pub time_column: Option<String>,
     /// Take a table's rows as evenly spaced, whatever its times say
@@ -25,7 +35,9 @@ pub struct TableChoices {
     /// Whether a table's first row with numbers names its columns
     #[arg(long, value_name = "yes|no", value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
     pub header: Option<bool>,
-    /// Pass over a table's first lines
+    /// Pass over a table's first lines.
+    ///
+    /// A table's form is learnt from its first 2000 lines or 4 MiB, so longer titles need this.
     #[arg(long, value_name = "LINES")]
     pub skip: Option<u64>,
     /// Take a table's blank lines and rows of empty cells for nothing, and not for missing samples

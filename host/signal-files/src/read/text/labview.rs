@@ -1,7 +1,8 @@
 //! Turns LabVIEW's .lvm into a plain table, with tabs, decimal points and a column of times.
 //!
 //! The file has a header, and so may each of its segments. A header's lines begin with a tag, and rows with
-//! an X value, which may be left empty. A last column may hold comments.
+//! an X value, which may be left empty. A last column may hold comments. Segments are joined if each begins
+//! where the last one ends.
 
 use super::clock::Clock;
 use super::lines::{Line, Text};

@@ -1,7 +1,9 @@
 //! MATLAB's .mat, version 5, without compression.
 //!
 //! A variable is stored by columns, with all real parts before the imaginary ones. So the rows wait in
-//! a scratch file until the last has come.
+//! a scratch file until the last has come, and the disk needs room for the result twice.
+//!
+//! A 1-D result is a column.
 
 mod reorder;
 

@@ -19,7 +19,7 @@ pub struct Channelize {
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     channels: usize,
 
-    /// The rows to write, such as 3,17. Row 0 has the lowest frequency, and row N/2 is at the centre [default: all].
+    /// The rows to write, such as 3,17, in that order. Row 0 has the lowest frequency, and row N/2 is at the centre [default: all].
     #[arg(long, value_name = "ROWS", value_delimiter = ',', allow_negative_numbers = true, value_parser = row)]
     keep: Vec<usize>,
 

@@ -15,6 +15,9 @@ pub struct Extract {
     files: Files,
 
     /// The middle of the band, which moves to 0: a frequency as psd shows it, such as 433.92M, or else an offset from the centre, such as -300k.
+    ///
+    /// It is taken for an offset if it lies outside the signal, and within half the rate of 0. Standard error says
+    /// which it was taken for.
     #[arg(long, value_name = "F", allow_hyphen_values = true, value_parser = quantity::frequency)]
     freq: f64,
 
