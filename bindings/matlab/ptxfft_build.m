@@ -3,6 +3,7 @@ function ptxfft_build(library_folder, include_folder)
 %   PTXFFT_BUILD takes the archive's library, or in a checkout the one from
 %       cargo build --release --manifest-path bindings/c/Cargo.toml
 %   PTXFFT_BUILD(LIBRARY_FOLDER, INCLUDE_FOLDER) takes it and ptxfft.h from other folders.
+%   A session that has used ptxfft keeps the library that it loaded, so restart it afterwards.
 here = fileparts(mfilename('fullpath'));
 defaults = fullfile(fileparts(here), {'lib', 'include'});
 if ~isfolder(defaults{2})

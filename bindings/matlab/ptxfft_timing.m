@@ -2,7 +2,8 @@ function ptxfft_timing(sizes, runs)
 %PTXFFT_TIMING  Times FFT2 and PTXFFT_FFT2 with tic and toc, on random matrices.
 %   PTXFFT_TIMING prints the median of 11 calls, for sides of 128, 512, 1024 and 2048.
 %   PTXFFT_TIMING(SIZES, RUNS) takes other sides, and another number of calls.
-%   A first call, which makes the plan, is not counted. The copies to and from a GPU are.
+%   A first call, which makes the plan, is not counted. The copies to and from a GPU are,
+%   and so is the copy that Octave makes of any MEX function's result.
 if nargin < 1, sizes = [128 512 1024 2048]; end
 if nargin < 2, runs = 11; end
 fprintf('ptxfft runs on %s\n', ptxfft_device());

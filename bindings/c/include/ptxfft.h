@@ -2,7 +2,10 @@
  * Licensed under MIT or Apache-2.0, as you choose.
  *
  * Open a device, make a plan, and run it on any number of items. Any thread may call any function,
- * and several may use one device or plan at once. */
+ * and several may use one device or plan at once.
+ *
+ * Once the library has used a card or started its threads, it stays in the process after dlclose or
+ * FreeLibrary. Destroy plans and close devices before cudaDeviceReset. */
 
 #ifndef PTXFFT_H
 #define PTXFFT_H
@@ -18,7 +21,7 @@ typedef enum ptxfft_status {
     PTXFFT_INVALID = 1,   /* An argument is wrong. Nothing was run. */
     PTXFFT_NO_MEMORY = 2, /* The card or the host has too little. */
     PTXFFT_GPU_ERROR = 3, /* There is no such GPU, or it or its driver failed. */
-    PTXFFT_INTERNAL = 4   /* A fault in ptxfft. */
+    PTXFFT_INTERNAL = 4   /* A fault in ptxfft. A panic never reaches your code. */
 } ptxfft_status;
 
 /* Why this thread's last failed call failed, or "". It lasts until the thread's next failure. */
@@ -36,12 +39,14 @@ ptxfft_status ptxfft_device_open(ptxfft_device **device, const char *choice);
 /* Such as "gpu:0 (NVIDIA H100)", or "" for NULL. It lasts until the device is closed. */
 const char *ptxfft_device_name(const ptxfft_device *device);
 
-/* Its plans stay usable. NULL does nothing. */
+/* Its plans stay usable. When the last device and plan of a card are gone, so are its cached plans
+ * and the scratch that it keeps. NULL does nothing. */
 ptxfft_status ptxfft_device_close(ptxfft_device *device);
 
 /* ---- Plans ---- */
 
-/* float or double. A complex value is two of them, with the real part first. */
+/* float or double. A complex value is two of them, with the real part first, as in float complex,
+ * std::complex and cufftComplex. */
 enum ptxfft_precision { PTXFFT_F32 = 32, PTXFFT_F64 = 64 };
 
 enum ptxfft_kind {
@@ -100,7 +105,14 @@ ptxfft_status ptxfft_plan_destroy(ptxfft_plan *plan);
  *
  * A run takes `batch` items, end to end. A pointer is the lowest address of its data, also when a
  * stride is negative. With equal pointers the run is in place, which needs the same elements, shape
- * and strides on both sides. Otherwise the two must not overlap, and the input is never changed. */
+ * and strides on both sides. Otherwise the two must not overlap, and the input is never changed.
+ *
+ * With strides, the distance between items is the largest of any axis's length times its stride, or
+ * more if one item would reach into the next. What lies between the elements of an output keeps its
+ * value. ptxfft_run may write that value back, so no other thread may use it meanwhile.
+ *
+ * Pointers that are null, misaligned or overlapping give PTXFFT_INVALID. The library cannot tell
+ * that memory is too short or freed, or that it is the host's where the card's is needed. */
 
 /* Runs on the host's memory, and waits for the result. The pointers need a real's alignment. */
 ptxfft_status ptxfft_run(const ptxfft_plan *plan, const void *input, void *output, size_t batch);
@@ -108,7 +120,9 @@ ptxfft_status ptxfft_run(const ptxfft_plan *plan, const void *input, void *outpu
 /* Queues a run on memory of the plan's card, and returns at once. `stream` is a cudaStream_t, a
  * CUstream of the card's primary context, or NULL for the legacy default stream. Each pointer is a
  * multiple of the size of its elements, and those of the scratch are complex. With NULL and 0 for
- * the scratch, it takes its own in stream order. */
+ * the scratch, it takes its own in stream order. Given yours, it neither allocates nor waits.
+ * For the per-thread default stream, pass cudaStreamPerThread. The thread's current context is left
+ * as it was. */
 ptxfft_status ptxfft_enqueue(const ptxfft_plan *plan, const void *input, void *output, size_t batch,
                              void *scratch, size_t scratch_bytes, void *stream);
 

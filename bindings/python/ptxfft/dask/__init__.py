@@ -1,6 +1,15 @@
 """Transforms, convolutions and spectra on Dask, with a card for each worker.
 
-Each function returns at once, with Dask arrays that ``compute`` turns into NumPy's.
+Each function returns at once, with Dask arrays that ``compute`` turns into NumPy's. That gathers
+the whole result on the client, so reduce or store a large one instead.
+
+``chunks`` is the number of samples that a task takes from each line. By default a task's input and
+its result are each at most Dask's ``array.chunk-size``, and the task holds a few times that. A task
+never takes less than one segment or, by default, than the filter. If that is too much for all the
+lines of a block, the batch is cut.
+
+One transform, like a filter, must fit one worker. Its chunks are joined if it fits
+``array.chunk-size``, and a larger one is an error until you ``rechunk`` it yourself.
 """
 
 try:

@@ -36,6 +36,10 @@ class Capture:
 
     The flags are the command's, as in ``rate="2.4M"``, ``channel=1`` or ``swap_iq=True``. It holds
     no samples and no open file, and stands for the file as it is now.
+
+    If the client cannot see the file, use ``client.submit(Capture, path).result()``. Text and
+    compressed .mat files are decoded whole to ``TMPDIR``, once on the client and once on each
+    worker that reads them.
     """
 
     path: Path

@@ -34,7 +34,7 @@ def oaconvolve(
 ) -> da.Array:
     """``ptxfft.signal.oaconvolve``, of a long signal or a batch of them with one line of taps.
 
-    A task gives ``chunks`` values of each line.
+    A task gives ``chunks`` values of each line. How far a NaN spreads depends on that number.
     """
     x, taps = adopt_lines(in1), adopt_lines(in2)
     axis = _axis(x.shape, taps.shape, axes)

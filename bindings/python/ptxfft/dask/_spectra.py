@@ -77,7 +77,12 @@ def welch(
 ) -> tuple[NDArray[np.float64], da.Array]:
     """``ptxfft.signal.welch``, of a capture or a Dask array. A task takes ``chunks`` samples.
 
-    ``fs`` is by default the capture's rate, or else 1.
+    ``fs`` is by default the capture's rate, or else 1. Each part's mean is rounded before they are
+    added in double precision, so the last bits depend on ``chunks``.
+
+    A capture streams to the card through at most 256 MiB of pinned memory for each task. With a
+    negative ``noverlap``, or a ``detrend`` that is ``linear`` or a function, each part is read as
+    floats first.
     """
     if average != "mean":
         raise ValueError(
