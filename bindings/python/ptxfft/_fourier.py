@@ -1,6 +1,11 @@
 """The Fourier transforms of ``scipy.fft``, whose documentation describes their arguments.
 
-``overwrite_x`` and ``workers`` are hints: the input is never changed, and the CPU uses all cores.
+``overwrite_x`` and ``workers`` are hints: only ``out`` is changed, and the CPU uses all cores.
+
+They also take the spelling of ``numpy.fft``, in which the array is ``a`` and the fifth argument is
+``out``. That is an array of the input's library and device, with the result's shape and a dtype to
+which NumPy would cast the result. It may be any view, and may overlap the input or be the input.
+It is returned. After `KeyboardInterrupt` or `MemoryError` it may have been written in part.
 """
 
 from typing import Any
@@ -18,144 +23,162 @@ _HFFT, _IHFFT = Family("hermitian", False), Family("hermitian", True)
 
 
 def fft(
-    x: Any, n: int | None = None, axis: int = -1, norm: Norm = None,
-    overwrite_x: bool = False, workers: int | None = None, *, plan: None = None,
+    x: Any = None, n: int | None = None, axis: int = -1, norm: Norm = None,
+    overwrite_x: Any = False, workers: int | None = None, *, plan: None = None,
+    out: Any = None, a: Any = None,
 ) -> Array:
     """The discrete Fourier transform along one axis."""
-    return along_one(_FFT, x, n, axis, norm, workers, plan)
+    return along_one(_FFT, x, n, axis, norm, workers, plan, out, overwrite_x, a)
 
 
 def fft2(
-    x: Any, s: Integers = None, axes: Integers = (-2, -1), norm: Norm = None,
-    overwrite_x: bool = False, workers: int | None = None, *, plan: None = None,
+    x: Any = None, s: Integers = None, axes: Integers = (-2, -1), norm: Norm = None,
+    overwrite_x: Any = False, workers: int | None = None, *, plan: None = None,
+    out: Any = None, a: Any = None,
 ) -> Array:
     """The discrete Fourier transform along two axes."""
-    return along_several(_FFT, x, s, axes, norm, workers, plan)
+    return along_several(_FFT, x, s, axes, norm, workers, plan, out, overwrite_x, a)
 
 
 def fftn(
-    x: Any, s: Integers = None, axes: Integers = None, norm: Norm = None,
-    overwrite_x: bool = False, workers: int | None = None, *, plan: None = None,
+    x: Any = None, s: Integers = None, axes: Integers = None, norm: Norm = None,
+    overwrite_x: Any = False, workers: int | None = None, *, plan: None = None,
+    out: Any = None, a: Any = None,
 ) -> Array:
     """The discrete Fourier transform along any axes."""
-    return along_several(_FFT, x, s, axes, norm, workers, plan)
+    return along_several(_FFT, x, s, axes, norm, workers, plan, out, overwrite_x, a)
 
 
 def ifft(
-    x: Any, n: int | None = None, axis: int = -1, norm: Norm = None,
-    overwrite_x: bool = False, workers: int | None = None, *, plan: None = None,
+    x: Any = None, n: int | None = None, axis: int = -1, norm: Norm = None,
+    overwrite_x: Any = False, workers: int | None = None, *, plan: None = None,
+    out: Any = None, a: Any = None,
 ) -> Array:
     """The inverse of `fft`."""
-    return along_one(_IFFT, x, n, axis, norm, workers, plan)
+    return along_one(_IFFT, x, n, axis, norm, workers, plan, out, overwrite_x, a)
 
 
 def ifft2(
-    x: Any, s: Integers = None, axes: Integers = (-2, -1), norm: Norm = None,
-    overwrite_x: bool = False, workers: int | None = None, *, plan: None = None,
+    x: Any = None, s: Integers = None, axes: Integers = (-2, -1), norm: Norm = None,
+    overwrite_x: Any = False, workers: int | None = None, *, plan: None = None,
+    out: Any = None, a: Any = None,
 ) -> Array:
     """The inverse of `fft2`."""
-    return along_several(_IFFT, x, s, axes, norm, workers, plan)
+    return along_several(_IFFT, x, s, axes, norm, workers, plan, out, overwrite_x, a)
 
 
 def ifftn(
-    x: Any, s: Integers = None, axes: Integers = None, norm: Norm = None,
-    overwrite_x: bool = False, workers: int | None = None, *, plan: None = None,
+    x: Any = None, s: Integers = None, axes: Integers = None, norm: Norm = None,
+    overwrite_x: Any = False, workers: int | None = None, *, plan: None = None,
+    out: Any = None, a: Any = None,
 ) -> Array:
     """The inverse of `fftn`."""
-    return along_several(_IFFT, x, s, axes, norm, workers, plan)
+    return along_several(_IFFT, x, s, axes, norm, workers, plan, out, overwrite_x, a)
 
 
 def rfft(
-    x: Any, n: int | None = None, axis: int = -1, norm: Norm = None,
-    overwrite_x: bool = False, workers: int | None = None, *, plan: None = None,
+    x: Any = None, n: int | None = None, axis: int = -1, norm: Norm = None,
+    overwrite_x: Any = False, workers: int | None = None, *, plan: None = None,
+    out: Any = None, a: Any = None,
 ) -> Array:
     """Half of the spectrum of real values along one axis."""
-    return along_one(_RFFT, x, n, axis, norm, workers, plan)
+    return along_one(_RFFT, x, n, axis, norm, workers, plan, out, overwrite_x, a)
 
 
 def rfft2(
-    x: Any, s: Integers = None, axes: Integers = (-2, -1), norm: Norm = None,
-    overwrite_x: bool = False, workers: int | None = None, *, plan: None = None,
+    x: Any = None, s: Integers = None, axes: Integers = (-2, -1), norm: Norm = None,
+    overwrite_x: Any = False, workers: int | None = None, *, plan: None = None,
+    out: Any = None, a: Any = None,
 ) -> Array:
     """Half of the spectrum of real values along two axes."""
-    return along_several(_RFFT, x, s, axes, norm, workers, plan)
+    return along_several(_RFFT, x, s, axes, norm, workers, plan, out, overwrite_x, a)
 
 
 def rfftn(
-    x: Any, s: Integers = None, axes: Integers = None, norm: Norm = None,
-    overwrite_x: bool = False, workers: int | None = None, *, plan: None = None,
+    x: Any = None, s: Integers = None, axes: Integers = None, norm: Norm = None,
+    overwrite_x: Any = False, workers: int | None = None, *, plan: None = None,
+    out: Any = None, a: Any = None,
 ) -> Array:
     """Half of the spectrum of real values along any axes."""
-    return along_several(_RFFT, x, s, axes, norm, workers, plan)
+    return along_several(_RFFT, x, s, axes, norm, workers, plan, out, overwrite_x, a)
 
 
 def irfft(
-    x: Any, n: int | None = None, axis: int = -1, norm: Norm = None,
-    overwrite_x: bool = False, workers: int | None = None, *, plan: None = None,
+    x: Any = None, n: int | None = None, axis: int = -1, norm: Norm = None,
+    overwrite_x: Any = False, workers: int | None = None, *, plan: None = None,
+    out: Any = None, a: Any = None,
 ) -> Array:
     """The inverse of `rfft`."""
-    return along_one(_IRFFT, x, n, axis, norm, workers, plan)
+    return along_one(_IRFFT, x, n, axis, norm, workers, plan, out, overwrite_x, a)
 
 
 def irfft2(
-    x: Any, s: Integers = None, axes: Integers = (-2, -1), norm: Norm = None,
-    overwrite_x: bool = False, workers: int | None = None, *, plan: None = None,
+    x: Any = None, s: Integers = None, axes: Integers = (-2, -1), norm: Norm = None,
+    overwrite_x: Any = False, workers: int | None = None, *, plan: None = None,
+    out: Any = None, a: Any = None,
 ) -> Array:
     """The inverse of `rfft2`."""
-    return along_several(_IRFFT, x, s, axes, norm, workers, plan)
+    return along_several(_IRFFT, x, s, axes, norm, workers, plan, out, overwrite_x, a)
 
 
 def irfftn(
-    x: Any, s: Integers = None, axes: Integers = None, norm: Norm = None,
-    overwrite_x: bool = False, workers: int | None = None, *, plan: None = None,
+    x: Any = None, s: Integers = None, axes: Integers = None, norm: Norm = None,
+    overwrite_x: Any = False, workers: int | None = None, *, plan: None = None,
+    out: Any = None, a: Any = None,
 ) -> Array:
     """The inverse of `rfftn`."""
-    return along_several(_IRFFT, x, s, axes, norm, workers, plan)
+    return along_several(_IRFFT, x, s, axes, norm, workers, plan, out, overwrite_x, a)
 
 
 def hfft(
-    x: Any, n: int | None = None, axis: int = -1, norm: Norm = None,
-    overwrite_x: bool = False, workers: int | None = None, *, plan: None = None,
+    x: Any = None, n: int | None = None, axis: int = -1, norm: Norm = None,
+    overwrite_x: Any = False, workers: int | None = None, *, plan: None = None,
+    out: Any = None, a: Any = None,
 ) -> Array:
     """The real spectrum of a Hermitian signal, from half of it, along one axis."""
-    return along_one(_HFFT, x, n, axis, norm, workers, plan)
+    return along_one(_HFFT, x, n, axis, norm, workers, plan, out, overwrite_x, a)
 
 
 def hfft2(
-    x: Any, s: Integers = None, axes: Integers = (-2, -1), norm: Norm = None,
-    overwrite_x: bool = False, workers: int | None = None, *, plan: None = None,
+    x: Any = None, s: Integers = None, axes: Integers = (-2, -1), norm: Norm = None,
+    overwrite_x: Any = False, workers: int | None = None, *, plan: None = None,
+    out: Any = None, a: Any = None,
 ) -> Array:
     """The real spectrum of a Hermitian signal, from half of it, along two axes."""
-    return along_several(_HFFT, x, s, axes, norm, workers, plan)
+    return along_several(_HFFT, x, s, axes, norm, workers, plan, out, overwrite_x, a)
 
 
 def hfftn(
-    x: Any, s: Integers = None, axes: Integers = None, norm: Norm = None,
-    overwrite_x: bool = False, workers: int | None = None, *, plan: None = None,
+    x: Any = None, s: Integers = None, axes: Integers = None, norm: Norm = None,
+    overwrite_x: Any = False, workers: int | None = None, *, plan: None = None,
+    out: Any = None, a: Any = None,
 ) -> Array:
     """The real spectrum of a Hermitian signal, from half of it, along any axes."""
-    return along_several(_HFFT, x, s, axes, norm, workers, plan)
+    return along_several(_HFFT, x, s, axes, norm, workers, plan, out, overwrite_x, a)
 
 
 def ihfft(
-    x: Any, n: int | None = None, axis: int = -1, norm: Norm = None,
-    overwrite_x: bool = False, workers: int | None = None, *, plan: None = None,
+    x: Any = None, n: int | None = None, axis: int = -1, norm: Norm = None,
+    overwrite_x: Any = False, workers: int | None = None, *, plan: None = None,
+    out: Any = None, a: Any = None,
 ) -> Array:
     """The inverse of `hfft`."""
-    return along_one(_IHFFT, x, n, axis, norm, workers, plan)
+    return along_one(_IHFFT, x, n, axis, norm, workers, plan, out, overwrite_x, a)
 
 
 def ihfft2(
-    x: Any, s: Integers = None, axes: Integers = (-2, -1), norm: Norm = None,
-    overwrite_x: bool = False, workers: int | None = None, *, plan: None = None,
+    x: Any = None, s: Integers = None, axes: Integers = (-2, -1), norm: Norm = None,
+    overwrite_x: Any = False, workers: int | None = None, *, plan: None = None,
+    out: Any = None, a: Any = None,
 ) -> Array:
     """The inverse of `hfft2`."""
-    return along_several(_IHFFT, x, s, axes, norm, workers, plan)
+    return along_several(_IHFFT, x, s, axes, norm, workers, plan, out, overwrite_x, a)
 
 
 def ihfftn(
-    x: Any, s: Integers = None, axes: Integers = None, norm: Norm = None,
-    overwrite_x: bool = False, workers: int | None = None, *, plan: None = None,
+    x: Any = None, s: Integers = None, axes: Integers = None, norm: Norm = None,
+    overwrite_x: Any = False, workers: int | None = None, *, plan: None = None,
+    out: Any = None, a: Any = None,
 ) -> Array:
     """The inverse of `hfftn`."""
-    return along_several(_IHFFT, x, s, axes, norm, workers, plan)
+    return along_several(_IHFFT, x, s, axes, norm, workers, plan, out, overwrite_x, a)

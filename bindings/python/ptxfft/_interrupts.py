@@ -12,6 +12,7 @@ import contextvars
 import threading
 import weakref
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import numpy as np
@@ -25,9 +26,15 @@ POLL_SECONDS = 0.1
 
 
 def interruptibly(
-    call: Callable[..., Result], *arguments: object, reads: Iterable[Any] = ()
+    call: Callable[..., Result],
+    *arguments: object,
+    reads: Iterable[Any] = (),
+    writes_to_callers: bool = False,
 ) -> Result:
-    """``call(*arguments)``, which writes only to new arrays, and ``reads`` any of the caller's."""
+    """``call(*arguments)``, which ``reads`` some of the caller's arrays.
+
+    If it writes to one, it is never left to finish, however many signals come.
+    """
     if _thread.get_ident() != threading.main_thread().ident:
         return call(*arguments)
     stop, running = Stop(), _thread.allocate_lock()
@@ -46,8 +53,11 @@ def interruptibly(
         finally:
             running.release()
 
+    def is_running() -> bool:
+        return not (results or errors) and held_by_thread() is not None
+
     def wait() -> None:
-        while not (results or errors) and held_by_thread() is not None:
+        while is_running():
             running.acquire(timeout=POLL_SECONDS)
 
     running.acquire()
@@ -55,16 +65,20 @@ def interruptibly(
     # A thread that has no memory for its first frame ends with no result, and drops this.
     held_by_thread = weakref.ref(context)
     try:
-        # `threading` would wait for the thread to start, which takes as long again.
-        _thread.start_new_thread(context.run, (work,))
-    except RuntimeError:
-        # There is no room for a thread, or the interpreter is exiting.
-        return call(*arguments)
-    del context
-    try:
+        try:
+            # `threading` would wait for the thread to start, which takes as long again.
+            _thread.start_new_thread(context.run, (work,))
+        except RuntimeError:
+            # There is no room for a thread, or the interpreter is exiting.
+            return call(*arguments)
+        finally:
+            del context
         wait()
     except BaseException:
         stop.set()
+        while writes_to_callers and is_running():
+            with suppress(BaseException):
+                wait()
         if not all(map(_stays_mapped, reads)):
             wait()
         raise

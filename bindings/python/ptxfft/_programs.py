@@ -1,5 +1,6 @@
 """A program that is ready to run on arrays of one layout."""
 
+import math
 from collections.abc import Hashable
 from typing import NamedTuple, TypeVar
 
@@ -25,6 +26,11 @@ class View(NamedTuple):
 
     def __neg__(self) -> "View":
         return self._replace(is_negated=not self.is_negated)
+
+
+def c_order(shape: Shape) -> Shape:
+    """The strides of an array in C order, in elements."""
+    return tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
 class Jobs(dict[Hashable, Job]):

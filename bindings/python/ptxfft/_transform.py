@@ -16,9 +16,11 @@ from . import _devices
 from ._arguments import Integers, Norm, check_hints, integers
 from ._arrays import HOST, NUMPY, Array, Arrays, Layout, Shape, adopt, kind_of
 from ._callers import uncompiled
+from ._fuse.stand_ins.errors import refusal
 from ._native import LOADED_DTYPES, call_of_fft, describe_fft
+from ._out import Writer, as_target, numpys_arguments
 from ._problem import Family, Problem, problem_of
-from ._programs import Jobs, Runnable, View
+from ._programs import Jobs, Runnable, View, c_order
 
 MOST_JOBS = 1024
 # A card is sent all that lies between the ends of a view of the host. NumPy gathers a view at about
@@ -43,16 +45,30 @@ class Recorder:
 Job = Callable[[Array], Array]
 
 _jobs: Jobs[Job] = Jobs(MOST_JOBS)
+_writers: Jobs[Writer] = Jobs(MOST_JOBS)
 
 
 @uncompiled
 def along_one(
-    family: Family, x: Any, n: int | None, axis: int, norm: Norm, workers: int | None, plan: object
+    family: Family,
+    x: Any,
+    n: int | None,
+    axis: int,
+    norm: Norm,
+    workers: int | None,
+    plan: object,
+    out: Any,
+    overwrite_x: Any = False,
+    a: Any = None,
 ) -> Array:
     """A transform with the arguments ``n`` and ``axis``."""
     if workers is not None or plan is not None:
         check_hints(workers, plan)
-    return _transform(family, x, None if n is None else index(n), index(axis), norm)
+    if overwrite_x is not False or a is not None:
+        x, out = numpys_arguments(x, overwrite_x, a, out)
+    if out is None:
+        return _transform(family, x, None if n is None else index(n), index(axis), norm)
+    return _transform_into(out, family, x, None if n is None else index(n), index(axis), norm)
 
 
 @uncompiled
@@ -64,11 +80,18 @@ def along_several(
     norm: Norm,
     workers: int | None,
     plan: object,
+    out: Any,
+    overwrite_x: Any = False,
+    a: Any = None,
 ) -> Array:
     """A transform with the arguments ``s`` and ``axes``."""
     if workers is not None or plan is not None:
         check_hints(workers, plan)
-    return _transform(family, x, integers(s, "shape"), integers(axes, "axes"), norm)
+    if overwrite_x is not False or a is not None:
+        x, out = numpys_arguments(x, overwrite_x, a, out)
+    if out is None:
+        return _transform(family, x, integers(s, "shape"), integers(axes, "axes"), norm)
+    return _transform_into(out, family, x, integers(s, "shape"), integers(axes, "axes"), norm)
 
 
 def _transform(family: Family, x: Any, s: Any, axes: Any, norm: Norm) -> Array:
@@ -85,6 +108,22 @@ def _transform(family: Family, x: Any, s: Any, axes: Any, norm: Norm) -> Array:
         problem = problem_of(family, view.shape, s, axes, norm)
         job = _jobs.add(key, _job(problem, view, layout, kind.dtype(x)))
     return job(x)
+
+
+def _transform_into(out: Any, family: Family, x: Any, s: Any, axes: Any, norm: Norm) -> Array:
+    if isinstance(x, Recorder) or isinstance(out, Recorder):
+        raise refusal("a transform with the argument `out`; use its result")
+    if (kind := kind_of(x.__class__)) is NUMPY:
+        kind, x = adopt(x)
+    target, target_layout = kind.locate(as_target(kind, x, out))
+    x, layout = kind.locate(x)
+    key = family, layout, s, axes, norm, target_layout
+    if (writer := _writers.get(key)) is None:
+        problem = problem_of(family, tuple(x.shape), s, axes, norm)
+        writer = Writer(problem, kind, x, target, lambda x: _transform(family, x, s, axes, norm))
+        _writers.add(key, writer)
+    writer(x, target)
+    return out
 
 
 def _job(problem: Problem, view: View, layout: Layout, dtype: str) -> Job:
@@ -105,8 +144,7 @@ def _job(problem: Problem, view: View, layout: Layout, dtype: str) -> Job:
         return reading_packed(kind.dense(x[tuple(map(slice, taken))], packed.dtype))
 
     is_loaded = is_readable and view.dtype in LOADED_DTYPES
-    strides = tuple(math.prod(taken[a + 1 :]) for a in range(len(taken)))
-    packed = View(tuple(taken), strides, view.dtype if is_loaded else dtype)
+    packed = View(tuple(taken), c_order(tuple(taken)), view.dtype if is_loaded else dtype)
     if not is_loaded:
         reading_packed = reading(packed)
         return packing

@@ -6,6 +6,7 @@ use ptxfft::program::Explanation;
 use ptxfft::{Complex, Device, Plan, Problem, Real, Result};
 use pyo3::prelude::*;
 use std::any::Any;
+use std::borrow::Cow;
 use std::ops::Deref;
 use std::ptr::with_exposed_provenance_mut;
 
@@ -36,6 +37,9 @@ pub trait Runner: Any + Send + Sync {
         scalars: &[Complex<f64>],
         outputs: Vec<&mut [u8]>,
     ) -> Result<()>;
+
+    /// For a plan with one input, one output and no scalars.
+    fn run_in_place(&self, data: &mut [u8]) -> Result<()>;
 
     /// # Safety
     /// As for [`Plan::enqueue_raw_arrays`].
@@ -96,12 +100,16 @@ impl<T: Real> Runner for Plan<T> {
         scalars: &[Complex<f64>],
         outputs: Vec<&mut [u8]>,
     ) -> Result<()> {
-        let stoppable = stop::flag().map(|flag| self.stopped_by(&flag));
-        let mut arguments = stoppable.as_ref().unwrap_or(self).arguments();
+        let plan = stoppable(self);
+        let mut arguments = plan.arguments();
         arguments = inputs.iter().try_fold(arguments, |all, bytes| all.input_bytes(bytes))?;
         arguments =
             outputs.into_iter().try_fold(arguments, |all, bytes| all.output_bytes(bytes))?;
         scalars.iter().fold(arguments, |all, &scalar| all.scalar(scalar)).run()
+    }
+
+    fn run_in_place(&self, data: &mut [u8]) -> Result<()> {
+        stoppable(self).run_bytes(None, data)
     }
 
     unsafe fn enqueue(&self, run: RawRun) -> Result<()> {
@@ -110,4 +118,9 @@ impl<T: Real> Runner for Plan<T> {
         // SAFETY: the caller's promise is the same.
         unsafe { self.enqueue_raw_arrays(stream, inputs, outputs, scalars, scratch, batch) }
     }
+}
+
+/// The plan, which this thread's flag stops if it has one.
+fn stoppable<T: Real>(plan: &Plan<T>) -> Cow<'_, Plan<T>> {
+    stop::flag().map_or(Cow::Borrowed(plan), |flag| Cow::Owned(plan.stopped_by(&flag)))
 }

@@ -124,3 +124,9 @@ def test_shared_memory_can_be_closed_at_once():
         "x = np.ndarray((64, 262147), 'c16', memory); ptxfft.fft(x[0])"
     )
     interrupt("ptxfft.fft(x)", before, "memory.close()" + STOPS)
+
+
+def test_out_is_not_written_after_the_call_has_raised():
+    before = "x = np.ones((64, 262147), 'c16'); ptxfft.fft(x[0])"
+    after = "x[:] = 7" + STOPS + "    assert (x == 7).all()"
+    interrupt("ptxfft.fft(x, out=x)", before, after)

@@ -56,6 +56,17 @@ def test_a_call_fails_or_works_whatever_the_room(device, call):
     run_python(PRELUDE + script, PTXFFT_DEVICE=device, **ONE_HEAP)
 
 
+def test_a_transform_in_place_needs_no_second_array():
+    script = """
+    x = np.zeros((32, 256, 512), "complex64")
+    x[:, 0, 0] = 1
+    ptxfft.fft2(x[0])
+    assert not fits(lambda: ptxfft.fft2(x), 16)
+    assert fits(lambda: ptxfft.fft2(x, out=x), 16) and (x == 1).all()
+    """
+    run_python(PRELUDE + script, PTXFFT_DEVICE="cpu", RAYON_NUM_THREADS="2", **ONE_HEAP)
+
+
 def test_with_no_room_for_threads_the_caller_does_the_work():
     script = """
     def call():

@@ -81,6 +81,32 @@ def test_a_view_of_any_dtype_is_one_launch_on_its_own_memory(on_a_fake_card):
     """)
 
 
+def test_out_is_written_where_it_lies_unless_it_overlaps_the_input_in_part(on_a_fake_card):
+    on_a_fake_card("""
+        x, y = cupy.ndarray((37, 64), "complex64"), cupy.ndarray((37, 128), "complex64")
+        for out, lowest in [(x, x), (y[:, 1::2], y[:, 1:]), (y[::-1, 63::-1], y)]:
+            calls()
+            assert ptxfft.fft(x, out=out) is out and calls().count("cuLaunchKernel") == 1
+            assert {x.data.ptr, lowest.data.ptr} <= parameters()
+        ptxfft.fft(x[1:], out=x[:-1])
+        assert x.data.ptr not in parameters()
+
+        with cupy.cuda.Device(1):
+            elsewhere = cupy.ndarray((37, 64), "complex64")
+        cupy.cuda.streams[0].is_capturing = lambda: True
+        ptxfft.fft(x, out=x), calls()
+        for out, message in [
+            (x[::-1], "temporary"), (elsewhere, "on card 1"), (x._values, "array of CuPy"),
+        ]:
+            try:
+                ptxfft.fft(x, out=out)
+            except (RuntimeError, ValueError, TypeError) as error:
+                assert message in str(error) and "cuLaunchKernel" not in calls(), error
+            else:
+                raise AssertionError(message)
+    """)
+
+
 def test_a_view_of_the_host_goes_packed_if_it_would_not_fit_the_card(on_a_fake_card):
     script = """
         ptxfft.set_device("gpu")

@@ -15,12 +15,16 @@ pytestmark = pytest.mark.usefixtures("host_device")
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_the_signature_is_scipys(name):
+def test_the_signature_is_scipys_with_numpys_names_added(name):
     def parameters(module):
         found = inspect.signature(getattr(module, name)).parameters.values()
         return [(each.name, each.kind, each.default) for each in found]
 
-    assert parameters(ptxfft) == parameters(scipy.fft)
+    expected = [*parameters(scipy.fft), ("out", inspect.Parameter.KEYWORD_ONLY, None)]
+    if name not in TRIGONOMETRIC:
+        expected[0] = ("x", inspect.Parameter.POSITIONAL_OR_KEYWORD, None)
+        expected.append(("a", inspect.Parameter.KEYWORD_ONLY, None))
+    assert parameters(ptxfft) == expected
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -24,6 +24,8 @@ Layout: TypeAlias = tuple[Any, ...]
 Outputs: TypeAlias = Sequence[tuple[Shape, Any]]
 
 HOST = -1
+# The kernels of CuPy and PyTorch would fault on it.
+MISALIGNED_OUT = "out is misaligned; its address and strides must be multiples of an element's size"
 
 
 class Arrays:
@@ -107,16 +109,48 @@ class Arrays:
         size = x.itemsize or 1
         return declare(x.shape, tuple(step // size for step in x.strides), dtype_name(x.dtype))
 
+    def as_target(self, x: Any, out: Any) -> Array:
+        """``out`` as a plain array, which is about to be written with a function of ``x``."""
+        if not out.flags.writeable:
+            raise ValueError("out is read-only")
+        return np.asarray(out)
+
+    def address(self, x: Array) -> int:
+        """That of its element 0."""
+        address: int = x.ctypes.data
+        return address
+
+    def spacing(self, x: Array) -> tuple[Shape, int]:
+        """Its strides as its library gives them, and the size of an element in the same unit."""
+        return x.strides, x.itemsize
+
+    def can_cast(self, source: Any, target: Any) -> bool:
+        """Whether a result may go to an ``out``. These are the library's own dtypes."""
+        return np.can_cast(source, target, "same_kind")
+
+    def assign(self, target: Array, compute: Callable[[], Array]) -> None:
+        """Copies a new array, which is then dropped, to one from `as_target`."""
+        target[...] = compute()
+
     def own_dtype(self, name: str) -> Any:
         """The library's object for a dtype."""
         return self.xp.dtype(name)
 
     def run_program(
-        self, call: Call, plan: Any, inputs: list[Array], scalars: list[complex], outputs: Outputs
+        self,
+        call: Call,
+        plan: Any,
+        inputs: list[Array],
+        scalars: list[complex],
+        outputs: Outputs,
+        into: list[Array] | None = None,
     ) -> list[Array]:
-        """As `run`, for arrays from `in_place`. The plan is None if every result is empty."""
-        results = [np.empty(shape, dtype) for shape, dtype in outputs]
-        run_on_host(call, plan, inputs, scalars, results)
+        """Runs on arrays from `in_place`. The plan is None if every result is empty.
+
+        The results are new, unless they go ``into`` arrays from `as_target` that the call takes.
+        """
+        results = into or [np.empty(shape, dtype) for shape, dtype in outputs]
+        run_on_host(call, plan, inputs, scalars, results, into is None)
         return [y if y.ndim else y[()] for y in results]
 
     def work_on(self, points: int, work: Callable[..., Result], *arrays: Array) -> Result:
@@ -139,14 +173,28 @@ def run_on_host(
     inputs: list[Array],
     scalars: list[complex],
     results: list[Array],
+    are_new: bool = True,
 ) -> None:
     """Fills NumPy's arrays with a program's results."""
     if plan is None:
         return
+    # A run that fails may have overwritten a part of its input, and must not be tried again.
+    may_retry = are_new or not np.may_share_memory(inputs[0], results[0])
+    attempt = plans.making_room if may_retry else _once
     if call.is_long(plan):
-        interruptibly(plans.making_room, call.run, plan, inputs, scalars, results, reads=inputs)
+        arguments = plan, inputs, scalars, results
+        interruptibly(attempt, call.run, *arguments, reads=inputs, writes_to_callers=not are_new)
     else:
-        plans.making_room(call.run, plan, inputs, scalars, results)
+        attempt(call.run, plan, inputs, scalars, results)
+
+
+def _once(call: Callable[..., Result], *arguments: object) -> Result:
+    """If it lacks memory, the plans give theirs up for the next call."""
+    try:
+        return call(*arguments)
+    except MemoryError:
+        plans.clear()
+        raise
 
 
 @functools.lru_cache(maxsize=64)

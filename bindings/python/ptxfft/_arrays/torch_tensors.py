@@ -12,11 +12,22 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.autograd import forward_ad
+from torch.autograd.graph import increment_version
 
 from .. import _devices
 from .._interrupts import Result
 from .._native import LONG_POINTS, Call, Device
-from .host import NUMPY, Array, Arrays, Layout, Outputs, Shape, dtype_name, run_on_host
+from .host import (
+    MISALIGNED_OUT,
+    NUMPY,
+    Array,
+    Arrays,
+    Layout,
+    Outputs,
+    Shape,
+    dtype_name,
+    run_on_host,
+)
 from .torch_modes import check_modes, plain_tensor
 
 # NumPy holds the dtypes that it lacks as integers of their size.
@@ -89,19 +100,56 @@ class TorchTensors(Arrays):
         values = values.conj() if x.is_conj() else values
         return -values if x.is_neg() else values
 
+    def as_target(self, x: Any, out: Any) -> Array:
+        if (x.requires_grad or out.requires_grad) and torch.is_grad_enabled():
+            raise RuntimeError(
+                "a function with `out` has no derivative, but one of its arguments requires a "
+                "gradient; leave `out` out, or call it under torch.no_grad()"
+            )
+        plain_tensor(x)
+        target = plain_tensor(out)
+        if target.data_ptr() % target.element_size():
+            raise ValueError(MISALIGNED_OUT)
+        if not out.is_inference():
+            # Autograd then refuses to use what it had saved of the old values.
+            increment_version(out)
+        elif not torch.is_inference_mode_enabled():
+            raise RuntimeError("out is an inference tensor, which only inference mode may change")
+        return target
+
+    address = staticmethod(_address)
+
+    def spacing(self, x: Array) -> tuple[Shape, int]:
+        return x.stride(), 1
+
+    def can_cast(self, source: Any, target: Any) -> bool:
+        return bool(torch.can_cast(source, target))
+
+    def assign(self, target: Array, compute: Callable[[], Array]) -> None:
+        _assign(target, compute())
+
     def own_dtype(self, name: str) -> Any:
         return getattr(torch, name)
 
     def run_program(
-        self, call: Call, plan: Any, inputs: list[Array], scalars: list[complex], outputs: Outputs
+        self,
+        call: Call,
+        plan: Any,
+        inputs: list[Array],
+        scalars: list[complex],
+        outputs: Outputs,
+        into: list[Array] | None = None,
     ) -> list[Array]:
         check_modes()
         first = inputs[0]
         if not first.is_cuda:
-            results = [_empty_on_host(shape, dtype) for shape, dtype in outputs]
-            run_on_host(call, plan, [*map(_memory, inputs)], scalars, [*map(_memory, results)])
+            results = into or [_empty_on_host(shape, dtype) for shape, dtype in outputs]
+            sources, targets = [*map(_memory, inputs)], [*map(_memory, results)]
+            run_on_host(call, plan, sources, scalars, targets, into is None)
             return results
-        results = [torch.empty(shape, dtype=dtype, device=first.device) for shape, dtype in outputs]
+        results = into or [
+            torch.empty(shape, dtype=dtype, device=first.device) for shape, dtype in outputs
+        ]
         if plan is not None:
             stream, address, _scratch = _workspace(first, call.scratch_bytes(plan))
             sources, targets = [*map(_address, inputs)], [*map(_address, results)]
@@ -150,19 +198,24 @@ def _empty_on_host(shape: Shape, dtype: Any) -> Array:
 
 
 def _copy(x: Array, dtype: Any) -> Array:
-    """In C order. On the host it goes piece by piece, so that Ctrl-C can come between them."""
+    """In C order."""
     if x.is_cuda or x.numel() <= LONG_POINTS:
         return x.to(dtype, copy=True, memory_format=torch.contiguous_format)
     y = torch.empty(x.shape, dtype=dtype, device=x.device)
+    _assign(y, x)
+    return y
+
+
+def _assign(y: Array, x: Array) -> None:
+    """On the host it goes piece by piece, so that Ctrl-C can come between them."""
     pieces = [(y, x)]
     while pieces:
         target, source = pieces.pop()
-        if source.numel() <= LONG_POINTS:
+        if source.is_cuda or source.numel() <= LONG_POINTS:
             target.copy_(source)
         else:
             longest = source.shape.index(max(source.shape))
             pieces += zip(target.chunk(2, longest), source.chunk(2, longest), strict=True)
-    return y
 
 
 def _as_tensors(result: object) -> object:

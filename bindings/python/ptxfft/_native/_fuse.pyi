@@ -85,6 +85,9 @@ class Call:
     def scratch_bytes(self, plan: ProgramPlan) -> int:
         """What a run on a card needs."""
 
+    def takes(self, input: int, output: int) -> bool:
+        """Whether its one input and its one result may have these addresses."""
+
     def explain(self, plan: ProgramPlan) -> str: ...
     def run(
         self,
@@ -106,5 +109,7 @@ class Call:
     ) -> None:
         """Each array is the address of its element 0, on the plan's card."""
 
-def call_of_fft(problem: Problem, view: View, double: bool) -> Call:
-    """A single transform, with one input and one result."""
+def call_of_fft(
+    problem: Problem, view: View, double: bool, result_strides: Sequence[int] | None = None
+) -> Call:
+    """A single transform, with one input and one result. That is in C order, or has strides."""

@@ -12,6 +12,7 @@ use ptxfft::program::Explained;
 use ptxfft::{Complex, Layout};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use std::cmp::Ordering;
 use std::ptr::slice_from_raw_parts_mut;
 
 /// Each list has, for the program's arrays or scalars in turn, which of the call's it is.
@@ -25,17 +26,35 @@ pub struct Call {
     inputs: Vec<(usize, Reach)>,
     /// Each with whether the program takes only its imaginary part.
     scalars: Vec<(usize, bool)>,
-    outputs: Vec<usize>,
+    outputs: Vec<(usize, Reach)>,
+    /// Whether it has one input and one output, which may be the same memory.
+    runs_in_place: bool,
     /// The elements of its largest array.
     points: usize,
 }
 
-/// The memory that a program reads of an array, which may be only a part of it.
+/// The memory that a program reads or writes of an array, which may be only a part of it.
 #[derive(Clone, Copy)]
 struct Reach {
     /// From its lowest address to the array's element 0.
     origin: usize,
     bytes: usize,
+}
+
+impl Reach {
+    /// The lowest address, from that of element 0.
+    fn lowest(self, address: u64) -> u64 {
+        address.wrapping_sub(self.origin as u64)
+    }
+
+    fn of_array(self, array: &Bound<PyUntypedArray>) -> PyResult<*mut [u8]> {
+        let (all, first) = memory(array);
+        let start = first.checked_sub(self.origin).filter(|at| self.bytes <= all.len() - at);
+        let part = |at| slice_from_raw_parts_mut(all.cast::<u8>().wrapping_add(at), self.bytes);
+        start
+            .map(part)
+            .ok_or_else(|| PyValueError::new_err("an array is smaller than its program needs"))
+    }
 }
 
 impl Call {
@@ -48,16 +67,19 @@ impl Call {
         let Some(Built { program, precision, items, inputs, scalars }) = built else {
             return Ok(Self::default());
         };
-        let layouts = program.inputs().iter().map(|input| &input.layout);
-        let reaches = layouts.map(|&Layout { origin, extent, .. }| {
+        let reach = |&Layout { origin, extent, .. }: &Layout| {
             let size = extent.element_bytes(precision);
             Reach { origin: origin * size, bytes: extent.len_of(items).saturating_mul(size) }
-        });
+        };
+        let read = program.inputs().iter().map(|input| reach(&input.layout));
+        let written = program.outputs().iter().map(|(output, _)| reach(&output.layout));
+        let is_single = inputs.len() == 1 && outputs.len() == 1 && scalars.is_empty();
         Ok(Self {
+            runs_in_place: is_single && program.runs_in_place(0, 0),
             batch: items,
-            inputs: inputs.into_iter().zip(reaches).collect(),
+            inputs: inputs.into_iter().zip(read).collect(),
             scalars: scalars.into_iter().map(|number| (number, imaginary[number])).collect(),
-            outputs,
+            outputs: outputs.into_iter().zip(written).collect(),
             points: stop::points_of(&program).saturating_mul(items),
             program: Some(Py::new(py, Program::new(program, precision))?),
         })
@@ -88,6 +110,19 @@ impl Call {
         plan.plan.scratch_bytes(self.batch)
     }
 
+    /// Whether one input and one output can have their elements 0 at these addresses: apart, or in place.
+    fn takes(&self, input: u64, output: u64) -> bool {
+        let ([(_, read)], [(_, written)]) = (&self.inputs[..], &self.outputs[..]) else {
+            return false;
+        };
+        let (input, output) = (read.lowest(input), written.lowest(output));
+        match input.cmp(&output) {
+            Ordering::Less => output - input >= read.bytes as u64,
+            Ordering::Equal => self.runs_in_place,
+            Ordering::Greater => input - output >= written.bytes as u64,
+        }
+    }
+
     fn explain(&self, plan: &ProgramPlan) -> String {
         let (launches, size) =
             (&plan.plan.explain().0, |bytes: usize| ByteSize(bytes as u64).display().si());
@@ -111,16 +146,16 @@ impl Call {
         scalars: Vec<Complex<f64>>,
         outputs: Vec<Bound<PyUntypedArray>>,
     ) -> PyResult<()> {
-        let input = |&(number, Reach { origin, bytes }): &(usize, Reach)| {
-            let (all, first) = memory(nth(&inputs, number)?);
-            // SAFETY: the array outlives the run.
-            let part = first.checked_sub(origin).and_then(|at| unsafe { &*all }[at..].get(..bytes));
-            part.ok_or_else(|| PyValueError::new_err("an array is smaller than its program reads"))
-        };
-        // SAFETY: the arrays outlive the run. Only `ptxfft._arrays` calls this, with outputs that it has just made.
-        let output = |&number: &usize| Ok(unsafe { &mut *memory(nth(&outputs, number)?).0 });
-        let inputs = self.inputs.iter().map(input).collect::<PyResult<Vec<_>>>()?;
-        let outputs = self.outputs.iter().map(output).collect::<PyResult<_>>()?;
+        let inputs = locate(&self.inputs, &inputs, Reach::of_array)?;
+        let outputs = locate(&self.outputs, &outputs, Reach::of_array)?;
+        // SAFETY: the arrays outlive the run. Only `ptxfft._arrays` calls this, with outputs that it has just
+        // made, or with one that `takes` allows.
+        let outputs = Vec::from_iter(outputs.into_iter().map(|output| unsafe { &mut *output }));
+        if self.runs_in_place && inputs[0].addr() == outputs[0].as_ptr().addr() {
+            return detached(py, || plan.plan.run_in_place({ outputs }[0]));
+        }
+        // SAFETY: as above, so none overlaps an output.
+        let inputs = Vec::from_iter(inputs.into_iter().map(|input| unsafe { &*input }));
         let scalars = self.scalars(&scalars)?;
         detached(py, || plan.plan.run(&inputs, &scalars, outputs))
     }
@@ -136,15 +171,9 @@ impl Call {
         scratch: Option<u64>,
         stream: usize,
     ) -> PyResult<()> {
-        let lowest = |&(number, Reach { origin, .. }): &(usize, Reach)| {
-            nth(&inputs, number).map(|it| it.wrapping_sub(origin as u64))
-        };
-        let inputs = &self.inputs.iter().map(lowest).collect::<PyResult<Vec<_>>>()?;
-        let outputs = &self
-            .outputs
-            .iter()
-            .map(|&at| nth(&outputs, at).copied())
-            .collect::<PyResult<Vec<_>>>()?;
+        let lowest = |reach: Reach, &address: &u64| Ok(reach.lowest(address));
+        let inputs = &locate(&self.inputs, &inputs, lowest)?;
+        let outputs = &locate(&self.outputs, &outputs, lowest)?;
         let run = RawRun {
             stream,
             inputs,
@@ -154,9 +183,18 @@ impl Call {
             batch: self.batch,
         };
         // SAFETY: only `ptxfft._arrays` calls this, with arrays of the traced shapes and strides on the plan's
-        // card, that card's current stream, and outputs and scratch that it has just made.
+        // card, that card's current stream, and scratch that it has just made. Outputs are new, or `takes` them.
         detached(py, || unsafe { plan.plan.enqueue(run) })
     }
+}
+
+/// Where each of a program's arrays is, among those of a call.
+fn locate<Given, Place>(
+    arrays: &[(usize, Reach)],
+    given: &[Given],
+    place: impl Fn(Reach, &Given) -> PyResult<Place>,
+) -> PyResult<Vec<Place>> {
+    arrays.iter().map(|&(number, reach)| place(reach, nth(given, number)?)).collect()
 }
 
 fn nth<T>(given: &[T], number: usize) -> PyResult<&T> {

@@ -54,10 +54,7 @@ impl View {
     }
 
     pub fn check(&self) -> PyResult<()> {
-        let suits = self.shape.len() == self.strides.len();
-        suits
-            .then_some(())
-            .ok_or_else(|| PyValueError::new_err("an array needs a stride for each axis"))
+        check_strides(&self.shape, &self.strides)
     }
 }
 
@@ -96,6 +93,13 @@ impl Batch {
         let array = self.pitch.into_iter().fold(array, Array::pitch);
         if format == precision { array } else { array.format(format) }
     }
+}
+
+pub fn check_strides(shape: &[usize], strides: &[isize]) -> PyResult<()> {
+    let suits = shape.len() == strides.len();
+    suits
+        .then_some(())
+        .ok_or_else(|| PyValueError::new_err("an array needs a stride for each axis"))
 }
 
 fn stride_in_c_order(later_lengths: &[usize]) -> isize {

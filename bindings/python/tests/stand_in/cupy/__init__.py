@@ -26,5 +26,8 @@ class ndarray:
     def __getitem__(self, index):
         return self._with(self._values[index])
 
+    def __setitem__(self, index, other):
+        self._values[index] = other._values
+
     def astype(self, dtype, order, copy):
         return self._with(self._values.astype(dtype, order=order, copy=copy))
