@@ -15,6 +15,9 @@ pub struct Options {
     wide: bool,
 
     /// Write every figure to a JSON file, which is brought up to date after each case.
+    ///
+    /// After a kernel's fault the driver refuses all further work from its process. On Unix the command then starts
+    /// itself again, and resumes from this file.
     #[arg(long, value_name = "FILE")]
     pub(crate) json: Option<PathBuf>,
 
@@ -23,6 +26,9 @@ pub struct Options {
     pub(crate) resume: bool,
 
     /// Draw the figures, in a .svg or .png file.
+    ///
+    /// It shows the speed-up over cuFFT against size if more than 32 cases have one, and otherwise each contender's
+    /// throughput on each case.
     #[arg(long, value_name = "FILE")]
     pub(crate) plot: Option<PathBuf>,
 
@@ -39,6 +45,8 @@ pub struct Options {
     pub(crate) skip: Vec<Extra>,
 
     /// Plan each case by timing several kernels for it, which takes seconds.
+    ///
+    /// The inverse keeps its default plan, and launches are not counted.
     #[arg(long)]
     pub(crate) measure: bool,
 
@@ -56,6 +64,10 @@ pub struct Options {
     pub(crate) draw: Option<PathBuf>,
 
     /// Run nothing, and set two files of --json side by side. Needs no GPU.
+    ///
+    /// A ratio is for equal amounts of data, and is above 1 if B is faster. A case is in no mean if it is missing
+    /// or wrong in either file, or if its batches are over 8 times apart. If neither timed a GPU, the times are
+    /// rustfft's.
     #[arg(
         long,
         num_args = 2,

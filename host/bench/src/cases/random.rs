@@ -2,6 +2,14 @@
 //! transforms, small batches, views and convolutions.
 //!
 //! It uses only integers and a generator of its own, so a seed names the same cases everywhere.
+//!
+//! Of its 110 cases, `c2c:f32`, `c2c:f64` and `r2c:f32` have 20 each, and `c2r:f32` has 10. There are also 20 small
+//! batches, 12 views and 8 convolutions.
+//!
+//! A case's points are log-uniform within its class's range. Each length then moves to the nearest one with the
+//! factors that were drawn for it. With a chance of 3 in 4 no axis has a prime factor above 7, and otherwise one
+//! has a largest factor from 11 to 31. A `prime` case is as likely to be a prime as a composite with a factor above
+//! 31. A shape that is taken, or has left its range, is drawn again.
 
 use super::case::{Case, SMALL};
 use super::operation::{FAMILIES, Operation, Precision};

@@ -10,6 +10,9 @@ use ptxfft::planner::{self, Limits};
 #[derive(clap::Args)]
 pub struct Selection {
     /// Cases such as 1000, 256x64, c2c:f64:4096, r2c:1024, c2r:1024, dct2:8x8, transpose:4096x4096, bitrev:1024, conv:256x64, fir:257, blur:1080x1920, propagate:128x128, spectrogram:1024, welch:1024 or channelize:256. With a batch, as in 1024@1, each call is timed with its launch. A view, as in 1024/sliced, is columns, transposed, sliced or stepped.
+    ///
+    /// The view columns goes from the columns of a matrix to columns. The others write rows: transposed reads
+    /// columns, sliced reads rows with a gap of 3 elements after each, and stepped reads every second element.
     #[arg(value_name = "CASE")]
     cases: Vec<Case>,
 

@@ -1,4 +1,8 @@
 //! The ways in which a user of cuFFT would do each workload. The fastest of them is the peer.
+//!
+//! The kernels between cuFFT's calls move 16 bytes at once, and no two of them follow each other. The channeliser's
+//! pipeline writes one row for each channel over the whole batch, as one call of cuFFT has only one stride. Our own
+//! channeliser writes such rows for each block of frames.
 
 use super::cufft::Job;
 use super::kernels::{corner, fold, multiply, power, product, transpose, window};

@@ -14,12 +14,16 @@ use std::fs::File;
 use std::io::{BufReader, Write};
 use std::path::Path;
 
+/// The JSON report, whose field names are a released format. A figure that was not measured is `null`.
 #[derive(Deserialize, Serialize)]
 pub struct Report {
     /// The card's name, or "simulator".
     pub device: String,
+    /// Whether there was a card.
     pub gpu_timed: bool,
+    /// The `processor`, the `system` and the `driver`.
     pub machine: Option<Machine>,
+    /// That of `--algorithm`.
     pub algorithm: String,
     /// Whether each case's own plan is from `Plan::measured`.
     #[serde(default)]
@@ -29,16 +33,21 @@ pub struct Report {
     pub plan_only: bool,
     /// That of the random suite.
     pub seed: Option<u64>,
+    /// Such as "12.0.0", if cuFFT was found.
     pub cufft_version: Option<String>,
     /// Whether cuFFT was tried with `PATIENT_JIT` as well as with its defaults.
     #[serde(default)]
     pub cufft_patient_jit: bool,
+    /// Those that rustfft had.
     pub cpu_threads: usize,
     /// Whether the run got to its last case.
     pub complete: bool,
+    /// The means over each class.
     pub groups: Vec<Group>,
+    /// For each of the times to plan: its `name`, the number of `cases`, `median_ms`, `worst_ms` and `worst_case`.
     #[serde(default)]
     pub planning: Vec<Spread>,
+    /// The figures of each case that has run.
     pub cases: Vec<Row>,
     /// The suite's cases that were left out.
     pub unsupported: Vec<String>,

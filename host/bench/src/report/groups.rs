@@ -4,18 +4,23 @@ use super::row::Row;
 use crate::cases::LATENCY;
 use serde::{Deserialize, Serialize};
 
-/// Only cases that are right count.
+/// A class of one operation and precision, or all of its classes. Only cases that are right count. The group "all",
+/// which only the random suite has, is of every case that does not name its batch.
 #[derive(Deserialize, Serialize)]
 pub struct Group {
     /// Such as "c2c:f32 prime", "r2c:f32 all" or "all".
     pub name: String,
+    /// How many it has.
     pub cases: usize,
     /// Those that have a time for cuFFT.
     pub compared: usize,
-    /// Geometric.
+    /// The geometric mean of their speed-ups over cuFFT.
     pub mean_speedup_cufft: Option<f64>,
+    /// The lowest of those.
     pub lowest_speedup_cufft: Option<f64>,
+    /// The greatest of their `inverse_ratio`.
     pub worst_inverse_ratio: Option<f64>,
+    /// The case that has it.
     pub worst_inverse_case: Option<String>,
 }
 

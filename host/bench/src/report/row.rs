@@ -1,4 +1,6 @@
 //! The figures of one case. One that was not measured is `null` in a report.
+//!
+//! `Latency` is described in `timing/latency.rs`, and `Peer` in `peers/bill.rs`.
 
 use crate::cases::Case;
 use crate::data::numbers::per_item;
@@ -9,13 +11,19 @@ use anyhow::Result;
 use ptxfft::Algorithm;
 use serde::{Deserialize, Serialize};
 
-/// Times are for the whole batch.
+/// A case in the JSON report, whose field names are a released format. Times are in milliseconds for the whole
+/// batch, and docs/measuring.md says how each is taken. A speed-up is a peer's time over `time_ms`.
 #[derive(Default, Deserialize, Serialize)]
 pub struct Row {
+    /// Its full name, such as "c2c:f32:256x64".
     pub case: String,
+    /// What it is averaged with, such as "pow2" or "prime".
     pub class: String,
+    /// "f32" or "f64".
     pub precision: String,
+    /// The product of its shape.
     pub points: usize,
+    /// The items that ran.
     pub batch: usize,
     /// Those read plus those written.
     pub bytes: usize,
@@ -26,58 +34,85 @@ pub struct Row {
     pub right: bool,
     /// What stopped it.
     pub failure: Option<String>,
+    /// The relative error of our result.
     pub error: Option<f64>,
+    /// The most that any of our errors may be.
     pub error_limit: f64,
+    /// Those of our plan. They are not counted with `--measure`.
     pub launches: Option<usize>,
-    /// Over the larger of the input and the output.
+    /// The size of the scratch, over that of the larger of the input and the output.
     pub scratch_over_data: Option<f64>,
+    /// The time of `Plan::new`, with the library's cache off.
     pub plan_ms: Option<f64>,
     /// Whether the driver had the kernels in its cache, so that `plan_ms` includes no compiling.
     pub plan_cached: Option<bool>,
     /// The same plan once more, from the driver's cache.
     pub plan_again_ms: Option<f64>,
-    /// The host's parts of a plan.
+    /// The time of `planner::plan` alone.
     pub plan_search_ms: Option<f64>,
+    /// The time of `fuser::fuse` alone.
     pub plan_fuser_ms: Option<f64>,
+    /// The time to compute every table on the host. What these three leave of `plan_ms` is the driver's.
     pub plan_tables_ms: Option<f64>,
+    /// The time of `Plan::measured`, once the driver has seen the default plan.
     pub plan_measured_ms: Option<f64>,
+    /// The median time of our kernels.
     pub time_ms: Option<f64>,
     /// For a case that names its batch, whose `time_ms` is that of a call and the wait for it.
     pub latency: Option<Latency>,
+    /// From one slice of the host to another.
     pub with_transfers_ms: Option<f64>,
 
+    /// The time of the inverse, with its division by N, on the forward result. That of `r2c` is `c2r`.
     pub inverse_ms: Option<f64>,
+    /// The relative error of the inverse.
     pub inverse_error: Option<f64>,
+    /// As `scratch_over_data`, for the inverse.
     pub inverse_scratch_over_data: Option<f64>,
+    /// The time of a device-to-device copy that reads and writes `copy_bytes` in all.
     pub copy_ms: Option<f64>,
-    /// The lesser of the times in cuFFT's two settings. The latency and the error are of that run.
+    /// The lesser of the times in cuFFT's two settings.
     pub cufft_ms: Option<f64>,
+    /// As `latency`, for that run of cuFFT.
     pub cufft_latency: Option<Latency>,
+    /// The relative error of that run.
     pub cufft_error: Option<f64>,
-    /// The one that won. For a pipeline it is `PatientJit` if any of its plans had that.
+    /// The one that won: "default" or "patient_jit". A pipeline counts as the latter if any of its plans had that.
     pub cufft_setting: Option<Setting>,
+    /// cuFFT's time with its defaults.
     pub cufft_default_ms: Option<f64>,
+    /// Its time with `PATIENT_JIT`, which needs CUDA 12.4.
     pub cufft_patient_jit_ms: Option<f64>,
     /// Those of cuFFT that were tried, each in its best settings. The one that is charged least gives `cufft_ms`.
     pub pipelines: Vec<Peer>,
+    /// The time of the radix-2 kernels, for a complex power of two.
     pub textbook_ms: Option<f64>,
+    /// Their relative error.
     pub textbook_error: Option<f64>,
+    /// rustfft's time on one core, scaled up from a part of the batch.
     pub cpu_one_core_ms: Option<f64>,
+    /// Its time on all cores.
     pub cpu_all_cores_ms: Option<f64>,
-    /// A launch for one item on the card, and the wait for it.
+    /// For `conv`, a launch for one item on the card, and the wait for it.
     pub one_tile_ms: Option<f64>,
     /// One item on one core.
     pub cpu_one_tile_ms: Option<f64>,
 
+    /// `bytes` over `time_ms`.
     pub gb_per_s: Option<f64>,
+    /// `time_ms` over `copy_ms`.
     pub over_copy: Option<f64>,
     /// The inverse's time over the forward's.
     pub inverse_ratio: Option<f64>,
+    /// Over `cufft_ms`.
     pub speedup_cufft: Option<f64>,
+    /// Over `textbook_ms`.
     pub speedup_textbook: Option<f64>,
-    /// Over all cores.
+    /// Over `cpu_all_cores_ms`.
     pub speedup_cpu: Option<f64>,
+    /// Over `cpu_one_core_ms`.
     pub speedup_one_core: Option<f64>,
+    /// `cpu_one_tile_ms` over `one_tile_ms`.
     pub speedup_one_tile: Option<f64>,
 }
 

@@ -4,7 +4,13 @@
 //! and exchanges, and the wait for a block's loads when too few other blocks are there to fill it.
 //!
 //! The constants are fitted to what `host/bench/src/survey.rs` measured on an H200, so that the schedule
-//! with the least cost is fast. docs/measuring.md has the method. A cost is no promise of a time.
+//! with the least cost is fast. docs/measuring.md says how well they fit. A cost is no promise of a time.
+//!
+//! The fit minimised the time of each transform's cheapest-looking candidate and schedules, plus a little of the
+//! error of the predictions. A few more constants were fitted to the loops of `bindings/python/benchmarks/fused`,
+//! on an H100 and an H200. They apply only to kernels with a prologue or an epilogue. For those the model also
+//! knows the card's bandwidth, so an H100 takes more clusters than an H200. Small batches have a model of their
+//! own, in `latency.rs`.
 
 mod arithmetic;
 mod latency;
