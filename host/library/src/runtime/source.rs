@@ -7,6 +7,10 @@ use std::io;
 ///
 /// Several threads read it at once, each straight into the memory from which a card takes its data.
 /// Neighbouring reads overlap where segments or filters do.
+///
+/// Each card has up to 8 such threads. Their pieces take at most 256 MiB in all, or one item for each card if that
+/// is more. The object that is fed keeps that memory, on the host and on the card, for its next chunk. On the CPU,
+/// a call from one of rayon's threads reads on that thread alone.
 pub trait Source<S>: Sync {
     /// The number of samples.
     fn len(&self) -> usize;

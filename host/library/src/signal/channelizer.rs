@@ -97,6 +97,12 @@ impl FilterBank {
 /// Splits a stream into channels, from the lowest frequency to the highest, each shifted to 0 Hz.
 ///
 /// A frame is one value of every channel. There is one wherever the whole filter lies in the stream.
+///
+/// Of N channels, number `N / 2` is centred on 0 Hz. Each one's phase is counted from the stream's first sample. A
+/// real cosine of amplitude 1 comes out at 0.5, as its other half is at the negative frequency. The default
+/// prototype is a sinc under a Kaiser window of β = 9.2, with a gain of 1.
+///
+/// After an error in a push, it is as it was before.
 #[derive(Clone, Debug)]
 pub struct Channelizer<T: Real> {
     bank: Channels,

@@ -14,6 +14,9 @@ const TRANSITION: f64 = 0.25;
 
 /// The settings of an [`Extractor`].
 ///
+/// The frequency is from −rate/2 to rate/2, and is rounded to a multiple of rate / 2^64. The bandwidth is from
+/// rate/327,680 to the rate.
+///
 /// ```
 /// # use ptxfft::Band;
 /// let station = Band::new(-300e3, 200e3).rate(2.4e6);
@@ -85,6 +88,11 @@ impl Band {
 ///
 /// There is an output wherever the whole filter lies in the stream, and starts at a sample whose index
 /// is a multiple of the decimation.
+/// So two extractors that start at different places in one stream agree, bit for bit, where they overlap. After an
+/// error in a push, it is as it was before.
+///
+/// For a bandwidth B, the decimation is the largest that leaves a rate of at least 1.25·B, and the filter is a
+/// Kaiser design of about 24·rate/B taps with a gain of 1. A real cosine of amplitude 1 comes out at 0.5.
 #[derive(Clone, Debug)]
 pub struct Extractor<T: Real> {
     band: Band,

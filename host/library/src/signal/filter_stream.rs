@@ -26,6 +26,10 @@ const HOP_GRAIN: usize = 16;
 ///
 /// Its outputs, end to end, are the full convolution, and are the same bit for bit wherever the chunks
 /// end. They are of elements `O`, which are complex if the signal or the filter is.
+///
+/// It sums up to 32 taps directly, and takes up to 2^26 by overlap-save. For one channel, a block has the least
+/// power of two from four times the taps, and at least 1024 points. Less than one block's samples stay on the host
+/// between calls. A NaN spoils the outputs of at most two blocks.
 #[derive(Clone, Debug)]
 pub struct StreamingFilter<I, O: Element = I> {
     blocks: Blocks<I, O>,

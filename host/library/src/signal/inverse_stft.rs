@@ -28,6 +28,12 @@ const ROWS_ALWAYS_HELD: usize = 8;
 
 /// Turns the rows of a [`Stft`](crate::Stft) back into samples: `scipy.signal.istft` with
 /// `boundary=False`. `O` is real for one-sided rows, and otherwise complex.
+///
+/// Each sample is divided by the sum of the squares of the windows over it. Settings for which that sum is zero
+/// inside the stream, such as Hann with no overlap, are an error. Near the two ends, rounding grows as the window
+/// shrinks, and a sample comes out as 0 where the window is below 64 epsilons of its peak.
+///
+/// Each push transforms again the `len / hop − 1` earlier rows that reach its samples.
 #[derive(Clone, Debug)]
 pub struct InverseStft<O: Element> {
     device: Device,

@@ -10,6 +10,8 @@ use crate::{
 use std::io;
 
 /// Turns a stream into rows of `O`, one for each whole segment. See [`Stft`] and [`Spectrogram`].
+///
+/// After an error in a push, it is as it was before.
 #[derive(Clone, Debug)]
 pub struct ShortTime<O: Element> {
     grid: Grid,

@@ -22,6 +22,10 @@ pub enum Average {
 }
 
 /// The power at each frequency, over all the whole segments of a stream.
+///
+/// The device reduces groups of 32 segments, or fewer if `nfft` is above 2^17. The host adds the groups in order,
+/// in `f64`, and with compensation if they are `f64` too. So the error after 10^7 segments is within the limit for
+/// one spectrum. A NaN in any segment makes both the mean and the peak NaN.
 #[derive(Clone, Debug)]
 pub struct Welch<T: Real> {
     device: Device,

@@ -29,6 +29,8 @@ const MOST_SHORT_TAPS: usize = 32;
 /// Along the other axes their lengths are equal, or one is 1 and is broadcast. So a batch of signals
 /// may share a filter or have one each, and one signal may meet a bank of filters.
 ///
+/// Along a convolved axis, each has at most 2^28 values.
+///
 /// ```
 /// # use ptxfft::{Convolution, Mode};
 /// let blur = Convolution::real([1080, 1920], [31, 31]).mode(Mode::Same);
@@ -84,11 +86,16 @@ impl Convolution {
     }
 
     /// Makes it a correlation.
+    ///
+    /// A circular one is `ifftn(fftn(a)·conj(fftn(b)))`, with lag 0 first.
     pub fn correlate(self) -> Self {
         Self { operation: Operation::Correlate, ..self }
     }
 
     /// Makes it a phase correlation, which is circular.
+    ///
+    /// A bin that holds only rounding counts as zero, so two flat arrays give no peak. A large offset is taken out
+    /// first, so that it does not drown faint detail.
     pub fn phase_correlate(self) -> Self {
         Self { operation: Operation::PhaseCorrelate, mode: Mode::Circular, ..self }
     }
@@ -109,6 +116,8 @@ impl Convolution {
     }
 
     /// Starts each signal of a batch so many elements after the one before, so that they may overlap.
+    ///
+    /// A batch of b signals of n elements is then exactly (b − 1)·hop + n long.
     pub fn hop(self, elements: usize) -> Self {
         Self { hop: Some(elements), ..self }
     }

@@ -10,8 +10,13 @@ pub enum Mode {
     #[default]
     Full,
     /// The n in the middle.
+    ///
+    /// They start at index (m − 1) div 2 of the full result. Unlike SciPy's, this mode keeps an axis along which
+    /// the signal is broadcast.
     Same,
     /// The |n − m| + 1 that no padding reaches.
+    ///
+    /// The same array must be the longer along every convolved axis where neither has length 1.
     Valid,
     /// The signal repeats, and n values come out. The filter is no longer than the signal.
     Circular,

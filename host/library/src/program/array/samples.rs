@@ -25,6 +25,9 @@ impl Samples {
     }
 
     /// Integers whose range stands for −1 to 1, or floats and truth values as they are.
+    ///
+    /// A signed integer of b bits is divided by 2^(b − 1). So is an unsigned one, once its zero is subtracted. That
+    /// is 127.5 for `u8`, 32767.5 for `u16`, and 2^(b − 1) for the wider ones.
     pub fn full_scale(format: Format, complex: bool) -> Self {
         let (zero, steps) = match format {
             Format::U8 => (127.5, 128.0),
