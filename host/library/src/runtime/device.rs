@@ -170,6 +170,8 @@ impl Device {
 
     /// Caps the plan cache, which starts with 128 MiB. It evicts what was planned least recently,
     /// and all that is unused when the card is full. Plans and captured graphs keep what they use.
+    ///
+    /// Up to 32 MiB of the kernels that many lengths share are kept besides, but never more than the cap.
     pub fn set_cache_cap(&self, bytes: usize) {
         self.cache.set_cap(bytes);
         self.partners().for_each(|partner| partner.set_cache_cap(bytes));

@@ -15,6 +15,8 @@ use std::time::{Duration, Instant};
 ///
 /// Work on two streams may overlap, so [`synchronize`](Self::synchronize) one before the other uses a
 /// buffer that it writes. On the CPU and in the simulator, work is done before the call returns.
+///
+/// Dropping it waits for the card.
 #[derive(Debug)]
 pub struct Stream(Option<Queue>);
 

@@ -14,6 +14,10 @@ use std::cell::RefCell;
 
 /// Builds a [`Program`]. A run takes the inputs, the scalars and the outputs each in the order in which
 /// they were added here.
+///
+/// A program has at most 10,000 nodes, an item at most 2^40 elements, and a transformed axis at most 2^28. In
+/// `f32`, `argmax` and `argmin` take at most 2^24 elements for each result. Work on shared inputs alone is done
+/// once in a run.
 #[derive(Debug, Default)]
 pub struct Builder(RefCell<Draft>);
 

@@ -35,6 +35,32 @@ use std::time::Duration;
 ///
 /// [`arguments`](Self::arguments) starts a run with any arrays and scalars. `run` and the `enqueue` methods
 /// are short for runs with one input and one output.
+///
+/// Queued work may outlive its plan, since freeing the kernels waits for the card. If that wait fails, the memory
+/// stays allocated until the card's context is destroyed.
+///
+/// # Scratch
+/// A run that is given no scratch takes it from a memory pool of this library's own. After a wait the pool keeps up
+/// to 1/32 of the card's memory, and allocates any more than that again for the next run.
+///
+/// Some cards, such as some virtual GPUs, have no memory pools. There one allocation is kept under the same cap,
+/// and runs on different streams take turns with it. A run that needs more than is kept first waits for the one
+/// before it. If it needs more than the cap, the call returns only when the run has ended.
+///
+/// # CUDA graphs
+/// A graph that captures a run holds the plan's kernels and tables, even if the plan is dropped. The buffers and
+/// any scratch that you gave are yours to keep alive. A destroyed graph's kernels are freed when its card next
+/// makes a plan that is not in the cache, runs short of memory, has its cache capped or cleared, or loses its last
+/// device or plan. So destroy graphs before their device.
+///
+/// A run that was given no scratch adds an allocation to the graph. CUDA cannot clone or nest such a graph, and
+/// allows it only one executable graph at a time.
+///
+/// CUDA fails a capture if meanwhile any thread does one of these on that card, as each may allocate or wait:
+///
+/// - makes or drops a plan, calls `set_cache_cap` or `clear_cache`, or drops the last [`Device`];
+/// - makes, uploads, downloads or drops a buffer, or makes or drops a stream;
+/// - runs on slices, or runs without scratch when the card is too full to give it.
 #[derive(Clone)]
 pub struct Plan<T> {
     executor: Executor,
@@ -44,6 +70,9 @@ pub struct Plan<T> {
 impl<T: Real> Plan<T> {
     /// Plans an [`Fft`](crate::Fft) or another [`Problem`], unless the device's cache has it. On a GPU
     /// the driver compiles kernels for it, and keeps those in a cache of its own on disk.
+    ///
+    /// To plan on the CPU, the host must have room for twice a line's complex values, or up to 12 times if its
+    /// length has a large prime factor.
     pub fn new(device: &Device, problem: impl Into<Problem>) -> Result<Self> {
         Executor::of_problem(device, &problem.into(), T::FORMAT).map(Self::of)
     }
@@ -62,6 +91,15 @@ impl<T: Real> Plan<T> {
     ///
     /// The choice is not cached, and may differ from one call to the next. So the results of two such
     /// plans are the same only within the error limits.
+    ///
+    /// It times up to 4 ways of splitting or padding the problem, and then up to 6 schedules for each launch. It
+    /// keeps the default unless another is at least 3% faster. The plan's scratch may differ from that of `new`,
+    /// and a candidate whose scratch does not fit is passed over. With several cards, the first is timed and all
+    /// run its choice.
+    ///
+    /// A convolution varies only its schedules, so [`with_operand`](Self::with_operand) takes the output of any
+    /// plan of its filter's spectrum. This is the same as `new` on the CPU, in the simulator, for a batch of 0, and
+    /// for problems with fixed kernels, such as a transpose.
     pub fn measured(device: &Device, problem: impl Into<Problem>, batch: usize) -> Result<Self> {
         measured::executor::<T>(device, &problem.into(), batch).map(Self::of)
     }
@@ -152,6 +190,9 @@ impl<T: Real> Plan<T> {
     }
 
     /// Whether the output with this number may overwrite the input with that one.
+    ///
+    /// The two must have the same type and layout, and the input must lead to that output alone, through maps and
+    /// transforms. It may not be needed again after its transform, as it is in `x + fft(x)`.
     pub fn runs_in_place(&self, input: usize, output: usize) -> bool {
         self.executor.contract.runs_in_place(input, output)
     }
