@@ -3,6 +3,8 @@
 //! If its calls are recursive, `ptxas` counts only a kernel's own frame, and leaves the rest to the
 //! context's stack limit, which is 1 KiB unless the program raises it. Formatting needs more. So the
 //! kernel has an array in its frame, and moves the stack pointer to the end of that.
+//!
+//! It does so with `stackrestore`, which goes beyond that instruction's documented use.
 
 use crate::Entry;
 

@@ -7,6 +7,9 @@
 //! ```text
 //! Builder::new("my-stages").write("my-stages/kernels.ptx")?;
 //! ```
+//!
+//! On the GPU target, gpu-std's `#[kernel]` puts Rust-CUDA's own attribute on each instance. It does not on the
+//! host, where that attribute's `#[no_mangle]` would let a kernel named `pow` replace libm's.
 
 mod cuda_builder;
 mod lowering;

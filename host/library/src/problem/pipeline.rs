@@ -14,6 +14,13 @@ use gpu_std::stage::{Argument, Call, TableId, Variable};
 /// in the whole batch, as if its array were in C order with no gaps. It counts on from the items that
 /// [`starting_at`](crate::Plan::starting_at) says came before, modulo 2^62 of their elements, and is never
 /// negative. Stages of one place run in the order in which they were added.
+///
+/// A stage must be safe at any index below 2^63. To divide the index by a constant, use
+/// `gpu_kernels::divisor::Divisor`, as `ptxas` would keep a slow `div`. `gpu_kernels::weight::weigh` is a
+/// ready-made stage that multiplies by a table, such as a window.
+///
+/// Stages before and after add no launch, and a line that fits a block and has no prime factor above 31 goes there
+/// and back in one. Stages may come from several crates, even if they or their statics have equal names.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pipeline {
     pub(crate) fft: Fft,
