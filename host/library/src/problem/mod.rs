@@ -2,6 +2,8 @@
 //!
 //! A problem describes one item. The batch is not part of it.
 //! A run takes as many items as its data holds, end to end.
+//!
+//! This layer lies above the planner, because a convolution asks the planner which padding is cheapest.
 
 mod channels;
 mod convolution;

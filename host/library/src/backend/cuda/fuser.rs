@@ -3,6 +3,10 @@
 //! Each stage's body is pasted in, because `ptxas` does not inline calls. Its constant arguments
 //! become numbers, and what follows from them is worked out. The result is what a kernel written for
 //! that one size would compile to.
+//!
+//! The PTX declares version 7.8 and target `sm_75`, which need driver 520. A recipe with clusters or early starts
+//! declares 8.0 and `sm_90`. It is planned only for a Hopper card, with driver 525 for clusters and 545 for early
+//! starts.
 
 use super::identity::{Identity, Words};
 use crate::fork::in_parallel;

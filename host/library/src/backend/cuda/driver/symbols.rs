@@ -2,6 +2,9 @@
 //!
 //! With them, a program builds with no CUDA toolkit and starts with no driver. They cover all that
 //! `cust` refers to, because an application's own `cust` calls link against them too.
+//!
+//! On Linux they are hidden, so that a shared library does not export them. Each takes the driver's code as an
+//! integer, since `cust`'s result is a Rust enum that ends at code 911.
 
 use super::loader;
 use cust::sys::{self, *};

@@ -3,6 +3,9 @@
 //! Most lengths are of this kind, and the driver takes over 100 ms to compile kernels for one. Bluestein's
 //! algorithm pads them all to a few lengths, on which alone these kernels depend. The rest of a length is
 //! in the arguments of their launches, and in their tables.
+//!
+//! The choice among these solvers follows from the problem alone, so results do not depend on what is compiled
+//! already.
 
 mod bluestein;
 mod four_step;
