@@ -104,7 +104,11 @@ def cache_info() -> CacheInfo:
 
 
 def set_cache_cap(nbytes: int) -> None:
-    """Caps the plan cache, which starts with 256 MiB, and evicts what is over the cap."""
+    """Caps the plan cache, which starts with 256 MiB, and evicts what is over the cap.
+
+    The least recently used plans go first. A new plan stays even if it is larger than the cap, and
+    all the others go if there is no memory for it.
+    """
     if operator.index(nbytes) < 0:
         raise ValueError(f"the cap is {nbytes} bytes, and must be at least 0")
     plans.set_cap(nbytes)

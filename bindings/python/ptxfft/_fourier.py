@@ -3,9 +3,7 @@
 ``overwrite_x`` and ``workers`` are hints: only ``out`` is changed, and the CPU uses all cores.
 
 They also take the spelling of ``numpy.fft``, in which the array is ``a`` and the fifth argument is
-``out``. That is an array of the input's library and device, with the result's shape and a dtype to
-which NumPy would cast the result. It may be any view, and may overlap the input or be the input.
-It is returned. After `KeyboardInterrupt` or `MemoryError` it may have been written in part.
+``out``. The package's docstring has the rules for that.
 """
 
 from typing import Any

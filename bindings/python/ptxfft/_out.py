@@ -1,14 +1,4 @@
-"""The argument ``out`` of a transform.
-
-A program writes it where it lies, even over the input. The result goes through an array of its
-own, which is then copied, only in these cases:
-
-- ``out`` has another dtype, is byte-swapped or misaligned, or is lazily conjugated or negated.
-- Its memory reaches into that of the input, and the two are not the same view.
-- The input has to be copied itself.
-- They are the host's arrays, the device is not ``cpu``, and one of them is not in C order. A card
-  would be sent the gaps of ``out`` and send them back, over what another thread had put there.
-"""
+"""The argument ``out`` of a transform, which a program writes where it lies if it can."""
 
 from collections.abc import Callable
 from numbers import Number
@@ -74,6 +64,7 @@ class Writer:
         if is_stored and is_loaded and problem.axes and 0 not in source.shape:
             call = call_of_fft(problem, source, dtype in ("float64", "complex128"), target.strides)
             self.runnable = Runnable(call, kind, card, [])
+        # A card would be sent the gaps of `out`, and send them back over another thread's work.
         self.needs_cpu = card == HOST and not (_is_in_c_order(source) and _is_in_c_order(target))
 
     def __call__(self, x: Array, out: Array) -> None:

@@ -107,6 +107,14 @@ def test_out_is_written_where_it_lies_unless_it_overlaps_the_input_in_part(on_a_
     """)
 
 
+def test_a_shift_along_all_axes_is_one_launch(on_a_fake_card):
+    on_a_fake_card("""
+        x = cupy.ndarray((5, 6, 7), "complex64")
+        y = ptxfft.fftshift(x)
+        assert calls().count("cuLaunchKernel") == 1 and {x.data.ptr, y.data.ptr} <= parameters()
+    """)
+
+
 def test_a_view_of_the_host_goes_packed_if_it_would_not_fit_the_card(on_a_fake_card):
     script = """
         ptxfft.set_device("gpu")

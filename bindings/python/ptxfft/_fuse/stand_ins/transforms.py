@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ... import _fourier, _shifts, scipy_backend
+from ... import _fourier, scipy_backend
 from ..._arrays import NUMPY
 from ..._problem import Problem
 from . import dtypes
@@ -50,8 +50,6 @@ for _name in ("fft", "ifft", "rfft", "irfft", "hfft", "ihfft"):
 for _name in ("fft", "ifft", "rfft", "irfft"):
     for _several, _axes in ((f"{_name}2", (-2, -1)), (f"{_name}n", None)):
         traces(getattr(np.fft, _several))(_along_several(getattr(_fourier, _several), _axes))
-traces(np.fft.fftshift)(_shifts.fftshift)
-traces(np.fft.ifftshift)(_shifts.ifftshift)
 
 
 class _ScipyBackend:
