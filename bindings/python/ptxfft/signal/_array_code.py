@@ -4,6 +4,7 @@ None of it waits for a card, unless it says so. CuPy's card must be current: see
 """
 
 import functools
+import operator
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,24 @@ def _is_torch(kind: Arrays) -> bool:
 
 def is_on_card(kind: Arrays, x: Array) -> bool:
     return bool(x.is_cuda) if _is_torch(kind) else kind is not NUMPY
+
+
+def card_of(kind: Arrays, x: Array) -> int:
+    """The number of its card, or else `HOST`."""
+    card: int = kind.locate(x)[1][1]
+    return card
+
+
+def checked_axis(axis: int, rank: int) -> int:
+    """Counted from 0. NumPy's error is both an `IndexError` and a `ValueError`."""
+    if not -rank <= (axis := operator.index(axis)) < rank:
+        raise np.exceptions.AxisError(axis, rank)
+    return axis % rank
+
+
+def zeros(kind: Arrays, like: Array, shape: Shape, dtype: str) -> Array:
+    with kind.beside(like):
+        return kind.zeros(like, shape, dtype)
 
 
 def on_host(kind: Arrays, x: Array) -> Array:
@@ -76,6 +95,10 @@ def is_double(dtype: str) -> bool:
     return dtype in ("float64", "complex128")
 
 
+def dtype_of(double: bool, has_parts: bool) -> str:
+    return ("float32", "float64", "complex64", "complex128")[double + 2 * has_parts]
+
+
 def readable(kind: Arrays, x: Array, dtype: str, device: Device) -> tuple[Array, Layout]:
     """``x`` for a program on a device. One that cannot be read where it lies becomes of ``dtype``.
 
@@ -92,6 +115,11 @@ def readable(kind: Arrays, x: Array, dtype: str, device: Device) -> tuple[Array,
 def permuted(kind: Arrays, x: Array, order: Shape) -> Array:
     """A view with the axes in this order."""
     return x.permute(order) if _is_torch(kind) else x.transpose(order)
+
+
+def flipped(kind: Arrays, x: Array) -> Array:
+    """Backwards along every axis. It is a view, but for PyTorch, which has no negative strides."""
+    return x.flip(tuple(range(x.ndim))) if _is_torch(kind) else x[(slice(None, None, -1),) * x.ndim]
 
 
 def sliding(kind: Arrays, x: Array, count: int, length: int, hop: int) -> Array:

@@ -54,7 +54,7 @@ def _digits(kind: Arrays, x: Array, width: int) -> list[Array]:
 
 def sums_directly(kind: Arrays, x: Array, y: Array, problem: Problem) -> bool:
     """Whether SciPy's ``"auto"`` might."""
-    if _has_few_products(problem):
+    if has_few_products(problem):
         return True
     if any(numpy_dtype(operand.dtype).kind in "iu" for operand in (x, y)):
         x_most, y_most = (kind.work_on(math.prod(a.shape), _largest, a) for a in (x, y))
@@ -64,7 +64,7 @@ def sums_directly(kind: Arrays, x: Array, y: Array, problem: Problem) -> bool:
 
 
 @functools.lru_cache(maxsize=256)
-def _has_few_products(problem: Problem) -> bool:
+def has_few_products(problem: Problem) -> bool:
     smaller, larger = sorted(map(math.prod, (problem.signal, problem.filter)))
     points = math.prod(n + m - 1 for n, m in zip(problem.signal, problem.filter, strict=True))
     products = smaller * (math.prod(result_shape(problem)) if problem.mode == "valid" else larger)

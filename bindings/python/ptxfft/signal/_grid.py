@@ -8,6 +8,7 @@ import numpy as np
 from .._arrays import HOST, Array, Arrays
 from .._native import call_of_axes
 from .._programs import Runnable
+from ._array_code import card_of
 
 # Number k has the value (k * step + offset) / divisor.
 Ramp: TypeAlias = tuple[float, float, float]
@@ -50,6 +51,14 @@ class Grid(NamedTuple):
         if not frames:
             return (self.frequencies(),)
         return self.frequencies(), ramp_at(np.arange(frames, dtype=float), self.seconds)
+
+
+def ramp_beside(kind: Arrays, like: Array, runs: tuple[tuple[int, int], ...], ramp: Ramp) -> Array:
+    """The values of some runs of numbers, where an array is."""
+    if not (bins := sum(end - start for start, end in runs)):
+        return kind.empty(like, (0,), "float64")
+    grid = Grid(0, 0, 0, 0, [], bins, [*runs], ramp, ramp)
+    return grid.axes(kind, like, card_of(kind, like), with_times=False)[0]
 
 
 def ramp_at(numbers: Array, ramp: Ramp) -> Array:

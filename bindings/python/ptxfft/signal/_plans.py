@@ -12,7 +12,7 @@ from .._cache import plans
 from .._interrupts import interruptibly
 from .._native import MODES, Convolver, Device, Program, ProgramPlan
 from .._programs import Jobs, Planned, Runnable, View
-from ._array_code import is_complex, is_double, readable
+from ._array_code import dtype_of, is_complex, is_double, readable
 
 MOST_JOBS = 1024
 
@@ -102,10 +102,17 @@ def with_spectrum(taps: Array, item: Item, program: Program) -> ProgramPlan:
 
     It waits for the spectrum, so any stream may use the plan, and a graph keeps both alive.
     """
-    call, length = _convolver(item).preparation()
-    real, pair = ("float64", "complex128") if item.is_double else ("float32", "complex64")
-    preparation, plan = (plans.get(Planned, item.device, p).plan for p in (call.program, program))
-    taps = NUMPY.dense(taps, pair if item.is_complex[1] else real)
+    taps = NUMPY.dense(taps, dtype_of(item.is_double, item.is_complex[1]))
+    return bound_to_spectrum(taps, _convolver(item), item.device, program)
+
+
+def bound_to_spectrum(
+    taps: Array, convolver: Convolver, device: Device, program: Program
+) -> ProgramPlan:
+    """The same for any program of a convolver, and dense taps in the precision of its plan."""
+    call, length = convolver.preparation()
+    pair = dtype_of(is_double(taps.dtype.name), True)
+    preparation, plan = (plans.get(Planned, device, p).plan for p in (call.program, program))
     [spectrum] = NUMPY.run_program(call, preparation, [taps], [], [((length,), pair)])
     bind = functools.partial(_native.with_operand, plan, spectrum.view(np.uint8))
     return NUMPY.work_on(length, lambda _: plans.making_room(bind))

@@ -11,12 +11,22 @@ from .. import _devices
 from .._arrays import HOST, Array, Arrays, Shape
 from .._native import call_of_mean, call_of_spectra
 from .._programs import Jobs, Runnable, View
-from ._array_code import alike, is_double, permuted, readable, spectral_dtype
+from ._array_code import dtype_of, is_double, permuted, readable, spectral_dtype
 from ._grid import room_for
+from ._lines import in_memory_order, reordered
 from ._segments import Segmenting
+from ._windows import weights_beside
 
 # Each keeps its window.
 MOST_JOBS = 64
+
+
+class Margins(NamedTuple):
+    """What is added to a row: so many samples of an extension at each end, and then zeros."""
+
+    extension: str
+    width: int
+    zeros: int
 
 
 class Run(NamedTuple):
@@ -29,6 +39,7 @@ class Run(NamedTuple):
     # A spectrogram's mode, or the "sum" or the "mean" of each group's powers.
     measure: str
     is_double: bool
+    margins: Margins | None
 
 
 class _Job(NamedTuple):
@@ -43,19 +54,30 @@ class _Job(NamedTuple):
 _jobs: Jobs[_Job] = Jobs(MOST_JOBS)
 
 
-def measured(kind: Arrays, x: Array, axis: int, cut: Segmenting, measure: str) -> tuple[Array, int]:
-    """The ``"mean"`` power or a mode of a spectrogram, with SciPy's axes, and the card it is on."""
+def with_window_beside(kind: Arrays, x: Array, cut: Segmenting) -> tuple[Segmenting, list[Array]]:
+    """The settings for a program of ``x``, and its further inputs."""
+    if isinstance(cut.window, bytes):
+        return cut, []
+    view, inputs = weights_beside(kind, x, "the window", cut.window)
+    return cut._replace(window=view), inputs
+
+
+def measured(
+    kind: Arrays, x: Array, axis: int, cut: Segmenting, measure: str, margins: Margins | None = None
+) -> tuple[Array, int]:
+    """The ``"mean"`` power or a mode of a spectrogram, with SciPy's axes, and the card it is on.
+
+    Only a spectrogram may have margins.
+    """
     dtype, device = spectral_dtype(kind, x), kind.device(x)
     x, layout = readable(kind, x, dtype, device)
-    window = []
-    if not isinstance(cut.window, bytes):
-        window = [readable(kind, alike(kind, x, "the window", cut.window), "float64", device)[0]]
-        cut = cut._replace(window=kind.as_input(window[0], View))
-    key = layout, axis, cut, measure, dtype, device
+    cut, window = with_window_beside(kind, x, cut)
+    key = layout, axis, cut, measure, margins, dtype, device
     if (job := _jobs.get(key)) is None:
         view, card = kind.as_input(x, View), layout[1]
         is_sent = card == HOST and device.card is not None
-        job = _jobs.add(key, _job(kind, card, is_sent, view, axis, cut, measure, is_double(dtype)))
+        job = _job(kind, card, is_sent, view, axis, cut, measure, margins, is_double(dtype))
+        _jobs.add(key, job)
     runs, join, order = job
     results = [run.run([x if part is None else x[part], *window], [])[0] for part, run in runs]
     if join:
@@ -71,23 +93,23 @@ def _job(
     axis: int,
     cut: Segmenting,
     measure: str,
+    margins: Margins | None,
     double: bool,
 ) -> _Job:
     """``is_sent`` says that the array is the host's, and that a card works on it."""
-    grid, axes = cut.grid(view.shape[axis]), _in_memory_order(view, axis)
-    rows = view._replace(
-        shape=tuple(view.shape[a] for a in axes), strides=tuple(view.strides[a] for a in axes)
-    )
+    added = 2 * margins.width + margins.zeros if margins else 0
+    grid, axes = cut.grid(view.shape[axis] + added), in_memory_order(view, axis)
+    rows = reordered(view, axes)
     at, cut = axes.index(axis), cut._replace(noverlap=max(cut.noverlap, 0))
     outer, inner = rows.shape[:at], rows.shape[at + 1 :]
-    dtype = ["float32", "float64", "complex64", "complex128"][double + 2 * (measure == "complex")]
+    dtype = dtype_of(double, measure == "complex")
 
     def outputs(*lengths: int) -> list[tuple[Shape, Any]]:
         return [((*outer, *lengths, grid.bins, *inner), kind.own_dtype(dtype))]
 
     def spectra(group: int, groups: int, measure: str, *lengths: int) -> Runnable:
-        call = call_of_spectra(cut, rows, Run(at, grid.hop, group, groups, measure, double))
-        return Runnable(call, kind, card, outputs(*lengths))
+        run = Run(at, grid.hop, group, groups, measure, double, margins)
+        return Runnable(call_of_spectra(cut, rows, run), kind, card, outputs(*lengths))
 
     places = [axes.index(a) for a in range(len(axes))]
     if measure != "mean":
@@ -112,13 +134,3 @@ def _job(
         # The sums have come back, and are not worth a second trip.
         join.device = _devices.open_device("cpu")
     return _Job(runs, (join, [*counts, grid.frames]), back)
-
-
-def _in_memory_order(view: View, samples: int) -> list[int]:
-    """The axes from the slowest. Rows that do not step through memory come first."""
-
-    def distance(axis: int) -> float:
-        is_still = axis != samples and (view.shape[axis] == 1 or not view.strides[axis])
-        return math.inf if is_still else abs(view.strides[axis])
-
-    return sorted(range(len(view.shape)), key=distance, reverse=True)

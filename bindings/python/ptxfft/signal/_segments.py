@@ -1,4 +1,4 @@
-"""SciPy's arguments for `welch` and `spectrogram`, checked and with their defaults filled in."""
+"""SciPy's arguments for the spectra of segments, checked and with their defaults filled in."""
 
 import functools
 from collections.abc import Callable
@@ -84,8 +84,12 @@ def segmenting(
             )
         detrend = _TRENDS[detrend]
     if spectrogram and is_complex and return_onesided:
-        warn("Input data is complex, switching to return_onesided=False")
+        warn_of_two_sides()
     return Segmenting(window, nperseg, noverlap, nfft, fs, scaling, onesided, detrend or None)
+
+
+def warn_of_two_sides() -> None:
+    warn("Input data is complex, switching to return_onesided=False")
 
 
 @functools.lru_cache(maxsize=64)

@@ -1,4 +1,4 @@
-"""Welch's method and spectrograms."""
+"""Welch's method, periodograms and spectrograms."""
 
 import math
 from collections.abc import Callable
@@ -31,8 +31,7 @@ def welch(
 ) -> tuple[Array, Array]:
     """The frequencies, and the power at each by Welch's method, as ``scipy.signal.welch``."""
     kind, x = adopt(x)
-    if average not in ("mean", "median"):
-        raise ValueError(f"average is {average!r}, and must be 'mean' or 'median'")
+    check_average(average)
     if 0 in x.shape:
         return kind.empty(x, x.shape, "float64"), kind.empty(x, x.shape, "float64")
     axis = int(axis)
@@ -51,15 +50,31 @@ def welch(
     )
     grid, axis = cut.grid(length), axis % x.ndim
     if callable(detrend):
-        # SciPy's `welch` shows the function one segment at a time.
-        def each(segments: Array) -> Array:
-            return kind.xp.stack([detrend(segments[..., at, :]) for at in range(grid.frames)], -2)
-
-        x, cut = _detrended(kind, x, axis, cut, each)
+        x, cut = each_detrended(kind, x, axis, cut)
     power, card = measured(kind, x, axis, cut, "mean" if average == "mean" else "psd")
     if average == "median":
-        power = kind.work_on(math.prod(power.shape), _unbiased_median, power)
+        power = kind.work_on(math.prod(power.shape), unbiased_median, power)
     return grid.axes(kind, x, card, with_times=False)[0], power
+
+
+@uncompiled
+def periodogram(
+    x: Any,
+    fs: float = 1.0,
+    window: Any = "boxcar",
+    nfft: int | None = None,
+    detrend: Detrend = "constant",
+    return_onesided: bool = True,
+    scaling: str = "density",
+    axis: int = -1,
+) -> tuple[Array, Array]:
+    """The frequencies, and the power of the whole signal at each, as ``scipy.signal.periodogram``."""
+    _, x = adopt(x)
+    length = 0 if 0 in x.shape else x.shape[axis]
+    if length and nfft is not None and nfft < length:
+        x, length = x[(*[slice(None)] * (axis % x.ndim), slice(nfft))], nfft
+    window = "boxcar" if window is None else window
+    return welch(x, fs, window, length, 0, nfft, detrend, return_onesided, scaling, axis)
 
 
 @uncompiled
@@ -80,20 +95,16 @@ def spectrogram(
     kind, x = adopt(x)
     if mode not in _MODES:
         raise ValueError(f"mode is {mode!r}, and must be one of {_MODES}")
-    length, xp = x.shape[axis], kind.xp
+    length = x.shape[axis]
     settings = (fs, window, nperseg, noverlap, nfft, detrend, return_onesided, scaling)
     cut = segmenting(length, is_complex(x), *settings, spectrogram=True)
     grid = cut.grid(length)
     if 0 in x.shape:
         first, second, third = (kind.empty(x, x.shape, "float64") for _ in range(3))
         return first, second, third
-    given, axis = axis, axis % x.ndim
     if callable(detrend):
-        # SciPy's `spectrogram` shows it all segments, with their samples along `axis`.
-        def whole(segments: Array) -> Array:
-            return xp.moveaxis(detrend(xp.moveaxis(segments, -1, given)), given, -1)
-
-        x, cut = _detrended(kind, x, axis, cut, whole)
+        x, cut = all_detrended(kind, x, axis, cut)
+    axis %= x.ndim
     spectra, card = measured(kind, x, axis, cut, "angle" if mode == "phase" else mode)
     if mode == "phase":
         points = math.prod(spectra.shape)
@@ -102,7 +113,12 @@ def spectrogram(
     return frequencies, times, spectra
 
 
-def _unbiased_median(kind: Arrays, powers: Array) -> Array:
+def check_average(average: str) -> None:
+    if average not in ("mean", "median"):
+        raise ValueError(f"average is {average!r}, and must be 'mean' or 'median'")
+
+
+def unbiased_median(kind: Arrays, powers: Array) -> Array:
     """Along the last axis, divided by the median's bias for noise."""
     count = powers.shape[-1]
     terms = np.arange(1, count + count % 2)
@@ -115,6 +131,27 @@ def _unwrapped(kind: Arrays, angles: Array, axis: int) -> Array:
     turns = kind.xp.round((lines[..., 1:] - lines[..., :-1]) / math.tau)
     lines[..., 1:] -= math.tau * turns.cumsum(-1)
     return angles
+
+
+def each_detrended(kind: Arrays, x: Array, axis: int, cut: Segmenting) -> tuple[Array, Segmenting]:
+    """SciPy's `welch` and `csd` show a function one segment at a time."""
+    detrend: Any = cut.detrend
+
+    def each(segments: Array) -> Array:
+        frames = range(segments.shape[-2])
+        return kind.xp.stack([detrend(segments[..., at, :]) for at in frames], -2)
+
+    return _detrended(kind, x, axis, cut, each)
+
+
+def all_detrended(kind: Arrays, x: Array, axis: int, cut: Segmenting) -> tuple[Array, Segmenting]:
+    """SciPy's `spectrogram` and `stft` show it all, with their samples along `axis` as given."""
+    detrend: Any = cut.detrend
+
+    def whole(segments: Array) -> Array:
+        return kind.xp.moveaxis(detrend(kind.xp.moveaxis(segments, -1, axis)), axis, -1)
+
+    return _detrended(kind, x, axis % x.ndim, cut, whole)
 
 
 def _detrended(

@@ -3,35 +3,50 @@
 import functools
 from contextlib import suppress
 from numbers import Real
-from typing import Any
+from typing import Any, TypeAlias
 
 from .. import _native
 from .._arrays import Array, Arrays, adopt, check_tensors_in
 from .._interrupts import interruptibly
-from ._array_code import numpy_dtype
+from .._programs import View
+from ._array_code import alike, is_complex, is_on_card, numpy_dtype, readable
 
 # The library's other parameters, such as an exponential's, do not stand where SciPy's do.
 _WITH_ONE_PARAMETER = ("gaussian", "kaiser", "tukey")
 
 
+# The bytes of doubles, which become a part of a program, or the view of one of its inputs.
+Weights: TypeAlias = bytes | View
+
+
 @functools.lru_cache(maxsize=8)
-def _library_window(name: str, length: int) -> bytes:
-    return interruptibly(_native.window_values, name, length)
+def _library_window(name: str, length: int, is_symmetric: bool) -> bytes:
+    # A periodic window is a symmetric one without its last value.
+    values = interruptibly(_native.window_values, name, length - is_symmetric)
+    return values + values[:8] if is_symmetric else values
 
 
-def named_window(window: str | tuple[Any, ...], length: int) -> bytes:
-    """``scipy.signal.get_window(window, length)``. SciPy makes only what the library cannot."""
+def named_window(window: Any, length: int, is_symmetric: bool = False) -> bytes:
+    """``scipy.signal.get_window``, which makes only what the library cannot.
+
+    A symmetric window has at least three values.
+    """
+    if not isinstance(window, str | tuple | Real):
+        raise ValueError(f"the window is {window!r}, and must be a name, a tuple or Kaiser's beta")
     match (window,) if isinstance(window, str) else window:
         case (str(name),):
             parameter = ""
         case (str(name), Real() as value) if name.removesuffix("_periodic") in _WITH_ONE_PARAMETER:
             parameter = f":{float(value)!r}"
+        case Real() as beta:
+            name, parameter = "kaiser", f":{float(beta)!r}"
         case _:
             name = parameter = ""
+    is_symmetric &= not name.endswith("_periodic")
     name = name.removesuffix("_periodic")
     if name.isalpha() and name.islower():
         with suppress(ValueError):
-            return _library_window(name + parameter, length)
+            return _library_window(name + parameter, length, is_symmetric)
     try:
         from scipy.signal import get_window
     except ImportError:
@@ -40,7 +55,20 @@ def named_window(window: str | tuple[Any, ...], length: int) -> bytes:
         ) from None
     # SciPy would take only the values of a tensor among the parameters.
     check_tensors_in(window)
-    return doubles("the window", get_window(window, length))
+    return doubles("the window", get_window(window, length, not is_symmetric))
+
+
+def weights_beside(kind: Arrays, x: Array, what: str, values: Any) -> tuple[Weights, list[Array]]:
+    """A line of weights for a program of ``x``, and the inputs that they add to it.
+
+    Real ones of the host are a part of a card's program, since a copy at each call would wait.
+    """
+    own_kind, values = adopt(values)
+    if is_on_card(kind, x) and not is_on_card(own_kind, values) and not is_complex(values):
+        return doubles(what, values), []
+    values = alike(kind, x, what, values)
+    values, _ = readable(kind, values, kind.dtype(values), kind.device(x))
+    return kind.as_input(values, View), [values]
 
 
 def doubles(what: str, values: Any) -> bytes:

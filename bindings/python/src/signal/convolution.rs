@@ -31,7 +31,7 @@ pub struct Problem {
 /// The method for one item of a convolution, on one device.
 #[pyclass(frozen, module = "ptxfft._native")]
 pub struct Convolver {
-    convolver: ptxfft::Convolver,
+    pub convolver: ptxfft::Convolver,
     rank: usize,
     precision: Format,
 }
@@ -80,6 +80,20 @@ pub fn kept_span(mode: &str, n: usize, m: usize) -> PyResult<(usize, usize)> {
     Ok((kept.start, kept.end))
 }
 
+impl Convolver {
+    pub fn of(
+        py: Python,
+        device: &Device,
+        convolution: &Convolution,
+        rank: usize,
+        precision: Format,
+    ) -> PyResult<Self> {
+        let convolver =
+            detached(py, || convolution.convolver(precision, device.0.limits().as_ref()))?;
+        Ok(Self { convolver, rank, precision })
+    }
+}
+
 #[pymethods]
 impl Convolver {
     #[new]
@@ -92,9 +106,7 @@ impl Convolver {
     ) -> PyResult<Self> {
         let convolution = problem.convolution()?.complex(complex.0, complex.1);
         let precision = if double { Format::F64 } else { Format::F32 };
-        let convolver =
-            detached(py, || convolution.convolver(precision, device.0.limits().as_ref()))?;
-        Ok(Self { convolver, rank: problem.signal.len(), precision })
+        Self::of(py, device, &convolution, problem.signal.len(), precision)
     }
 
     /// The runs on arrays whose further, leading axes are a batch. With no filter, the plan needs an operand.

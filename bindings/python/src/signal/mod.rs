@@ -1,10 +1,19 @@
 //! The programs behind `ptxfft.signal`.
 
+mod analytic;
 mod channels;
+mod chirp;
 mod convolution;
+mod cross;
+mod extension;
 mod grid;
+mod lines;
+mod polyphase;
+mod resampling;
 mod spectra;
+mod synthesis;
 mod trend;
+mod weights;
 
 pub use spectra::Segments;
 
@@ -18,6 +27,13 @@ pub fn add_to(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("MODES", convolution::MODES.map(|(name, _)| name))?;
     module.add_class::<convolution::Convolver>()?;
     module.add_class::<Segments>()?;
+    module.add_function(wrap_pyfunction!(analytic::call_of_hilbert, module)?)?;
+    module.add_function(wrap_pyfunction!(chirp::call_of_chirp, module)?)?;
+    module.add_function(wrap_pyfunction!(cross::call_of_cross, module)?)?;
+    module.add_function(wrap_pyfunction!(extension::call_of_margins, module)?)?;
+    module.add_function(wrap_pyfunction!(polyphase::call_of_polyphase, module)?)?;
+    module.add_function(wrap_pyfunction!(resampling::call_of_resample, module)?)?;
+    module.add_function(wrap_pyfunction!(synthesis::call_of_istft, module)?)?;
     module.add_function(wrap_pyfunction!(channels::channel_grid, module)?)?;
     module.add_function(wrap_pyfunction!(channels::call_of_channels, module)?)?;
     module.add_function(wrap_pyfunction!(convolution::convolution_batch, module)?)?;

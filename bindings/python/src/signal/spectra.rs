@@ -1,8 +1,10 @@
 //! Segments, their windows, and the programs of their spectra.
 
 use super::doubles;
+use super::extension::Margins;
 use super::grid::Grid;
 use super::trend::without_line;
+use super::weights::{Weights, constant};
 use crate::error::{detached, exception};
 use crate::fuse::{Batch, Built, Call, View};
 use crate::names::{dtype, loaded, named};
@@ -11,7 +13,6 @@ use ptxfft::program::{Array, Builder, Value};
 use ptxfft::{Bins, Format, Measure, Program, Samples, Scaling, Spectra, Window};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyBytes;
 
 /// The fields of `ptxfft.signal._segments.Segmenting`.
@@ -23,16 +24,8 @@ pub struct Segmenting {
     nfft: usize,
     fs: f64,
     scaling: String,
-    onesided: bool,
+    pub onesided: bool,
     detrend: Option<String>,
-}
-
-#[derive(FromPyObject)]
-enum Weights {
-    /// The bytes of a double for each sample of a segment.
-    Values(PyBackedBytes),
-    /// An input of the program. Fetching it from a card would wait.
-    Input(View),
 }
 
 /// The fields of `ptxfft.signal._rows.Run`.
@@ -46,6 +39,7 @@ pub struct Run {
     groups: usize,
     measure: String,
     is_double: bool,
+    margins: Option<Margins>,
 }
 
 /// The library's measure for each name, and what is done with its values.
@@ -93,17 +87,34 @@ impl Segmenting {
         named("the scaling", &self.scaling, &scalings)
     }
 
+    pub fn spectra(
+        &self,
+        py: Python,
+        precision: Format,
+        complex: bool,
+        measure: Measure,
+    ) -> PyResult<Spectra> {
+        let segments = self.segments()?;
+        detached(py, || segments.spectra(Samples::unscaled(precision, complex), measure))
+    }
+
+    /// Segments along the last axis, less a linear trend if that is asked for.
+    pub fn without_line<'p>(&self, p: &'p Builder, x: Value<'p>, is_double: bool) -> Value<'p> {
+        let is_linear = self.detrend.as_deref() == Some("linear");
+        if is_linear { without_line(p, x, self.nperseg, is_double) } else { x }
+    }
+
     /// With the scaling in it.
-    fn window<'p>(
+    pub fn window<'p>(
         &self,
         p: &'p Builder,
         spectra: &Spectra,
         precision: Format,
     ) -> PyResult<Value<'p>> {
-        let Weights::Input(view) = &self.window else {
-            return Ok(p.constant([self.nperseg], &spectra.window));
-        };
-        let window = view.input(p, Batch { pitch: Some(0), ..Batch::ONE }, precision)?;
+        if let Weights::Values(_) = self.window {
+            return Ok(constant(p, &spectra.window));
+        }
+        let window = self.window.value(p, precision)?;
         Ok(match self.scaling()? {
             Scaling::Density => window / (self.fs.sqrt() * (window * window).sum([0]).sqrt()),
             _ => window / window.sum([0]).abs(),
@@ -151,9 +162,8 @@ pub fn window_values<'py>(
 pub fn call_of_spectra(py: Python, cut: Segmenting, rows: View, run: Run) -> PyResult<Call> {
     let (measure, finish) = named("the measure", &run.measure, &MEASURES)?;
     let precision = if run.is_double { Format::F64 } else { Format::F32 };
-    let (complex, segments) = (loaded(&rows.dtype)?.1, cut.segments()?);
-    let spectra =
-        detached(py, || segments.spectra(Samples::unscaled(precision, complex), measure))?;
+    let complex = loaded(&rows.dtype)?.1;
+    let spectra = cut.spectra(py, precision, complex, measure)?;
 
     let build = |rows: View, run: Run| -> PyResult<(Program, usize)> {
         let (p, (rows, batch, groups)) = (Builder::new(), run.batch(rows, cut.nperseg)?);
@@ -163,11 +173,12 @@ pub fn call_of_spectra(py: Python, cut: Segmenting, rows: View, run: Run) -> PyR
         shape.remove(axis);
         let rank = shape.len();
         shape.extend([groups, run.group, cut.nperseg]);
-        let x = rows.input(&p, batch, precision)?.permute(order);
-        let mut x = x.frames(rank, cut.nperseg, run.hop).reshape(shape);
-        if cut.detrend.as_deref() == Some("linear") {
-            x = without_line(&p, x, cut.nperseg, run.is_double);
+        let mut x = rows.input(&p, batch, precision)?.permute(order);
+        if let Some(margins) = &run.margins {
+            x = margins.around(&p, x, rank)?;
         }
+        let x = x.frames(rank, cut.nperseg, run.hop).reshape(shape);
+        let x = cut.without_line(&p, x, run.is_double);
         let y = finish(spectra.apply(x, cut.window(&p, &spectra, precision)?), run.group);
         let y = y.permute(Vec::from_iter((0..axis).chain(rank..rank + 3).chain(axis..rank)));
         p.output_to(Array::new(y.shape(), y.is_complex()), y);
@@ -185,9 +196,16 @@ impl Run {
     /// The part of some rows that is read, its batch, and the groups of an item.
     ///
     /// If the samples' axis is the outermost, an item is one group of each row, and the program serves rows of
-    /// any length. Otherwise an item is some whole rows.
+    /// any length. Otherwise, or if they have margins, an item is some whole rows.
     fn batch(&self, mut rows: View, nperseg: usize) -> PyResult<(View, Batch, usize)> {
         let Self { axis, hop, group, groups, .. } = *self;
+        let whole = |rows: View| {
+            let batch = (0..=axis).rev().find_map(|axes| rows.batch(axes));
+            Ok((rows, batch.unwrap_or(Batch::ONE), groups))
+        };
+        if self.margins.is_some() && axis < rows.shape.len() {
+            return whole(rows);
+        }
         let span = |groups: usize| {
             groups.checked_mul(group)?.checked_sub(1)?.checked_mul(hop)?.checked_add(nperseg)
         };
@@ -204,8 +222,7 @@ impl Run {
             return Ok((rows, Batch { axes: axis, items: groups, pitch }, 1));
         }
         rows.shape[axis] = all;
-        let batch = (0..=axis).rev().find_map(|axes| rows.batch(axes));
-        Ok((rows, batch.unwrap_or(Batch::ONE), groups))
+        whole(rows)
     }
 }
 
