@@ -91,6 +91,34 @@ welch f4 nperseg=1024: 33554432
 welch f4 nperseg=256: 64x480000
 welch f4 nperseg=256 axis=0: 200000x32
 """,
+    "scipy": """
+stft f4: 16000
+stft f4 nperseg=1024: 16777216
+stft f4 nperseg=512 noverlap=384: 64x160000
+stft c8 return_onesided=0: 16x262144
+istft f4: 4096
+istft f4 nperseg=512 noverlap=384: 256x48000
+periodogram f4: 4096 16777216
+periodogram c8 window=hann: 4096x4096
+csd f4 by=4096: 4096
+csd f4 by=16777216 nperseg=1024: 16777216
+coherence f4 by=4096: 4096
+coherence c8 by=64x160000: 64x160000
+hilbert f4: 4096 16777216 4096x4096
+resample f4 num=3000: 4096
+resample f4 num=8388608: 16777216
+resample c8 num=3000 axis=1: 4096x4096
+resample_poly f4 up=160 down=147: 4096 16777216
+resample_poly f4 up=1 down=2: 16777216
+resample_poly f4 up=1 down=3 axis=1: 256x144000
+resample_poly c8 up=3 down=2: 4194304x2
+convolve f4 by=64: 4096
+convolve f4 by=129 mode=same: 16777216
+convolve c8 by=65536: 4194304
+convolve f4 by=31x31 mode=same: 2048x2048
+czt c16: 1024 1048576 8192x1024
+zoom_fft f8 fn=100,200 fs=1000 m=512: 4096 4096x4096
+""",
     "host": """
 fft c16: 1024 20000
 fft c8: 65536 16777216 512x8192 32768x1024
@@ -136,10 +164,12 @@ def contenders(group: str, case: cases.Case) -> dict[str, Call]:
 
     if name in INVERSES:
         arrays = [getattr(cupyx.scipy.fft, INVERSES[name])(call(cupyx.scipy.fft, arrays)()).copy()]
+    if name == "istft":
+        arrays = [cupyx.scipy.signal.stft(*arrays, **keywords)[2]]
     tensors = [*map(torch.from_dlpack, arrays)]
     if name == "causal":
         return causal(*tensors)
-    if group == "signal":
+    if group in ("signal", "scipy"):
         modules = {"ptxfft": ptxfft.signal, "cupy": cupyx.scipy.signal}
         return {who: call(module, arrays, **keywords) for who, module in modules.items()}
     if group == "host":

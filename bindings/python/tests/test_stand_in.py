@@ -115,6 +115,31 @@ def test_a_shift_along_all_axes_is_one_launch(on_a_fake_card):
     """)
 
 
+def test_a_cached_function_of_signal_is_a_few_launches_and_no_wait(on_a_fake_card):
+    on_a_fake_card("""
+        from ptxfft import signal
+        x, y = (cupy.ndarray((3, 1024), "float32") for _ in range(2))
+        spectra = cupy.ndarray((3, 129, 9), "complex64")
+        for most, call in [
+            (1, lambda: signal.hilbert(x)),
+            (1, lambda: signal.resample_poly(x, 160, 147, axis=1, padtype="reflect")),
+            (1, lambda: signal.czt(x)),
+            (1, lambda: signal.zoom_fft(x, 0.5)),
+            (1, lambda: signal.convolve(x[0], y[0, :9])),
+            (2, lambda: signal.resample(x, 768, axis=1, window="hann")),
+            (2, lambda: signal.stft(x)),
+            (3, lambda: signal.istft(spectra)),
+            (3, lambda: signal.periodogram(x)),
+            (4, lambda: signal.csd(x, y)),
+            (6, lambda: signal.coherence(x, y)),
+        ]:
+            call(), calls(), call()
+            asked = calls()
+            assert 1 <= sum("Launch" in it for it in asked) <= most, (most, asked)
+            assert not any("Sync" in it or "Memcpy" in it for it in asked), asked
+    """)
+
+
 def test_a_view_of_the_host_goes_packed_if_it_would_not_fit_the_card(on_a_fake_card):
     script = """
         ptxfft.set_device("gpu")

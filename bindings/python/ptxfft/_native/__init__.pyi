@@ -20,7 +20,14 @@ from ._signal import Convolver as Convolver
 from ._signal import Segments as Segments
 from ._signal import call_of_axes as call_of_axes
 from ._signal import call_of_channels as call_of_channels
+from ._signal import call_of_chirp as call_of_chirp
+from ._signal import call_of_cross as call_of_cross
+from ._signal import call_of_hilbert as call_of_hilbert
+from ._signal import call_of_istft as call_of_istft
+from ._signal import call_of_margins as call_of_margins
 from ._signal import call_of_mean as call_of_mean
+from ._signal import call_of_polyphase as call_of_polyphase
+from ._signal import call_of_resample as call_of_resample
 from ._signal import call_of_spectra as call_of_spectra
 from ._signal import channel_grid as channel_grid
 from ._signal import convolution_batch as convolution_batch

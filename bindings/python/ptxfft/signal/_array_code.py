@@ -30,7 +30,8 @@ def card_of(kind: Arrays, x: Array) -> int:
 def checked_axis(axis: int, rank: int) -> int:
     """Counted from 0. NumPy's error is both an `IndexError` and a `ValueError`."""
     if not -rank <= (axis := operator.index(axis)) < rank:
-        raise np.exceptions.AxisError(axis, rank)
+        # NumPy 1.24 has no module of exceptions.
+        raise getattr(np, "exceptions", np).AxisError(axis, rank)
     return axis % rank
 
 

@@ -30,7 +30,8 @@ def channelize(
 
     Returns the middle of each channel from the lowest up, the time of each frame, and the complex
     values. As in a spectrogram, the channels take the place of ``axis``, and the frames come last.
-    There is a frame wherever the whole filter lies in the signal.
+    There is a frame wherever the whole filter lies in the signal. The signal is copied once, and
+    the values of one frame are neighbours in memory.
 
     ``oversampling`` is 1, 2, 4 or 8, and divides ``channels``. It is 2 by default, or 1 if they are
     odd. ``taps`` is a real low-pass prototype, of 1 to 32 taps for each channel.

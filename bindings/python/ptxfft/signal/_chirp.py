@@ -37,7 +37,7 @@ class Arc(NamedTuple):
     """Points of the unit circle. Its angles are in turns, which keeps their magnitude exact."""
 
     points: int
-    # As a tuple, an arc must never equal a spiral.
+    # Where it starts, and its width.
     turns: tuple[float, float]
 
     def factors(self, k: Array, length: int) -> tuple[Array, Array]:

@@ -93,7 +93,9 @@ def _paired(x: Any, y: Any, axis: int) -> tuple[Arrays, Array, Array, int, Shape
     try:
         shape = np.broadcast_shapes(*(with_length(z.shape, axis, shorter) for z in (x, y)))
     except ValueError:
-        raise ValueError(f"x and y cannot be broadcast together, with the shapes {shapes}") from None
+        raise ValueError(
+            f"x and y cannot be broadcast together, with the shapes {shapes}"
+        ) from None
     return kind, x, y, axis, shape
 
 
@@ -110,7 +112,9 @@ def _measured(
     length = max(x.shape[axis], y.shape[axis])
     double = is_double(spectral_dtype(kind, x)) or is_double(spectral_dtype(kind, y))
     if callable(cut.detrend):
-        (x, _), (y, cut) = (each_detrended(kind, _padded(kind, z, axis, length), axis, cut) for z in (x, y))
+        (x, _), (y, cut) = (
+            each_detrended(kind, _padded(kind, z, axis, length), axis, cut) for z in (x, y)
+        )
         length = x.shape[axis]
     grid = cut.grid(length)
     cut, window = with_window_beside(kind, x, cut)

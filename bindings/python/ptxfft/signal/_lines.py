@@ -9,11 +9,27 @@ from typing import NamedTuple
 
 from .._arrays import Array, Arrays, Outputs, Shape
 from .._native import Call
-from .._programs import Jobs, Runnable, View
+from .._programs import Job, Jobs, Runnable, View
 from ._array_code import is_double, permuted, readable
 
-# Each keeps its weights.
-MOST_JOBS = 64
+MOST_JOBS = 256
+MOST_BYTES = 128 << 20
+
+
+class WeighedJobs(Jobs[Job]):
+    """Their programs keep windows, which may be as long as a signal."""
+
+    def __init__(self) -> None:
+        super().__init__(MOST_JOBS)
+        self.nbytes = 0
+
+    def keep(self, key: Hashable, job: Job, runs: list[Runnable]) -> Job:
+        nbytes = sum(run.program.nbytes for run in runs if run.program)
+        if self.nbytes + nbytes > MOST_BYTES or len(self) >= self.most:
+            self.clear()
+            self.nbytes = 0
+        self.nbytes += nbytes
+        return self.add(key, job)
 
 
 class Work(NamedTuple):
@@ -39,7 +55,7 @@ class Lines(NamedTuple):
     is_double: bool
 
 
-_jobs: Jobs[tuple[Runnable, Shape | None]] = Jobs(MOST_JOBS)
+_jobs: WeighedJobs[tuple[Runnable, Shape | None]] = WeighedJobs()
 
 
 def along(kind: Arrays, arrays: list[Array], axis: int, work: Work, weights: list[Array]) -> Array:
@@ -54,7 +70,7 @@ def along(kind: Arrays, arrays: list[Array], axis: int, work: Work, weights: lis
         views = [kind.as_input(x, View) for x in inputs]
         lines, outputs, order = arranged(kind, views, axis, *work[2:])
         runnable = Runnable(work.call(lines, *work.settings), kind, layouts[0][1], outputs)
-        job = _jobs.add(key, (runnable, order))
+        job = _jobs.keep(key, (runnable, order), [runnable])
     [y] = job[0].run([*inputs, *weights], [])
     return y if job[1] is None else permuted(kind, y, job[1])
 
@@ -75,7 +91,9 @@ def arranged(
 
     def seen(view: View) -> View:
         own = with_length(shape, axis, view.shape[axis])
-        strides = [step * (n == m) for step, n, m in zip(view.strides, view.shape, own, strict=True)]
+        strides = [
+            step * (n == m) for step, n, m in zip(view.strides, view.shape, own, strict=True)
+        ]
         whole = view._replace(shape=own, strides=tuple(strides))
         return reordered(whole, axes if bins is None else [*axes, bins])
 

@@ -48,6 +48,7 @@ class Polyphase(NamedTuple):
     centre: int
     padtype: str
     cval: complex
+    is_for_cpu: bool
 
 
 @uncompiled
@@ -92,8 +93,10 @@ def resample_poly(
         return kind.empty(x, with_length(x.shape, axis, total), dtype)
 
     def filtered(x: Array, padtype: str) -> Array:
-        settings = Polyphase(up, down, total, (size - 1) // 2, padtype, cval)
-        return along(kind, [x], axis, Work(call_of_polyphase, (settings, taps), total, dtype), inputs)
+        settings = Polyphase(up, down, total, (size - 1) // 2, padtype, cval, kind.device(x).is_cpu)
+        return along(
+            kind, [x], axis, Work(call_of_polyphase, (settings, taps), total, dtype), inputs
+        )
 
     if padtype != "median":
         return filtered(x, padtype)
@@ -107,7 +110,12 @@ def _taps(kind: Arrays, x: Array, window: Any, rate: int) -> tuple[Weights, list
     """The taps as `weights_beside` gives them, their number, and the dtype of the result."""
     if not isinstance(window, list) and not getattr(window, "shape", ()):
         size = 2 * REACH * rate + 1
-        return _low_pass(named_window(window, size, is_symmetric=True), rate), [], size, kind.dtype(x)
+        return (
+            _low_pass(named_window(window, size, is_symmetric=True), rate),
+            [],
+            size,
+            kind.dtype(x),
+        )
     own_kind, values = adopt(window)
     if values.ndim != 1 or not len(values) or numpy_dtype(values.dtype).kind not in "biufc":
         raise ValueError(

@@ -67,7 +67,9 @@ def _window(
         )
     if is_complex(values) and not may_be_complex:
         raise ValueError("the window is complex, so x must be too")
-    return *weights_beside(kind, x, "the window", values), is_double(spectral_dtype(own_kind, values))
+    return *weights_beside(kind, x, "the window", values), is_double(
+        spectral_dtype(own_kind, values)
+    )
 
 
 @functools.lru_cache(maxsize=8)

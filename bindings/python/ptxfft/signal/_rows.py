@@ -10,15 +10,12 @@ from typing import Any, NamedTuple
 from .. import _devices
 from .._arrays import HOST, Array, Arrays, Shape
 from .._native import call_of_mean, call_of_spectra
-from .._programs import Jobs, Runnable, View
+from .._programs import Runnable, View
 from ._array_code import dtype_of, is_double, permuted, readable, spectral_dtype
 from ._grid import room_for
-from ._lines import in_memory_order, reordered
+from ._lines import WeighedJobs, in_memory_order, reordered
 from ._segments import Segmenting
 from ._windows import weights_beside
-
-# Each keeps its window.
-MOST_JOBS = 64
 
 
 class Margins(NamedTuple):
@@ -51,7 +48,7 @@ class _Job(NamedTuple):
     order: Shape | None
 
 
-_jobs: Jobs[_Job] = Jobs(MOST_JOBS)
+_jobs: WeighedJobs[_Job] = WeighedJobs()
 
 
 def with_window_beside(kind: Arrays, x: Array, cut: Segmenting) -> tuple[Segmenting, list[Array]]:
@@ -77,7 +74,7 @@ def measured(
         view, card = kind.as_input(x, View), layout[1]
         is_sent = card == HOST and device.card is not None
         job = _job(kind, card, is_sent, view, axis, cut, measure, margins, is_double(dtype))
-        _jobs.add(key, job)
+        _jobs.keep(key, job, [run for _, run in job.runs])
     runs, join, order = job
     results = [run.run([x if part is None else x[part], *window], [])[0] for part, run in runs]
     if join:

@@ -15,13 +15,15 @@ from ._windows import doubles, named_window, real_line
 Detrend: TypeAlias = str | Callable[[Array], Array] | Literal[False] | None
 
 DEFAULT_LENGTH = 256
+# A window of ones. Its values would take more memory than a signal of the same length.
+FLAT = b""
 _TRENDS = {"constant": "constant", "c": "constant", "linear": "linear", "l": "linear"}
 
 
 class Segmenting(NamedTuple):
     """How a signal is cut into segments, and their spectra scaled. It can be pickled."""
 
-    # The bytes of doubles, or an array on a card, for which a program takes its view.
+    # The bytes of doubles, `FLAT`, or an array on a card, for which a program takes its view.
     window: bytes | Array
     nperseg: int
     noverlap: int
@@ -104,7 +106,7 @@ def _grid(nperseg: int, noverlap: int, nfft: int, fs: float, onesided: bool, len
 
 def _window(window: Any, nperseg: int | None, length: int) -> tuple[Any, int]:
     """Its values, unless it has a name, and its length."""
-    if isinstance(window, str | tuple):
+    if window is FLAT or isinstance(window, str | tuple):
         nperseg = DEFAULT_LENGTH if nperseg is None else int(nperseg)
         if nperseg > length:
             warn(

@@ -10,7 +10,15 @@ from .._arguments import count
 from .._arrays import Array, Arrays, adopt, number
 from .._callers import uncompiled, warn
 from .._native import call_of_istft, call_of_margins
-from ._array_code import checked_axis, dtype_of, is_complex, is_double, is_on_card, spectral_dtype, zeros
+from ._array_code import (
+    checked_axis,
+    dtype_of,
+    is_complex,
+    is_double,
+    is_on_card,
+    spectral_dtype,
+    zeros,
+)
 from ._grid import ramp_beside
 from ._lines import Work, along, with_length
 from ._rows import Margins, measured
@@ -173,7 +181,7 @@ def _window(kind: Arrays, z: Array, window: Any, nperseg: int) -> tuple[Weights,
 
 @functools.lru_cache(maxsize=16)
 def _judged(window: bytes, power: int, hop: int, frames: int, start: int) -> tuple[float, bool]:
-    """The window's sum or its 2-norm, and whether some sample that is kept has too little weight."""
+    """The window's sum or its 2-norm, and whether a sample that is kept has too little weight."""
     weights = np.frombuffer(window)
     norm = float(weights.sum() if power == 1 else np.linalg.norm(weights))
     if not frames or hop > len(weights):

@@ -10,7 +10,7 @@ from .._arrays import Array, Arrays, adopt
 from .._callers import uncompiled
 from ._array_code import alike, is_complex, median, sliding, spectral_dtype
 from ._rows import measured
-from ._segments import Detrend, Segmenting, segmenting
+from ._segments import FLAT, Detrend, Segmenting, segmenting
 
 _MODES = ("psd", "complex", "magnitude", "angle", "phase")
 
@@ -68,12 +68,13 @@ def periodogram(
     scaling: str = "density",
     axis: int = -1,
 ) -> tuple[Array, Array]:
-    """The frequencies, and the power of the whole signal at each, as ``scipy.signal.periodogram``."""
+    """The frequencies, and the whole signal's power at each, as ``scipy.signal.periodogram``."""
     _, x = adopt(x)
     length = 0 if 0 in x.shape else x.shape[axis]
     if length and nfft is not None and nfft < length:
         x, length = x[(*[slice(None)] * (axis % x.ndim), slice(nfft))], nfft
-    window = "boxcar" if window is None else window
+    if window is None or (isinstance(window, str) and window == "boxcar"):
+        window = FLAT
     return welch(x, fs, window, length, 0, nfft, detrend, return_onesided, scaling, axis)
 
 

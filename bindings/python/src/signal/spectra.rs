@@ -66,11 +66,11 @@ impl Segments {
 }
 
 impl Segmenting {
-    /// They leave out a linear trend, and a window that is an input.
+    /// They leave out a linear trend, and a window that is an input. One with no values is flat.
     fn segments(&self) -> PyResult<ptxfft::Segments> {
         let window = match &self.window {
-            Weights::Values(bytes) => Window::Values(doubles(bytes)?),
-            Weights::Input(_) => Window::Boxcar,
+            Weights::Values(bytes) if !bytes.is_empty() => Window::Values(doubles(bytes)?),
+            _ => Window::Boxcar,
         };
         Ok(ptxfft::Segments::new(self.nperseg)
             .window(window)

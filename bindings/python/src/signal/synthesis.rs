@@ -35,7 +35,8 @@ pub fn call_of_istft(
     settings: Synthesis,
     window: Weights,
 ) -> PyResult<Call> {
-    let Synthesis { nfft, hop, onesided, start, length: count, least_weight, gain, power } = settings;
+    let Synthesis { nfft, hop, onesided, start, length: count, least_weight, gain, power } =
+        settings;
     lines.call(py, |item| {
         let window = window.value(item.p, item.precision)?;
         let (nperseg, bins) = (length(window, 0), item.inputs[0].shape().len().saturating_sub(1));

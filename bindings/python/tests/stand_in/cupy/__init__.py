@@ -29,5 +29,11 @@ class ndarray:
     def __setitem__(self, index, other):
         self._values[index] = other._values
 
+    def __len__(self):
+        return len(self._values)
+
+    def transpose(self, order):
+        return self._with(self._values.transpose(order))
+
     def astype(self, dtype, order, copy):
         return self._with(self._values.astype(dtype, order=order, copy=copy))
