@@ -4,7 +4,7 @@ import operator
 import os
 import sys
 from collections.abc import Iterable
-from typing import Any, Literal, SupportsIndex, TypeAlias
+from typing import Any, Literal, SupportsIndex, TypeAlias, cast
 
 from ._arrays import Shape
 
@@ -33,9 +33,16 @@ def checked_norm(norm: Norm) -> str:
     return norm or "backward"
 
 
+def length(value: Any) -> int:
+    """An integer. A symbolic one of PyTorch's stays so, and its graph then serves other values."""
+    if type(value) is int or type(value).__name__ == "SymInt":
+        return cast(int, value)
+    return operator.index(value)
+
+
 def count(name: str, value: SupportsIndex) -> int:
     """An integer that can be passed to the library, which knows its limits."""
-    if not 0 <= (number := operator.index(value)) <= sys.maxsize:
+    if not 0 <= (number := length(value)) <= sys.maxsize:
         raise ValueError(f"{name} is {number}, which is negative or far over the limit")
     return number
 
@@ -46,9 +53,9 @@ def integers(values: Any, name: str) -> Shape | None:
         return None
     try:
         try:
-            return tuple(map(operator.index, values))
+            return tuple(map(length, values))
         except TypeError:
-            return (operator.index(values),)
+            return (length(values),)
     except TypeError as error:
         raise ValueError(f"{name} must be a scalar or iterable of integers") from error
 
@@ -57,10 +64,10 @@ def one_axis(shape: Shape, n: int | None, axis: int) -> tuple[Shape, Shape]:
     """The length and the axis of a transform along one."""
     if not -len(shape) <= axis < len(shape):
         raise IndexError(f"axis {axis} is out of range for an array of the shape {shape}")
-    length = shape[axis] if n is None else n
-    if length < 1:
-        raise ValueError(f"invalid number of data points ({length}) specified")
-    return (length,), (axis % len(shape),)
+    n = shape[axis] if n is None else n
+    if n < 1:
+        raise ValueError(f"invalid number of data points ({n}) specified")
+    return (n,), (axis % len(shape),)
 
 
 def several_axes(shape: Shape, s: Shape | None, axes: Shape | None) -> tuple[Shape, Shape]:
@@ -81,6 +88,6 @@ def several_axes(shape: Shape, s: Shape | None, axes: Shape | None) -> tuple[Sha
     if len(s) != len(axes):
         raise ValueError("when given, axes and shape arguments have to be of the same length")
     lengths = [shape[axis] if n == -1 else n for n, axis in zip(s, axes, strict=True)]
-    if any(length < 1 for length in lengths):
+    if any(n < 1 for n in lengths):
         raise ValueError(f"invalid number of data points ({lengths}) specified")
     return tuple(lengths), axes

@@ -33,6 +33,14 @@ def as_target(kind: Arrays, x: Any, out: Any) -> Array:
     return kind.as_target(x, out)
 
 
+def assign_tensor(out: Array, result: Array) -> Array:
+    """By a copy that PyTorch can see."""
+    _check_fits(kind_of(out.__class__), out, tuple(result.shape), result.dtype)
+    if out.device != result.device:
+        raise ValueError(f"out is on {out.device}, and the input on {result.device}")
+    return out.copy_(result)
+
+
 class Writer:
     """Writes the transform of an array of one layout to an array of another."""
 
@@ -51,11 +59,7 @@ class Writer:
         _, shape, result = describe_fft(problem, source.shape, dtype)
         if out_card != card:
             raise ValueError(f"out is on {_place(out_card)}, and the input on {_place(card)}")
-        if target.shape != tuple(shape):
-            raise ValueError(f"out has the shape {target.shape}, and the result {tuple(shape)}")
-        given = kind.own_dtype(result) if problem.axes else x.dtype
-        if not kind.can_cast(given, out.dtype):
-            raise TypeError(f"cannot cast the result from {dtype_name(given)} to {target.dtype}")
+        _check_fits(kind, out, tuple(shape), kind.own_dtype(result) if problem.axes else x.dtype)
         _check_distinct(target.shape, *kind.spacing(out))
 
         self.kind, self.transform, self.runnable = kind, transform, None
@@ -77,6 +81,14 @@ class Writer:
             kind.run_program(runnable.call, runnable.plan(), [x], [], [], [out])
         else:
             kind.assign(out, lambda: self.transform(x))
+
+
+def _check_fits(kind: Arrays, out: Array, shape: Shape, dtype: Any) -> None:
+    if tuple(out.shape) != shape:
+        raise ValueError(f"out has the shape {tuple(out.shape)}, and the result {shape}")
+    if not kind.can_cast(dtype, out.dtype):
+        names = dtype_name(dtype), dtype_name(out.dtype)
+        raise TypeError(f"cannot cast the result from {names[0]} to {names[1]}")
 
 
 def _place(card: int) -> str:

@@ -13,12 +13,12 @@ from typing import Any
 from numpy import ndarray
 
 from . import _devices
-from ._arguments import Integers, Norm, check_hints, integers
-from ._arrays import HOST, NUMPY, Array, Arrays, Layout, Shape, adopt, kind_of
-from ._callers import uncompiled
+from ._arguments import Integers, Norm, check_hints, integers, length
+from ._arrays import HOST, NUMPY, Array, Arrays, Layout, NeedsOperator, Shape, adopt, kind_of
+from ._callers import operator
 from ._fuse.stand_ins.errors import refusal
 from ._native import LOADED_DTYPES, call_of_fft, describe_fft
-from ._out import Writer, as_target, numpys_arguments
+from ._out import Writer, as_target, assign_tensor, numpys_arguments
 from ._problem import Family, Problem, problem_of
 from ._programs import Jobs, Runnable, View, c_order
 
@@ -48,7 +48,7 @@ _jobs: Jobs[Job] = Jobs(MOST_JOBS)
 _writers: Jobs[Writer] = Jobs(MOST_JOBS)
 
 
-@uncompiled
+@operator
 def along_one(
     family: Family,
     x: Any,
@@ -67,11 +67,11 @@ def along_one(
     if overwrite_x is not False or a is not None:
         x, out = numpys_arguments(x, overwrite_x, a, out)
     if out is None:
-        return _transform(family, x, None if n is None else index(n), index(axis), norm)
-    return _transform_into(out, family, x, None if n is None else index(n), index(axis), norm)
+        return transform(family, x, n if n is None else length(n), index(axis), norm)
+    return transform_into(out, family, x, n if n is None else length(n), index(axis), norm)
 
 
-@uncompiled
+@operator
 def along_several(
     family: Family,
     x: Any,
@@ -90,11 +90,23 @@ def along_several(
     if overwrite_x is not False or a is not None:
         x, out = numpys_arguments(x, overwrite_x, a, out)
     if out is None:
-        return _transform(family, x, integers(s, "shape"), integers(axes, "axes"), norm)
-    return _transform_into(out, family, x, integers(s, "shape"), integers(axes, "axes"), norm)
+        return transform(family, x, integers(s, "shape"), integers(axes, "axes"), norm)
+    return transform_into(out, family, x, integers(s, "shape"), integers(axes, "axes"), norm)
 
 
-def _transform(family: Family, x: Any, s: Any, axes: Any, norm: Norm) -> Array:
+def transform(family: Family, x: Any, s: Any, axes: Any, norm: Norm) -> Array:
+    try:
+        return transform_of_plain(family, x, s, axes, norm)
+    except NeedsOperator:
+        if kind_of(x.__class__) is NUMPY:
+            raise
+    from ._operators.transforms import transform as as_operator
+
+    return as_operator(family, x, s, axes, norm)
+
+
+def transform_of_plain(family: Family, x: Any, s: Any, axes: Any, norm: Norm) -> Array:
+    """It raises `NeedsOperator` for a tensor that PyTorch tracks."""
     if type(x) is ndarray:
         kind = NUMPY
     elif isinstance(x, Recorder):
@@ -110,17 +122,20 @@ def _transform(family: Family, x: Any, s: Any, axes: Any, norm: Norm) -> Array:
     return job(x)
 
 
-def _transform_into(out: Any, family: Family, x: Any, s: Any, axes: Any, norm: Norm) -> Array:
+def transform_into(out: Any, family: Family, x: Any, s: Any, axes: Any, norm: Norm) -> Array:
     if isinstance(x, Recorder) or isinstance(out, Recorder):
         raise refusal("a transform with the argument `out`; use its result")
     if (kind := kind_of(x.__class__)) is NUMPY:
         kind, x = adopt(x)
-    target, target_layout = kind.locate(as_target(kind, x, out))
+    try:
+        target, target_layout = kind.locate(as_target(kind, x, out))
+    except NeedsOperator:
+        return assign_tensor(out, transform(family, x, s, axes, norm))
     x, layout = kind.locate(x)
     key = family, layout, s, axes, norm, target_layout
     if (writer := _writers.get(key)) is None:
         problem = problem_of(family, tuple(x.shape), s, axes, norm)
-        writer = Writer(problem, kind, x, target, lambda x: _transform(family, x, s, axes, norm))
+        writer = Writer(problem, kind, x, target, lambda x: transform(family, x, s, axes, norm))
         _writers.add(key, writer)
     writer(x, target)
     return out

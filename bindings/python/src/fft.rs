@@ -6,6 +6,7 @@ use ptxfft::program::Value;
 use ptxfft::{Direction, Fft, Kind, Norm, Type};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
+use std::ops::Range;
 
 /// The fields of `ptxfft._problem.Problem`.
 #[derive(FromPyObject)]
@@ -41,6 +42,14 @@ pub struct Sides {
     /// Whether the array's elements are complex, and their two parts are transformed apart.
     pub has_parts: bool,
     pub gives_complex: bool,
+}
+
+/// A factor for the elements within a range along an axis, and another for the rest.
+pub struct Weights {
+    pub axis: usize,
+    pub within: Range<usize>,
+    pub inside: f64,
+    pub outside: f64,
 }
 
 impl Transform {
@@ -104,6 +113,60 @@ impl Transform {
         let (asked, run) = (self.fft(), self.fft().norm(self.norm_to_run()));
         let y = conjugated(run.apply(conjugated(x)));
         if run == asked { y } else { y * (asked.scale() / run.scale()) }
+    }
+
+    /// Its adjoint is the opposite transform with the same scale, between the first weights and the second.
+    ///
+    /// Those correct for the elements that a transform counts twice: the bins that stand for their mirror
+    /// images too, and all but an end of some cosine and sine transforms that are not made orthogonal.
+    pub fn adjoint(&self) -> (Self, [Vec<Weights>; 2]) {
+        let is_forward = self.direction == Direction::Forward;
+        let direction = if is_forward { Direction::Inverse } else { Direction::Forward };
+        let norm = match self.norm {
+            Norm::Backward => Norm::Forward,
+            Norm::Ortho => Norm::Ortho,
+            Norm::Forward => Norm::Backward,
+        };
+        let (mut before, mut after) = (Vec::new(), Vec::new());
+        for (&axis, &n) in self.axes.iter().zip(&self.lengths) {
+            // The elements that count twice, and whether this transform gives them or takes them.
+            let (within, gives, takes) = match self.kind {
+                Kind::Real if self.axes.last() == Some(&axis) => {
+                    (1..n.div_ceil(2), is_forward, !is_forward)
+                }
+                _ if self.norm_to_run() == Norm::Ortho => continue,
+                Kind::Cosine(Type::I) => (1..n - 1, true, true),
+                Kind::Cosine(own @ (Type::II | Type::III))
+                | Kind::Sine(own @ (Type::II | Type::III)) => {
+                    let gives = (own == Type::II) == is_forward;
+                    (
+                        if matches!(self.kind, Kind::Cosine(_)) { 1..n } else { 0..n - 1 },
+                        gives,
+                        !gives,
+                    )
+                }
+                _ => continue,
+            };
+            // The formula of a cosine or a sine transform has a factor of 2 of its own.
+            let outside = if self.kind == Kind::Real { 1.0 } else { 2.0 };
+            if gives {
+                before.push(Weights {
+                    axis,
+                    within: within.clone(),
+                    inside: outside / 2.0,
+                    outside,
+                });
+            }
+            if takes {
+                after.push(Weights {
+                    axis,
+                    within,
+                    inside: 2.0 / outside,
+                    outside: outside.recip(),
+                });
+            }
+        }
+        (Self { direction, norm, ..self.clone() }, [before, after])
     }
 
     /// The library's transform, with a length of 1 along the other axes up to its last.

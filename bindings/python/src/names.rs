@@ -31,7 +31,7 @@ pub fn all_dtypes() -> impl Iterator<Item = (&'static str, (Format, bool))> {
     DTYPES.into_iter().chain(MORE_DTYPES)
 }
 
-/// Those that a plain call loads. A trace lacks PyTorch's `complex32`, as NumPy has no rules for it.
+/// Those that a program loads. A trace computes with PyTorch's `complex32` as with `complex64`.
 pub fn loaded_dtypes() -> impl Iterator<Item = (&'static str, (Format, bool))> {
     all_dtypes().chain([("complex32", (Format::F16, true))])
 }
@@ -43,7 +43,7 @@ pub fn loaded(dtype: &str) -> PyResult<(Format, bool)> {
 
 /// NumPy has no complex integers, so such a sample is two of its dtype.
 pub fn dtype(format: Format, complex: bool) -> &'static str {
-    let find = |complex| all_dtypes().find(|(_, known)| *known == (format, complex));
+    let find = |complex| loaded_dtypes().find(|(_, known)| *known == (format, complex));
     find(complex).or(find(false)).expect("every plan here is made for one of them").0
 }
 

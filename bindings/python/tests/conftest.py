@@ -45,3 +45,15 @@ def torch(card):
 def gpu(request, card):
     """CuPy and then PyTorch, behind one interface."""
     return {"cupy": Cupy, "torch": Torch}[request.param](pytest.importorskip(request.param))
+
+
+@pytest.fixture(params=["cpu", "sim", pytest.param("cuda", marks=pytest.mark.gpu)])
+def place(request):
+    """PyTorch's device for tensors that the CPU, the simulator or a card works on."""
+    if request.param != "cuda":
+        with ptxfft.device(request.param):
+            yield "cpu"
+    elif request.getfixturevalue("torch").cuda.is_available():
+        yield "cuda"
+    else:
+        pytest.skip("this PyTorch has no CUDA")

@@ -15,7 +15,7 @@ def examples():
         for number, code in enumerate(
             re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S)
         ):
-            libraries = re.findall(r"^import (cupy|torch)", code, re.M)
+            libraries = re.findall(r"^import (cupy)", code, re.M)
             marks = [pytest.mark.gpu] if libraries else []
             yield pytest.param(code, libraries, id=f"{page.stem}-{number + 1}", marks=marks)
 
@@ -24,6 +24,8 @@ def examples():
 def test_an_example_runs(request, monkeypatch, tmp_path, code, libraries):
     for library in libraries:
         request.getfixturevalue(library)
+    if "import torch" in code:
+        pytest.importorskip("torch")
     monkeypatch.chdir(tmp_path)
     with ptxfft.device("auto" if libraries else "cpu"):
         exec(code, {"__name__": "__main__"})

@@ -306,8 +306,7 @@ def test_a_tensor_of_bfloat16(tensor):
 def test_each_tensor_is_checked(tensor):
     x, response = tensor(X), tensor(H)
     filtered(x, response)
-    with pytest.raises(RuntimeError, match="gradient"):
-        filtered(x, response.clone().requires_grad_())
+    assert filtered(x, response.clone().requires_grad_()).requires_grad
     with pytest.raises(TypeError, match=r"a PyTorch array on .* and a NumPy array on the host"):
         filtered(x, H)
 

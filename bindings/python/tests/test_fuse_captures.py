@@ -580,8 +580,8 @@ def test_a_captured_tensor():
             assert_close(layer(x).numpy(), X * layer.weight.numpy() * window)
             layer.weight += 1
             window += 1
-    with pytest.raises(RuntimeError, match="gradient"):
-        layer(x)
+    layer(x).real.sum().backward()
+    assert_close(layer.weight.grad.numpy(), (X.real * window).reshape(-1, 8).sum(0))
     window = noise(LARGE)
     with (
         torch.no_grad(),

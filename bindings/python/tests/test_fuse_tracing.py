@@ -16,6 +16,7 @@ from random_functions import DTYPES, eighths
 import ptxfft
 from ptxfft._fuse.stand_ins.tracing import Tracing
 from ptxfft._native import UFUNCS
+from ptxfft._programs import View
 
 pytestmark = pytest.mark.usefixtures("cpu")
 
@@ -183,7 +184,7 @@ def test_each_ufunc_has_numpys_result_types(name):
         with np.errstate(all="ignore"):
             expected = dtype_or_error(function, arrays)
         with Tracing() as tracing:
-            operands = [tracing.array((2,), (1,), x) if isinstance(x, str) else x for x in row]
+            operands = [tracing.array((2,), x) if isinstance(x, str) else x for x in row]
             found = dtype_or_error(function, operands)
         if found == "refused":
             # A program has every ufunc of the real floats, if NumPy does.
@@ -238,8 +239,12 @@ def test_numbers_are_combined_in_double_precision():
 def test_a_number_that_is_always_imaginary_gives_a_program_of_its_own():
     def program(factor):
         with Tracing() as tracing:
-            x, a = tracing.array((4,), (1,), "float32"), tracing.number(0.5)
-            return tracing.finish([np.exp(factor(a) * x)])[0].program
+            x, a = tracing.array((4,), "float32"), tracing.number(0.5)
+            return (
+                tracing.finish([np.exp(factor(a) * x)])[0]
+                .call([View((4,), (1,), "float32")])
+                .program
+            )
 
     imaginary = program(lambda a: 1j * a)
     assert program(lambda a: -(a * 2j) / 3 + 1j / a) == imaginary

@@ -118,8 +118,9 @@ def test_a_misaligned_tensor(cupy, torch):
 
 def test_a_gradient_is_never_lost_silently(torch):
     x = torch.from_numpy(ROWS).cuda().requires_grad_()
+    assert ptxfft.fft(x).requires_grad
     with pytest.raises(RuntimeError, match="detach"):
-        ptxfft.fft(x)
+        ptxfft.signal.welch(x)
     with torch.no_grad():
         assert_close(ptxfft.fft(x).cpu().numpy(), scipy.fft.fft(ROWS))
 

@@ -102,7 +102,7 @@ def test_a_tensor_of_the_host_comes_back_as_one(cpu):
     for view, values in [(odd.conj(), x.conj()), (odd.conj().imag, -x.imag)]:
         assert_close(ptxfft.fft(view).numpy(), scipy.fft.fft(values.ravel()))
     with pytest.raises(TypeError, match="dense tensors"):
-        ptxfft.fft(tensor.to("meta"))
+        ptxfft.fft(tensor.to_sparse())
 
 
 class OnlyDlpack:

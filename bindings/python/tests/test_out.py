@@ -221,7 +221,7 @@ def test_tensors_of_any_layout_and_lazy_views(tensor):
         (tensor[0].expand(4, 8), ValueError),
         (tensor.real, TypeError),
         (tensor.numpy(force=True), TypeError),
-        (tensor.to("meta"), TypeError),
+        (tensor.to("meta"), ValueError),
         *[(tensor.cpu(), ValueError)] * tensor.is_cuda,
     ]:
         with pytest.raises(error):

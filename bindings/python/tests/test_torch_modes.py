@@ -18,7 +18,7 @@ pytestmark = [
 ]
 
 LINE = noise(64, seed=1)
-CALLS = {
+OPERATORS = {
     "fft": ptxfft.fft,
     "ihfft": ptxfft.ihfft,
     "a cut dct": lambda x: ptxfft.dct(x, n=8),
@@ -27,10 +27,15 @@ CALLS = {
     "a filter": lambda x: signal.oaconvolve(LINE, x),
     "a correlation": lambda x: signal.correlate(x, x),
     "a Filter's signal": lambda x: signal.Filter(LINE[:5])(x),
+}
+OTHERS = {
+    "a phase correlation": lambda x: signal.phase_correlate(x, x),
+    "an analytic signal": signal.hilbert,
     "welch": lambda x: signal.welch(x, nperseg=8)[1],
     "a spectrogram": lambda x: signal.spectrogram(x, nperseg=8, detrend="linear")[2],
     "channels": lambda x: signal.channelize(x, 2, taps=[1, 2])[2],
 }
+CALLS = OPERATORS | OTHERS
 # These give NumPy arrays. A list or a window on a card would be refused in any mode.
 SETTINGS = {
     "a list": lambda x: ptxfft.fft([[x.cpu()]] * 2),
@@ -71,7 +76,7 @@ def make_fx(**options):
     return lambda call, x: make_fx(lambda x: call(x), **options)(x)
 
 
-REFUSED = {
+WATCHING = {
     "a gradient": lambda call, x: call(x.requires_grad_()),
     "a tangent": with_tangent,
     "jit.trace": lambda call, x: torch.jit.trace(module_of(call), x, check_trace=False),
@@ -88,24 +93,34 @@ REFUSED = {
 }
 
 
-@pytest.mark.parametrize("mode", REFUSED)
+@pytest.mark.parametrize("mode", WATCHING)
 def test_a_mode_that_would_miss_the_work_is_refused(x, mode):
-    CALLS["a fused function"](x)
-    for call in (CALLS | SETTINGS).values():
+    for call in (OTHERS | SETTINGS | (OPERATORS if mode == "jit.trace" else {})).values():
         with pytest.raises(RuntimeError, match=r"ptxfft (was given a tensor|computes no)"):
-            REFUSED[mode](call, x.clone())
+            WATCHING[mode](call, x.clone())
+
+
+@pytest.mark.parametrize("mode", [mode for mode in WATCHING if mode != "jit.trace"])
+def test_an_operator_is_seen_by_every_mode(x, mode):
+    for call in OPERATORS.values():
+        call(x)
+        WATCHING[mode](lambda x, call=call: call(x).real, x.clone())
+
+
+def test_a_linearized_operator_follows_its_tangent(x):
+    for call in OPERATORS.values():
+        tangent = torch.func.linearize(call, x)[1](x.cos())
+        expected = (call(x + x.cos()) - call(x - x.cos())) / 2
+        assert_close(tangent.numpy(force=True), expected.numpy(force=True))
 
 
 def test_a_tensor_with_no_plain_memory_is_refused(x):
     tensors = [
-        x.to("meta"),
         x.to_sparse(),
         x[None].to_sparse_csr(),
         torch.nested.nested_tensor([x, x[:3]]),
         torch.nested.nested_tensor([x, x[:3]], layout=torch.jagged),
         torch.masked.masked_tensor(x, x > 0),
-        torch._subclasses.FakeTensorMode().from_tensor(x),
-        torch._efficientzerotensor(16, device=x.device),
         torch.quantize_per_tensor(x.float(), 0.1, 3, torch.qint8),
     ]
     for tensor in tensors:
@@ -113,6 +128,16 @@ def test_a_tensor_with_no_plain_memory_is_refused(x):
             call(x)
             with pytest.raises(TypeError, match="dense tensors"):
                 call(tensor)
+
+
+def test_a_tensor_with_no_values_goes_only_through_an_operator(x):
+    zeros = torch._efficientzerotensor(16, device=x.device, dtype=x.dtype)
+    for tensor in [x.to("meta"), torch._subclasses.FakeTensorMode().from_tensor(x), zeros]:
+        for call in [ptxfft.fft, CALLS["a fused function"]]:
+            assert call(tensor).shape == call(x).shape
+        with pytest.raises(TypeError, match="dense tensors"):
+            signal.hilbert(tensor)
+    assert not ptxfft.fft(zeros).any()
 
 
 def test_tracing_with_proxies_is_refused():

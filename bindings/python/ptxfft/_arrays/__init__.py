@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from .host import HOST, NUMPY, Array, Arrays, Layout, Outputs, Shape, dtype_name
+from .host import HOST, NUMPY, Array, Arrays, Layout, NeedsOperator, Outputs, Shape, dtype_name
 
 __all__ = [
     "HOST",
@@ -24,6 +24,7 @@ __all__ = [
     "Array",
     "Arrays",
     "Layout",
+    "NeedsOperator",
     "Outputs",
     "Shape",
     "adopt",

@@ -28,6 +28,10 @@ HOST = -1
 MISALIGNED_OUT = "out is misaligned; its address and strides must be multiples of an element's size"
 
 
+class NeedsOperator(RuntimeError, TypeError):
+    """PyTorch has to see the work on a tensor. A function that can be an operator catches this."""
+
+
 class Arrays:
     """What we need of a kind of array. A dtype is given by NumPy's name for it."""
 
@@ -98,6 +102,11 @@ class Arrays:
             dtype_name(dtype) not in LOADED_DTYPES
         )
         return x, (self, HOST, x.shape, strides, dtype, is_readable)
+
+    def describe(self, x: Any) -> Layout:
+        """Its kind, card, shape and the name of its dtype. It need have no values."""
+        x, (_, card, *_) = self.locate(x)
+        return self, card, x.shape, dtype_name(x.dtype)
 
     def in_place(self, x: Any) -> tuple[Array, Layout]:
         """``x`` for `run_program`. It is copied only if it is misaligned or byte-swapped."""

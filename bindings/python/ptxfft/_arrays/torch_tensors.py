@@ -18,6 +18,7 @@ from .. import _devices
 from .._interrupts import Result
 from .._native import LONG_POINTS, Call, Device
 from .host import (
+    HOST,
     MISALIGNED_OUT,
     NUMPY,
     Array,
@@ -34,6 +35,8 @@ from .torch_modes import check_modes, plain_tensor
 _AS_INTEGERS = {torch.bfloat16: torch.int16, torch.complex32: torch.int32}
 # That of complex128.
 _MOST_ALIGNMENT = 16
+# It stands for a length that depends on a tensor's values.
+_ANY_LENGTH = 1 << 10
 _address = Tensor.data_ptr
 
 
@@ -89,6 +92,11 @@ class TorchTensors(Arrays):
             pass
         x = plain_tensor(x)
         return x, self._layout(x, not x.data_ptr() % x.element_size())
+
+    def describe(self, x: Any) -> Layout:
+        device, shape = x.device, tuple(map(example_length, x.shape))
+        card = device.index if device.type == "cuda" else HOST
+        return self, card, shape, dtype_name(x.dtype), device
 
     def _layout(self, x: Array, is_aligned: bool) -> Layout:
         card, is_conj, is_neg = x.get_device(), x.is_conj(), x.is_neg()
@@ -172,6 +180,14 @@ class TorchTensors(Arrays):
 
 
 TORCH = TorchTensors()
+
+
+def example_length(length: Any) -> Any:
+    """The value that a symbolic length has in the call that is being compiled. Others stay.
+
+    PyTorch does not learn of this, so it may use its graph for other values.
+    """
+    return (length.node.hint or _ANY_LENGTH) if isinstance(length, torch.SymInt) else length
 
 
 def _workspace(like: Array, nbytes: int) -> tuple[int, int | None, object]:

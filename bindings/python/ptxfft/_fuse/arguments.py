@@ -2,13 +2,15 @@
 
 import array
 import functools
+import sys
 from collections import OrderedDict
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._arrays import HOST, NUMPY, Array, Arrays, Layout, kind_of
+from .._arrays import HOST, NUMPY, Array, Arrays, Layout, Shape, kind_of
 
 # The subscripts that lead to a leaf of nested tuples, lists and dicts.
 Path: TypeAlias = tuple[Any, ...]
@@ -19,15 +21,34 @@ SEQUENCE, RECORD, MAPPING = "sequence", "record", "mapping"
 _ARRAY_PROTOCOLS = ("__array__", "__array_interface__", "__array_struct__")
 
 
+@dataclass
+class Placeholder:
+    """A tensor with no values, for an abstract trace."""
+
+    shape: Shape
+    dtype: Any
+    device: Any
+
+
 class Arguments:
-    """Calls with equal keys may share a trace, if their other objects pass its guards."""
+    """Calls with equal keys may share a trace, if their other objects pass its guards.
 
-    __slots__ = ("arrays", "key", "numbers")
+    Abstract ones take only the shapes and dtypes of arrays, for PyTorch's operator.
+    """
 
-    def __init__(self) -> None:
+    __slots__ = ("arrays", "is_abstract", "key", "numbers")
+
+    def __init__(self, is_abstract: bool = False) -> None:
+        self.is_abstract = is_abstract
         self.key: list[Any] = []
         self.arrays: list[Array] = []
         self.numbers: list[Any] = []
+
+    def add_call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        self.add(args)
+        if kwargs:
+            self.key.append(tuple(kwargs))
+            self.add(kwargs.values())
 
     def add(self, values: Iterable[Any]) -> None:
         """It takes the leaves in the order that `mapped` does."""
@@ -36,7 +57,7 @@ class Arguments:
             cls: type = type(x)
             role = _role_of_class(cls)
             if isinstance(role, Arrays):
-                x, layout = role.in_place(x)
+                x, layout = (x, role.describe(x)) if self.is_abstract else role.in_place(x)
                 self.arrays.append(x)
                 key.append(layout)
                 continue
@@ -59,7 +80,7 @@ class Arguments:
 
     def place(self) -> Layout | None:
         """The kind and the card that all the arrays must share, if there are any."""
-        places = dict.fromkeys(role_of(x).in_place(x)[1][:2] for x in self.arrays)
+        places = dict.fromkeys(role_of(x).describe(x)[:2] for x in self.arrays)
         if len(places) > 1:
             kinds = {kind for kind, _ in places}
             raise (TypeError if len(kinds) > 1 else ValueError)(
@@ -89,7 +110,7 @@ def _role_of_class(cls: Any) -> Arrays | str:
         return RECORD
     if cls in (dict, OrderedDict):
         return MAPPING
-    kind = kind_of(cls)
+    kind = kind_of(sys.modules["torch"].Tensor if cls is Placeholder else cls)
     if kind is not NUMPY or cls in (memoryview, array.array):
         return kind
     is_array = any(hasattr(cls, name) for name in _ARRAY_PROTOCOLS)

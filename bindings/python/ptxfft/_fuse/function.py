@@ -3,10 +3,12 @@
 import functools
 import sys
 from collections.abc import Callable
+from contextlib import nullcontext
 from operator import attrgetter
 from typing import Any, Generic, ParamSpec, TypeVar, overload
 
-from .._callers import uncompiled
+from .._arrays import NeedsOperator
+from .._callers import is_compiling, operator
 from .arguments import Arguments
 from .captured.callables import Method, Wrapper
 from .stand_ins.tracing import current
@@ -29,6 +31,8 @@ def fuse(function: Callable[Parameters, Returned]) -> "Fused[Parameters, Returne
     ones of the same kind. The function itself runs only to be traced, once for each set of shapes,
     dtypes, strides and other arguments. A new float or complex argument needs no new trace. It is
     read as NumPy's code whatever the arrays are, so ``x.std()`` of a tensor is NumPy's too.
+
+    On tensors it has derivatives, which are fused too.
 
     Each call uses the present value of what the function takes from its closure, its globals or an
     object. If it cannot, or an operation cannot be traced, it raises `TraceError`.
@@ -53,26 +57,32 @@ class Fused(Wrapper, Generic[Parameters, Returned]):
         unwrap.__qualname__ = f"{getattr(self, '__qualname__', '')}._unwrap"
         self._unwrap = unwrap
 
-    @uncompiled
+    @operator
     def __call__(self, /, *args: Parameters.args, **kwargs: Parameters.kwargs) -> Returned:
         if current() is not None:
             result: Returned = self.__wrapped__(*args, **kwargs)
             return result
-        found, given = self._find(args, kwargs)
-        result = found.run(given)
+        try:
+            found, given = self._find(args, kwargs, Arguments())
+            result = found.run(given)
+            return result
+        except NeedsOperator:
+            pass
+        from .._operators.fused import call_fused
+
+        result = call_fused(self, args, kwargs)
         return result
 
     def explain(self, /, *args: Parameters.args, **kwargs: Parameters.kwargs) -> None:
         """Prints the launches of a call with these arguments, without running them."""
-        print(self._find(args, kwargs)[0].explain())
+        with getattr(sys.modules.get("torch"), "no_grad", nullcontext)():
+            print(self._find(args, kwargs, Arguments())[0].explain())
 
-    def _find(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Trace, Arguments]:
-        given = Arguments()
-        given.add(args)
-        if kwargs:
-            given.key.append(tuple(kwargs))
-            given.add(kwargs.values())
-        key = tuple(given.key)
+    def _find(
+        self, args: tuple[Any, ...], kwargs: dict[str, Any], given: Arguments
+    ) -> tuple[Trace, Arguments]:
+        given.add_call(args, kwargs)
+        key = (given.is_abstract, *given.key)
         for found in self._traces.by_key.get(key, ()):
             if found.accepts(args, kwargs, given):
                 return found, given
@@ -89,7 +99,11 @@ class Fused(Wrapper, Generic[Parameters, Returned]):
     @overload
     def __get__(self, instance: object, owner: type | None = None) -> Any: ...
     def __get__(self, instance: object, owner: type | None = None) -> Any:
-        return self if instance is None else Method(self, instance)
+        if instance is None:
+            return self
+        # The compiler follows a partial, but none of its subclasses.
+        bind: Callable[..., Any] = functools.partial if is_compiling() else Method
+        return bind(self, instance)
 
     def __repr__(self) -> str:
         return f"ptxfft.fuse({self.__wrapped__!r})"

@@ -1,12 +1,12 @@
 """One trace of a function, how it is made and run, and a function's cache of them."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from .._arrays import HOST, NUMPY, Arrays
-from .._programs import Runnable
+from .._arrays import HOST, NUMPY, Arrays, Layout, NeedsOperator
+from .._programs import Runnable, View
 from .arguments import CONSTANT, NUMBER, Arguments, Path, mapped, role_of
 from .captured.captures import Policy, Walk
 from .captured.guards import Guards
@@ -29,19 +29,22 @@ class Slot:
 class Trace:
     """A function as it was traced, and all that a call of it needs."""
 
-    runnable: Runnable
+    # A `Runnable`, or for abstract arguments the `Function`.
+    target: Any
     guards: Guards
     # The key of the captured inputs.
     captured: list[Any]
     scalars: Callable[[list[Any]], list[complex]]
     returned: Any
+    # What PyTorch's operator has made of an abstract trace.
+    specialization: Any = None
 
     def accepts(self, args: tuple[Any, ...], kwargs: dict[str, Any], given: Arguments) -> bool:
         """Whether it suits a call with its key. If so, ``given`` gets the captured inputs."""
         values = self.guards.check(args, kwargs)
         if not values:
             return values is not None
-        captured = Arguments()
+        captured = Arguments(given.is_abstract)
         captured.add(values)
         if captured.key != self.captured:
             return False
@@ -49,20 +52,24 @@ class Trace:
         return True
 
     def run(self, given: Arguments) -> Any:
-        results = self.runnable.run(given.arrays, self.scalars(given.numbers))
+        return self.arranged(self.target.run(given.arrays, self.scalars(given.numbers)))
+
+    def arranged(self, results: Sequence[Any]) -> Any:
+        """As the function returns them."""
         if type(self.returned) is Slot:
             return results[0]
         return mapped(lambda x, _: results[x.index] if type(x) is Slot else x, self.returned)
 
     def explain(self) -> str:
-        if (plan := self.runnable.plan()) is None:
+        if (plan := self.target.plan()) is None:
             return "Nothing runs: every result is empty."
-        return self.runnable.call.explain(plan)
+        text: str = self.target.call.explain(plan)
+        return text
 
     @property
     def nbytes(self) -> int:
-        program = self.runnable.program
-        return self.guards.nbytes + (0 if program is None else program.nbytes)
+        held = self.target.program if isinstance(self.target, Runnable) else self.target
+        return self.guards.nbytes + (0 if held is None else int(held.nbytes))
 
 
 class Traces:
@@ -101,7 +108,8 @@ def trace(
         try:
             return attempt.run(given)
         except Exception as error:
-            if (policy := attempt.lesser_policy()) is None:
+            is_for_operator = isinstance(error, NeedsOperator) and not given.is_abstract
+            if is_for_operator or (policy := attempt.lesser_policy()) is None:
                 raise
             failure = error
         try:
@@ -119,6 +127,13 @@ def check_reach(
 ) -> None:
     """Raises now what the next call would, if the function has left a stand-in where it reads."""
     _first_attempt(function, args, kwargs, Policy(given.place(), None))
+
+
+def survey(
+    function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any], place: Layout
+) -> Guards:
+    """The guards that a trace would have, if it lifted no float. It runs nothing."""
+    return _first_attempt(function, args, kwargs, Policy(place, None)).guards
 
 
 def _first_attempt(
@@ -145,13 +160,20 @@ class Attempt:
             size = self._survey.size()
             self._substitute(lambda _: object())
 
+    @property
+    def guards(self) -> Guards:
+        return self._walk.guards
+
     def run(self, given: Arguments) -> Trace:
-        inputs, leaves = Arguments(), []
+        inputs, leaves = Arguments(given.is_abstract), []
+        views: list[View] = []
 
         def stand_in(value: Any) -> Any:
             inputs.add([value])
             if isinstance(kind := role_of(value), Arrays):
-                return kind.as_input(inputs.arrays[-1], tracing.array)
+                x = inputs.arrays[-1]
+                views.extend([] if given.is_abstract else [kind.as_input(x, View)])
+                return tracing.array(*kind.describe(x)[2:4])
             return tracing.number(value)
 
         def slot(value: Any, _: Path) -> Any:
@@ -166,13 +188,16 @@ class Attempt:
             tracing.library = kind.name
             returned = mapped(slot, function(*args, **kwargs))
             self._walk.copies.check()
-            call, results, scalars = tracing.finish(leaves)
-        outputs = [(result.shape, kind.own_dtype(result.dtype)) for result in results]
-        captured = Arguments()
+            traced, scalars = tracing.finish(leaves)
+        captured = Arguments(given.is_abstract)
         captured.add(source.value for source in self._walk.lifted)
         given.extend(captured)
-        runnable = Runnable(call, kind, card, outputs)
-        return Trace(runnable, self._walk.guards, captured.key, scalars, returned)
+        target: Any = traced
+        if not given.is_abstract:
+            call = traced.call(views)
+            outputs = [(tuple(shape), kind.own_dtype(dtype)) for shape, dtype in traced.results]
+            target = Runnable(call, kind, card, outputs)
+        return Trace(target, self.guards, captured.key, scalars, returned)
 
     def lifted_names(self) -> str:
         return " or ".join(dict.fromkeys(f"`{source.name}`" for source in self._walk.lifted))

@@ -9,6 +9,7 @@ from ._dask import Stretch as Stretch
 from ._dask import count_cards as count_cards
 from ._fuse import UFUNCS as UFUNCS
 from ._fuse import Call as Call
+from ._fuse import Function as Function
 from ._fuse import Node as Node
 from ._fuse import Program as Program
 from ._fuse import ProgramPlan as ProgramPlan

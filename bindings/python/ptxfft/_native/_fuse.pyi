@@ -26,8 +26,8 @@ class Node:
 @final
 class Trace:
     def __new__(cls) -> Trace: ...
-    def input(self, shape: Sequence[int], strides: Sequence[int], dtype: str) -> Node:
-        """The next input. Its strides count elements."""
+    def input(self, shape: Sequence[int], dtype: str) -> Node:
+        """The next input."""
 
     def scalar(self, dtype: str, weak: bool, imaginary: bool) -> Node:
         """The next launch argument. Python's own numbers are weak, as in NumPy 2."""
@@ -52,7 +52,54 @@ class Trace:
     def permute(self, node: Node, order: Sequence[int]) -> Node: ...
     def reshape(self, node: Node, shape: Sequence[int]) -> Node: ...
     def broadcast(self, node: Node, shape: Sequence[int]) -> Node: ...
-    def finish(self, results: Sequence[Node]) -> Call: ...
+    def frames(self, node: Node, axis: int, length: int, hop: int) -> Node:
+        """Makes an axis two: all the frames that fit it, and the elements of each."""
+
+    def overlap_add(self, node: Node, axis: int, hop: int) -> Node:
+        """Makes those two axes one again, by adding up the frames where they overlap."""
+
+    def finish(self, results: Sequence[Node], dtypes: Sequence[str]) -> Function:
+        """Each result is stored in its dtype, which may also be ``complex32``."""
+
+@final
+class Function:
+    """A function of whole arrays, however they lie. Its inputs, results and steps have numbers."""
+
+    @property
+    def inputs(self) -> list[tuple[list[int], str]]:
+        """The shape and the dtype of each."""
+
+    @property
+    def results(self) -> list[tuple[list[int], str]]: ...
+    @property
+    def reads(self) -> list[int]:
+        """The inputs on which a result depends."""
+
+    @property
+    def nbytes(self) -> int: ...
+    @property
+    def fingerprint(self) -> int:
+        """A hash of all that it computes, which is the same in any process."""
+
+    def call(self, views: Sequence[View]) -> Call: ...
+    def taking(self, taken: Sequence[int]) -> Function:
+        """With only these inputs."""
+
+    def tangent(self, given: Sequence[int], wanted: Sequence[int]) -> Function:
+        """It also takes the tangents of the given inputs, and gives those of the wanted results."""
+
+    def adjoint(self, wanted: Sequence[int], given: Sequence[int], kept: Sequence[int]) -> Function:
+        """It also takes the gradients of the given results and then the kept steps, and gives the
+        gradients of the wanted inputs."""
+
+    def worth_keeping(self, wanted: Sequence[int], given: Sequence[int]) -> list[int]:
+        """The steps that are cheaper to store for that adjoint than to compute again."""
+
+    def keeping(self, kept: Sequence[int]) -> Function:
+        """With some steps as further results."""
+
+    def vectorized(self, mapped: Sequence[int], count: int) -> Function:
+        """Some inputs and all the results have a first axis of this length."""
 
 @final
 class Program:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from .._arguments import Integers, integers
-from .._arrays import Array, Arrays, Shape, dtype_name
-from .._callers import uncompiled, warn
+from .._arrays import NUMPY, Array, Arrays, NeedsOperator, Shape, dtype_name, kind_of
+from .._callers import operator, uncompiled, warn
 from .._native import kept_span
 from ._array_code import is_complex, is_on_card, numpy_dtype, together
 from ._exact import (
@@ -21,34 +21,114 @@ from ._exact import (
 from ._plans import Problem, check_mode, checked_axes, convolve, result_shape
 
 
-@uncompiled
+@operator
 def fftconvolve(in1: Any, in2: Any, mode: str = "full", axes: Integers = None) -> Array:
     """The convolution of two arrays, as ``scipy.signal.fftconvolve``.
 
     ``mode`` may also be ``"circular"``, for which ``in2`` is no longer than ``in1``.
     """
-    return _convolution(in1, in2, mode, axes, "convolve")
+    return _of_any(in1, in2, "convolve", mode, axes, "fft")
 
 
-@uncompiled
+@operator
 def oaconvolve(in1: Any, in2: Any, mode: str = "full", axes: Integers = None) -> Array:
     """The same as `fftconvolve`, in overlapping blocks, as ``scipy.signal.oaconvolve``."""
-    return _convolution(in1, in2, mode, axes, "oaconvolve")
+    return _of_any(in1, in2, "oaconvolve", mode, axes, "fft")
 
 
-@uncompiled
+@operator
 def correlate(in1: Any, in2: Any, mode: str = "full", method: str = "auto") -> Array:
     """The cross-correlation of two arrays, as ``scipy.signal.correlate``. Integers stay exact.
 
     ``mode`` may also be ``"circular"``, which puts lag 0 first. The method ``"auto"`` sums directly
     wherever SciPy's does, so that a loud sample's rounding stays with its neighbours.
     """
+    return _of_any(in1, in2, "correlate", mode, None, method)
+
+
+@uncompiled
+def phase_correlate(in1: Any, in2: Any, axes: Integers = None) -> Array:
+    """The circular correlation, with each frequency's magnitude set to 1.
+
+    If ``in1`` is ``in2`` rolled by ``s``, the result is 1 at index ``s`` and 0 elsewhere. ``in2``
+    is padded with zeros to the shape of ``in1``. Axes that are not in ``axes`` are broadcast.
+    """
     kind, x, y = _operands(in1, in2)
+    axes = checked_axes(axes, x.ndim)
+    problem = Problem(tuple(x.shape), tuple(y.shape), axes, "circular", "phase_correlate")
+    return convolve(kind, x, y, problem)
+
+
+def _of_any(in1: Any, in2: Any, operation: str, mode: str, axes: Integers, method: str) -> Array:
+    try:
+        return of_plain(in1, in2, operation, mode, axes, method)
+    except NeedsOperator:
+        if kind_of(in1.__class__) is NUMPY is kind_of(in2.__class__):
+            raise
+    from .._operators.convolutions import convolution
+
+    return convolution(in1, in2, operation, mode, axes, method)
+
+
+def of_plain(in1: Any, in2: Any, operation: str, mode: str, axes: Integers, method: str) -> Array:
+    """It raises `NeedsOperator` for a tensor that PyTorch tracks."""
+    kind, x, y = _operands(in1, in2)
+    _check_choices(mode, method)
+    if operation == "correlate":
+        return _correlation(kind, x, y, mode, method)
+    return _convolution(kind, x, y, mode, axes, operation)
+
+
+def described(
+    first: tuple[Shape, str],
+    second: tuple[Shape, str],
+    working: tuple[str, str],
+    operation: str,
+    mode: str,
+    axes: Shape | None,
+    method: str,
+) -> tuple[Shape | None, str]:
+    """The axes and the dtype that `of_plain` has for tensors of some shapes and dtypes.
+
+    ``working`` has the dtypes that they are computed in. An empty result has None for its axes.
+    """
+    shapes = first[0], second[0]
+    _check_ranks(*map(len, shapes))
+    _check_choices(mode, method)
+    common = np.result_type(numpy_dtype(first[1]), numpy_dtype(second[1])).name
+    if not shapes[0]:
+        return (), common
+    if operation == "correlate":
+        result_shape(problem := _correlations(*shapes, mode)[0])
+        return problem.axes, common
+    if 0 in shapes[0] + shapes[1]:
+        return None, "float64"
+    problem, is_product, _ = _arranged(*shapes, axes, mode, operation)
+    return problem.axes, common if is_product else np.result_type(*working).name
+
+
+def _operands(in1: Any, in2: Any) -> tuple[Arrays, Array, Array]:
+    kind, x, y = together(in1, in2)
+    _check_ranks(x.ndim, y.ndim)
+    return kind, x, y
+
+
+def _check_ranks(first: int, second: int) -> None:
+    if first != second:
+        raise ValueError(
+            f"in1 has {first} axes and in2 has {second}; they should have the same dimensionality"
+        )
+
+
+def _check_choices(mode: str, method: str) -> None:
     check_mode(mode)
     if method not in ("auto", "direct", "fft"):
         raise ValueError(
             f"method is {method!r}; acceptable method flags are 'auto', 'direct' or 'fft'"
         )
+
+
+def _correlation(kind: Arrays, x: Array, y: Array, mode: str, method: str) -> Array:
     if not x.ndim:
         with kind.beside(x):
             return _times(kind, x, y.conj() if is_complex(y) else y)
@@ -74,28 +154,6 @@ def correlate(in1: Any, in2: Any, mode: str = "full", method: str = "auto") -> A
     return convolve(kind, x, y, summed if is_direct else problem, dtype_name(dtype))
 
 
-@uncompiled
-def phase_correlate(in1: Any, in2: Any, axes: Integers = None) -> Array:
-    """The circular correlation, with each frequency's magnitude set to 1.
-
-    If ``in1`` is ``in2`` rolled by ``s``, the result is 1 at index ``s`` and 0 elsewhere. ``in2``
-    is padded with zeros to the shape of ``in1``. Axes that are not in ``axes`` are broadcast.
-    """
-    kind, x, y = _operands(in1, in2)
-    axes = checked_axes(axes, x.ndim)
-    problem = Problem(tuple(x.shape), tuple(y.shape), axes, "circular", "phase_correlate")
-    return convolve(kind, x, y, problem)
-
-
-def _operands(in1: Any, in2: Any) -> tuple[Arrays, Array, Array]:
-    kind, x, y = together(in1, in2)
-    if x.ndim != y.ndim:
-        raise ValueError(
-            f"in1 has {x.ndim} axes and in2 has {y.ndim}; they should have the same dimensionality"
-        )
-    return kind, x, y
-
-
 @functools.lru_cache(maxsize=256)
 def _correlations(first: Shape, second: Shape, mode: str) -> tuple[Problem, Problem]:
     """By transforms, and by direct sums."""
@@ -109,9 +167,9 @@ def _correlations(first: Shape, second: Shape, mode: str) -> tuple[Problem, Prob
     return problem, problem._replace(operation="correlate_directly")
 
 
-def _convolution(in1: Any, in2: Any, mode: str, axes: Integers, operation: str) -> Array:
-    kind, x, y = _operands(in1, in2)
-    check_mode(mode)
+def _convolution(
+    kind: Arrays, x: Array, y: Array, mode: str, axes: Integers, operation: str
+) -> Array:
     first, second = x.shape, y.shape
     if 0 in first or 0 in second:
         return kind.empty(x, (0,), "float64")

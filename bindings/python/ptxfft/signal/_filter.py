@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._arguments import Integers
-from .._arrays import NUMPY, Array, adopt
+from .._arrays import NUMPY, Array, NeedsOperator, adopt, kind_of
 from .._callers import uncompiled
 from ._array_code import on_host
 from ._plans import Problem, check_mode, checked_axes, job_of_filter, result_shape, with_spectrum
@@ -50,6 +50,21 @@ class Filter:
     @uncompiled
     def __call__(self, x: Any) -> Array:
         """The filtered signals."""
+        try:
+            return self._of_plain(x)
+        except NeedsOperator:
+            if kind_of(x.__class__) is NUMPY or self._problem.operation == "phase_correlate":
+                raise
+        return self._as_operator(x)
+
+    def _as_operator(self, x: Array) -> Array:
+        from .._operators.convolutions import convolution
+
+        (*_, axes, mode, operation), extra = self._problem, max(x.ndim - self._taps.ndim, 0)
+        taps = self._taps.reshape((1,) * extra + self._taps.shape)
+        return convolution(x, taps, operation, mode, [axis + extra for axis in axes], "fft")
+
+    def _of_plain(self, x: Any) -> Array:
         kind, x = adopt(x)
         shape, rank = x.shape, self._taps.ndim
         if 0 in shape:

@@ -3,8 +3,10 @@
 import functools
 from typing import Any
 
-from .._arrays import Array, Arrays, Shape, dtype_name
-from .._callers import uncompiled
+import numpy as np
+
+from .._arrays import NUMPY, Array, Arrays, NeedsOperator, Shape, dtype_name, kind_of
+from .._callers import operator
 from ._array_code import flipped, is_complex, is_on_card, together
 from ._convolve import correlate, fftconvolve
 from ._exact import are_finite, has_few_products
@@ -14,20 +16,28 @@ _MODES = ("full", "valid", "same")
 _TRANSFORMED = ("float32", "float64", "complex64", "complex128")
 
 
-@uncompiled
+@operator
 def convolve(in1: Any, in2: Any, mode: str = "full", method: str = "auto") -> Array:
     """The convolution of two arrays, as ``scipy.signal.convolve``. Integers stay exact.
 
     It chooses its method as `correlate` does. Only `fftconvolve` has a circular mode.
     """
-    kind, x, y = together(in1, in2)
     if mode not in _MODES:
         raise ValueError(f"mode is {mode!r}; acceptable mode flags are {_MODES}")
+    try:
+        kind, x, y = together(in1, in2)
+    except NeedsOperator:
+        kind = kind_of(in2.__class__)
+        y = np.asarray(in2) if kind is NUMPY else in2
+        return correlate(in1, _mirrored(kind, y), mode, method)
     if method != "direct" and _is_plain_transform(kind, x, y, mode, method):
         return fftconvolve(x, y, mode)
+    return correlate(x, _mirrored(kind, y), mode, method)
+
+
+def _mirrored(kind: Arrays, y: Array) -> Array:
     with kind.beside(y):
-        mirrored = flipped(kind, y.conj() if is_complex(y) else y)
-    return correlate(x, mirrored, mode, method)
+        return flipped(kind, y.conj() if is_complex(y) else y)
 
 
 def _is_plain_transform(kind: Arrays, x: Array, y: Array, mode: str, method: str) -> bool:

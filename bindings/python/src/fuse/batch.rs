@@ -89,6 +89,11 @@ fn in_operand(step: &Step, axis: usize, operand: &[usize]) -> Option<Place> {
     match &step.op {
         Op::Transform(Transform { axes, .. }) | Op::Reduce(_, axes) if axes.contains(&axis) => None,
         Op::Along(changed, _) if *changed == axis => None,
+        &Op::Frames { axis: cut, .. } if (cut..=cut + 1).contains(&axis) => None,
+        &Op::Frames { axis: cut, .. } => Some(Place::Along(axis - usize::from(axis > cut))),
+        &Op::OverlapAdd { axis: joined, .. } => {
+            (axis != joined).then(|| Place::Along(axis + usize::from(axis > joined)))
+        }
         Op::Permute(order) => Some(Place::Along(order[axis])),
         Op::Reshape => {
             let before = |shape: &[usize], axis: usize| shape[..axis].iter().product::<usize>();

@@ -1,6 +1,6 @@
 //! NumPy 2's types of element, and its rules for mixing them.
 
-use crate::names::{all_dtypes, dtype};
+use crate::names::{all_dtypes, dtype, loaded};
 use ptxfft::Format;
 use pyo3::exceptions::PyNotImplementedError;
 use pyo3::prelude::*;
@@ -39,6 +39,13 @@ impl Dtype {
         let found = all_dtypes().find(|(known, _)| *known == name);
         let found = found.map(|(_, (format, complex))| Self { format, complex });
         found.ok_or_else(|| PyNotImplementedError::new_err(format!("an array of {name}")))
+    }
+
+    /// An input or a result may also be of PyTorch's `complex32`, which no step has.
+    pub fn stored(name: &str) -> PyResult<Self> {
+        loaded(name)
+            .map(|(format, complex)| Self { format, complex })
+            .or_else(|_| Self::named(name))
     }
 
     pub fn name(self) -> &'static str {

@@ -35,6 +35,16 @@ pub enum Op {
     Permute(Vec<usize>),
     Reshape,
     Broadcast,
+    /// Makes an axis two: frames that start `hop` apart, and the elements of each.
+    Frames {
+        axis: usize,
+        hop: usize,
+    },
+    /// Makes those two axes one again, by adding up the frames where they overlap.
+    OverlapAdd {
+        axis: usize,
+        hop: usize,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -44,7 +54,7 @@ pub enum Move {
     Roll { shift: isize },
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Graph {
     pub steps: Vec<Step>,
     known: HashMap<Step, StepId>,
@@ -54,20 +64,41 @@ impl Step {
     pub fn is_empty(&self) -> bool {
         self.shape.contains(&0)
     }
+
+    pub fn count(&self) -> usize {
+        self.shape.iter().product()
+    }
+}
+
+impl Op {
+    /// Its number, if it is an input.
+    pub fn input(&self) -> Option<usize> {
+        if let Self::Input(number) = *self { Some(number) } else { None }
+    }
 }
 
 impl Graph {
     /// What has elements, though its operand has none, is zero: a pad, a sum or a padded transform.
     pub fn add(&mut self, step: Step) -> StepId {
         if !step.is_empty() && step.operands.iter().any(|&id| self.steps[id].is_empty()) {
-            let zero = self.number(0.0);
-            let zero = if step.complex { self.complex(zero, zero) } else { zero };
-            return self.view(Op::Broadcast, zero, step.shape);
+            return self.zeros(step.shape, step.complex);
         }
         *self.known.entry(step).or_insert_with_key(|step| {
             self.steps.push(step.clone());
             self.steps.len() - 1
         })
+    }
+
+    /// It is computed anew, even if an equal step is there.
+    pub fn add_again(&mut self, step: Step) -> StepId {
+        self.known.remove(&step);
+        self.add(step)
+    }
+
+    pub fn zeros(&mut self, shape: Vec<usize>, complex: bool) -> StepId {
+        let zero = self.number(0.0);
+        let zero = if complex { self.complex(zero, zero) } else { zero };
+        self.view(Op::Broadcast, zero, shape)
     }
 
     pub fn source(&mut self, op: Op, shape: Vec<usize>, complex: bool, format: Format) -> StepId {
@@ -115,6 +146,14 @@ impl Graph {
         self.add(Step { op, operands: vec![operand], shape, complex, format })
     }
 
+    /// With the end of an axis cut off, or padded with zeros.
+    pub fn resized(&mut self, x: StepId, axis: usize, length: usize) -> StepId {
+        let mut shape = self.steps[x].shape.clone();
+        let is_cut = length < std::mem::replace(&mut shape[axis], length);
+        let how = if is_cut { Move::Slice { start: 0, step: 1 } } else { Move::Pad { before: 0 } };
+        self.view(Op::Along(axis, how), x, shape)
+    }
+
     /// The shape to which some steps broadcast.
     pub fn common_shape(&self, ids: &[StepId]) -> Option<Vec<usize>> {
         ids.iter()
@@ -131,5 +170,30 @@ impl Graph {
             }
         }
         live
+    }
+
+    /// Whether each step is one of some, or follows from one.
+    pub fn following(&self, is_one: impl Fn(&Step) -> bool) -> Vec<bool> {
+        let mut follows = Vec::new();
+        for step in &self.steps {
+            follows.push(is_one(step) || step.operands.iter().any(|&id| follows[id]));
+        }
+        follows
+    }
+
+    /// Has `add` put each step that leads to some results into another graph, and gives those results there.
+    pub fn copy_into<T: Copy>(
+        &self,
+        other: &mut Self,
+        results: &[(StepId, T)],
+        add: &mut impl FnMut(&mut Self, StepId, Step) -> StepId,
+    ) -> Vec<(StepId, T)> {
+        let live = self.live(&Vec::from_iter(results.iter().map(|&(id, _)| id)));
+        let mut copies = vec![0; self.steps.len()];
+        for (id, step) in self.steps.iter().enumerate().filter(|&(id, _)| live[id]) {
+            let operands = step.operands.iter().map(|&operand| copies[operand]).collect();
+            copies[id] = add(other, id, Step { operands, ..step.clone() });
+        }
+        results.iter().map(|&(id, rest)| (copies[id], rest)).collect()
     }
 }

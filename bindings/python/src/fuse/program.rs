@@ -2,18 +2,14 @@
 
 use super::batch::{Batch, Place};
 use super::dtype::{Dtype, wider};
-use super::graph::{Graph, Move, Op, Step, StepId};
+use super::function::Function;
+use super::graph::{Move, Op, Step, StepId};
+use super::view::View;
 use ptxfft::program::{Array, Builder, Edge, Map, Value};
 use ptxfft::{Complex, Format, Program};
 
-/// What a trace has besides its graph.
-#[derive(Default)]
-pub struct Sources {
-    /// The strides of each, and its type.
-    pub inputs: Vec<(Vec<isize>, Dtype)>,
-    /// The real numbers of each, in C order.
-    pub constants: Vec<Vec<f64>>,
-}
+/// An overlap-add with more frames than this over each element is a reduction, and not a sum that is written out.
+const MOST_TERMS: usize = 8;
 
 /// A program, and how a call's arguments go into its runs.
 pub struct Built {
@@ -36,13 +32,12 @@ impl Built {
 
 /// No result is empty.
 pub fn build(
-    graph: &Graph,
-    sources: &Sources,
+    Function { graph, inputs: stored, constants, .. }: &Function,
+    views: &[View],
     results: &[(StepId, Dtype)],
 ) -> ptxfft::Result<Built> {
     let ids: Vec<_> = results.iter().map(|&(id, _)| id).collect();
-    let (live, batch) =
-        (graph.live(&ids), Batch::of(graph, &ids, |number| &sources.inputs[number].0));
+    let (live, batch) = (graph.live(&ids), Batch::of(graph, &ids, |number| &views[number].strides));
     let steps = || graph.steps.iter().enumerate().filter(|&(id, _)| live[id]);
     // Doubles that are only loaded and then rounded need no arithmetic of their own.
     let computes = |step: &Step| matches!(step.op, Op::Map(_) | Op::Transform(_) | Op::Reduce(..));
@@ -59,16 +54,20 @@ pub fn build(
         let value = match step.op {
             Op::Input(number) => {
                 inputs.push(number);
-                p.input_from(input(shape, &sources.inputs[number], batch.place(id), batch.items))
+                let (view, dtype) = (&views[number], stored[number].1);
+                let x =
+                    p.input_from(input(shape, &view.strides, dtype, batch.place(id), batch.items));
+                let x = if view.is_conjugated { x.conj() } else { x };
+                if view.is_negated { -x } else { x }
             }
             Op::Scalar(number) => {
                 scalars.push(number);
                 if step.complex { p.complex_scalar() } else { p.scalar() }
             }
             Op::Constant(number) if step.complex => {
-                p.constant::<Complex<f64>>(shape, bytemuck::cast_slice(&sources.constants[number]))
+                p.constant::<Complex<f64>>(shape, bytemuck::cast_slice(&constants[number]))
             }
-            Op::Constant(number) => p.constant(shape, &sources.constants[number]),
+            Op::Constant(number) => p.constant(shape, &constants[number]),
             Op::Number(bits) => p.constant(shape, &[f64::from_bits(bits)]),
             _ => operation(&step.op, &operands, shape),
         };
@@ -84,12 +83,7 @@ pub fn build(
 }
 
 /// One item of an input. What does not matter to it is left out, so that other batches give the same program.
-fn input(
-    shape: Vec<usize>,
-    (strides, dtype): &(Vec<isize>, Dtype),
-    place: Place,
-    items: usize,
-) -> Array {
+fn input(shape: Vec<usize>, strides: &[isize], dtype: Dtype, place: Place, items: usize) -> Array {
     let own =
         strides.iter().zip(&shape).map(|(&stride, &length)| if length > 1 { stride } else { 0 });
     let array =
@@ -122,8 +116,27 @@ fn operation<'p>(op: &Op, operands: &[Value<'p>], shape: Vec<usize>) -> Value<'p
         Op::Along(axis, Move::Roll { shift }) => x.roll(axis, shift),
         Op::Permute(ref order) => x.permute(&**order),
         Op::Reshape => x.reshape(shape),
+        Op::Frames { axis, hop } => x.frames(axis, shape[axis + 1], hop).resize(axis, shape[axis]),
+        Op::OverlapAdd { axis, hop } => overlap_add(x, axis, hop).resize(axis, shape[axis]),
         _ => x.broadcast(shape),
     }
+}
+
+/// Each frame is cut into hops. Hop k of frame m belongs to hop m + k of the result.
+fn overlap_add(frames: Value, axis: usize, hop: usize) -> Value {
+    let shape = frames.shape();
+    let Some(&[count, length]) = shape.get(axis..axis + 2) else { return frames };
+    let with = |lengths: &[usize]| [&shape[..axis], lengths, &shape[axis + 2..]].concat();
+    let depth = length.div_ceil(hop);
+    let hops = frames.resize(axis + 1, depth * hop).reshape(with(&[count, depth, hop]));
+    let total = count + depth - 1;
+    let term =
+        |k: usize| hops.slice(axis + 1, k..k + 1).window(axis, -(k as isize), total, Edge::Zero);
+    let sum = match depth {
+        ..=MOST_TERMS => (1..depth).fold(term(0), |sum, k| sum + term(k)),
+        _ => hops.resize(axis, total).shear(axis, axis + 1, 1).sum([axis + 1]),
+    };
+    sum.reshape(with(&[total * hop]))
 }
 
 /// Whether its results may need more digits than its operands have.

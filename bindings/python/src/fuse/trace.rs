@@ -1,13 +1,11 @@
 //! The operations of a traced function, as Python records them.
 
 use super::arrays::Array;
-use super::call::Call;
 use super::dtype::Dtype;
+use super::function::Function;
 use super::graph::{Graph, Move, Op};
 use super::integers::Range;
-use super::program::{Sources, build};
 use super::ufuncs;
-use crate::error::exception;
 use crate::fft::{Problem, Transform};
 use crate::names::named;
 use numpy::PyReadonlyArray1;
@@ -29,9 +27,8 @@ pub struct Node {
 #[derive(Default)]
 pub struct Trace {
     graph: Graph,
-    sources: Sources,
-    /// Whether each scalar is imaginary. The program then takes only that part.
-    imaginary: Vec<bool>,
+    /// All of the function but its steps and results.
+    sources: Function,
 }
 
 #[pymethods]
@@ -54,20 +51,18 @@ impl Trace {
         Self::default()
     }
 
-    fn input(&mut self, shape: Vec<usize>, strides: Vec<isize>, dtype: &str) -> PyResult<Node> {
-        require(shape.len() == strides.len(), || {
-            format!("{strides:?} are no strides of {shape:?}")
-        })?;
-        let (op, dtype) = (Op::Input(self.sources.inputs.len()), Dtype::named(dtype)?);
-        self.sources.inputs.push((strides, dtype));
+    fn input(&mut self, shape: Vec<usize>, dtype: &str) -> PyResult<Node> {
+        let (op, stored) = (Op::Input(self.sources.inputs.len()), Dtype::stored(dtype)?);
+        self.sources.inputs.push((shape.clone(), stored));
+        let dtype = if stored.complex { stored.promote(Dtype::FLOAT32) } else { stored };
         let step = |format| self.graph.source(op, shape, dtype.complex, format);
         let array = Array::given(dtype, Range::of(dtype), step);
         Ok(self.node(array))
     }
 
     fn scalar(&mut self, dtype: &str, weak: bool, imaginary: bool) -> PyResult<Node> {
-        let (op, dtype) = (Op::Scalar(self.imaginary.len()), Dtype::named(dtype)?);
-        self.imaginary.push(imaginary);
+        let (op, dtype) = (Op::Scalar(self.sources.imaginary.len()), Dtype::named(dtype)?);
+        self.sources.imaginary.push(imaginary);
         let array = Array::given(dtype, Range::of(dtype), |format| {
             let step = self.graph.source(op, Vec::new(), dtype.complex && !imaginary, format);
             if imaginary { self.graph.on_imaginary_axis(step) } else { step }
@@ -177,14 +172,33 @@ impl Trace {
         Ok(self.view(node, Op::Broadcast, shape))
     }
 
-    fn finish(&self, py: Python, results: Vec<PyRef<Node>>) -> PyResult<Call> {
-        let filled: Vec<_> =
-            (0..results.len()).filter(|&at| !results[at].shape.contains(&0)).collect();
-        let arrays =
-            filled.iter().map(|&at| results[at].array.exact().map(|it| (it.step, it.dtype)));
-        let arrays = arrays.collect::<PyResult<Vec<_>>>()?;
-        let built = (!arrays.is_empty()).then(|| build(&self.graph, &self.sources, &arrays));
-        Call::new(py, built.transpose().map_err(exception)?, filled, &self.imaginary)
+    fn frames(&mut self, node: &Node, axis: usize, length: usize, hop: usize) -> PyResult<Node> {
+        node.check_axes(&[axis])?;
+        let (mut shape, whole) = (node.shape.clone(), node.shape[axis]);
+        let message =
+            || format!("{whole} elements have no frames of {length} that are {hop} apart");
+        require(hop > 0 && (1..=whole).contains(&length), message)?;
+        shape.splice(axis..=axis, [(whole - length) / hop + 1, length]);
+        Ok(self.view(node, Op::Frames { axis, hop }, shape))
+    }
+
+    fn overlap_add(&mut self, node: &Node, axis: usize, hop: usize) -> PyResult<Node> {
+        node.check_axes(&[axis, axis + 1])?;
+        let (mut shape, count, length) =
+            (node.shape.clone(), node.shape[axis], node.shape[axis + 1]);
+        let is_valid = hop > 0 && count > 0 && node.array.dtype.is_inexact();
+        require(is_valid, || "an overlap-add needs a hop, and frames of floats".into())?;
+        shape.splice(axis..=axis + 1, [hop.saturating_mul(count - 1).saturating_add(length)]);
+        Ok(self.view(node, Op::OverlapAdd { axis, hop }, shape))
+    }
+
+    fn finish(&self, results: Vec<PyRef<Node>>, dtypes: Vec<String>) -> PyResult<Function> {
+        let result = |(node, dtype): (&PyRef<Node>, &String)| {
+            let array = if node.shape.contains(&0) { node.array } else { node.array.exact()? };
+            Ok((array.step, Dtype::stored(dtype)?))
+        };
+        let results = results.iter().zip(&dtypes).map(result).collect::<PyResult<_>>()?;
+        Ok(Function { graph: self.graph.clone(), results, ..self.sources.clone() })
     }
 }
 

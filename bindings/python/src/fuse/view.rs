@@ -34,8 +34,12 @@ impl View {
 
     /// A copy of a part of this shape, in C order.
     pub fn packed(&self, shape: &[usize]) -> Self {
+        Self::in_c_order(shape, &self.dtype)
+    }
+
+    pub fn in_c_order(shape: &[usize], dtype: &str) -> Self {
         let stride = |axis: usize| stride_in_c_order(&shape[axis + 1..]);
-        let (strides, dtype) = ((0..shape.len()).map(stride).collect(), self.dtype.clone());
+        let (strides, dtype) = ((0..shape.len()).map(stride).collect(), dtype.into());
         Self { shape: shape.to_vec(), strides, dtype, is_conjugated: false, is_negated: false }
     }
 

@@ -183,14 +183,14 @@ class Walk:
     def _array(self, source: Source, kind: Arrays, lift: bool) -> Any:
         value = source.value
         if lift and self._policy.lifts_arrays:
-            place = kind.in_place(value)[1][:2]
+            place = kind.describe(value)[:2]
             self._place = self._place or place
             if place == self._place and _is_numeric(value):
                 return self._lift(source)
         if has_contents(value) and value.nbytes <= MOST_WATCHED_BYTES:
             self.guards.expect_contents(source)
             return value
-        if lift and self._place and (place := kind.in_place(value)[1][:2]) != self._place:
+        if lift and self._place and (place := kind.describe(value)[:2]) != self._place:
             what = f"is {place_name(place)}, in a call with {place_name(self._place)}"
             raise read_refusal(source.name, what, "move it there and pass it in as an argument")
         what = (

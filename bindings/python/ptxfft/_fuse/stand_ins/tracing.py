@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from typing import Any, NamedTuple
+from typing import Any
 
-from ..._arrays import Shape
-from ..._native import Call, Trace
+from ..._native import Function, Trace
 
 # Each of these enters its rules in the table.
 from . import grids, indexing, maps, reductions, views  # noqa: F401
@@ -16,13 +15,6 @@ from .stand_in import StandIn
 from .threads import this_thread
 from .traced import Traced
 from .transforms import tracing_scipy
-
-
-class Result(NamedTuple):
-    """An array that a run fills."""
-
-    shape: Shape
-    dtype: str
 
 
 def is_traced(x: object) -> bool:
@@ -60,10 +52,10 @@ class Tracing:
         if error is not None and (refusal := foreign_refusal(error, StandIn)):
             raise refusal from error
 
-    def array(self, shape: Sequence[int], strides: Sequence[int], dtype: str) -> Traced:
-        """The next input. Its strides count elements."""
+    def array(self, shape: Sequence[int], dtype: str) -> Traced:
+        """The next input."""
         with refusing("this argument"):
-            node = self.trace.input(shape, strides, dtype)
+            node = self.trace.input(shape, dtype)
         return Traced(self, node, read_only="an input, which is never changed")
 
     def number(self, value: Any) -> TracedNumber:
@@ -72,13 +64,16 @@ class Tracing:
         return TracedNumber(self, slot)
 
     def finish(
-        self, results: list[Any]
-    ) -> tuple[Call, list[Result], Callable[[list[Any]], list[complex]]]:
-        """The program, what it fills, and the function from a call's numbers to its scalars."""
+        self, results: list[Any], dtypes: Sequence[str] | None = None
+    ) -> tuple[Function, Callable[[list[Any]], list[complex]]]:
+        """The function, and another from a call's numbers to its scalars.
+
+        The results are stored in their own dtypes, unless others are given.
+        """
         for error, refusal in self.errors:
             if was_caught_by_user(error):
                 raise refusal
         with refusing("this function"):
             nodes = [strong_operand(self, result) for result in results]
-            call = self.trace.finish(nodes)
-        return call, [Result(node.shape, node.dtype) for node in nodes], self.tape.player()
+            function = self.trace.finish(nodes, dtypes or [node.dtype for node in nodes])
+        return function, self.tape.player()
