@@ -115,7 +115,7 @@ resample_poly c8 up=3 down=2: 4194304x2
 convolve f4 by=64: 4096
 convolve f4 by=129 mode=same: 16777216
 convolve c8 by=65536: 4194304
-convolve f4 by=31x31 mode=same: 2048x2048
+convolve f4 by=31x31 mode=same method=fft: 2048x2048
 czt c16: 1024 1048576 8192x1024
 zoom_fft f8 fn=100,200 fs=1000 m=512: 4096 4096x4096
 """,

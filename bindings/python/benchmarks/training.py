@@ -47,14 +47,15 @@ def gated_convolution(batch: int, channels: int, length: int) -> Work:
 def propagation(batch: int, side: int) -> Work:
     """The error in the intensity behind phase screens, and its gradient by their phases."""
 
-    def run(xp: Any, fft: Any, phase: Any, transfer: Any, target: Any) -> Any:
-        field = fft.ifft2(transfer * fft.fft2(xp.exp(1j * phase)))
+    def run(cis: Any, fft: Any, phase: Any, transfer: Any, target: Any) -> Any:
+        field = fft.ifft2(transfer * fft.fft2(cis(phase)))
         return ((abs(field) ** 2 - target) ** 2).mean()
 
     transfer, target = noise(side, side, dtype=torch.complex64), noise(batch, side, side).abs()
     return (
-        ptxfft.fuse(functools.partial(run, numpy, ptxfft)),
-        functools.partial(run, torch, torch.fft),
+        ptxfft.fuse(functools.partial(run, lambda x: numpy.exp(1j * x), ptxfft)),
+        # The compiler of PyTorch 2.11 fails on `1j * x`.
+        functools.partial(run, lambda x: torch.complex(x.cos(), x.sin()), torch.fft),
         [noise(batch, side, side).requires_grad_(), transfer, target],
     )
 

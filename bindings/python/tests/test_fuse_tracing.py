@@ -339,3 +339,16 @@ class TestShifts:
 
     def test_on_a_card(self, name, gpu):
         self.check(name, gpu.put, gpu.get)
+
+
+def test_an_update_of_a_slice_may_make_the_slice_twice():
+    """Python 3.12 compiles ``y[1:3] *= 2`` so."""
+
+    def doubled(x):
+        y = x + 1
+        part = y[slice(1, 3)]
+        part *= 2
+        y[slice(1, 3)] = part
+        return y
+
+    assert ptxfft.fuse(doubled)(np.zeros(4)).tolist() == [1, 2, 2, 1]

@@ -42,6 +42,11 @@ def assert_as_torch(name, theirs, *arguments, **keywords):
     return True
 
 
+def on_host(function):
+    """On a card, cuFFT's inverse real transform is undefined for noise, which is not Hermitian."""
+    return lambda x, **keywords: function(x.cpu(), **keywords).to(x.device)
+
+
 def test_it_has_all_of_torch_fft():
     assert set(torch.fft.__all__) - {"Tensor"} <= set(ours.__all__)
     assert list(inspect.signature(ours.stft).parameters) == list(
@@ -77,7 +82,7 @@ def test_a_transform_is_pytorchs(place, name):
         if name.startswith(("rfft", "ihfft")) and x.is_complex():
             # With a second fault, either error would be right.
             x, keywords = x[None], {}
-        valid += assert_as_torch(name, getattr(torch.fft, name), x, **keywords)
+        valid += assert_as_torch(name, on_host(getattr(torch.fft, name)), x, **keywords)
     assert valid or place != "cpu"
 
 

@@ -10,7 +10,8 @@ from typing import Any, cast
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, is_grad_enabled
+from torch._C import _are_functorch_transforms_active
 from torch.autograd import forward_ad
 from torch.autograd.graph import increment_version
 
@@ -37,6 +38,8 @@ _AS_INTEGERS = {torch.bfloat16: torch.int16, torch.complex32: torch.int32}
 _MOST_ALIGNMENT = 16
 # It stands for a length that depends on a tensor's values.
 _ANY_LENGTH = 1 << 10
+# A parameter of a subclass is of that subclass.
+_DENSE = (Tensor, torch.nn.Parameter)
 _address = Tensor.data_ptr
 
 
@@ -85,18 +88,22 @@ class TorchTensors(Arrays):
         # `adopt` would double the time. What else it refuses has no address or shape, or is refused
         # by `run_program`, or has a layout of its own, and so comes to `as_input`.
         try:
-            is_plain = type(x) is Tensor and not x.requires_grad and forward_ad._current_level < 0
-            if is_plain and (address := x.data_ptr()) and not address % _MOST_ALIGNMENT:
-                return x, self._layout(x, True)
+            if type(x) in _DENSE and forward_ad._current_level < 0:
+                # The host's work may go to another thread, where gradients are switched on.
+                is_plain = not x.requires_grad or (x.is_cuda and not is_grad_enabled())
+                if is_plain and (address := x.data_ptr()) and not address % _MOST_ALIGNMENT:
+                    return x, self._layout(x, True)
         except RuntimeError:
             pass
         x = plain_tensor(x)
         return x, self._layout(x, not x.data_ptr() % x.element_size())
 
     def describe(self, x: Any) -> Layout:
+        if type(x) in _DENSE and not _are_functorch_transforms_active():
+            return self, x.get_device(), x.shape, dtype_name(x.dtype), x.is_meta
         device, shape = x.device, tuple(map(example_length, x.shape))
         card = device.index if device.type == "cuda" else HOST
-        return self, card, shape, dtype_name(x.dtype), device
+        return self, card, shape, dtype_name(x.dtype), device.type == "meta"
 
     def _layout(self, x: Array, is_aligned: bool) -> Layout:
         card, is_conj, is_neg = x.get_device(), x.is_conj(), x.is_neg()

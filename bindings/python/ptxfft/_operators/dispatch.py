@@ -59,11 +59,10 @@ def _has_derivative(tensors: Sequence[Array]) -> bool:
 
 
 def _run(operation: Operation, tensors: Sequence[Array], numbers: Sequence[Any]) -> Sequence[Array]:
-    if not recorder():
-        try:
-            return operation.run(tensors, numbers)
-        except NeedsOperator:
-            pass
+    try:
+        return operation.run(tensors, numbers)
+    except NeedsOperator:
+        pass
     return _dispatched(operation, tensors, numbers)
 
 
@@ -201,11 +200,16 @@ def _vmap(info: Any, axes: Any, text: str, tensors: list[Array], *others: Any) -
 
 def _older_vmap(text: str, tensors: list[Array], lengths: list[int], parts: list[float]) -> Any:
     """``is_grads_batched`` and ``vectorize=True`` of ``torch.autograd`` use it."""
-    torch._C._vmapmode_increment_nesting()
-    level = torch._C._vmapmode_decrement_nesting()
-    axes = [0 if _functorch.is_legacy_batchedtensor(x) else None for x in tensors]
+
+    def has_level(x: Array, level: int) -> bool:
+        # A tensor without it is repeated as often as is asked, which is never.
+        return len(torch._remove_batch_dim(x, level, 0, 0)) > 0
+
+    # The thread of a backward pass does not know how deep it is.
+    level = next(n for n in reversed(range(64)) if any(has_level(x, n) for x in tensors))
+    axes = [0 if has_level(x, level) else None for x in tensors]
     plain = [
-        x if n is None else torch._remove_batch_dim(x, level, 1, 0)
+        x if n is None else torch._remove_batch_dim(x, level, 0, 0)
         for x, n in zip(tensors, axes, strict=True)
     ]
     count = len(plain[axes.index(0)])

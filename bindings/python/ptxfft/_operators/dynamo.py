@@ -103,7 +103,7 @@ class _Watch:
             self._changes += 1
         captured = Arguments(is_abstract=True)
         captured.add(values)
-        return str((self._changes, [layout[2:] for layout in captured.key])), tuple(values)
+        return str((self._changes, [(*it[2], it[3]) for it in captured.key])), tuple(values)
 
 
 _watches: dict[str, _Watch] = {}

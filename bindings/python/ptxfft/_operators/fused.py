@@ -41,22 +41,17 @@ def call_fused(
     substitutes: dict[int, Array] | None = None,
 ) -> Any:
     """``substitutes`` has a graph's own tensor for the id of each that the function captures."""
-    found, given = find(fused, args, kwargs)
-    tensors = given.arrays
-    if substitutes:
-        tensors = [substitutes.get(id(x), x) for x in tensors]
-    specialization: Specialization = found.specialization
-    return found.arranged(apply(specialization.operation(tensors), tensors, given.numbers))
-
-
-def find(fused: Fused[Any, Any], args: Any, kwargs: Any) -> tuple[Trace, Arguments]:
-    """The trace for tensors of these shapes, wherever and whatever their values are."""
-    if recorder():
+    if is_recorded := recorder():
         args, kwargs = mapped(lambda x, _: _PLAIN.get(type(x), lambda x: x)(x), (args, kwargs))
     found, given = fused._find(args, kwargs, Arguments(is_abstract=True))
     if found.specialization is None:
         found.specialization = Specialization(fused, (args, kwargs), found, given)
-    return found, given
+    tensors, operation = given.arrays, found.specialization.operation
+    if substitutes:
+        tensors = [substitutes.get(id(x), x) for x in tensors]
+    if is_recorded:
+        operation = found.specialization.for_graph(tensors)
+    return found.arranged(apply(operation, tensors, given.numbers))
 
 
 class Specialization:
@@ -76,16 +71,15 @@ class Specialization:
         digest = hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
         self.options = (digest, *name, str(self._device))
         description = Description("fused", self.options, self._inputs, self._results)
-        self._operation = Operation(description, self._traced)
+        self.operation = Operation(description, self._traced)
         _alive.add(self)
 
-    def operation(self, tensors: Sequence[Array]) -> Operation:
-        if recorder():
-            _in_graphs.add(self)
-            if is_symbolic(inputs := specs(tensors)):
-                results = self._symbolic_results(inputs)
-                return Operation(Description("fused", self.options, inputs, results), self._traced)
-        return self._operation
+    def for_graph(self, tensors: Sequence[Array]) -> Operation:
+        _in_graphs.add(self)
+        if not is_symbolic(inputs := specs(tensors)):
+            return self.operation
+        results = self._symbolic_results(inputs)
+        return Operation(Description("fused", self.options, inputs, results), self._traced)
 
     def traced(self, inputs: tuple[Spec, ...]) -> Traced | None:
         """For any shapes. There is none for new ones if what the function reads has changed."""

@@ -7,7 +7,7 @@ views. Here it changes the one stand-in, and any later use of another view is re
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from operator import getitem, is_, setitem
+from operator import getitem, setitem
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -150,10 +150,15 @@ class Traced(StandIn, Recorder):
         if self._is_scalar:
             raise TypeError("a NumPy scalar does not support item assignment")
         assigned = self._memory.assigned
-        if assigned is value is not None and all(map(is_, value._origin, (self, key))):
+        if assigned is value is not None and value._is_part(self, key):
             # `y[key] += x` has changed only the items that it now assigns.
             self._memory = value._memory
         self._assign(call("this assignment", setitem, (self, key, value), {}))
+
+    def _is_part(self, whole: "Traced", key: Any) -> bool:
+        """From Python 3.12 on, ``y[1:3] += x`` makes its slice twice."""
+        base, own = self._origin
+        return base is whole and (own is key or (type(own) is type(key) is slice and own == key))
 
     def __copy__(self, memo: object = None) -> Any:
         return self.copy()
