@@ -252,7 +252,8 @@ fn blocks_prefetch_only_a_source_that_they_read_densely_and_in_order() {
         hopper(fft).launches.iter().map(|launch| launch.steps.iter().any(is_prefetch)).collect()
     };
     assert_eq!(prefetches(Fft::new([16_384])), [true]);
-    assert_eq!(prefetches(Fft::new([16_384]).input_strides([2])), [false]);
+    assert_eq!(prefetches(Fft::new([16_384]).input_strides([2])), [true]);
+    assert_eq!(prefetches(Fft::new([16_384]).input_strides([5])), [false]);
     assert_eq!(prefetches(Fft::new([4096, 4096])), [false, true]);
     let rows = |strides: [isize; 3]| Fft::new([64, 64, 1024]).axes([2]).input_strides(strides);
     assert_eq!(prefetches(rows([1 << 16, -1024, -1])), [true]);

@@ -1,5 +1,6 @@
 //! `ptxfft bench`: checks each case against rustfft in f64, and times it beside its peers.
 
+use crate::cases::GPU_MEBIBYTES;
 use crate::message::tell;
 use crate::options::Options;
 use crate::report::{Report, compare, plot, table};
@@ -11,8 +12,6 @@ use ptxfft::{Device, DeviceChoice};
 use signal_files::Output;
 use std::io::stdout;
 
-/// The size of a batch on a GPU: many times any L2, so that each run goes to device memory.
-const GPU_MEBIBYTES: usize = 512;
 /// The size of a batch for rustfft where there is no GPU.
 const CPU_MEBIBYTES: usize = 64;
 /// Room for the noise, each contender's input and output, and the scratch of those that pad a prime.

@@ -255,6 +255,11 @@ fn a_saved_report_is_drawn_by_case_if_short_and_by_size_if_long() {
 }
 
 #[test]
+fn ptx_prints_the_kernel_of_a_view() {
+    assert!(Folder::new().succeed("ptx 256/columns").stdout.starts_with("// columns_256: "));
+}
+
+#[test]
 fn ptx_prints_a_kernel_for_each_launch() {
     let ptx = Folder::new().succeed("ptx f64:512x512 --card sm_75").stdout;
     let launches = ptx.lines().map_while(|line| line.strip_prefix("// ")?.split_once(": "));

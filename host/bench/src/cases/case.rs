@@ -15,6 +15,8 @@ use std::str::FromStr;
 pub const SMALL: usize = 16384;
 /// The class of the cases that name their batch.
 pub const LATENCY: &str = "latency";
+/// The size of a batch on a GPU: many times any L2, so that each run goes to device memory.
+pub const GPU_MEBIBYTES: usize = 512;
 /// The most points of a batch that a case names: far beyond any card's memory.
 const LARGEST_BATCH: usize = 1 << 40;
 /// The samples of a stream whose batch has not been chosen: 512 MiB of complex values in f32.
@@ -66,6 +68,13 @@ impl Case {
         forward.map(|forward| forward.inverse().into())
     }
 
+    /// So many lines of a case with a view, as one item.
+    pub(crate) fn viewed(&self, lines: usize) -> Option<Fft> {
+        let sides = self.view?.spacing(self.points(), lines);
+        let [input, output] = sides.map(|side| [side.distance as isize, side.stride as isize]);
+        Some(Fft::new([lines, self.points()]).axes([1]).input_strides(input).output_strides(output))
+    }
+
     fn forward(&self, algorithm: Algorithm) -> Option<Fft> {
         Some(Fft::of(self.operation.kind()?, self.shape.clone()).algorithm(algorithm))
     }
@@ -82,11 +91,14 @@ impl Case {
         bytes / self.precision.bytes() / if is_real { 1 } else { 2 }
     }
 
-    /// The recipe for a card with these limits.
+    /// The recipe for a card with these limits. That of a view is for the benchmark's usual batch.
     pub fn recipe(&self, algorithm: Algorithm, limits: &Limits) -> ptxfft::Result<Recipe> {
+        let viewed = self.viewed(self.batch_in(GPU_MEBIBYTES << 20));
+        let problem =
+            viewed.map_or_else(|| self.problem(algorithm), |fft| fft.algorithm(algorithm).into());
         match self.precision {
-            Precision::F32 => planner::plan::<f32>(&self.problem(algorithm), limits),
-            Precision::F64 => planner::plan::<f64>(&self.problem(algorithm), limits),
+            Precision::F32 => planner::plan::<f32>(&problem, limits),
+            Precision::F64 => planner::plan::<f64>(&problem, limits),
         }
     }
 

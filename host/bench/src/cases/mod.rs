@@ -8,7 +8,7 @@ mod suites;
 mod view;
 mod workload;
 
-pub use case::{Case, LATENCY, SMALL};
+pub use case::{Case, GPU_MEBIBYTES, LATENCY, SMALL};
 pub use operation::{Operation, Precision};
 pub use selection::Selection;
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use super::planning::{time, timed};
 use super::session::Session;
-use super::{signal, view};
+use super::signal;
 use crate::cases::{Case, Precision, Workload};
 use crate::peers::cufft::{self, Setting};
 use crate::report::{Report, Row, table};
@@ -44,8 +44,7 @@ fn plan<T: Real>(session: &Session, case: &Case, row: &mut Row) -> Result<Option
     let workload = workload.transpose()?;
     let own = match &workload {
         Some(workload) => workload.problem()?,
-        None if case.view.is_some() => view::job(case, row.batch)?.0.as_one_item().into(),
-        None => case.problem(options.algorithm),
+        None => case.viewed(row.batch).map_or_else(|| case.problem(options.algorithm), Into::into),
     };
     row.batch = workload.as_ref().map_or(row.batch, Workload::batch);
     if session.json.is_some() {

@@ -14,7 +14,7 @@ use bytemuck::cast_slice;
 use ptxfft::{Complex, Direction, Real};
 
 /// A case's lines as cuFFT takes them, and the spacing of its two sides.
-pub fn job(case: &Case, lines: usize) -> Result<(Job, [Spacing; 2])> {
+fn job(case: &Case, lines: usize) -> Result<(Job, [Spacing; 2])> {
     Job::of(case, lines)
         .and_then(|job| job.spacing.map(|sides| (job, sides)))
         .context("it has no view")
@@ -30,7 +30,8 @@ pub fn measure<T: Real>(
     let lines =
         if timed { row.batch } else { (SMALL_BATCH_POINTS / length).clamp(2, row.batch.max(2)) };
     let ((job, [from, to]), stream) = (job(case, lines)?, &device.stream()?);
-    let plan = planning::timed::<T>(session, job.as_one_item().into(), row)?;
+    let plan =
+        planning::timed::<T>(session, case.viewed(lines).context("it has no view")?.into(), row)?;
     let [read, written] = [plan.input().pitch, plan.output().pitch];
     let sample = |values: &[Complex<T>], Spacing { stride, distance }| -> Vec<T> {
         let places = sampled(lines, length).into_iter().flatten();

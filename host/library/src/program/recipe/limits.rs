@@ -2,6 +2,9 @@
 
 pub(crate) use gpu_kernels::transfer::CACHE_LINE_BYTES;
 
+/// The least that a load fetches from device memory.
+pub(crate) const SECTOR_BYTES: u32 = 32;
+
 /// The most threads in a block, on every card that we run on.
 pub(crate) const MOST_THREADS: u32 = 1024;
 /// The most blocks in a cluster, on a Hopper card. A kernel must ask for more than the portable number.

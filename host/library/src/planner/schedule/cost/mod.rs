@@ -26,14 +26,12 @@ use super::pass::Pass;
 use super::radices::factorings;
 use crate::planner::kernel::{End, Ends, Kernel, Orientation};
 use crate::planner::limits::{
-    CACHE_LINE_BYTES, Limits, PORTABLE_CLUSTER_BLOCKS, WARP, element_bytes,
+    CACHE_LINE_BYTES, Limits, PORTABLE_CLUSTER_BLOCKS, SECTOR_BYTES, WARP, element_bytes,
 };
 use arithmetic::{butterfly_instructions, instructions};
 use runs::{Runs, sends};
 use spectrum::{scattered_spectrum, spectrum_reals};
 use std::marker::PhantomData;
-
-const SECTOR_BYTES: u32 = 32;
 
 /// An H200's bandwidth for each multiprocessor, in GB/s. An H100 has 0.7 of that, and no slower card was timed.
 const FITTED_BANDWIDTH: f64 = 36.0;
