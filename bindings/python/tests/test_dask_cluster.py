@@ -1,5 +1,6 @@
 """A cluster of worker processes on this machine. They use the device that PTXFFT_DEVICE names."""
 
+import builtins
 import gc
 import os
 import re
@@ -7,6 +8,7 @@ import sys
 import time
 from contextlib import nullcontext
 from pathlib import Path
+from types import SimpleNamespace
 
 import cloudpickle
 import dask
@@ -181,11 +183,17 @@ def test_workers_run_on_a_card(client, card):
 
 def test_the_manuals_examples_find_a_tone(client, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("distributed.Client", lambda **_: nullcontext())
+    # The examples use the cluster that is running. Dask itself must still find the real class.
+    without_client = SimpleNamespace(Client=lambda **_: nullcontext())
+
+    def importing(name, *rest):
+        return without_client if name == "distributed" else __import__(name, *rest)
+
+    names = {"__name__": "__main__", "__builtins__": {**vars(builtins), "__import__": importing}}
     np.tile(np.uint8([228, 128, 128, 228, 28, 128, 128, 28]), 62500).tofile("g001_433.92M_250k.cu8")
     page = (Path(__file__).parents[3] / "docs/dask.md").read_text("utf-8")
     for code in re.findall(r"```python\n(.*?)```", page, re.S):
-        exec(code, {"__name__": "__main__"})
+        exec(code, {**names})
     assert capsys.readouterr().out.split() == ["62500.0", "433982500.0"]
 
 
