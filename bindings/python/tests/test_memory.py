@@ -67,6 +67,27 @@ def test_a_transform_in_place_needs_no_second_array():
     run_python(PRELUDE + script, PTXFFT_DEVICE="cpu", RAYON_NUM_THREADS="2", **ONE_HEAP)
 
 
+def test_resample_poly_keeps_no_product_for_each_tap():
+    script = """
+    x, taps = np.ones((1 << 16, 2), "float32"), np.ones(601, "float32")
+    ptxfft.signal.resample_poly(x, 3, 2)
+    assert fits(lambda: ptxfft.signal.resample_poly(x, 3, 2, window=taps, padtype="line"), 32)
+    """
+    run_python(PRELUDE + script, PTXFFT_DEVICE="cpu", RAYON_NUM_THREADS="2", **ONE_HEAP)
+
+
+def test_long_windows_do_not_pile_up():
+    script = """
+    import tracemalloc
+    from ptxfft.signal._resample import _shifted, named_window
+    tracemalloc.start()
+    for extra in range(8):
+        _shifted(named_window("hann", (1 << 21) + extra))
+    assert tracemalloc.get_traced_memory()[0] < 64 << 20
+    """
+    run_python(PRELUDE + script, PTXFFT_DEVICE="cpu")
+
+
 def test_with_no_room_for_threads_the_caller_does_the_work():
     script = """
     def call():

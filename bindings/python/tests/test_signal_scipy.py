@@ -69,6 +69,18 @@ def test_a_filter_may_reach_many_times_past_a_short_signal(cpu, padtype, length)
     assert_as_scipy("resample_poly", samples((length, 8)), 3, 2, padtype=padtype)
 
 
+@pytest.mark.parametrize("taps", [1, 2, 6, 7, 30])
+@pytest.mark.parametrize(("up", "down"), [(1, 5), (7, 1), (7, 3), (3, 7)])
+def test_the_ends_are_extended_as_far_as_any_filter_reaches(cpu, up, down, taps):
+    assert_as_scipy("resample_poly", samples(22), up, down, window=samples(taps), padtype="line")
+
+
+@pytest.mark.parametrize("num", [5, 8, 12, 20, 21])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_real_samples_are_resampled_with_a_complex_window(host_device, dtype, num):
+    assert_as_scipy("resample", samples(12, dtype), num, window=samples(12, "complex128"))
+
+
 def test_a_ratio_of_large_numbers_takes_a_long_signal(cpu):
     assert_as_scipy("resample_poly", samples(1_300_000), 48_000, 44_101)
 

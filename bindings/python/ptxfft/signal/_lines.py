@@ -9,27 +9,9 @@ from typing import NamedTuple
 
 from .._arrays import Array, Arrays, Outputs, Shape
 from .._native import Call
-from .._programs import Job, Jobs, Runnable, View
+from .._programs import Runnable, View
 from ._array_code import is_double, permuted, readable
-
-MOST_JOBS = 256
-MOST_BYTES = 128 << 20
-
-
-class WeighedJobs(Jobs[Job]):
-    """Their programs keep windows, which may be as long as a signal."""
-
-    def __init__(self) -> None:
-        super().__init__(MOST_JOBS)
-        self.nbytes = 0
-
-    def keep(self, key: Hashable, job: Job, runs: list[Runnable]) -> Job:
-        nbytes = sum(run.program.nbytes for run in runs if run.program)
-        if self.nbytes + nbytes > MOST_BYTES or len(self) >= self.most:
-            self.clear()
-            self.nbytes = 0
-        self.nbytes += nbytes
-        return self.add(key, job)
+from ._recent import WeighedJobs, program_bytes
 
 
 class Work(NamedTuple):
@@ -70,7 +52,7 @@ def along(kind: Arrays, arrays: list[Array], axis: int, work: Work, weights: lis
         views = [kind.as_input(x, View) for x in inputs]
         lines, outputs, order = arranged(kind, views, axis, *work[2:])
         runnable = Runnable(work.call(lines, *work.settings), kind, layouts[0][1], outputs)
-        job = _jobs.keep(key, (runnable, order), [runnable])
+        job = _jobs.keep(key, (runnable, order), program_bytes(runnable))
     [y] = job[0].run([*inputs, *weights], [])
     return y if job[1] is None else permuted(kind, y, job[1])
 

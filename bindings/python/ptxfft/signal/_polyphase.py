@@ -1,6 +1,5 @@
 """Resampling by a ratio, in direct sums with the phases of a filter."""
 
-import functools
 import math
 from typing import Any, NamedTuple
 
@@ -9,7 +8,7 @@ import numpy as np
 from .._arguments import count
 from .._arrays import Array, Arrays, adopt
 from .._callers import uncompiled
-from .._native import call_of_polyphase
+from .._native import call_of_margins, call_of_polyphase
 from ._array_code import (
     checked_axis,
     dtype_of,
@@ -20,23 +19,17 @@ from ._array_code import (
     spectral_dtype,
 )
 from ._lines import Work, along, with_length
+from ._recent import cached_by_bytes
+from ._rows import Margins
 from ._windows import Weights, named_window, weights_beside
 
 # SciPy's filter reaches so many samples of the lower rate to each side.
 REACH = 10
 
 _LEVELS = ("maximum", "mean", "median", "minimum")
-_EXTENSIONS = (
-    "constant",
-    "wrap",
-    "edge",
-    "smooth",
-    "symmetric",
-    "reflect",
-    "antisymmetric",
-    "antireflect",
-    "line",
-)
+# The extensions that are more than a view of the signal.
+_COMPUTED = ("edge", "smooth", "symmetric", "reflect", "antisymmetric", "antireflect", "line")
+_EXTENSIONS = ("constant", "wrap", *_COMPUTED)
 
 
 class Polyphase(NamedTuple):
@@ -93,7 +86,13 @@ def resample_poly(
         return kind.empty(x, with_length(x.shape, axis, total), dtype)
 
     def filtered(x: Array, padtype: str) -> Array:
-        settings = Polyphase(up, down, total, (size - 1) // 2, padtype, cval, kind.device(x).is_cpu)
+        centre, is_for_cpu = (size - 1) // 2, kind.device(x).is_cpu
+        if is_for_cpu and padtype in _COMPUTED:
+            # In one program, the CPU would store the product of each tap for each output.
+            width, own = size // up + 1, dtype_of(is_double(dtype), is_complex(x))
+            work = Work(call_of_margins, (Margins(padtype, width, 0),), length + 2 * width, own)
+            x, centre, padtype = along(kind, [x], axis, work, []), centre + width * up, "constant"
+        settings = Polyphase(up, down, total, centre, padtype, cval, is_for_cpu)
         return along(
             kind, [x], axis, Work(call_of_polyphase, (settings, taps), total, dtype), inputs
         )
@@ -127,7 +126,7 @@ def _taps(kind: Arrays, x: Array, window: Any, rate: int) -> tuple[Weights, list
     return *weights_beside(kind, x, "the window", values), len(values), dtype
 
 
-@functools.lru_cache(maxsize=8)
+@cached_by_bytes
 def _low_pass(window: bytes, rate: int) -> bytes:
     """A windowed sinc that passes 1 / ``rate`` of the band, with a gain of 1 at 0 Hz."""
     reach = REACH * rate

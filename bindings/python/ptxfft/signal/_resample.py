@@ -1,6 +1,5 @@
 """Resampling by cutting or padding the spectrum."""
 
-import functools
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from .._native import call_of_resample
 from ._array_code import checked_axis, dtype_of, is_complex, is_double, spectral_dtype
 from ._grid import ramp_beside
 from ._lines import Work, along, with_length
+from ._recent import cached_by_bytes
 from ._windows import Weights, named_window, weights_beside
 
 
@@ -37,7 +37,7 @@ def resample(
     double, has_parts = is_double(kind.dtype(x)), is_spectrum or is_complex(x)
     weights, inputs = None, list[Array]()
     if window is not None:
-        weights, inputs, is_wide = _window(kind, x, window, length, has_parts)
+        weights, inputs, is_wide = _window(kind, x, window, length)
         # SciPy multiplies the spectrum of real samples in place.
         double |= has_parts and is_wide
     dtype = dtype_of(double, has_parts)
@@ -49,9 +49,7 @@ def resample(
     return y if t is None else (y, _times(t, length / num, num))
 
 
-def _window(
-    kind: Arrays, x: Array, window: Any, length: int, may_be_complex: bool
-) -> tuple[Weights, list[Array], bool]:
+def _window(kind: Arrays, x: Array, window: Any, length: int) -> tuple[Weights, list[Array], bool]:
     """A weight for each bin, as `weights_beside` gives them, and whether they count as doubles."""
     if callable(window):
         bins = ((0, length - length // 2), (-(length // 2), 0))
@@ -65,14 +63,11 @@ def _window(
             f"the window has the shape {tuple(values.shape)}, and needs a weight for each of "
             f"{length} bins"
         )
-    if is_complex(values) and not may_be_complex:
-        raise ValueError("the window is complex, so x must be too")
-    return *weights_beside(kind, x, "the window", values), is_double(
-        spectral_dtype(own_kind, values)
-    )
+    is_wide = is_double(spectral_dtype(own_kind, values))
+    return *weights_beside(kind, x, "the window", values), is_wide
 
 
-@functools.lru_cache(maxsize=8)
+@cached_by_bytes
 def _shifted(window: bytes) -> bytes:
     """With its middle at frequency 0."""
     return np.fft.fftshift(np.frombuffer(window)).tobytes()

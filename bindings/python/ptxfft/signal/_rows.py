@@ -13,7 +13,8 @@ from .._native import call_of_mean, call_of_spectra
 from .._programs import Runnable, View
 from ._array_code import dtype_of, is_double, permuted, readable, spectral_dtype
 from ._grid import room_for
-from ._lines import WeighedJobs, in_memory_order, reordered
+from ._lines import in_memory_order, reordered
+from ._recent import WeighedJobs, program_bytes
 from ._segments import Segmenting
 from ._windows import weights_beside
 
@@ -74,7 +75,7 @@ def measured(
         view, card = kind.as_input(x, View), layout[1]
         is_sent = card == HOST and device.card is not None
         job = _job(kind, card, is_sent, view, axis, cut, measure, margins, is_double(dtype))
-        _jobs.keep(key, job, [run for _, run in job.runs])
+        _jobs.keep(key, job, sum(program_bytes(run) for _, run in job.runs))
     runs, join, order = job
     results = [run.run([x if part is None else x[part], *window], [])[0] for part, run in runs]
     if join:

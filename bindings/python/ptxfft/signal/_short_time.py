@@ -1,6 +1,5 @@
 """The short-time Fourier transform, and its inverse."""
 
-import functools
 import math
 from typing import Any, NamedTuple
 
@@ -21,6 +20,7 @@ from ._array_code import (
 )
 from ._grid import ramp_beside
 from ._lines import Work, along, with_length
+from ._recent import cached_by_bytes
 from ._rows import Margins, measured
 from ._segments import Detrend, segmenting, warn_of_two_sides
 from ._spectra import all_detrended
@@ -179,7 +179,7 @@ def _window(kind: Arrays, z: Array, window: Any, nperseg: int) -> tuple[Weights,
     return doubles("the window", values), []
 
 
-@functools.lru_cache(maxsize=16)
+@cached_by_bytes
 def _judged(window: bytes, power: int, hop: int, frames: int, start: int) -> tuple[float, bool]:
     """The window's sum or its 2-norm, and whether a sample that is kept has too little weight."""
     weights = np.frombuffer(window)

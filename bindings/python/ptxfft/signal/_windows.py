@@ -1,6 +1,5 @@
 """Windows and other taps, as the bytes of doubles, which can be the key of a plan."""
 
-import functools
 from contextlib import suppress
 from numbers import Real
 from typing import Any, TypeAlias
@@ -10,6 +9,7 @@ from .._arrays import Array, Arrays, adopt, check_tensors_in
 from .._interrupts import interruptibly
 from .._programs import View
 from ._array_code import alike, is_complex, is_on_card, numpy_dtype, readable
+from ._recent import cached_by_bytes
 
 # The library's other parameters, such as an exponential's, do not stand where SciPy's do.
 _WITH_ONE_PARAMETER = ("gaussian", "kaiser", "tukey")
@@ -19,7 +19,7 @@ _WITH_ONE_PARAMETER = ("gaussian", "kaiser", "tukey")
 Weights: TypeAlias = bytes | View
 
 
-@functools.lru_cache(maxsize=8)
+@cached_by_bytes
 def _library_window(name: str, length: int, is_symmetric: bool) -> bytes:
     # A periodic window is a symmetric one without its last value.
     values = interruptibly(_native.window_values, name, length - is_symmetric)
