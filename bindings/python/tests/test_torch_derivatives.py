@@ -4,7 +4,9 @@ import random
 
 import numpy as np
 import pytest
+import scipy
 from checks import NAMES, TRIGONOMETRIC
+from random_functions import RandomFunction
 from torch_checks import (
     IGNORING_WARNINGS,
     assert_near,
@@ -290,3 +292,45 @@ def test_a_float_argument_is_that_of_the_forward_pass(place):
     results = [fused(x, a) for a in (0.5, 1.5)]
     for a, y in zip((0.5, 1.5), results, strict=True):
         assert_near(torch.autograd.grad(y.sum(), x)[0], 2 * a * torch.cos(2 * a * x))
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+@pytest.mark.parametrize("call", [signal.fftconvolve, signal.correlate])
+def test_a_convolution_of_halves_has_gradients(place, call, dtype):
+    halves = [tensor((n,), seed=n, place=place).to(dtype).requires_grad_() for n in (9, 4)]
+    y, *found = gradients(call, *halves)
+    assert_near(y, call(*(x.detach() for x in halves)))
+    assert call(*(x.to("meta") for x in halves)).dtype == y.dtype
+    _, *expected = gradients(call, *(x.float() for x in halves))
+    assert_near(found, [x.to(dtype) for x in expected], 2 * torch.finfo(dtype).eps)
+
+
+def in_doubles(random_function):
+    """As a function of its arrays, and those in double precision and moved off the kinks."""
+    names = {"np": np, "scipy": scipy, "F": ptxfft}
+    exec(random_function.source, names)
+    fused, given = ptxfft.fuse(names["function"]), [x.value for x in random_function.arguments]
+    arrays = [torch.tensor(x.copy()) for x in given if type(x) is np.ndarray]
+    inputs = tuple(
+        (x + tensor(x.shape, "complex128" if x.is_complex() else "float64", n) / 20)
+        for n, x in enumerate(arrays)
+    )
+
+    def function(*tensors):
+        results = fused(*tensors, *given[len(tensors) :])
+        return tuple(y for y in results if y.is_floating_point() or y.is_complex())
+
+    return function, tuple(x.requires_grad_() for x in inputs)
+
+
+@pytest.mark.parametrize(("device", "seeds"), [("cpu", range(60)), ("sim", range(60, 80))])
+def test_random_functions_have_the_derivatives_of_their_differences(device, seeds):
+    # A conversion rounds, and so hides a small difference.
+    functions = [it for it in map(RandomFunction, seeds) if "astype" not in it.source]
+    with ptxfft.device(device):
+        for each in functions:
+            function, inputs = in_doubles(each)
+            torch.manual_seed(0)
+            options = {"fast_mode": True, "check_forward_ad": True, "raise_exception": False}
+            if function(*inputs):
+                assert torch.autograd.gradcheck(function, inputs, **options), each

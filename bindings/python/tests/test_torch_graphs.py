@@ -1,6 +1,9 @@
 """Our operator under torch.func, torch.compile, torch.export and whatever else records it."""
 
+import gc
 import io
+import weakref
+from collections import namedtuple
 from pathlib import Path
 
 import numpy as np
@@ -149,6 +152,7 @@ def test_inductor_compiles_around_the_operator(where):
 
 
 SCALE = 2.0
+Pair = namedtuple("Pair", "first second")
 
 
 class Layer(torch.nn.Module):
@@ -192,6 +196,85 @@ def test_a_compiled_function_takes_and_gives_containers(where):
     for batch, gain in [(2, 0.5), (3, 0.5), (4, 1.5), (5, 2.5)]:
         x = tensor((batch, 4), place=where)
         assert_near(compiled(x, gain), call(x, gain))
+
+
+def test_a_compiled_function_gives_dicts_and_constants(where):
+    fused = ptxfft.fuse(lambda x: {"pair": Pair(2 * x, None), "name": "a", "batch": len(x)})
+    compiled = torch.compile(lambda x: fused(x), backend="aot_eager", fullgraph=True, dynamic=True)
+    for batch in (3, 5):
+        found = compiled(x := tensor((batch, 4), place=where))
+        assert_near(found["pair"].first, 2 * x)
+        assert (found["pair"].second, found["name"], found["batch"]) == (None, "a", batch)
+
+
+def test_a_fused_function_sees_what_the_compiled_code_has_assigned(where, monkeypatch):
+    layer, x, cell = Layer(1, where), tensor((3, 12), place=where), 1.0
+    table = {"gain": 1.0}
+    monkeypatch.setitem(globals(), "SCALE", SCALE)
+    fused = ptxfft.fuse(lambda x: x * cell * table["gain"])
+
+    def an_attribute(gain):
+        layer.power = 4
+        return layer(x * gain)
+
+    def a_global(gain):
+        global SCALE
+        SCALE = 3.0
+        return layer(x * gain)
+
+    def a_cell(gain):
+        nonlocal cell
+        cell = gain.detach() + 1
+        return fused(x * gain)
+
+    def an_item(gain):
+        table["gain"] = gain.detach() + 2
+        return fused(x * gain)
+
+    def a_parameter(gain):
+        return torch.func.functional_call(layer, {"gain": gain}, (x,))
+
+    def a_new_function(gain):
+        double = 2 * gain
+        return ptxfft.fuse(lambda x, a: x * double * a)(x, np.float64(3))
+
+    for function in (an_attribute, a_global, a_cell, an_item, a_parameter, a_new_function):
+        torch.compiler.reset()
+        gain = leaf((12,), seed=2, place=where)
+        found = gradients(torch.compile(function, backend="aot_eager"), gain)
+        assert_near(found, gradients(function, gain))
+
+
+def test_other_assignments_leave_the_graph_whole(where):
+    layer, x = Layer(1, where), tensor((3, 12), place=where)
+    layer.register_buffer("total", torch.zeros_like(x))
+
+    def step(x):
+        layer.last, layer.total = x, layer.total + x
+        return layer(x)
+
+    assert_near(torch.compile(step, backend="aot_eager", fullgraph=True)(x), layer(x))
+
+
+def test_closures_that_agree_in_one_call_are_told_apart(where):
+    functions = {n: ptxfft.fuse(lambda x, n=n: x[:n].sum(0)) for n in (5, 7)}
+    graphs = {
+        n: torch.compile(lambda x, f=f: f(x), backend="aot_eager", fullgraph=True, dynamic=True)
+        for n, f in functions.items()
+    }
+    for batch in (3, 9):
+        for n, graph in graphs.items():
+            assert_near(graph(x := tensor((batch, 4), place=where)), x[:n].sum(0))
+
+
+def test_a_module_is_freed_after_training(where):
+    layer = Layer(1, where)
+    layer.power = 6
+    layer(tensor((3, 12), place=where)).sum().backward()
+    gain = weakref.ref(layer.gain)
+    del layer
+    gc.collect()
+    assert gain() is None
 
 
 def test_a_function_that_looks_at_its_batch_is_right_for_each(where):

@@ -131,9 +131,10 @@ def check_reach(
 
 def survey(
     function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any], place: Layout
-) -> Guards:
-    """The guards that a trace would have, if it lifted no float. It runs nothing."""
-    return _first_attempt(function, args, kwargs, Policy(place, None)).guards
+) -> tuple[Guards, Survey]:
+    """The guards of a trace that lifts no float, and what its code names. It runs nothing."""
+    attempt = _first_attempt(function, args, kwargs, Policy(place, None))
+    return attempt.guards, attempt.survey
 
 
 def _first_attempt(
@@ -155,9 +156,9 @@ class Attempt:
         policy: Policy,
     ) -> None:
         self._function, self._call, self._policy = function, (args, kwargs), policy
-        self._survey, size = Survey(), -1
-        while size != self._survey.size():
-            size = self._survey.size()
+        self.survey, size = Survey(), -1
+        while size != self.survey.size():
+            size = self.survey.size()
             self._substitute(lambda _: object())
 
     @property
@@ -213,7 +214,7 @@ class Attempt:
 
     def _substitute(self, stand_in: Callable[[Any], Any]) -> tuple[Any, Any, Any]:
         """The function and its arguments, with stand-ins for the call's inputs and then its own."""
-        walk = self._walk = Walk(self._survey, self._policy, stand_in)
+        walk = self._walk = Walk(self.survey, self._policy, stand_in)
         stand_ins: dict[Path, Any] = {}
 
         def note_input(value: Any, path: Path) -> None:

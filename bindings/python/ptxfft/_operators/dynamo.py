@@ -5,6 +5,8 @@ operator. Importing this module imports the compiler, which takes a second.
 """
 
 import types
+from collections import OrderedDict
+from contextlib import suppress
 from typing import Any
 
 import torch
@@ -21,9 +23,12 @@ from .fused import call_fused
 
 _LEAVES = (Tensor, int, float, complex, str, torch.SymInt, torch.SymFloat, torch.dtype)
 
+# The id of a changed object, or None for globals, and the names unless it changed as a whole.
+Store = tuple[int | None, set[str]]
+
 
 def in_graph(name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-    """The call of one of `IN_GRAPHS`, or `NotImplemented` if it is no work on tensors."""
+    """The call of one of `IN_GRAPHS`, or `NotImplemented` if the graph must break at it."""
     tensor = _first_tensor((arguments, keywords))
     if arguments and isinstance(arguments[0], Fused) and tensor is not None:
         return _fused_in_graph(arguments[0], tensor.device, arguments[1:], keywords)
@@ -58,12 +63,19 @@ def _fused_in_graph(fused: Fused[Any, Any], device: Any, args: Any, kwargs: dict
     """Arguments that fit no graph stay with a watch, and the graph has None in their place."""
     given: dict[Any, Any] = {**dict(enumerate(args)), **kwargs}
     objects = {key: x for key, x in given.items() if not _fits_graph(x)}
-    ids = tuple([_held(x) for x in (fused, *objects.values())])
-    name = _watch_name(ids, tuple(objects), len(args), device)
+    held = fused, *objects.values()
+    for x in held:
+        _hold(x)
+    if not (name := _new_watch(tuple(objects), len(args), device)):
+        return NotImplemented
+    # The graph is tied to an object whose id is asked for.
+    for x in held:
+        id(x)
     # The compiler reads this again at each call, to check the text and to fetch the tensors.
     state, captured = getattr(watches, name)
     rest = [None if key in objects else x for key, x in given.items()]
-    return _call_fused(name, state, tuple(kwargs), rest, captured)
+    results = _call_fused(name, state, tuple(kwargs), rest, captured)
+    return _unpacked(results, _form_of_results(name))
 
 
 @torch.compiler.allow_in_graph  # type: ignore[untyped-decorator]
@@ -73,7 +85,41 @@ def _call_fused(name: str, _: str, keys: tuple[str, ...], rest: Any, captured: A
     given = {**dict(zip([*positions, *keys], _thawed(rest), strict=True)), **watch.objects}
     substitutes = dict(zip(map(id, watch.state()[1]), captured, strict=True))
     args, kwargs = tuple(given[n] for n in positions), {key: given[key] for key in keys}
-    return call_fused(watch.fused, args, kwargs, substitutes)
+    results, watch.form = _packed(call_fused(watch.fused, args, kwargs, substitutes))
+    return results
+
+
+def _packed(x: Any) -> tuple[Any, Any]:
+    """A node can give only tensors in sequences. So this splits those from the form of the rest."""
+    if isinstance(x, Tensor):
+        return x, ("tensor", None, ())
+    if not isinstance(x, (tuple, list, dict)):
+        return None, ("constant", x, ())
+    parts = [_packed(each) for each in (x.values() if isinstance(x, dict) else x)]
+    items, forms = [it[0] for it in parts], tuple(it[1] for it in parts)
+    if isinstance(x, dict):
+        return items, ("dict" if type(x) is dict else "ordered", tuple(x), forms)
+    return _like(x, items), ("sequence", None, forms)
+
+
+def _unpacked(x: Any, form: Any) -> Any:
+    kind, detail, forms = form
+    if kind in ("tensor", "constant"):
+        return x if kind == "tensor" else detail
+    items = [_unpacked(x[n], each) for n, each in enumerate(forms)]
+    if kind == "sequence":
+        return _like(x, items)
+    return (dict if kind == "dict" else OrderedDict)(zip(detail, items, strict=True))
+
+
+def _like(sequence: Any, items: list[Any]) -> Any:
+    cls = type(sequence)
+    return cls(items) if cls in (tuple, list) else cls(*items)
+
+
+@torch.compiler.assume_constant_result  # type: ignore[untyped-decorator]
+def _form_of_results(name: str) -> Any:
+    return _watches[name].form
 
 
 def _thawed(x: Any) -> Any:
@@ -93,13 +139,25 @@ class _Watch:
         kwargs = {key: x for key, x in objects.items() if isinstance(key, str)}
         self._call = tuple(objects.get(n) for n in range(count)), kwargs
         self._place = TORCH.describe(Placeholder((), torch.float32, device))[:2]
-        self._guards = survey(fused.__wrapped__, *self._call, self._place)
+        self._guards, self._survey = survey(fused.__wrapped__, *self._call, self._place)
         self._changes = 0
+        self.form: Any = None
+
+    def reads_any(self, stores: list[Store]) -> bool:
+        """Whether it may read what one of them has changed."""
+        reached = self._guards.reached(*self._call)
+        modules = [x for x in reached if isinstance(x, torch.nn.Module)]
+        reached += [it for x in modules for it in (x._parameters, x._modules)]
+        reached += [vars(x) for x in reached if hasattr(x, "__dict__")]
+        buffers = {id(x._buffers): set(x._buffers) for x in modules}
+        ids = {None, *map(id, reached), *buffers}
+        changed = [names or buffers.get(owner or 0) for owner, names in stores if owner in ids]
+        return any(not names or self._survey.may_read(names) for names in changed)
 
     def state(self) -> tuple[str, tuple[Array, ...]]:
         """A text that changes if a new trace would differ, and the captured tensors."""
         while (values := self._guards.check(*self._call)) is None:
-            self._guards = survey(self.fused.__wrapped__, *self._call, self._place)
+            self._guards, _ = survey(self.fused.__wrapped__, *self._call, self._place)
             self._changes += 1
         captured = Arguments(is_abstract=True)
         captured.add(values)
@@ -121,26 +179,48 @@ def _state(name: str) -> Any:
 vars(watches)["__getattr__"] = _state
 
 
-# The objects on their way from the compiler to a watch, by their ids.
-_holding: dict[int, Any] = {}
+# On their way from the compiler to a watch, as only constants go to `_new_watch`.
+_held: list[Any] = []
+_stores: list[Store] = []
 
 
-def _held(x: Any) -> int:
-    """Only constants go to `_watch_name`. The graph is tied to an object whose id is asked for."""
-    comptime(_hold)
-    return id(x)
+def _hold(x: Any) -> None:
+    comptime(_note)
 
 
-def _hold(context: Any) -> None:
-    variable = context.get_local("x")._i_will_not_complain_if_bc_breaks_VariableTracker()
-    x = variable.value if hasattr(variable, "value") else variable.as_python_constant()
-    _holding[id(x)] = x
+def _note(context: Any) -> None:
+    """It holds None for what has no identity outside the graph."""
+    variable = context.get_local("x")._i_will_not_complain_if_bc_breaks_VariableTracker().realize()
+    compiler = context._i_will_not_complain_if_bc_breaks_InstructionTranslator()
+    x, is_new = None, type(variable.mutation_type).__name__.endswith("New")
+    if not is_new and not issubclass(variable.python_type(), tuple | list | dict | set):
+        with suppress(NotImplementedError):
+            x = variable.value if hasattr(variable, "value") else variable.as_python_constant()
+    _held.append(x if variable.source else None)
+    _stores[:] = _pending_stores(compiler.output.side_effects)
+
+
+def _pending_stores(effects: Any) -> list[Store]:
+    """The compiled code's changes so far, which reach the real objects only after the graph."""
+    stores = []
+    for owner, variable in effects.id_to_variable.items():
+        # Those that it ignores are the ones that `functional_call` will undo.
+        if effects.is_modified(variable) or variable in effects.ignore_mutation_on_these_variables:
+            names = set(effects.store_attr_mutations.get(variable, ())) - {"cell_contents"}
+            is_global = type(variable).__name__ in ("NewGlobalVariable", "PythonModuleVariable")
+            stores.append((None if is_global else owner, names))
+    return stores
 
 
 @torch.compiler.assume_constant_result  # type: ignore[untyped-decorator]
-def _watch_name(ids: tuple[int, ...], keys: tuple[Any, ...], count: int, device: Any) -> str:
-    fused, *objects = [_holding[it] for it in ids]
-    name = f"watch_{len(_watches)}"
-    _watches[name] = _Watch(fused, device, count, dict(zip(keys, objects, strict=True)))
-    _holding.clear()
+def _new_watch(keys: tuple[Any, ...], count: int, device: Any) -> str:
+    """Its name. That is empty if the real objects do not tell what the function will read."""
+    fused, *objects = held = _held[-1 - len(keys) :]
+    _held.clear()
+    if any(x is None for x in held):
+        return ""
+    watch = _Watch(fused, device, count, dict(zip(keys, objects, strict=True)))
+    if watch.reads_any(_stores):
+        return ""
+    _watches[name := f"watch_{len(_watches)}"] = watch
     return name

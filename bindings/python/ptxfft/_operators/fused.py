@@ -1,16 +1,18 @@
 """A fused function as an operation.
 
-A graph cannot hold Python's code. So a description names a `Specialization`, which traces the
-function again for each batch that the graph meets.
+A graph cannot hold Python's code. So a description names a `Specialization`. For a graph with
+symbolic lengths that is a `Resizable`, which traces the function again for each batch.
 """
 
 import ast
 import hashlib
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from itertools import count
 from operator import attrgetter
 from typing import Any
-from weakref import WeakSet
+from weakref import WeakValueDictionary
 
 import torch
 from torch import SymBool, SymFloat, SymInt
@@ -18,7 +20,7 @@ from torch import SymBool, SymFloat, SymInt
 from .._arrays import Array, Shape
 from .._arrays.torch_modes import recorder
 from .._arrays.torch_tensors import TORCH
-from .._fuse.arguments import Arguments, Placeholder, mapped, role_of
+from .._fuse.arguments import OBJECT, Arguments, Placeholder, mapped, role_of
 from .._fuse.function import Fused
 from .._fuse.traces import Trace, trace
 from . import descriptions
@@ -29,9 +31,12 @@ from .operation import DEFINITIONS, Definition, Operation, Traced
 Call = tuple[tuple[Any, ...], dict[str, Any]]
 
 _PLAIN: dict[type, Callable[[Any], Any]] = {SymInt: int, SymFloat: float, SymBool: bool}
-# All that are alive, and those that a graph may name and so may need at any time.
-_alive: "WeakSet[Specialization]" = WeakSet()
-_in_graphs: "set[Specialization]" = set()
+# All that are alive, by their options.
+_alive: "WeakValueDictionary[tuple[Any, ...], Specialization]" = WeakValueDictionary()
+# Those that a graph may name, and so may need at any time.
+_in_graphs: "dict[tuple[Any, ...], Specialization]" = {}
+# Functions of one name may agree in one call and not in the next, as two closures can.
+_serial_numbers: "defaultdict[tuple[str, str], count[int]]" = defaultdict(count)
 
 
 def call_fused(
@@ -50,45 +55,69 @@ def call_fused(
     if substitutes:
         tensors = [substitutes.get(id(x), x) for x in tensors]
     if is_recorded:
-        operation = found.specialization.for_graph(tensors)
+        _in_graphs[found.specialization.options] = found.specialization
+        if is_symbolic(inputs := specs(tensors)):
+            operation = _resizable(fused, (args, kwargs), found, given).for_lengths(inputs)
     return found.arranged(apply(operation, tensors, given.numbers))
 
 
+def _resizable(fused: Fused[Any, Any], call: Call, found: Trace, given: Arguments) -> Any:
+    """Objects that share a trace today may differ tomorrow, so each has its own."""
+    key = [found.specialization.options]
+    mapped(lambda x, _: key.append(id(x)) if role_of(x) is OBJECT else None, call)
+    if (known := _in_graphs.get(tuple(key))) is None:
+        known = _in_graphs[tuple(key)] = Resizable(fused, call, found, given)
+    return known
+
+
 class Specialization:
-    """A fused function with all its arguments but its tensors and floats."""
+    """A fused function with all its arguments but the values of its tensors and floats.
+
+    It lives as long as its trace, so it must keep no argument, such as a module, alive.
+    """
 
     def __init__(self, fused: Fused[Any, Any], call: Call, found: Trace, given: Arguments) -> None:
-        self._fused, self._guards = fused, found.guards
-        self._call = mapped(lambda x, _: ... if role_of(x) is TORCH else x, call)
-        self._first_values, self._device = dict(fused._traces.first_values), given.arrays[0].device
         self._inputs: tuple[Spec, ...] = example(specs(given.arrays))
-        self._traced = _as_traced(found, given)
+        self._traced, self._device = _as_traced(found, given), given.arrays[0].device
         self._results = frozen(found.target.results)
-        # It is the same in another process, so that PyTorch's caches of compiled code serve there.
-        literal = mapped(lambda x, _: x if _is_literal(x) else type(x), self._call)
-        name = fused.__module__, getattr(fused, "__qualname__", ""), repr(literal)
-        identity = name, self._device, found.target.fingerprint, found.scalars(given.numbers)
-        digest = hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
-        self.options = (digest, *name, str(self._device))
+        # A second run of a script has the same options, so PyTorch's caches of code serve it.
+        name = fused.__module__, getattr(fused, "__qualname__", "")
+        literal = repr(mapped(lambda x, _: x if _is_literal(x) else type(x), _no_tensors(call)))
+        identity = found.target.fingerprint, found.scalars(given.numbers)
+        digest = hashlib.sha256(repr((identity, next(_serial_numbers[name]))).encode()).hexdigest()
+        self.options = (digest[:16], *name, literal, str(self._device))
         description = Description("fused", self.options, self._inputs, self._results)
         self.operation = Operation(description, self._traced)
-        _alive.add(self)
+        _alive[self.options] = self
 
-    def for_graph(self, tensors: Sequence[Array]) -> Operation:
-        _in_graphs.add(self)
-        if not is_symbolic(inputs := specs(tensors)):
-            return self.operation
+    def traced(self, inputs: tuple[Spec, ...]) -> Traced | None:
+        return self._traced if inputs == self._inputs else None
+
+
+class Resizable(Specialization):
+    """One that keeps the function and its other arguments, and so serves any shapes."""
+
+    def __init__(self, fused: Fused[Any, Any], call: Call, found: Trace, given: Arguments) -> None:
+        super().__init__(fused, call, found, given)
+        self._fused, self._call, self._first = fused, _no_tensors(call), found
+        self._first_values = dict(fused._traces.first_values)
+
+    def for_lengths(self, inputs: tuple[Spec, ...]) -> Operation:
         results = self._symbolic_results(inputs)
         return Operation(Description("fused", self.options, inputs, results), self._traced)
 
     def traced(self, inputs: tuple[Spec, ...]) -> Traced | None:
-        """For any shapes. There is none for new ones if what the function reads has changed."""
+        """There is none for new shapes if what the function reads has changed.
+
+        Nor is there if it returns other constants, such as a length, since the graph has the old.
+        """
         if inputs == self._inputs:
             return self._traced
         call = _with_placeholders(self._call, inputs, self._device)
-        if self._guards.check(*call) is None:
+        if self._first.guards.check(*call) is None:
             return None
-        return _traced(self._fused, call, dict(self._first_values))
+        found, given = _trace(self._fused, call, dict(self._first_values))
+        return _as_traced(found, given) if found.returned == self._first.returned else None
 
     def _symbolic_results(self, inputs: tuple[Spec, ...]) -> tuple[Spec, ...]:
         """A length is free if another value of it only scales some lengths of the results.
@@ -137,16 +166,23 @@ def _is_literal(x: Any) -> bool:
     return x is ... or type(x) in (int, float, complex, bool, str, bytes, type(None))
 
 
+def _no_tensors(call: Call) -> Call:
+    result: Call = mapped(lambda x, _: ... if role_of(x) is TORCH else x, call)
+    return result
+
+
 def _with_placeholders(call: Call, inputs: Sequence[Spec], device: Any) -> Call:
     placeholders = (Placeholder(shape, getattr(torch, it), device) for shape, it in inputs)
     result: Call = mapped(lambda x, _: next(placeholders) if x is ... else x, call)
     return result
 
 
-def _traced(fused: Fused[Any, Any], call: Call, first_values: dict[str, Any]) -> Traced:
+def _trace(
+    fused: Fused[Any, Any], call: Call, first_values: dict[str, Any]
+) -> tuple[Trace, Arguments]:
     given = Arguments(is_abstract=True)
     given.add_call(*call)
-    return _as_traced(trace(fused.__wrapped__, *call, given, first_values), given)
+    return trace(fused.__wrapped__, *call, given, first_values), given
 
 
 def _as_traced(found: Trace, given: Arguments) -> Traced:
@@ -162,12 +198,12 @@ def _as_traced(found: Trace, given: Arguments) -> Traced:
 
 def _trace_described(description: Description) -> Traced:
     _, module, name, literal, device = description.options
-    if known := [it for it in _alive if it.options == description.options]:
-        if traced := next(filter(None, (it.traced(description.inputs) for it in known)), None):
+    if known := _alive.get(description.options):
+        if traced := known.traced(description.inputs):
             return traced
         raise RuntimeError(
-            f"a value that the fused function {name} reads has changed since its graph was made; "
-            "make the graph again, or pass that value in as a tensor"
+            f"a value that the fused function {name} reads, or a constant that it returns, has "
+            "changed since its graph was made; make the graph again, or use a tensor for that value"
         )
     try:
         fused, call = (
@@ -181,7 +217,8 @@ def _trace_described(description: Description) -> Traced:
             f"the graph is from another process, and calls the fused function {module}.{name}; "
             "import that first. It must be a global that takes tensors, numbers or strings"
         )
-    return _traced(fused, _with_placeholders(call, description.inputs, torch.device(device)), {})
+    call = _with_placeholders(call, description.inputs, torch.device(device))
+    return _as_traced(*_trace(fused, call, {}))
 
 
 DEFINITIONS["fused"] = Definition(_trace_described)

@@ -80,7 +80,7 @@ def numpy_dtype(dtype: Any) -> np.dtype[Any]:
     try:
         return np.dtype(dtype_name(dtype))
     except TypeError:
-        return np.dtype("complex64" if dtype.is_complex else "float32")
+        return np.dtype("complex64" if "complex" in dtype_name(dtype) else "float32")
 
 
 def is_complex(x: Array) -> bool:

@@ -1,6 +1,7 @@
 """The reads that tell whether a trace still holds, and fetch its captured inputs."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -90,6 +91,15 @@ class Guards:
     def fetch(self, source: Source) -> None:
         """The read gives the next input."""
         self._inputs.append(source.slot)
+
+    def reached(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Any]:
+        """Every value that a check reads, or reads from."""
+        slots = self._slots.copy()
+        slots[ARGS], slots[KWARGS] = args, kwargs
+        for slot, source, get, _ in self._reads.values():
+            with suppress(Exception):
+                slots[slot] = get(slots[source])
+        return slots
 
     def check(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Any] | None:
         """The present captured inputs, or None if anything else has changed."""

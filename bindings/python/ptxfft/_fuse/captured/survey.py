@@ -42,6 +42,10 @@ class Survey:
         every = every or self.reflects
         return {n for n in names if (".", n) in self.steps or (every and not is_special(n))}
 
+    def may_read(self, names: Iterable[str]) -> bool:
+        """Whether it may read an attribute or a global of one of these names."""
+        return self.reflects or any(n in self.words or (".", n) in self.steps for n in names)
+
     def paths(self, name: str) -> Paths:
         """What the code may read from such an attribute."""
         return WHOLE if self.reflects else self.steps.get((".", name), WHOLE)
