@@ -13,6 +13,8 @@ from ._interrupts import Result, interruptibly
 DEFAULT_CAP = 256 << 20
 # Stands for the key, the objects and the driver's module, which a plan's own count leaves out.
 ENTRY_BYTES = 64 << 10
+# A plan is small if it takes at most this part of the cap.
+SMALL_PART = 16
 
 
 class Weighed(Protocol):
@@ -57,9 +59,12 @@ class Cache:
             pass
         made: Entry = interruptibly(self.making_room, make, *arguments)
         with self._lock:
+            previous = next(reversed(self._entries.values()), made)
             if self._entries.setdefault(key, made) is made:
                 self._bytes += _weight(made)
-        self._evict(self._cap, spare=1)
+        # One call may need a huge plan and a small one, which would evict each other every time.
+        is_small = min(_weight(previous), _weight(made)) <= self._cap // SMALL_PART
+        self._evict(self._cap, spare=2 if is_small else 1)
         return made
 
     def making_room(self, call: Callable[..., Result], *arguments: object) -> Result:
@@ -107,7 +112,7 @@ def set_cache_cap(nbytes: int) -> None:
     """Caps the plan cache, which starts with 256 MiB, and evicts what is over the cap.
 
     The least recently used plans go first. A new plan stays even if it is larger than the cap, and
-    all the others go if there is no memory for it.
+    so does the one before it if either is small. All go if there is no memory for the new one.
     """
     if operator.index(nbytes) < 0:
         raise ValueError(f"the cap is {nbytes} bytes, and must be at least 0")

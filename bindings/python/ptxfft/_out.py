@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from . import _devices
-from ._arrays import HOST, Array, Arrays, Shape, dtype_name, kind_of
+from ._arrays import HOST, Array, Arrays, Shape, View, dtype_name, kind_of
 from ._native import LOADED_DTYPES, call_of_fft, describe_fft
 from ._problem import Problem
-from ._programs import Runnable, View, c_order
+from ._programs import Runnable, c_order
 
 
 def numpys_arguments(x: Any, fifth: Any, a: Any, out: Any) -> tuple[Any, Any]:
@@ -55,7 +55,7 @@ class Writer:
         """``transform`` gives the result as a new array."""
         _, card, *_, is_readable = kind.locate(x)[1]
         _, out_card, *_, is_storable = kind.locate(out)[1]
-        source, target, dtype = kind.as_input(x, View), kind.as_input(out, View), kind.dtype(x)
+        source, target, dtype = kind.view(x), kind.view(out), kind.dtype(x)
         _, shape, result = describe_fft(problem, source.shape, dtype)
         if out_card != card:
             raise ValueError(f"out is on {_place(out_card)}, and the input on {_place(card)}")

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from . import _devices
 from ._arrays import HOST, Array, Arrays, Outputs, Shape
@@ -10,22 +10,6 @@ from ._cache import plans
 from ._native import Call, Device, Program, ProgramPlan, plan_program
 
 Job = TypeVar("Job")
-
-
-class View(NamedTuple):
-    """How an array's values lie in memory. Its strides count elements."""
-
-    shape: Shape
-    strides: Shape
-    dtype: str
-    is_conjugated: bool = False
-    is_negated: bool = False
-
-    def conj(self) -> "View":
-        return self._replace(is_conjugated=not self.is_conjugated)
-
-    def __neg__(self) -> "View":
-        return self._replace(is_negated=not self.is_negated)
 
 
 def c_order(shape: Shape) -> Shape:

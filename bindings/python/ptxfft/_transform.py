@@ -14,13 +14,13 @@ from numpy import ndarray
 
 from . import _devices
 from ._arguments import Integers, Norm, check_hints, integers, length
-from ._arrays import HOST, NUMPY, Array, Arrays, Layout, NeedsOperator, Shape, adopt, kind_of
+from ._arrays import HOST, NUMPY, Array, Arrays, Layout, NeedsOperator, Shape, View, adopt, kind_of
 from ._callers import operator
 from ._fuse.stand_ins.errors import refusal
 from ._native import LOADED_DTYPES, call_of_fft, describe_fft
 from ._out import Writer, as_target, assign_tensor, numpys_arguments
 from ._problem import Family, Problem, problem_of
-from ._programs import Jobs, Runnable, View, c_order
+from ._programs import Jobs, Runnable, c_order
 
 MOST_JOBS = 1024
 # A card is sent all that lies between the ends of a view of the host. NumPy gathers a view at about
@@ -116,7 +116,7 @@ def transform_of_plain(family: Family, x: Any, s: Any, axes: Any, norm: Norm) ->
     x, layout = kind.locate(x)
     key = family, layout, s, axes, norm
     if (job := _jobs.get(key)) is None:
-        view = kind.as_input(x, View)
+        view = kind.view(x)
         problem = problem_of(family, view.shape, s, axes, norm)
         job = _jobs.add(key, _job(problem, view, layout, kind.dtype(x)))
     return job(x)

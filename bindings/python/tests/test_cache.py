@@ -36,6 +36,18 @@ def test_a_cap_evicts_all_but_the_latest_plan(empty_cache):
         ptxfft.set_cache_cap(-1)
 
 
+def test_a_small_plan_and_one_over_the_cap_take_turns_and_both_stay(empty_cache):
+    ptxfft.set_cache_cap(2 << 20)
+    with ptxfft.device("cpu"):
+        for length in [1 << 18, 8, 1 << 18]:
+            ptxfft.fft(noise(length, "complex128"))
+        assert ptxfft.cache_info().plans == 2
+        assert ptxfft.cache_info().nbytes > 2 << 20
+        for length in [9, 10]:
+            ptxfft.fft(noise(length))
+    assert ptxfft.cache_info().nbytes < 2 << 20
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 def test_memory_stays_under_the_cap_for_5000_lengths():
     script = """

@@ -14,9 +14,9 @@ from checks import NAMES, assert_close, input_for, noise
 from random_functions import DTYPES, eighths
 
 import ptxfft
+from ptxfft._arrays import View
 from ptxfft._fuse.stand_ins.tracing import Tracing
 from ptxfft._native import UFUNCS
-from ptxfft._programs import View
 
 pytestmark = pytest.mark.usefixtures("cpu")
 

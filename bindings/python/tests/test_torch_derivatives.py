@@ -310,7 +310,9 @@ def in_doubles(random_function):
     names = {"np": np, "scipy": scipy, "F": ptxfft}
     exec(random_function.source, names)
     fused, given = ptxfft.fuse(names["function"]), [x.value for x in random_function.arguments]
-    arrays = [torch.tensor(x.copy()) for x in given if type(x) is np.ndarray]
+    arrays = [x for x in given if type(x) is np.ndarray]
+    # A finite difference would vanish beside a large integer.
+    arrays = [torch.tensor(np.array(x % 3 if x.dtype.kind in "iu" else x)) for x in arrays]
     inputs = tuple(
         (x + tensor(x.shape, "complex128" if x.is_complex() else "float64", n) / 20)
         for n, x in enumerate(arrays)
@@ -333,4 +335,4 @@ def test_random_functions_have_the_derivatives_of_their_differences(device, seed
             torch.manual_seed(0)
             options = {"fast_mode": True, "check_forward_ad": True, "raise_exception": False}
             if function(*inputs):
-                assert torch.autograd.gradcheck(function, inputs, **options), each
+                assert torch.autograd.gradcheck(function, inputs, **options), each.source

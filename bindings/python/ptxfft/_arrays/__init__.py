@@ -16,7 +16,18 @@ from typing import Any
 
 import numpy as np
 
-from .host import HOST, NUMPY, Array, Arrays, Layout, NeedsOperator, Outputs, Shape, dtype_name
+from .host import (
+    HOST,
+    NUMPY,
+    Array,
+    Arrays,
+    Layout,
+    NeedsOperator,
+    Outputs,
+    Shape,
+    View,
+    dtype_name,
+)
 
 __all__ = [
     "HOST",
@@ -27,6 +38,7 @@ __all__ = [
     "NeedsOperator",
     "Outputs",
     "Shape",
+    "View",
     "adopt",
     "check_tensors_in",
     "dtype_name",

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from numbers import Number
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -26,6 +26,22 @@ Outputs: TypeAlias = Sequence[tuple[Shape, Any]]
 HOST = -1
 # The kernels of CuPy and PyTorch would fault on it.
 MISALIGNED_OUT = "out is misaligned; its address and strides must be multiples of an element's size"
+
+
+class View(NamedTuple):
+    """How an array's values lie in memory. Its strides count elements."""
+
+    shape: Shape
+    strides: Shape
+    dtype: str
+    is_conjugated: bool = False
+    is_negated: bool = False
+
+    def conj(self) -> "View":
+        return self._replace(is_conjugated=not self.is_conjugated)
+
+    def __neg__(self) -> "View":
+        return self._replace(is_negated=not self.is_negated)
 
 
 class NeedsOperator(RuntimeError, TypeError):
@@ -113,10 +129,9 @@ class Arrays:
         found = x, layout = self.locate(x)
         return found if layout[-1] else self.locate(self.dense(x, dtype_name(x.dtype)))
 
-    def as_input(self, x: Array, declare: Callable[[Shape, Shape, str], Array]) -> Array:
-        """The values of ``x``, from ``declare(shape, strides, dtype)``. Strides count elements."""
+    def view(self, x: Array) -> View:
         size = x.itemsize or 1
-        return declare(x.shape, tuple(step // size for step in x.strides), dtype_name(x.dtype))
+        return View(x.shape, tuple(step // size for step in x.strides), dtype_name(x.dtype))
 
     def as_target(self, x: Any, out: Any) -> Array:
         """``out`` as a plain array, which is about to be written with a function of ``x``."""

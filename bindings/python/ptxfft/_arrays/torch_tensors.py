@@ -27,6 +27,7 @@ from .host import (
     Layout,
     Outputs,
     Shape,
+    View,
     dtype_name,
     run_on_host,
 )
@@ -86,7 +87,7 @@ class TorchTensors(Arrays):
 
     def locate(self, x: Any) -> tuple[Array, Layout]:
         # `adopt` would double the time. What else it refuses has no address or shape, or is refused
-        # by `run_program`, or has a layout of its own, and so comes to `as_input`.
+        # by `run_program`, or has a layout of its own, and so comes to `view`.
         try:
             if type(x) in _DENSE and forward_ad._current_level < 0:
                 # The host's work may go to another thread, where gradients are switched on.
@@ -109,11 +110,9 @@ class TorchTensors(Arrays):
         card, is_conj, is_neg = x.get_device(), x.is_conj(), x.is_neg()
         return self, card, x.is_cuda, x.shape, x.stride(), x.dtype, is_conj, is_neg, is_aligned
 
-    def as_input(self, x: Array, declare: Callable[[Shape, Shape, str], Array]) -> Array:
+    def view(self, x: Array) -> View:
         x = plain_tensor(x)
-        values = declare(tuple(x.shape), x.stride(), dtype_name(x.dtype))
-        values = values.conj() if x.is_conj() else values
-        return -values if x.is_neg() else values
+        return View(tuple(x.shape), x.stride(), dtype_name(x.dtype), x.is_conj(), x.is_neg())
 
     def as_target(self, x: Any, out: Any) -> Array:
         if (x.requires_grad or out.requires_grad) and torch.is_grad_enabled():

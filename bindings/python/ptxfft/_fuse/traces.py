@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from .._arrays import HOST, NUMPY, Arrays, Layout, NeedsOperator
-from .._programs import Runnable, View
+from .._arrays import HOST, NUMPY, Arrays, Layout, NeedsOperator, View
+from .._programs import Runnable
 from .arguments import CONSTANT, NUMBER, Arguments, Path, mapped, role_of
 from .captured.captures import Policy, Walk
 from .captured.guards import Guards
@@ -173,7 +173,7 @@ class Attempt:
             inputs.add([value])
             if isinstance(kind := role_of(value), Arrays):
                 x = inputs.arrays[-1]
-                views.extend([] if given.is_abstract else [kind.as_input(x, View)])
+                views.extend([] if given.is_abstract else [kind.view(x)])
                 return tracing.array(*kind.describe(x)[2:4])
             return tracing.number(value)
 

@@ -8,7 +8,7 @@ from .._arrays import Array, Layout
 from .._arrays.torch_tensors import TORCH
 from .._fuse.stand_ins.tracing import Tracing
 from .._native import Function
-from .._programs import Jobs, Runnable, View
+from .._programs import Jobs, Runnable
 from .descriptions import Description, Spec, example, frozen, is_symbolic
 
 # The numbers of some inputs, results or steps.
@@ -97,7 +97,7 @@ class Operation:
         if len({layout[1] for layout in layouts}) > 1:
             devices = " and ".join(dict.fromkeys(str(x.device) for x in arrays))
             raise RuntimeError(f"the tensors are on {devices}; move them to one device")
-        call = self.traced.function.call([TORCH.as_input(x, View) for x in arrays])
+        call = self.traced.function.call([TORCH.view(x) for x in arrays])
         outputs = [(shape, TORCH.own_dtype(dtype)) for shape, dtype in self.description.results]
         return Runnable(call, TORCH, layouts[0][1], outputs)
 

@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._arguments import count
-from .._arrays import Array, Arrays, adopt, number
+from .._arrays import Array, Arrays, View, adopt, number
 from .._cache import plans
 from .._callers import uncompiled
 from .._native import Device, call_of_chirp
-from .._programs import View
 from ._array_code import checked_axis, permuted, readable
 from ._lines import arranged, with_length
 from ._plans import bound_to_spectrum
@@ -88,7 +87,7 @@ def _transform(kind: Arrays, x: Array, axis: int, path: Spiral | Arc) -> Array:
     if 0 in x.shape:
         return kind.empty(x, with_length(x.shape, axis, path.points), "complex128")
     x, _ = readable(kind, x, dtype, device)
-    job = plans.get(_Planned, kind, device, kind.as_input(x, View), axis, path)
+    job = plans.get(_Planned, kind, device, kind.view(x), axis, path)
     [y] = kind.run_program(job.call, job.plan, [x], [], job.outputs)
     return y if job.order is None else permuted(kind, y, job.order)
 

@@ -7,9 +7,9 @@ import math
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
-from .._arrays import Array, Arrays, Outputs, Shape
+from .._arrays import Array, Arrays, Outputs, Shape, View
 from .._native import Call
-from .._programs import Runnable, View
+from .._programs import Runnable
 from ._array_code import is_double, permuted, readable
 from ._recent import WeighedJobs, program_bytes
 
@@ -49,7 +49,7 @@ def along(kind: Arrays, arrays: list[Array], axis: int, work: Work, weights: lis
     inputs, layouts = zip(*[readable(kind, x, kind.dtype(x), device) for x in arrays], strict=True)
     key = work, axis, layouts
     if (job := _jobs.get(key)) is None:
-        views = [kind.as_input(x, View) for x in inputs]
+        views = [kind.view(x) for x in inputs]
         lines, outputs, order = arranged(kind, views, axis, *work[2:])
         runnable = Runnable(work.call(lines, *work.settings), kind, layouts[0][1], outputs)
         job = _jobs.keep(key, (runnable, order), program_bytes(runnable))

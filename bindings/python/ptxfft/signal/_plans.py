@@ -7,11 +7,11 @@ import numpy as np
 
 from .. import _native
 from .._arguments import Integers, integers, several_axes
-from .._arrays import NUMPY, Array, Arrays, Layout, Shape
+from .._arrays import NUMPY, Array, Arrays, Layout, Shape, View
 from .._cache import plans
 from .._interrupts import interruptibly
 from .._native import MODES, Convolver, Device, Program, ProgramPlan
-from .._programs import Jobs, Planned, Runnable, View
+from .._programs import Jobs, Planned, Runnable
 from ._array_code import dtype_of, is_complex, is_double, readable
 
 MOST_JOBS = 1024
@@ -77,7 +77,7 @@ def convolve(kind: Arrays, x: Array, taps: Array, problem: Problem, dtype: str =
     taps, second = readable(kind, taps, dtypes[1], device)
     key = problem, first, second, dtypes, dtype, device
     if (job := _jobs.get(key)) is None:
-        views = kind.as_input(x, View), kind.as_input(taps, View)
+        views = kind.view(x), kind.view(taps)
         dtype = dtype or np.result_type(*dtypes).name
         job = _jobs.add(key, _job(first, device, problem, *views, is_complex(taps), dtype))
     return job.runnable.run([x, taps], [])[0]
@@ -89,7 +89,7 @@ def job_of_filter(kind: Arrays, x: Array, problem: Problem, taps: str) -> tuple[
     x, layout = readable(kind, x, dtype, device)
     key = problem, layout, dtype, taps, device
     if (job := _jobs.get(key)) is None:
-        view, extra = kind.as_input(x, View), max(x.ndim - len(problem.filter), 0)
+        view, extra = kind.view(x), max(x.ndim - len(problem.filter), 0)
         axes = tuple(axis + extra for axis in problem.axes)
         whole = Problem(view.shape, (1,) * extra + problem.filter, axes, *problem[3:])
         result, has_parts = np.result_type(dtype, taps).name, taps.startswith("complex")

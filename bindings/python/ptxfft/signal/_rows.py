@@ -8,9 +8,9 @@ import math
 from typing import Any, NamedTuple
 
 from .. import _devices
-from .._arrays import HOST, Array, Arrays, Shape
+from .._arrays import HOST, Array, Arrays, Shape, View
 from .._native import call_of_mean, call_of_spectra
-from .._programs import Runnable, View
+from .._programs import Runnable
 from ._array_code import dtype_of, is_double, permuted, readable, spectral_dtype
 from ._grid import room_for
 from ._lines import in_memory_order, reordered
@@ -72,7 +72,7 @@ def measured(
     cut, window = with_window_beside(kind, x, cut)
     key = layout, axis, cut, measure, margins, dtype, device
     if (job := _jobs.get(key)) is None:
-        view, card = kind.as_input(x, View), layout[1]
+        view, card = kind.view(x), layout[1]
         is_sent = card == HOST and device.card is not None
         job = _job(kind, card, is_sent, view, axis, cut, measure, margins, is_double(dtype))
         _jobs.keep(key, job, sum(program_bytes(run) for _, run in job.runs))

@@ -5,9 +5,8 @@ from numbers import Real
 from typing import Any, TypeAlias
 
 from .. import _native
-from .._arrays import Array, Arrays, adopt, check_tensors_in
+from .._arrays import Array, Arrays, View, adopt, check_tensors_in
 from .._interrupts import interruptibly
-from .._programs import View
 from ._array_code import alike, is_complex, is_on_card, numpy_dtype, readable
 from ._recent import cached_by_bytes
 
@@ -68,7 +67,7 @@ def weights_beside(kind: Arrays, x: Array, what: str, values: Any) -> tuple[Weig
         return doubles(what, values), []
     values = alike(kind, x, what, values)
     values, _ = readable(kind, values, kind.dtype(values), kind.device(x))
-    return kind.as_input(values, View), [values]
+    return kind.view(values), [values]
 
 
 def doubles(what: str, values: Any) -> bytes:
