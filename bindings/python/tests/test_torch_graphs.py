@@ -236,7 +236,7 @@ def test_a_fused_function_sees_what_the_compiled_code_has_assigned(where, monkey
 
     def a_new_function(gain):
         double = 2 * gain
-        return ptxfft.fuse(lambda x, a: x * double * a)(x, np.float64(3))
+        return ptxfft.fuse(lambda x, a: x * double * a)(x, 3.0)
 
     for function in (an_attribute, a_global, a_cell, an_item, a_parameter, a_new_function):
         torch.compiler.reset()
@@ -317,16 +317,26 @@ def test_an_exported_graph_takes_any_batch_and_has_gradients(where, call, refere
         assert_near(gradients(graph.module(), x), gradients(reference, x))
 
 
-def test_an_exported_module_keeps_its_parameters(where, monkeypatch):
+def test_an_exported_module_keeps_its_parameters(where):
     layer, x = Layer(1, where), tensor((3, 12), place=where)
     shapes = [{0: torch.export.Dim.AUTO}]
     graph = torch.export.export(torch.nn.Sequential(layer), (x,), dynamic_shapes=shapes).module()
     with torch.no_grad():
         next(graph.parameters()).mul_(2)
     assert_near(graph(x[:2]), layer.plain(torch.fft, x[:2]))
-    monkeypatch.setitem(globals(), "SCALE", 0.5)
+    layer.power = 3
     with pytest.raises(RuntimeError, match="has changed since its graph was made"):
         graph(x.repeat(2, 1))
+
+
+def test_a_graph_serves_new_batches_after_a_captured_float_has_changed_and_returned(where):
+    x, gain = leaf((3, 4), place=where), 2.0
+    fused = ptxfft.fuse(lambda x: gain * x)
+    for gain in (2.0, 3.0, 2.0):
+        assert_near(fused(x), gain * x)
+    shapes = {"x": {0: torch.export.Dim.AUTO}}
+    graph = torch.export.export(module_of(fused), (x,), dynamic_shapes=shapes).module()
+    assert_near(graph(x[:2]), 2 * x[:2])
 
 
 def test_an_exported_graph_loads_in_another_process(cpu, tmp_path):

@@ -10,8 +10,8 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import NDArray
 
+from .._arrays import View
 from .._problem import Problem
-from .._programs import View
 from ._core import Device
 
 UFUNCS: frozenset[str]

@@ -4,7 +4,7 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import NDArray
 
-from .._programs import View
+from .._arrays import View
 from ..signal._channels import Bank
 from ..signal._grid import Ramp
 from ..signal._lines import Lines

@@ -80,6 +80,8 @@ class Specialization:
         self._inputs: tuple[Spec, ...] = example(specs(given.arrays))
         self._traced, self._device = _as_traced(found, given), given.arrays[0].device
         self._results = frozen(found.target.results)
+        # They decide which captured floats are arguments, and later traces may change them.
+        self.first_values = dict(fused._traces.first_values)
         # A second run of a script has the same options, so PyTorch's caches of code serve it.
         name = fused.__module__, getattr(fused, "__qualname__", "")
         literal = repr(mapped(lambda x, _: x if _is_literal(x) else type(x), _no_tensors(call)))
@@ -100,7 +102,7 @@ class Resizable(Specialization):
     def __init__(self, fused: Fused[Any, Any], call: Call, found: Trace, given: Arguments) -> None:
         super().__init__(fused, call, found, given)
         self._fused, self._call, self._first = fused, _no_tensors(call), found
-        self._first_values = dict(fused._traces.first_values)
+        self.first_values = found.specialization.first_values
 
     def for_lengths(self, inputs: tuple[Spec, ...]) -> Operation:
         results = self._symbolic_results(inputs)
@@ -116,7 +118,7 @@ class Resizable(Specialization):
         call = _with_placeholders(self._call, inputs, self._device)
         if self._first.guards.check(*call) is None:
             return None
-        found, given = _trace(self._fused, call, dict(self._first_values))
+        found, given = _trace(self._fused, call, dict(self.first_values))
         return _as_traced(found, given) if found.returned == self._first.returned else None
 
     def _symbolic_results(self, inputs: tuple[Spec, ...]) -> tuple[Spec, ...]:
