@@ -162,6 +162,24 @@ fn results_depend_neither_on_earlier_plans_nor_on_the_batch() {
 }
 
 #[test]
+fn a_plan_has_the_bits_of_the_tables_that_kernels_compute() {
+    let device = DEVICE.limits().map_or(Device::simulator(Limits::SM_90), |_| DEVICE.clone());
+    let (fft, line) = (Fft::new([2053]), noise::<f64>(2053, 1));
+    let mut recipe = plan::<f64>(&fft.clone().into(), &device.limits().unwrap()).unwrap();
+    for table in &mut recipe.tables {
+        if let Some(tabulation) = tabulation(table) {
+            let mut entries = poison::<f64>(table.size() / size_of::<Complex<f64>>());
+            simulate(&tabulation, None::<&[Complex<f64>]>, &mut entries, None).unwrap();
+            *table = Table::Bytes(bytemuck::pod_collect_to_vec(&entries));
+        }
+    }
+    let (mut found, mut expected) = (line.clone(), poison::<f64>(line.len()));
+    Plan::new(&device, fft).unwrap().run_in_place(&mut found).unwrap();
+    simulate(&recipe, Some(&line), &mut expected, None).unwrap();
+    assert!(same_bits(&found, &expected));
+}
+
+#[test]
 fn a_card_computes_the_tables_that_the_host_does() {
     fn check<T: Real>(formula: &Formula, limit: f64) {
         let table = Table::of::<T>(formula.clone());

@@ -161,11 +161,11 @@ class TorchTensors(Arrays):
             sources, targets = [*map(_memory, inputs)], [*map(_memory, results)]
             run_on_host(call, plan, sources, scalars, targets, into is None)
             return results
-        results = into or [
-            torch.empty(shape, dtype=dtype, device=first.device) for shape, dtype in outputs
-        ]
+        card = first.device
+        # A size by position takes half a microsecond longer, as PyTorch first tries it as a number.
+        results = into or [torch.empty(size=it, dtype=dtype, device=card) for it, dtype in outputs]
         if plan is not None:
-            stream, address, _scratch = _workspace(first, call.scratch_bytes(plan))
+            stream, address, _scratch = _workspace(card, call.scratch_bytes(plan))
             sources, targets = [*map(_address, inputs)], [*map(_address, results)]
             call.enqueue(plan, sources, scalars, targets, address, stream)
         return results
@@ -196,13 +196,13 @@ def example_length(length: Any) -> Any:
     return (length.node.hint or _ANY_LENGTH) if isinstance(length, torch.SymInt) else length
 
 
-def _workspace(like: Array, nbytes: int) -> tuple[int, int | None, object]:
+def _workspace(card: Any, nbytes: int) -> tuple[int, int | None, object]:
     """The current stream, the address of scratch, and its owner, to keep while queueing."""
     # Compiled PyTorch code asks this way too. `current_stream` takes microseconds.
-    stream = torch._C._cuda_getCurrentRawStream(like.get_device())
+    stream = torch._C._cuda_getCurrentRawStream(card.index)
     if not nbytes:
         return stream, None, None
-    scratch = torch.empty(nbytes, dtype=torch.uint8, device=like.device)
+    scratch = torch.empty(nbytes, dtype=torch.uint8, device=card)
     return stream, scratch.data_ptr(), scratch
 
 

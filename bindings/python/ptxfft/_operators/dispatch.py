@@ -46,7 +46,7 @@ def apply(
     elif recorder():
         results = _dispatched(operation, tensors, numbers)
     elif _has_derivative(tensors):
-        results = _Differentiable.apply(_Bound(operation, numbers), *tensors)
+        results = _record(_Bound(operation, numbers), *map(_functorch.unwrap_if_dead, tensors))
     else:
         results = _run(operation, tensors, numbers)
     return results
@@ -115,6 +115,10 @@ class _Differentiable(Function):  # type: ignore[misc]
             for n, result in zip(operation.inexact, found, strict=True):
                 results[n] = result
         return tuple(results)
+
+
+# `Function.apply` without its Python, which only looks for torch.func again.
+_record = super(Function, _Differentiable).apply
 
 
 class _Transformable(_Differentiable):

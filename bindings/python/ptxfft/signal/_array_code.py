@@ -77,10 +77,10 @@ def numpy_dtype(dtype: Any) -> np.dtype[Any]:
     """NumPy's dtype for that of any kind. PyTorch's other small floats count as singles."""
     if isinstance(dtype, np.dtype):
         return dtype.newbyteorder("=")
-    try:
-        return np.dtype(dtype_name(dtype))
-    except TypeError:
-        return np.dtype("complex64" if "complex" in dtype_name(dtype) else "float32")
+    # Whether NumPy knows these names depends on whether JAX has been imported.
+    if (name := dtype_name(dtype)).startswith(("bfloat", "float4", "float8")):
+        return np.dtype("float32")
+    return np.dtype("complex64" if name == "complex32" else name)
 
 
 def is_complex(x: Array) -> bool:

@@ -26,5 +26,6 @@ pub use schedule::radices::has_radices;
 pub use schedule::search::ranked;
 pub use solvers::candidate::{Candidate, Trial};
 pub use tabulation::tabulation;
+pub(crate) use tabulation::tabulations;
 
 use crate::recipe::limits;

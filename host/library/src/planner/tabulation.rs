@@ -13,7 +13,14 @@ use std::ops::RangeInclusive;
 /// The host computes fewer entries in under a millisecond. More would take over 512 MiB of scratch.
 const ENTRIES: RangeInclusive<usize> = 4096..=1 << 24;
 
-/// A recipe whose one output, for a batch of 1, is a table's entries, if a card should compute those.
+/// The [`tabulation`] of each of a recipe's tables that a card should compute.
+pub(crate) fn tabulations(recipe: &Recipe) -> Vec<Option<Recipe>> {
+    // Their kernels take some compiling too, which only Bluestein's tables repay.
+    let has_chirp = recipe.tables.iter().any(Table::is_chirp_spectrum);
+    recipe.tables.iter().map(|table| has_chirp.then(|| tabulation(table))?).collect()
+}
+
+/// A recipe whose one output, for a batch of 1, is a table's entries, unless the host is better at those.
 pub fn tabulation(table: &Table) -> Option<Recipe> {
     match table {
         Table::Bytes(_) => None,

@@ -3,10 +3,10 @@
 use crate::backend::cpu::{self, Routine};
 use crate::backend::cuda::{Executable, Functions, Gpu};
 use crate::backend::signature::Signature;
+use crate::backend::simulator;
 use crate::program::Explanation;
 use crate::recipe::{Recipe, Step, Table};
 use crate::{Format, Problem, Result};
-use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
@@ -47,11 +47,7 @@ impl Compiled {
     }
 
     pub fn for_simulator(mut recipe: Recipe, precision: Format) -> Result<Self> {
-        for table in &mut recipe.tables {
-            if let Cow::Owned(bytes) = table.bytes()? {
-                *table = Table::Bytes(bytes);
-            }
-        }
+        simulator::fill_tables(&mut recipe)?;
         let launches = recipe.every_launch().map(|launch| bytes_of(&launch.steps));
         let bytes = table_bytes(&recipe) + size_of::<Recipe>() + launches.sum::<usize>();
         let signature = Signature::of(&recipe, precision).into();

@@ -8,7 +8,7 @@ use super::pinned::Pinned;
 use super::{Allocation, Gpu, OnCard, Queue, scratch};
 use crate::backend::run::{Input, List, Run};
 use crate::backend::signature::Signature;
-use crate::planner::tabulation;
+use crate::planner::tabulations;
 use crate::program::launch_config::Geometry;
 use crate::recipe::{self, Grid, Recipe, SmallBatch, Table};
 use crate::{Error, Format, Result};
@@ -53,10 +53,9 @@ impl Executable {
         let kernels = functions.get(gpu, &Vec::from_iter(recipe.every_launch()))?;
         let code_bytes = kernels.iter().map(|kernel| kernel.code_bytes).sum();
         let launches = Launch::all(&mut kernels.into_iter(), &recipe.launches);
-        // The kernels that compute tables take some compiling too, which only Bluestein's repay.
-        let has_chirp = recipe.tables.iter().any(Table::is_chirp_spectrum);
-        for (allocation, table) in tables.iter_mut().zip(&recipe.tables) {
-            match has_chirp.then(|| tabulation(table)).flatten() {
+        let sources = recipe.tables.iter().zip(tabulations(recipe));
+        for (allocation, (table, tabulation)) in tables.iter_mut().zip(sources) {
+            match tabulation {
                 Some(tabulation) => Self::fill(gpu, functions, &tabulation, allocation)?,
                 None => allocation.send(&table.bytes()?)?,
             }
@@ -65,7 +64,7 @@ impl Executable {
         Ok(Self { launches, tables, signature, code_bytes, gpu: gpu.clone() })
     }
 
-    /// Starts to compute a table, by its [`tabulation`].
+    /// Starts to compute a table, by its [`tabulation`](crate::planner::tabulation).
     fn fill(
         gpu: &Arc<Gpu>,
         functions: &Functions,

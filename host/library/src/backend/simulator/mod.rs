@@ -7,13 +7,16 @@ pub use memory::error_of;
 
 use super::run::{Input, Run};
 use super::signature::Signature;
-use crate::Result;
-use crate::recipe::{Condition, Launch, Recipe, SmallBatch, Step};
+use crate::planner::tabulations;
+use crate::recipe::{Condition, Launch, Recipe, SmallBatch, Step, Table};
+use crate::{Format, Result, host_memory};
 use bytemuck::cast_slice;
 use gpu_std::sim::{self, Fault, Slots, Traffic};
 use gpu_std::stage::{Argument, Buffer, Call, Stage, Variable};
 use gpu_std::{cursor, thread};
 use memory::Memory;
+use smallvec::smallvec;
+use std::borrow::Cow;
 use std::panic::resume_unwind;
 
 /// Runs a recipe that has passed its check. Bank conflicts and sectors are added to `traffic`.
@@ -35,6 +38,22 @@ pub fn run(
         }
     }
     memory.copy_outputs(&mut run.outputs);
+    Ok(())
+}
+
+/// Replaces formulas with their entries. Those that a card would compute come from its kernels, for equal bits.
+pub fn fill_tables(recipe: &mut Recipe) -> Result<()> {
+    let tabulations = tabulations(recipe);
+    for (table, tabulation) in recipe.tables.iter_mut().zip(tabulations) {
+        if let Some(tabulation) = tabulation {
+            let mut entries = host_memory::zeros(table.size())?;
+            let filling = Run::new(smallvec![Input::InOutput(0)], smallvec![&mut entries[..]], 1);
+            run(&tabulation, &Signature::of(&tabulation, Format::F64), filling, None)?;
+            *table = Table::Bytes(entries);
+        } else if let Cow::Owned(entries) = table.bytes()? {
+            *table = Table::Bytes(entries);
+        }
+    }
     Ok(())
 }
 

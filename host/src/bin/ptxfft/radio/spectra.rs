@@ -183,7 +183,7 @@ impl Options {
         let raster = waterfall.finish()?;
         pace.tell();
         tell(format_args!(
-            "segments: {}, drawn in cells that each show the peak of {} segments by {} bins",
+            "segments: {}, drawn in cells that each show the peak of {} by {} (segments by bins)",
             raster.segments, raster.segments_per_row, raster.bins_per_column
         ));
         let is_pooled = raster.segments_per_row > 1 || raster.bins_per_column > 1;
