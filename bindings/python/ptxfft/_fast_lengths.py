@@ -11,6 +11,8 @@ import sys
 from operator import index
 from typing import SupportsIndex
 
+from ._callers import is_compiling
+
 _ODD_PRIMES = (3, 5, 7)
 # SciPy's limit.
 _MOST_TARGET = (2 * sys.maxsize + 1) // 11 + 1
@@ -21,23 +23,23 @@ def next_fast_len(target: SupportsIndex, real: bool = False) -> int:
 
     A fast length has no prime factor above 7. If it is for a ``real`` transform, it is even or 1.
     """
-    return _nearest(_checked(target), bool(real))[1]
+    return _either_side(target, real)[1]
 
 
 def prev_fast_len(target: SupportsIndex, real: bool = False) -> int:
     """The greatest fast length that is at most ``target``, for cutting. See `next_fast_len`."""
-    return _nearest(_checked(target), bool(real))[0]
+    return _either_side(target, real)[0]
 
 
-def _checked(target: SupportsIndex) -> int:
+def _either_side(target: SupportsIndex, real: bool) -> tuple[int, int]:
     length = index(target)
     if not 0 <= length <= _MOST_TARGET:
         error = ValueError if -sys.maxsize - 1 <= length <= sys.maxsize else OverflowError
         raise error(f"the target length is {length}, and must be from 0 to {_MOST_TARGET}")
-    return length
+    # The compiler warns of a cache.
+    return (_nearest if is_compiling() else _known_nearest)(length, bool(real))
 
 
-@functools.lru_cache(maxsize=1024)
 def _nearest(target: int, real: bool) -> tuple[int, int]:
     """The fast lengths on either side of it."""
     if target <= 1:
@@ -51,3 +53,6 @@ def _nearest(target: int, real: bool) -> tuple[int, int]:
     below = max(base << ((target // base).bit_length() - 1) for base in bases if base <= target)
     above = min(base << ((target - 1) // base).bit_length() for base in bases)
     return below, above
+
+
+_known_nearest = functools.lru_cache(maxsize=1024)(_nearest)

@@ -294,6 +294,37 @@ def test_a_function_that_looks_at_its_batch_is_right_for_each(where):
             assert_near(gradients(compiled, x), gradients(function, x, 0.5))
 
 
+@pytest.mark.parametrize("backend", ["eager", "aot_eager"])
+@pytest.mark.parametrize("lengths", [(20, 30, 5), (5, 6, 40)])
+def test_a_slice_may_reach_past_some_lengths_and_not_others(where, backend, lengths):
+    fused = ptxfft.fuse(lambda x: abs(ptxfft.fft(x))[:, :15])
+
+    def mean(x):
+        return (y := fused(x)).sum(1) / y.shape[1]
+
+    compiled = torch.compile(mean, backend=backend, fullgraph=True)
+    for length in lengths:
+        assert_near(compiled(x := tensor((2, length), place=where)), mean(x))
+
+
+@pytest.mark.parametrize("backend", ["eager", "aot_eager"])
+def test_a_result_that_the_graph_does_not_expect_is_an_error(where, backend):
+    fused = ptxfft.fuse(lambda x: ptxfft.fft(x, min(x.shape[1], 30)))
+    compiled = torch.compile(lambda x: fused(x), backend=backend, fullgraph=True, dynamic=True)
+    for length in (5, 9):
+        assert_near(compiled(x := tensor((2, length), place=where)), torch.fft.fft(x))
+    with pytest.raises(RuntimeError, match="dynamic=False"):
+        compiled(tensor((2, 40), place=where))
+
+
+def test_a_fast_length_compiles_without_a_warning(where, recwarn):
+    padded = lambda x: ours.rfft(x, ptxfft.next_fast_len(len(x), True))  # noqa: E731
+    assert (
+        len(torch.compile(padded, backend="eager", fullgraph=True)(tensor((11,), place=where))) == 7
+    )
+    assert not [it for it in recwarn if "lru_cache" in str(it.message)]
+
+
 def test_out_is_written_in_a_compiled_function(where):
     x = tensor((3, 8), "complex128", place=where)
     for fft in (ptxfft.fft, ours.fft):

@@ -36,6 +36,8 @@ class Trace:
     captured: list[Any]
     scalars: Callable[[list[Any]], list[complex]]
     returned: Any
+    # The lengths of the axes that a slice has reached past.
+    overrun: set[int]
     # What PyTorch's operator has made of an abstract trace.
     specialization: Any = None
 
@@ -198,7 +200,7 @@ class Attempt:
             call = traced.call(views)
             outputs = [(tuple(shape), kind.own_dtype(dtype)) for shape, dtype in traced.results]
             target = Runnable(call, kind, card, outputs)
-        return Trace(target, self.guards, captured.key, scalars, returned)
+        return Trace(target, self.guards, captured.key, scalars, returned, tracing.overrun)
 
     def lifted_names(self) -> str:
         return " or ".join(dict.fromkeys(f"`{source.name}`" for source in self._walk.lifted))

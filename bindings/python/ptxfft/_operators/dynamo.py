@@ -12,13 +12,16 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch._dynamo.comptime import comptime
+from torch.utils._pytree import tree_leaves
 
 from .._arrays import Array
+from .._arrays.torch_modes import recorder
 from .._arrays.torch_tensors import TORCH
 from .._callers import IN_GRAPHS
 from .._fuse.arguments import Arguments, Placeholder
 from .._fuse.function import Fused
 from .._fuse.traces import survey
+from .descriptions import example, is_symbolic
 from .fused import call_fused
 
 _LEAVES = (Tensor, int, float, complex, str, torch.SymInt, torch.SymFloat, torch.dtype)
@@ -86,7 +89,12 @@ def _call_fused(name: str, _: str, keys: tuple[str, ...], rest: Any, captured: A
     substitutes = dict(zip(map(id, watch.state()[1]), captured, strict=True))
     args, kwargs = tuple(given[n] for n in positions), {key: given[key] for key in keys}
     results, watch.form = _packed(call_fused(watch.fused, args, kwargs, substitutes))
+    watch.check_lengths(_lengths((rest, captured)), _lengths(results))
     return results
+
+
+def _lengths(tree: Any) -> list[Any]:
+    return [it for x in tree_leaves(_thawed(tree)) if isinstance(x, Tensor) for it in x.shape]
 
 
 def _packed(x: Any) -> tuple[Any, Any]:
@@ -142,6 +150,21 @@ class _Watch:
         self._guards, self._survey = survey(fused.__wrapped__, *self._call, self._place)
         self._changes = 0
         self.form: Any = None
+        self._lengths: tuple[list[int], list[tuple[int, bool]]] | None = None
+
+    def check_lengths(self, inputs: list[Any], results: list[Any]) -> None:
+        """A back end that runs the graph as it is never meets the operator, which checks these."""
+        if recorder():
+            seen = example(inputs), [(example(it), is_symbolic(it)) for it in results]
+            self._lengths = self._lengths or seen
+        elif self._lengths:
+            ratios = list(zip(self._lengths[0], inputs, strict=True))
+            for (first, is_free), length in zip(self._lengths[1], results, strict=True):
+                if all(length * a != first * b for a, b in (ratios if is_free else [(1, 1)])):
+                    raise RuntimeError(
+                        f"a result of {self.fused!r} has a length of {length}, which its graph "
+                        "does not expect; compile it for each shape, with dynamic=False"
+                    )
 
     def reads_any(self, stores: list[Store]) -> bool:
         """Whether it may read what one of them has changed."""

@@ -9,6 +9,7 @@ import hashlib
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import count
 from operator import attrgetter
 from typing import Any
@@ -29,6 +30,9 @@ from .dispatch import apply
 from .operation import DEFINITIONS, Definition, Operation, Traced
 
 Call = tuple[tuple[Any, ...], dict[str, Any]]
+
+# PyTorch compiles a graph of its own for a length of 0 or 1.
+LEAST_SYMBOLIC = 2
 
 _PLAIN: dict[type, Callable[[Any], Any]] = {SymInt: int, SymFloat: float, SymBool: bool}
 # All that are alive, by their options.
@@ -122,7 +126,7 @@ class Resizable(Specialization):
         return _as_traced(found, given) if found.returned == self._first.returned else None
 
     def _symbolic_results(self, inputs: tuple[Spec, ...]) -> tuple[Spec, ...]:
-        """A length is free if another value of it only scales some lengths of the results.
+        """A length is free if a greater and a smaller value only scale some lengths of the results.
 
         The graph is tied to the present value of any other.
         """
@@ -142,14 +146,26 @@ class Resizable(Specialization):
 
     def _scaled_by(self, inputs: tuple[Spec, ...], value: int) -> list[tuple[int, int]] | None:
         """The results and axes that grow with the symbolic lengths of this value, if only so."""
-        other = 2 * value + 1
+        if value in self._first.overrun:
+            return None
+        try:
+            scaled = self._scaled_at(inputs, value, 2 * value + 1)
+        except Exception:
+            return None
+        # A call with a length that the function refuses will meet the same error.
+        with suppress(Exception):
+            if value > LEAST_SYMBOLIC and self._scaled_at(inputs, value, LEAST_SYMBOLIC) != scaled:
+                return None
+        return scaled
+
+    def _scaled_at(
+        self, inputs: tuple[Spec, ...], value: int, other: int
+    ) -> list[tuple[int, int]] | None:
+        """The same, as one other value shows it."""
         changed = descriptions.mapped(
             lambda it: other if is_symbolic(it) and example(it) == value else example(it), inputs
         )
-        try:
-            traced = self.traced(changed)
-        except Exception:
-            return None
+        traced = self.traced(changed)
         if traced is None:
             return None
         shapes: list[Shape] = [tuple(shape) for shape, _ in traced.function.results]

@@ -32,7 +32,11 @@ class Filter:
     def __init__(
         self, taps: Any, mode: str | None = None, axes: Integers = None, operation: str = "convolve"
     ) -> None:
-        kind, taps = adopt(taps)
+        try:
+            kind, taps = adopt(taps)
+        except NeedsOperator as error:
+            advice = "a Filter copies its taps, so learn those with fftconvolve instead"
+            raise NeedsOperator(f"{advice}: {error}") from None
         if operation not in _OPERATIONS:
             raise ValueError(f"operation is {operation!r}, and must be one of {_OPERATIONS}")
         if mode is None:

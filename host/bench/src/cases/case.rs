@@ -70,8 +70,7 @@ impl Case {
 
     /// So many lines of a case with a view, as one item.
     pub(crate) fn viewed(&self, lines: usize) -> Option<Fft> {
-        let sides = self.view?.spacing(self.points(), lines);
-        let [input, output] = sides.map(|side| [side.distance as isize, side.stride as isize]);
+        let [input, output] = self.view?.spacing(self.points(), lines).map(|side| side.strides());
         Some(Fft::new([lines, self.points()]).axes([1]).input_strides(input).output_strides(output))
     }
 

@@ -9,6 +9,13 @@ pub struct Spacing {
     pub distance: usize,
 }
 
+impl Spacing {
+    /// Those of a matrix whose rows are the lines.
+    pub fn strides(self) -> [isize; 2] {
+        [self.distance as isize, self.stride as isize]
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum View {
     /// The columns of a matrix, to columns.

@@ -120,12 +120,16 @@ impl Job {
         })
     }
 
-    /// The same work on packed data as one item of this library, with the batch as its first axis.
+    /// The same work as one item of this library, with the batch as its first axis.
     pub fn as_one_item(&self) -> Fft {
         let kind = if self.real { Kind::Real } else { Kind::Complex };
         let fft = Fft::of(kind, [&[self.batch], &self.shape[..]].concat())
             .axes(Vec::from_iter(1..=self.shape.len()));
-        if self.inverse { fft.inverse().norm(Norm::Forward) } else { fft }
+        let fft = if self.inverse { fft.inverse().norm(Norm::Forward) } else { fft };
+        match self.spacing.map(|sides| sides.map(Spacing::strides)) {
+            Some([input, output]) => fft.input_strides(input).output_strides(output),
+            None => fft,
+        }
     }
 
     /// For the input and the output: the elements of a transform, their spacing, and the numbers in each.

@@ -1,6 +1,6 @@
 """The rules for reading and assigning items."""
 
-from operator import getitem, setitem
+from operator import getitem, index, setitem
 from typing import Any
 
 import numpy as np
@@ -99,6 +99,9 @@ def _ranges(a: Traced, key: Any) -> list[tuple[int, range]]:
     for axis, part in enumerate(parts):
         whole = range(a.shape[axis])
         kept = whole[part] if isinstance(part, slice) else whole[whole[part] :][:1]
+        bounds = (part.start, part.stop) if isinstance(part, slice) else ()
+        if any(it is not None and abs(index(it)) > len(whole) for it in bounds):
+            active().overrun.add(len(whole))
         if kept != whole:
             ranges.append((axis, kept))
     return ranges

@@ -38,6 +38,8 @@ class Tracing:
         self.errors: list[tuple[Exception, TraceError]] = []
         # The name of the library that the call's arrays are of.
         self.library: str | None = None
+        # The lengths of the axes that a slice has reached past.
+        self.overrun: set[int] = set()
         self._exits = ExitStack()
 
     def __enter__(self) -> "Tracing":
