@@ -325,6 +325,12 @@ def test_a_fast_length_compiles_without_a_warning(where, recwarn):
     assert not [it for it in recwarn if "lru_cache" in str(it.message)]
 
 
+def test_a_refusal_names_our_function_and_not_the_compilers_wrapper(cpu):
+    torch.compiler.reset()
+    with pytest.raises(ptxfft.TraceError, match=r"which calls ptxfft\.signal\.hilbert"):
+        ptxfft.fuse(lambda x: ptxfft.signal.hilbert(x))(np.ones(8))
+
+
 def test_out_is_written_in_a_compiled_function(where):
     x = tensor((3, 8), "complex128", place=where)
     for fft in (ptxfft.fft, ours.fft):

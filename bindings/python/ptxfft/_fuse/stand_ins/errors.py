@@ -12,6 +12,7 @@ from .threads import this_thread
 _FOREIGN = {"cupy", "cupyx", "torch"}
 # No line of these is the user's. The parts of the standard library among them pass a call on.
 _LIBRARIES = {"ptxfft", "numpy", "scipy", "contextlib", "copy", "functools", *_FOREIGN}
+_WRAPPERS = ("ptxfft._callers", "torch._dynamo.eval_frame")
 
 
 class TraceError(TypeError):
@@ -80,7 +81,7 @@ def _boundary(frames: Iterable[tuple[FrameType, int]]) -> tuple[FrameType, int, 
         if _is_users(frame):
             break
         # Neither a wrapper nor a back end has the name that the user called.
-        if _module(frame) != "ptxfft._callers" and frame.f_code.co_name != "__ua_function__":
+        if _module(frame) not in _WRAPPERS and frame.f_code.co_name != "__ua_function__":
             called = frame
     return frame, number, called
 
