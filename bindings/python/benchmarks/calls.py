@@ -47,7 +47,7 @@ def small_calls(xp, x):
 def breakdown(x, allocate, stream, address):
     """Where the time of ``fft(x)`` goes."""
     kind, _ = _arrays.adopt(x)
-    view = kind.as_input(x, _programs.View)
+    view = kind.view(x)
     family = _problem.Family("complex", False)
     problem = _problem.problem_of(family, view.shape, None, -1, None)
     call = _native.call_of_fft(problem, view, False)
