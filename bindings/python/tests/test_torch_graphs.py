@@ -319,9 +319,8 @@ def test_a_result_that_the_graph_does_not_expect_is_an_error(where, backend):
 
 def test_a_fast_length_compiles_without_a_warning(where, recwarn):
     padded = lambda x: ours.rfft(x, ptxfft.next_fast_len(len(x), True))  # noqa: E731
-    assert (
-        len(torch.compile(padded, backend="eager", fullgraph=True)(tensor((11,), place=where))) == 7
-    )
+    compiled = torch.compile(padded, backend="eager", fullgraph=True)
+    assert len(compiled(tensor((11,), place=where))) == 7
     assert not [it for it in recwarn if "lru_cache" in str(it.message)]
 
 
@@ -354,14 +353,22 @@ def test_an_exported_graph_takes_any_batch_and_has_gradients(where, call, refere
         assert_near(gradients(graph.module(), x), gradients(reference, x))
 
 
-def test_an_exported_module_keeps_its_parameters(where):
-    layer, x = Layer(1, where), tensor((3, 12), place=where)
+@pytest.mark.parametrize("changed", ["a global float", "an attribute"])
+def test_an_exported_module_keeps_its_parameters(where, monkeypatch, changed):
+    class Fresh(Layer):
+        # A float that another test has changed would be an argument of the shared traces.
+        forward = ptxfft.fuse(Layer.forward.__wrapped__)
+
+    layer, x = Fresh(1, where), tensor((3, 12), place=where)
     shapes = [{0: torch.export.Dim.AUTO}]
     graph = torch.export.export(torch.nn.Sequential(layer), (x,), dynamic_shapes=shapes).module()
     with torch.no_grad():
         next(graph.parameters()).mul_(2)
     assert_near(graph(x[:2]), layer.plain(torch.fft, x[:2]))
-    layer.power = 3
+    if changed == "an attribute":
+        layer.power = 3
+    else:
+        monkeypatch.setitem(globals(), "SCALE", 0.5)
     with pytest.raises(RuntimeError, match="has changed since its graph was made"):
         graph(x.repeat(2, 1))
 

@@ -37,12 +37,6 @@ class View(NamedTuple):
     is_conjugated: bool = False
     is_negated: bool = False
 
-    def conj(self) -> "View":
-        return self._replace(is_conjugated=not self.is_conjugated)
-
-    def __neg__(self) -> "View":
-        return self._replace(is_negated=not self.is_negated)
-
 
 class NeedsOperator(RuntimeError, TypeError):
     """PyTorch has to see the work on a tensor. A function that can be an operator catches this."""

@@ -1,7 +1,7 @@
 //! A named problem, such as `c2c:f32:256x64`, `c2c:f32:1024@1` with its batch, or `c2c:f32:1024/sliced`.
 
 use super::operation::{Operation, Precision};
-use super::view::View;
+use super::view::{Spacing, View};
 use super::workload::Workload;
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
@@ -70,8 +70,8 @@ impl Case {
 
     /// So many lines of a case with a view, as one item.
     pub(crate) fn viewed(&self, lines: usize) -> Option<Fft> {
-        let [input, output] = self.view?.spacing(self.points(), lines).map(|side| side.strides());
-        Some(Fft::new([lines, self.points()]).axes([1]).input_strides(input).output_strides(output))
+        let sides = self.view?.spacing(self.points(), lines);
+        Some(Spacing::apply(sides, Fft::new([lines, self.points()]).axes([1])))
     }
 
     fn forward(&self, algorithm: Algorithm) -> Option<Fft> {

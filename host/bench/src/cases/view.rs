@@ -1,5 +1,7 @@
 //! Complex lines that do not lie end to end, as slicing and transposing leave them.
 
+use ptxfft::Fft;
+
 /// In complex values.
 #[derive(Clone, Copy, Debug)]
 pub struct Spacing {
@@ -10,9 +12,10 @@ pub struct Spacing {
 }
 
 impl Spacing {
-    /// Those of a matrix whose rows are the lines.
-    pub fn strides(self) -> [isize; 2] {
-        [self.distance as isize, self.stride as isize]
+    /// Spaces the input and the output of a transform whose rows are the lines.
+    pub fn apply(sides: [Self; 2], fft: Fft) -> Fft {
+        let [input, output] = sides.map(|side| [side.distance as isize, side.stride as isize]);
+        fft.input_strides(input).output_strides(output)
     }
 }
 

@@ -126,8 +126,8 @@ impl Job {
         let fft = Fft::of(kind, [&[self.batch], &self.shape[..]].concat())
             .axes(Vec::from_iter(1..=self.shape.len()));
         let fft = if self.inverse { fft.inverse().norm(Norm::Forward) } else { fft };
-        match self.spacing.map(|sides| sides.map(Spacing::strides)) {
-            Some([input, output]) => fft.input_strides(input).output_strides(output),
+        match self.spacing {
+            Some(sides) => Spacing::apply(sides, fft),
             None => fft,
         }
     }

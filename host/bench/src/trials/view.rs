@@ -30,8 +30,7 @@ pub fn measure<T: Real>(
     let lines =
         if timed { row.batch } else { (SMALL_BATCH_POINTS / length).clamp(2, row.batch.max(2)) };
     let ((job, [from, to]), stream) = (job(case, lines)?, &device.stream()?);
-    let plan =
-        planning::timed::<T>(session, case.viewed(lines).context("it has no view")?.into(), row)?;
+    let plan = planning::timed::<T>(session, job.as_one_item().into(), row)?;
     let [read, written] = [plan.input().pitch, plan.output().pitch];
     let sample = |values: &[Complex<T>], Spacing { stride, distance }| -> Vec<T> {
         let places = sampled(lines, length).into_iter().flatten();
