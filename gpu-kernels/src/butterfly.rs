@@ -217,6 +217,7 @@ fn add_scaled<T: Real>(sum: Complex<T>, z: Complex<T>, factor: T) -> Complex<T> 
     Complex::new(z.re.fma(factor, sum.re), z.im.fma(factor, sum.im))
 }
 
-const fn greatest_common_divisor(a: usize, b: usize) -> usize {
+/// By Euclid's algorithm.
+pub const fn greatest_common_divisor(a: usize, b: usize) -> usize {
     if b == 0 { a } else { greatest_common_divisor(b, a % b) }
 }

@@ -13,6 +13,7 @@
 //! | [`transfer`] | Loads and stores, for device memory and shared memory |
 //! | [`cluster`] | Passing values among the blocks of a cluster |
 //! | [`real`] | The post-processing that makes a real transform out of a complex one of half its length |
+//! | [`rader`] | The reorderings and the product of Rader's algorithm, for a prime length |
 //! | [`any_length`] | The ends of a line whose length is an argument of the launch |
 //! | [`tables`] | Chirps, their spectra and twiddles, for a new plan |
 //! | [`polyphase`] | The filter of a filter bank |
@@ -43,6 +44,7 @@ pub mod number;
 pub mod oscillator;
 pub mod pointwise;
 pub mod polyphase;
+pub mod rader;
 pub mod radix2;
 pub mod real;
 pub mod record;

@@ -146,13 +146,13 @@ fn a_shared_kernel_is_compiled_once_until_the_cache_is_cleared() {
             let calls = calls_of(|| drop(Plan::<f32>::new(device, Fft::new([length])).unwrap()));
             calls.iter().filter(|&&call| call == "cuModuleLoadDataEx").count()
         };
-        assert_eq!([1009, 1013, 1019, 509].map(modules), [1, 0, 0, 1]);
+        assert_eq!([983, 997, 1019, 509].map(modules), [1, 0, 0, 1]);
         // This one's tables are long enough for the card to compute them.
         assert!(modules(2027) > 1 && modules(2039) == 0);
         assert!(calls_of(|| device.clear_cache()).contains(&"cuModuleUnload"));
-        assert_eq!([1021, 1009].map(modules), [1, 0]);
+        assert_eq!([977, 983].map(modules), [1, 0]);
         device.set_cache_cap(0);
-        assert_eq!([1021, 1009].map(modules), [1, 1]);
+        assert_eq!([977, 983].map(modules), [1, 1]);
         device.clear_cache();
         assert_eq!(device.free_memory(), Ok(Some(MEMORY)));
     });

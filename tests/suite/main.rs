@@ -24,6 +24,7 @@ mod pipelines;
 mod planner;
 mod planted_faults;
 mod programs;
+mod rader;
 mod radio;
 mod reference;
 mod shapes;

@@ -236,7 +236,7 @@ fn a_convolution_may_pad_past_the_longest_transform() {
 
 #[test]
 fn padding_is_not_only_to_powers_of_two() {
-    for (length, next_power) in [(37, 128), (67, 256), (1031, 4096), (4099, 16_384)] {
+    for (length, next_power) in [(74, 256), (167, 512), (1031, 4096), (4099, 16_384)] {
         let name = hopper(Fft::new([length])).launches.remove(0).name;
         let padded: usize = name.strip_prefix("rows_").unwrap().parse().unwrap();
         assert!((2 * length - 2..next_power).contains(&padded), "{length}: {name}");

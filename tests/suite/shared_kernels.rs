@@ -94,7 +94,7 @@ fn a_complex_transform_of_real_values_shares_kernels_too() {
 
 #[test]
 fn neighbouring_lengths_have_the_same_ptx_and_other_arguments() {
-    for pair in [[1009, 1013], [2 * 1009, 2 * 1013], [100_003, 2 * 50_021], [251 * 241, 239 * 233]]
+    for pair in [[1003, 1007], [2 * 1009, 2 * 1013], [100_003, 2 * 50_021], [251 * 241, 239 * 233]]
     {
         for (one, other) in kinds(pair[0]).into_iter().zip(kinds(pair[1])) {
             let recipes = [&one, &other].map(|it| plan::<f32>(&it.clone().into(), &Limits::SM_90));

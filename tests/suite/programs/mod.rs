@@ -10,6 +10,7 @@ mod growth;
 mod hermitian;
 mod launches;
 pub mod loops;
+mod primes;
 mod random;
 pub mod reductions;
 mod reference;

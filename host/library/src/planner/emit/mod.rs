@@ -12,6 +12,7 @@ pub mod launch;
 mod line_reduction;
 mod ops;
 mod prefetch;
+mod rader;
 mod round;
 pub mod shared;
 mod transfer;

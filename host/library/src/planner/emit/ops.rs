@@ -4,11 +4,13 @@ use super::block::Block;
 use super::evaluation::evaluate;
 use super::fold::fold;
 use super::line_reduction::reduce;
+use super::rader;
 use super::round::Round;
 use super::transfer::{Direction, Transfer};
 use crate::planner::kernel::{End, IndexRange, IndexRanges, Op, Phase};
 use crate::planner::schedule::exchange::Exchange;
 use crate::planner::schedule::pass::Handoff;
+use crate::planner::schedule::radices::compound;
 use crate::recipe::Formula;
 use crate::{Complex, Real};
 use gpu_kernels::butterfly::{butterfly, twiddle, twiddled_butterfly};
@@ -26,6 +28,7 @@ pub fn apply<T: Real>(block: &mut Block<T>, op: &Op) {
     let pass = block.passes[0];
     match *op {
         Op::Fft => fft(block),
+        Op::Rader(prime) => rader::transform(block, prime, fft),
         Op::Conjugate => block.each_round(|round| round.each_value(0, |_| conjugate::bind::<T>())),
         Op::Weigh(ref ranges, subtransforms) => weigh(block, ranges, subtransforms),
         Op::Map { ref stage, subtransforms, ref positions } => {
@@ -100,7 +103,7 @@ fn fft<T: Real>(block: &mut Block<T>) {
 fn butterflies<T: Real>(block: &mut Block<T>) {
     let resumes = block.kernel.program_at(End::Source).0.resumes;
     let done = resumes.map_or(1, |subtransforms| subtransforms.element_step);
-    let (radix, span) = (block.passes[0].radix as usize, block.passes[0].span * done);
+    let (radix, span) = (block.passes[0].radix as usize, block.passes[0].twiddled_span() * done);
     if span > 1 {
         let (table, span) = (twiddle_table(block, span.into()), Divisor::new(span));
         block.each_round(|round| {
@@ -115,6 +118,8 @@ fn butterflies<T: Real>(block: &mut Block<T>) {
             steps.extend(calls.into_iter().map(|call| round.call(call)));
             steps
         });
+    } else if let Some(factors) = compound(radix as u32) {
+        block.each_round(|round| rader::compound_butterfly::<T>(round, factors));
     } else if radix > 1 {
         block.each_round(|round| vec![round.call(butterfly::bind::<T>(radix))]);
     }

@@ -4,7 +4,7 @@ use crate::planner::schedule::pass::Pass;
 use crate::planner::task::{Index, Variable};
 use crate::recipe::{Condition, Step};
 use gpu_kernels::layout::{Subtransforms, ThreadMapping};
-use gpu_kernels::seek::seek_position;
+use gpu_kernels::seek::{seek_butterfly, seek_position};
 use gpu_std::stage::Call;
 use std::ops::Range;
 
@@ -88,6 +88,20 @@ impl Round {
             self.call(self.seek_line.clone()),
             self.call(seek_position::bind(self.mapping, subtransforms)),
         ]
+    }
+
+    /// A call on some of the butterfly's values.
+    pub fn call_on_each(&self, values: impl IntoIterator<Item = u32>, call: Call) -> Step {
+        Step::Apply { call, slots: values.into_iter().map(|value| self.slot(value)).collect() }
+    }
+
+    /// Steps for the threads that have the first butterfly of a line.
+    pub fn at_first_butterfly(&self, steps: Vec<Step>) -> Vec<Step> {
+        if self.butterflies.start > 0 {
+            return Vec::new();
+        }
+        let test = (self.butterflies.end > 1).then_some(Condition::PositionIn(0, 1));
+        [vec![self.call(seek_butterfly::bind(self.mapping))], only_if(test, steps)].concat()
     }
 
     /// A call on each value of the butterfly, which is given its distance from the first.

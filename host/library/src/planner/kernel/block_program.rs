@@ -53,6 +53,9 @@ pub enum Op {
     /// The forward transform. A second one takes the radices backwards, and so needs no exchange
     /// to start from the first one's values.
     Fft,
+    /// The forward transform of a prime length by Rader's algorithm, which takes two of the program's length. Unless
+    /// that is padded, the line has one value more.
+    Rader(Rader),
     Conjugate,
     /// By the weights of the ranges.
     Weigh(IndexRanges, Subtransforms),
@@ -96,6 +99,33 @@ pub enum Op {
         length: u32,
         first: bool,
     },
+}
+
+/// A transform of a prime length.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Rader {
+    pub prime: u32,
+    /// Whether it is Hartley's transform of real elements, and not Fourier's. Value i then has elements i and
+    /// `prime − i` as its parts, and both parts of the result's value 0 are element 0.
+    pub is_real: bool,
+    /// That of the program.
+    pub length: u32,
+}
+
+impl Rader {
+    /// The elements in a value.
+    pub fn each(self) -> u32 {
+        1 + u32::from(self.is_real)
+    }
+
+    /// The values that hold all elements but the first.
+    pub fn values(self) -> u32 {
+        (self.prime - 1) / self.each()
+    }
+
+    pub fn is_padded(self) -> bool {
+        self.length > self.values()
+    }
 }
 
 /// What a value holds for a fold.
@@ -205,8 +235,17 @@ impl BlockProgram {
         })
     }
 
-    /// The complex values that a line takes in shared memory. Post-processing needs one more.
+    /// Its transform of a prime length, if it takes Rader's algorithm.
+    pub fn rader(&self) -> Option<Rader> {
+        self.ops.iter().find_map(|op| if let Op::Rader(rader) = *op { Some(rader) } else { None })
+    }
+
+    /// The complex values that a line takes in shared memory. Post-processing needs one more, and Rader's
+    /// algorithm keeps another aside.
     pub fn room(&self) -> u32 {
+        if self.rader().is_some() {
+            return self.length + 2;
+        }
         self.post_processing().map_or(self.length, |(_, length)| self.length.max(length + 1))
     }
 }

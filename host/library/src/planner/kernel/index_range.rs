@@ -111,6 +111,17 @@ impl IndexRange {
         }
     }
 
+    /// For a range of an odd number `n` of real values: position i becomes the real part of value i, and n − i
+    /// the other.
+    fn mirrored(self, n: i64) -> [Self; 2] {
+        let Self { from, to, start, slope, weight: [weight, _], .. } = self;
+        [
+            Self::new(Part::Re, from..to, start, slope),
+            Self::new(Part::Im, n + 1 - to..n + 1 - from, start + slope * n, -slope),
+        ]
+        .map(|range| range.at(0..n / 2 + 1).times(weight))
+    }
+
     fn len(self) -> i64 {
         (self.to - self.from).max(0)
     }
@@ -161,6 +172,11 @@ impl IndexRanges {
     /// Takes real values two at a time.
     pub fn packed(&self) -> Self {
         self.iter().flat_map(IndexRange::packed).collect()
+    }
+
+    /// Takes an odd number of real values from both ends.
+    pub fn mirrored(&self, n: i64) -> Self {
+        self.iter().flat_map(|range| range.mirrored(n)).collect()
     }
 
     /// The position after the last.

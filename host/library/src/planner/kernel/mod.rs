@@ -14,7 +14,7 @@ mod shared;
 mod view;
 
 pub use access::Access;
-pub use block_program::{BlockProgram, Element, Indexing, Op, Phase, Taps};
+pub use block_program::{BlockProgram, Element, Indexing, Op, Phase, Rader, Taps};
 pub use ends::{End, Ends};
 pub use evaluation::Evaluation;
 pub use global_pass::{Cluster, Division, Kernel, Stack, Subkernel, Transposition};

@@ -1,6 +1,7 @@
 //! One way in which a block can carry out a kernel.
 
 use super::pass::{Handoff, Pass};
+use super::radices::are_coprime;
 use crate::planner::kernel::{Access, BlockProgram, Ends, Kernel, Matrices, Op, Orientation};
 
 /// The radices of a kernel, and the size of its blocks.
@@ -130,6 +131,20 @@ fn add_program(
                 passes[first].post_processing = post_processing.take();
                 radices.reverse();
             }
+            Op::Rader(rader) => {
+                let first = passes.len();
+                let is_prime_factor = !rader.is_padded() && are_coprime(&radices);
+                for _ in 0..2 {
+                    let own = Pass::of_transform(orientation, radices.iter().copied(), lines);
+                    passes.extend(own.map(|pass| Pass { is_prime_factor, ..pass }));
+                    radices.reverse();
+                }
+                let own = &mut passes[first..];
+                // With padding each reordering moves half of the values, so the two count as one.
+                (own[0].reorders, own[own.len() - 1].reorders) = (true, !rader.is_padded());
+                // Partners meet between the transforms, as they do in post-processing.
+                own[radices.len()].post_processing = rader.is_real.then_some(program.length);
+            }
             Op::RealPostProcess { length, first: true, .. } => post_processing = Some(length),
             Op::RealPostProcess { length, .. } => {
                 passes.last_mut().expect("it follows a transform").post_processing = Some(length)
@@ -159,6 +174,7 @@ impl<'a> ScheduledKernel<'a> {
         let trips = |pass: &Pass| {
             u32::from(pass.handoff != Handoff::InRegisters)
                 + u32::from(pass.post_processing.is_some())
+                + u32::from(pass.reorders)
         };
         self.passes.iter().map(trips).sum()
     }

@@ -9,7 +9,7 @@ use gpu_kernels::divisor::Divisor;
 use gpu_kernels::layout::{Place, SharedLayout, Spacing};
 
 /// The bytes that shared memory serves in one cycle, if they are on different banks.
-const BANK_ROW_BYTES: u32 = 128;
+pub const BANK_ROW_BYTES: u32 = 128;
 /// Conflicts are counted over this many butterflies. The pattern of the others is much the same.
 const SAMPLED_BUTTERFLIES: u32 = 128;
 
@@ -197,6 +197,6 @@ fn grouped(group: u32, step: u32, jump: u32) -> Spacing {
     Spacing { group: Divisor::new(group), step: step as i32, jump: jump as i32 }
 }
 
-fn even(step: u32) -> Spacing {
+pub fn even(step: u32) -> Spacing {
     grouped(1, step, 0)
 }

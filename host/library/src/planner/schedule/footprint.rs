@@ -62,7 +62,16 @@ impl Footprint {
     /// With the exchanges laid out. Their padding may cost up to a quarter of the resident blocks.
     pub fn padded<T>(scheduled: &ScheduledKernel, limits: &Limits) -> Self {
         let unpadded = Self::unpadded::<T>(scheduled, limits);
-        let budget = limits.shared_for_each((3 * unpadded.resident_blocks).div_ceil(4));
+        // Rader's algorithm keeps a value of each line aside, at the end.
+        let reordering = scheduled.passes.iter().filter(|pass| pass.reorders);
+        let [reordered, aside] = reordering
+            .fold([0, 0], |[values, lines], pass| {
+                [values.max(pass.lines * pass.length), lines.max(pass.lines)]
+            })
+            .map(|values| values * element_bytes::<T>());
+        let budget = limits
+            .shared_for_each((3 * unpadded.resident_blocks).div_ceil(4))
+            .saturating_sub(aside);
         let moves =
             scheduled.passes.windows(2).filter(|pair| pair[1].handoff != Handoff::InRegisters);
         let post_processing = (scheduled.passes.iter()).filter_map(|&pass| {
@@ -71,9 +80,10 @@ impl Footprint {
         let (shared_bytes, conflict_share) = moves
             .map(|pair| Exchange::between::<T>(pair[0], pair[1], budget))
             .chain(post_processing)
-            .fold((0, 0.0), |(bytes, share), one| {
+            .fold((reordered, 0.0), |(bytes, share), one| {
                 (one.bytes.max(bytes), share + one.conflict_share)
             });
+        let shared_bytes = shared_bytes + aside;
         let resident_blocks = unpadded.resident_blocks.min(limits.blocks_fitting(shared_bytes));
         Self { shared_bytes, budget, conflict_share, resident_blocks, ..unpadded }
     }
@@ -118,6 +128,9 @@ fn registers<T>(scheduled: &ScheduledKernel) -> u32 {
     room += if kernel.spreads().next().is_some() { REGISTER_GRAIN } else { 0 };
     // The product between two transforms in a program holds its entries.
     room += if passes[1..].iter().any(|pass| pass.handoff == Handoff::InRegisters) { 7 } else { 0 };
+    // Each round of a reordering has a spare value, and places on their way.
+    let reordering = passes.iter().find(|pass| pass.reorders);
+    room += reordering.map_or(0, |pass| pass.rounds(threads) * words);
     // A heavy expression has many values on their way.
     room += if kernel.evaluations().any(|it| it.cost > HEAVY_COST) { REGISTER_GRAIN } else { 0 };
     // A line's values are joined in pairs, and a thread with many has more pairs on their way.

@@ -24,6 +24,10 @@ pub struct Pass {
     pub handoff: Handoff,
     /// The length of the lines on which it also does the real transform's post-processing.
     pub post_processing: Option<u32>,
+    /// Whether Rader's algorithm adds a trip through shared memory to it, to reorder its lines.
+    pub reorders: bool,
+    /// Whether its transform is Good and Thomas's, in which each radix has an axis of its own and needs no twiddles.
+    pub is_prime_factor: bool,
 }
 
 /// How a pass's values come to their threads.
@@ -59,6 +63,8 @@ impl Pass {
                 is_abreast: false,
                 handoff,
                 post_processing: None,
+                reorders: false,
+                is_prime_factor: false,
             };
             *span *= radix;
             Some(pass)
@@ -76,7 +82,14 @@ impl Pass {
             is_abreast: false,
             handoff,
             post_processing: None,
+            reorders: false,
+            is_prime_factor: false,
         }
+    }
+
+    /// The span of its twiddles, which is 1 if it has none.
+    pub fn twiddled_span(self) -> u32 {
+        if self.is_prime_factor { 1 } else { self.span }
     }
 
     /// The butterflies of one line, which is also the step between a butterfly's values.

@@ -4,7 +4,7 @@ use super::block_schedule::{Schedule, ScheduledKernel};
 use super::cost::{Latency, Model};
 use super::footprint::Footprint;
 use super::pass::Pass;
-use super::radices::orders;
+use super::radices::{convolution_orders, orders};
 use crate::fork::in_parallel;
 use crate::planner::kernel::{Ends, Kernel, Orientation};
 use crate::planner::limits::{Limits, MOST_THREADS};
@@ -162,6 +162,8 @@ fn radix_choices(kernel: &Kernel) -> Vec<Vec<Vec<u32>>> {
     kernel.programs().take(kernel.free_programs()).fold(vec![vec![]], |choices, (program, _)| {
         let mut orders = if program.taps.is_some() {
             vec![vec![program.length]]
+        } else if program.rader().is_some_and(|rader| !rader.is_padded()) {
+            convolution_orders(program.length)
         } else {
             orders(program.length)
         };

@@ -55,8 +55,8 @@ pub fn clusters<T>(run: &[Kernel], limits: &Limits) -> Vec<Kernel> {
 
 /// Each cluster that holds a run of kernels, from the smallest.
 pub fn of_each_size<T>(run: &[Kernel], limits: &Limits) -> Vec<Cluster> {
-    let lengths: Vec<_> =
-        run.iter().flat_map(Kernel::programs).map(|(program, _)| program.length).collect();
+    let programs = run.iter().flat_map(Kernel::programs);
+    let lengths: Vec<_> = programs.map(|(program, _)| (program.length, program.rader())).collect();
     let has_radices = match (run.len(), &lengths[..]) {
         (2, [_, _] | [_, _, _]) => true,
         // They go there and back, so that the last can take the first one's radices.

@@ -3,9 +3,12 @@
 use crate::planner::kernel::Op;
 use crate::planner::limits::WARP;
 use crate::planner::schedule::block_schedule::ScheduledKernel;
+use crate::planner::schedule::radices::LARGEST_COMPOUND;
 
 /// An expression that costs more has functions such as the sine, whose series are twice as long in `f64`.
 const PLAIN_ARITHMETIC: u32 = 16;
+/// What a butterfly takes for its addresses and for the line's first element, at each end of Rader's algorithm.
+const REORDERING: u32 = 25;
 
 /// Those of a block's threads together, with the idle lanes of their warps, and those of its
 /// busiest thread.
@@ -15,8 +18,10 @@ pub fn instructions<T>(scheduled: &ScheduledKernel) -> [f64; 2] {
     for &pass in passes {
         let (full_rounds, rest) = (pass.butterflies() / threads, pass.butterflies() % threads);
         let lanes = full_rounds * threads.next_multiple_of(WARP) + rest.next_multiple_of(WARP);
-        instructions += lanes * butterfly_instructions(pass.radix, pass.span);
-        busiest_thread += pass.rounds(threads) * butterfly_instructions(pass.radix, pass.span);
+        let each = butterfly_instructions(pass.radix, pass.twiddled_span())
+            + REORDERING * u32::from(pass.reorders);
+        instructions += lanes * each;
+        busiest_thread += pass.rounds(threads) * each;
     }
     for (program, lines) in kernel.programs() {
         let each: u32 = program.ops.iter().map(|op| op_instructions::<T>(op, program.length)).sum();
@@ -44,6 +49,8 @@ fn op_instructions<T>(op: &Op, length: u32) -> u32 {
             (of(reduction.evaluation.cost) + 3 * reduction.reductions.len() as u32) * length
         }
         Op::Multiply { bound, .. } => 6 * bound.unwrap_or(length).min(length),
+        // The product, and the places of each element on both sides of two reorderings.
+        Op::Rader(rader) => (2 + 4 * rader.each()) * length + 8 * (rader.prime - 1),
         Op::PhaseTwiddle { .. } => 8 * length,
         Op::FourStepTwiddle { length, .. } | Op::RealPostProcess { length, .. } => 10 * length,
     }
@@ -61,8 +68,8 @@ pub fn butterfly_instructions(radix: u32, span: u32) -> u32 {
 }
 
 /// For each radix: 2.5 a value for each factor of 2, and p + 2 for each other prime factor p.
-const fn transform_instructions() -> [u32; 33] {
-    let mut table = [0; 33];
+const fn transform_instructions() -> [u32; LARGEST_COMPOUND as usize + 1] {
+    let mut table = [0; LARGEST_COMPOUND as usize + 1];
     let mut radix = 2;
     while radix < table.len() {
         let mut prime = 2;

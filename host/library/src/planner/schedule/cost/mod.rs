@@ -129,6 +129,8 @@ pub struct Model<'a, T> {
     moved: f64,
     has_four_step_twiddle: bool,
     has_expressions: bool,
+    /// Its reorderings make the code as long as expressions do.
+    has_rader: bool,
     partners: bool,
     prefetches: bool,
     has_distant_spectrum: bool,
@@ -151,6 +153,7 @@ impl<'a, T> Model<'a, T> {
             moved: kernel.moved::<T>(),
             has_four_step_twiddle: kernel.has_four_step_twiddle(),
             has_expressions: kernel.has_expressions(),
+            has_rader: kernel.programs().any(|(program, _)| program.rader().is_some()),
             partners: kernel.partners().is_some(),
             prefetches: prefetch_pays::<T>(kernel, limits),
             has_distant_spectrum: kernel.has_columns() && spectrum_bytes > NEAR_SPECTRUM_BYTES,
@@ -225,7 +228,7 @@ impl<'a, T> Model<'a, T> {
     /// What a kernel with expressions takes besides, for the instructions of its busiest thread and the warps
     /// of its resident blocks.
     fn of_expressions(&self, work: f64, instructions: f64, warps: f64, resident: f64) -> f64 {
-        if !self.has_expressions {
+        if !self.has_expressions && !self.has_rader {
             return 0.0;
         }
         let schedulers = f64::from(SCHEDULERS);
@@ -263,7 +266,7 @@ pub fn work_estimate(length: u32) -> u32 {
     let pass = |&radix: &u32| {
         length / radix * butterfly_instructions(radix, 2) + length * (EXCHANGE / INSTRUCTION) as u32
     };
-    let sets = factorings(length, u32::MAX);
+    let sets = factorings(length);
     sets.iter().map(|radices| radices.iter().map(pass).sum()).min().unwrap_or(u32::MAX)
 }
 

@@ -15,7 +15,7 @@ mod padded;
 
 use super::context::Context;
 use super::small_batch;
-use super::transform::{chain, real, row_column};
+use super::transform::{chain, rader, real, row_column};
 use crate::fork::in_parallel;
 use crate::planner::emit;
 use crate::planner::kernel::SharedKernel;
@@ -32,19 +32,30 @@ use rayon::prelude::*;
 /// cuFFT has butterflies up to this prime. On an H100 they take 4 to 10 copies for a long line, and often
 /// beat Bluestein's algorithm on the whole line, which takes 5 to 8.
 const LARGEST_QUICK_PRIME: u32 = 127;
+/// A prime has to wait for a kernel of its own, so Rader's algorithm must be expected to take less than this share
+/// of the time. A smaller gain is within the error of the cost model.
+const CLEAR_GAIN: f64 = 0.9;
 /// Those of a thread, in a pass of the four-step algorithm. With twice as many, one took `ptxas` three times as long.
 const MOST_VALUES: u32 = 32;
 
 /// The shared kernels of a chain, if it is such a transform.
 pub fn kernels<T: Real>(context: Context, chain: &Chain) -> Option<Vec<SharedKernel>> {
     let (subproblem, lines) = chain::lone_subproblem::<T>(context, chain)?;
-    let line = Line::of(&subproblem, lines)?;
+    let line = Line::of(&subproblem, lines.clone())?;
+    let by_rader = rader::kernels::<T>(&subproblem, &lines, context.capacity::<T>());
     if let Some(kernel) = bluestein::kernel(&line, context.capacity::<T>()) {
-        return Some(vec![kernel]);
+        let is_clear_gain = |own| {
+            let count = lines.source.lines_per_item() as f64;
+            context.time::<T>(&[own])
+                < CLEAR_GAIN * count * context.time::<T>(&[kernel.representative()])
+        };
+        return (!by_rader.into_iter().any(is_clear_gain)).then(|| vec![kernel]);
     }
-    // A finer padding may just fit a block, and save two trips through memory.
+    // Rader's algorithm or a finer padding may just fit a block, and save two trips through memory.
     let (halved, capacity) = (real::halved(&subproblem), context.capacity::<T>());
-    if line.n <= bluestein::LONGEST && row_column::programs(&halved, capacity).next().is_some() {
+    if !by_rader.is_empty()
+        || line.n <= bluestein::LONGEST && row_column::programs(&halved, capacity).next().is_some()
+    {
         return None;
     }
     let whole = long_bluestein::Padding::of::<T>(&line, context);

@@ -9,6 +9,7 @@ pub mod fold;
 pub mod four_step;
 pub mod hermitian;
 pub mod inverse;
+pub mod rader;
 pub mod real;
 pub mod round_trip;
 pub mod row_column;

@@ -7,7 +7,7 @@ use super::four_step::division::{self, Target};
 use super::four_step::transposing;
 use super::four_step::{self, Intermediate};
 use super::subproblem::Subproblem;
-use super::{bluestein, real, round_trip};
+use super::{bluestein, rader, real, round_trip};
 use crate::Real;
 use crate::planner::kernel::{BlockProgram, Division, Ends, Kernel, Lines, StridedView};
 use crate::planner::limits::element_bytes;
@@ -113,7 +113,7 @@ pub fn programs(halved: &Subproblem, capacity: u32) -> impl Iterator<Item = Bloc
 }
 
 /// The candidates for one axis, in one kernel or in several. There is at least one.
-fn along_one_axis<T>(
+fn along_one_axis<T: Real>(
     subproblem: &Subproblem,
     lines @ Ends { source, target }: &Ends<Lines>,
     scratch: usize,
@@ -144,7 +144,8 @@ fn along_one_axis<T>(
             candidates.extend(bluestein::long::candidates(subproblem, lines, scratch, capacity));
         }
     }
-    candidates.extend(kernels.into_iter().map(|kernel| vec![kernel]));
+    let by_rader = rader::kernels::<T>(subproblem, lines, capacity);
+    candidates.extend(kernels.into_iter().chain(by_rader).map(|kernel| vec![kernel]));
     candidates
 }
 

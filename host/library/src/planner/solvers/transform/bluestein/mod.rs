@@ -72,7 +72,12 @@ pub fn program_lengths(n: u32, pruning: Pruning, most: u32) -> Vec<u32> {
     if has_radices(n as usize) {
         return Vec::from_iter((n <= most).then_some(n));
     }
-    let mut lengths = padded_lengths(shortest(pruning));
+    cheapest_first(shortest(pruning), most)
+}
+
+/// The padded lengths from `least` up to `most`, from the one that looks cheapest.
+pub fn cheapest_first(least: u32, most: u32) -> Vec<u32> {
+    let mut lengths = padded_lengths(least);
     lengths.retain(|&length| length <= most);
     lengths.sort_by_cached_key(|&length| work_estimate(length));
     lengths
