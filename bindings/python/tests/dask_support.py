@@ -32,7 +32,7 @@ def assert_close(found, expected, epsilons=16):
 
 
 @contextmanager
-def local_client(workers):
+def local_client(workers, **options):
     cluster = LocalCluster(
         n_workers=workers,
         threads_per_worker=2,
@@ -40,6 +40,7 @@ def local_client(workers):
         dashboard_address=None,
         # Without a dashboard, the scheduler would still ask for its port.
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+        **options,
     )
     with cluster, Client(cluster) as client:
         yield client

@@ -173,6 +173,54 @@ def test_the_results_are_the_same_when_a_worker_is_killed_midway(client, recordi
     assert death["lost-computed-tasks"]
 
 
+def test_a_volume_in_passes_is_the_same_when_a_worker_is_killed_midway(client):
+    """This kind of rechunk gives each worker a share, which the victim takes with it."""
+    x, victim = noise((32, 32, 30), "float32"), min(client.run(os.getpid).values())
+
+    def die(block):
+        if os.getpid() == victim:
+            psutil.Process().kill()
+        return block
+
+    with dask.config.set({"array.chunk-size": "16KiB", "array.rechunk.method": "p2p"}):
+        spectrum = ptxfft.dask.rfftn(da.from_array(x, (2, 32, 30)))
+    found = spectrum.map_blocks(die, meta=spectrum._meta).compute()
+    assert victim not in client.run(os.getpid).values()
+    np.testing.assert_array_equal(found, spectrum.compute(), strict=True)
+    assert_close(found, scipy.fft.rfftn(x))
+
+
+def test_a_volume_may_be_larger_than_a_workers_memory(monkeypatch):
+    """Dask restarts a worker that nears its limit. The volume is a product of three lines."""
+    # A card's driver alone would take most of the limit.
+    monkeypatch.setenv("PTXFFT_DEVICE", "cpu")
+    monkeypatch.setenv("RAYON_NUM_THREADS", "2")
+    limit, shape = 256 << 20, (288, 256, 256)
+    lines = [noise(n, "complex128", seed) for seed, n in enumerate(shape)]
+    spectra = [scipy.fft.fft(line) for line in lines]
+
+    def product(factors, block):
+        a, b, c = (f[slice(*at)] for f, at in zip(factors, block["array-location"], strict=True))
+        return a[:, None, None] * np.outer(b, c)
+
+    def squares(found, block_info):
+        error = found - (expected := product(spectra, block_info[0]))
+        return np.reshape([np.sum(abs(each) ** 2) for each in (error, expected)], (1, 1, 2))
+
+    with local_client(WORKERS, memory_limit=limit) as client:
+        pids = client.run(os.getpid)
+        x = da.map_blocks(
+            lambda block_info: product(lines, block_info[None]),
+            chunks=da.core.normalize_chunks((4, -1, -1), shape),
+            meta=np.empty((0, 0, 0), complex),
+        )
+        sums = ptxfft.dask.fftn(x).map_blocks(squares, chunks=(1, 1, 2), meta=np.empty((0, 0, 0)))
+        error, size = np.sqrt(sums.compute().reshape(-1, 2).sum(axis=0))
+        assert client.run(os.getpid) == pids
+    assert x.nbytes > limit
+    assert error <= 3e-15 * size
+
+
 def test_workers_run_on_a_card(client, card):
     if os.environ.get("PTXFFT_DEVICE") in ("cpu", "sim"):
         pytest.skip("PTXFFT_DEVICE keeps the workers off the card")

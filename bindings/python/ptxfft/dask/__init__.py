@@ -8,8 +8,13 @@ its result are each at most Dask's ``array.chunk-size``, and the task holds a fe
 never takes less than one segment or, by default, than the filter. If that is too much for all the
 lines of a block, the batch is cut.
 
-One transform, like a filter, must fit one worker. Its chunks are joined if it fits
-``array.chunk-size``, and a larger one is an error until you ``rechunk`` it yourself.
+A transform that lies in one chunk is one task, however large it is or ``s`` makes it. Otherwise its
+chunks are joined if it fits ``array.chunk-size``. A larger transform of several axes, or one that
+``s`` pads to over four times that size, runs in passes with a ``rechunk`` between them. Its result
+keeps the chunks of the last pass, and agrees with that of one task to within rounding.
+
+One line, like a filter, must fit one worker. If it is too large to be joined, that is an error
+until you ``rechunk`` it yourself.
 """
 
 try:
@@ -36,8 +41,8 @@ fft = batched(ptxfft.fft)
 fft2 = batched(ptxfft.fft2)
 fftn = batched(ptxfft.fftn)
 hfft = batched(ptxfft.hfft)
-hfft2 = batched(ptxfft.hfft2)
-hfftn = batched(ptxfft.hfftn)
+hfft2 = batched(ptxfft.hfft2, others=ptxfft.fftn)
+hfftn = batched(ptxfft.hfftn, others=ptxfft.fftn)
 idct = batched(ptxfft.idct)
 idctn = batched(ptxfft.idctn)
 idst = batched(ptxfft.idst)
@@ -46,14 +51,14 @@ ifft = batched(ptxfft.ifft)
 ifft2 = batched(ptxfft.ifft2)
 ifftn = batched(ptxfft.ifftn)
 ihfft = batched(ptxfft.ihfft)
-ihfft2 = batched(ptxfft.ihfft2)
-ihfftn = batched(ptxfft.ihfftn)
+ihfft2 = batched(ptxfft.ihfft2, others=ptxfft.ifftn)
+ihfftn = batched(ptxfft.ihfftn, others=ptxfft.ifftn)
 irfft = batched(ptxfft.irfft)
-irfft2 = batched(ptxfft.irfft2)
-irfftn = batched(ptxfft.irfftn)
+irfft2 = batched(ptxfft.irfft2, others=ptxfft.ifftn)
+irfftn = batched(ptxfft.irfftn, others=ptxfft.ifftn)
 rfft = batched(ptxfft.rfft)
-rfft2 = batched(ptxfft.rfft2)
-rfftn = batched(ptxfft.rfftn)
+rfft2 = batched(ptxfft.rfft2, others=ptxfft.fftn)
+rfftn = batched(ptxfft.rfftn, others=ptxfft.fftn)
 
 __all__ = [
     "Capture",

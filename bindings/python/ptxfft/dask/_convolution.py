@@ -18,10 +18,9 @@ from ._parts import (
     cut,
     map_parts,
     samples_in_part,
-    with_items_that_fit,
     with_time_last,
-    with_whole_items,
 )
+from ._rechunking import check_gathering, chunk_bytes, with_items_that_fit
 
 
 def oaconvolve(
@@ -57,7 +56,9 @@ def oaconvolve(
     for start, stop in cut(first, end, step):
         low, high = max(min(start - m + 1, n - 2), 0), min(max(stop, 2), n)
         parts.append(Part(low, high, stop - start, start - low))
-    line = with_whole_items(as_array(with_time_last(taps, axis)), [-1], "the filter").rechunk(-1)
+    line = as_array(with_time_last(taps, axis))
+    check_gathering(line, [-1], "the filter", chunk_bytes())
+    line = line.rechunk(-1)
     result: da.Array = da.moveaxis(map_parts(_convolve, x, parts, line, dtype), -1, axis)
     return result
 

@@ -6,25 +6,23 @@ import math
 import operator
 import os
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
+from typing import Any, NamedTuple, TypeAlias
 
-import dask
 import dask.array as da
 import numpy as np
 from dask.array.utils import meta_from_array, validate_axis
 from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph
 from dask.task_spec import DataNode, List, Task, TaskRef
-from dask.utils import parse_bytes
 from numpy.typing import ArrayLike
 
 from .._arrays import NUMPY
 from ._capture import Capture, Reader, Stretch
 from ._cards import on_own_card
+from ._rechunking import chunk_bytes
 
 Input: TypeAlias = Capture | str | os.PathLike[str] | da.Array | ArrayLike
 Signal: TypeAlias = Capture | da.Array
-Batch = TypeVar("Batch", bound=Signal)
 Graph: TypeAlias = dict[Any, Any]
 
 
@@ -98,42 +96,6 @@ def empty_like(signal: Signal, rank: int, dtype: np.dtype[Any]) -> Any:
     """What Dask calls the meta of a result: it is CuPy's if the signal's chunks are."""
     like = np.empty(0) if isinstance(signal, Capture) else meta_from_array(signal)
     return np.empty_like(like, dtype, shape=(0,) * rank)
-
-
-def chunk_bytes() -> int:
-    return int(parse_bytes(dask.config.get("array.chunk-size")))
-
-
-def with_whole_items(x: da.Array, axes: list[int], what: str) -> da.Array:
-    """Joins the chunks along negative axes, and cuts the others to keep the size of a chunk."""
-    if all(x.numblocks[axis] == 1 for axis in axes):
-        return x
-    item_bytes = x.itemsize * math.prod(x.shape[axis] for axis in axes)
-    if item_bytes > chunk_bytes():
-        whole = dict.fromkeys(axes, -1)
-        raise ValueError(
-            f"{what} takes {item_bytes} bytes from several chunks, and only {chunk_bytes()} are "
-            f"gathered unasked; if one worker can hold it, pass a Dask array's x.rechunk({whole})"
-        )
-    largest = max(item_bytes, x.itemsize * math.prod(x.chunksize))
-    chunks = [-1 if axis in axes else "auto" for axis in range(-x.ndim, 0)]
-    joined: da.Array = x.rechunk(chunks, block_size_limit=largest)
-    return joined
-
-
-def with_items_that_fit(x: Batch, item_bytes: int, axes: Sequence[int] = (-1,)) -> Batch:
-    """Cuts a batch whose blocks are empty, or too large if each item takes so many bytes."""
-    if isinstance(x, Capture):
-        return x
-    room, sizes = part_length(None, item_bytes), {}
-    for axis in range(-1, -x.ndim - 1, -1):
-        if axis not in axes:
-            size = int(min(x.chunksize[axis], room)) or 1
-            if size < x.chunksize[axis] or 0 in x.chunks[axis]:
-                sizes[axis] = size
-            room //= size
-    array: da.Array = x
-    return cast(Batch, array.rechunk(sizes))
 
 
 def part_length(chunks: int | None, bytes_each: float) -> int:

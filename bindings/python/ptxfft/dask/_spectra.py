@@ -23,9 +23,9 @@ from ._parts import (
     cut,
     map_parts,
     samples_in_part,
-    with_items_that_fit,
     with_time_last,
 )
+from ._rechunking import with_items_that_fit
 
 # A streamed mean takes no memory for its length, so a part is as long as is cheap to do again.
 STREAMED_POINTS = 1 << 27
