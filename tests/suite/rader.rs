@@ -112,8 +112,9 @@ fn it_is_chosen_where_it_saves_work_and_bluestein_stays_a_candidate() {
         Vec::from_iter(candidates::<f32>(fft, Limits::SM_90).take(2).map(takes_it))
     };
     assert_eq!([Fft::new([1009]), Fft::real([1009])].map(choices), [[true, false]; 2]);
-    // The first follows a multiple of 127, and the second is 7·67.
-    assert_eq!([Fft::new([509]), Fft::real([469])].map(choices), [[false; 2]; 2]);
+    // The first follows a multiple of 127, the second is 7·67, and the third would spill.
+    let others = [Fft::new([509]), Fft::real([469]), Fft::new([26_681])];
+    assert_eq!(others.map(choices), [[false; 2]; 3]);
 }
 
 #[test]

@@ -42,7 +42,7 @@ const MOST_VALUES: u32 = 32;
 pub fn kernels<T: Real>(context: Context, chain: &Chain) -> Option<Vec<SharedKernel>> {
     let (subproblem, lines) = chain::lone_subproblem::<T>(context, chain)?;
     let line = Line::of(&subproblem, lines.clone())?;
-    let by_rader = rader::kernels::<T>(&subproblem, &lines, context.capacity::<T>());
+    let by_rader = rader::kernels::<T>(&subproblem, &lines, context);
     if let Some(kernel) = bluestein::kernel(&line, context.capacity::<T>()) {
         let is_clear_gain = |own| {
             let count = lines.source.lines_per_item() as f64;

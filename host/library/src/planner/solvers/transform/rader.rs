@@ -14,24 +14,33 @@ use super::subproblem::{Core, Subproblem};
 use crate::Real;
 use crate::planner::kernel::{BlockProgram, Ends, Kernel, Lines, Op, Rader};
 use crate::planner::schedule::radices::has_radices;
+use crate::planner::schedule::search::spilled_registers;
+use crate::planner::solvers::context::Context;
 use gpu_kernels::layout::Subtransforms;
 use gpu_kernels::rader::{from_hartley, to_hartley};
 
 /// How many padded lengths are costed.
 const PADDINGS: usize = 2;
+/// A line that nearly fills a block may spill at every pass, which costs more than the model knows. Where a thread
+/// lacks so many registers, `ptxas` 13.0 mostly spills four times the line or more.
+const HEAVY_SPILL: u32 = 32;
 
 /// The candidates for a subproblem that is not halved, if it has such a length and no reduction rides on it.
 pub fn kernels<T: Real>(
     subproblem: &Subproblem,
     Ends { source, target }: &Ends<Lines>,
-    capacity: u32,
+    context: Context,
 ) -> Vec<Kernel> {
     let (prime, is_real) = (subproblem.length, subproblem.core != Core::Complex);
     let is_prime = (2..=prime.isqrt()).all(|factor| !prime.is_multiple_of(factor));
     if !is_prime || has_radices(prime as usize) || subproblem.has_rider() {
         return Vec::new();
     }
-    let values = (prime - 1) / (1 + u32::from(is_real));
+    let (values, capacity) = ((prime - 1) / (1 + u32::from(is_real)), context.capacity::<T>());
+    let keeps_its_values = |kernel: &Kernel| {
+        2 * kernel.room() <= capacity
+            || spilled_registers::<T>(kernel, context.limits) < HEAVY_SPILL
+    };
     let lengths = match has_radices(values as usize) {
         true => vec![values],
         false if is_real => cheapest_first(2 * values - 1, capacity),
@@ -41,6 +50,7 @@ pub fn kernels<T: Real>(
         .map(|length| program::<T>(subproblem, Rader { prime, is_real, length }))
         .filter(|program| program.room() <= capacity)
         .map(|program| Kernel::of_lines(source.clone(), program, target.clone()))
+        .filter(keeps_its_values)
         .collect()
 }
 

@@ -87,6 +87,8 @@ pub fn solve<T: Real>(context: Context, runs: &[&[Subproblem]], arrays: &Arrays)
             let target_is_spare = uses_scratch && use_of_target == Target::Spare;
             let mut candidates =
                 along_one_axis::<T>(subproblem, &lines, scratch, target_is_spare, capacity);
+            let by_rader = rader::kernels::<T>(subproblem, &lines, context);
+            candidates.extend(by_rader.into_iter().map(|kernel| vec![kernel]));
             let is_free = arrays.target_is_free;
             candidates.extend(transposing::candidates::<T>(
                 subproblem, views, scratch, is_free, capacity,
@@ -113,7 +115,7 @@ pub fn programs(halved: &Subproblem, capacity: u32) -> impl Iterator<Item = Bloc
 }
 
 /// The candidates for one axis, in one kernel or in several. There is at least one.
-fn along_one_axis<T: Real>(
+fn along_one_axis<T>(
     subproblem: &Subproblem,
     lines @ Ends { source, target }: &Ends<Lines>,
     scratch: usize,
@@ -144,8 +146,7 @@ fn along_one_axis<T: Real>(
             candidates.extend(bluestein::long::candidates(subproblem, lines, scratch, capacity));
         }
     }
-    let by_rader = rader::kernels::<T>(subproblem, lines, capacity);
-    candidates.extend(kernels.into_iter().chain(by_rader).map(|kernel| vec![kernel]));
+    candidates.extend(kernels.into_iter().map(|kernel| vec![kernel]));
     candidates
 }
 
