@@ -138,10 +138,12 @@ fn registers<T>(scheduled: &ScheduledKernel) -> u32 {
     room += if joins && held > 16 { 2 * words } else { 0 };
     // A prime's butterfly reads every input for each output. Beside a flat pass, and for the largest
     // primes in f64, `ptxas` keeps most of both in registers.
+    // With no twiddles and no partners, it makes do with about 200 bytes of spills instead.
     let flat = passes.iter().any(|pass| pass.orientation == Orientation::Flat);
+    let is_bare = passes.iter().all(|pass| pass.is_prime_factor) && post_processing.is_none();
     let greedy: &[u32] = if flat {
         &[17, 19, 23, 29, 31]
-    } else if words == 4 {
+    } else if words == 4 && !is_bare {
         &[29, 31]
     } else {
         &[]
