@@ -12,6 +12,7 @@
 //! | [`seek`] | Finding a thread's place in the data |
 //! | [`transfer`] | Loads and stores, for device memory and shared memory |
 //! | [`cluster`] | Passing values among the blocks of a cluster |
+//! | [`interleave`] | Several passes in one launch, through the L2 cache |
 //! | [`real`] | The post-processing that makes a real transform out of a complex one of half its length |
 //! | [`rader`] | The reorderings and the product of Rader's algorithm, for a prime length |
 //! | [`any_length`] | The ends of a line whose length is an argument of the launch |
@@ -38,6 +39,7 @@ pub mod cluster;
 pub mod direct;
 pub mod divisor;
 pub mod integer;
+pub mod interleave;
 pub mod layout;
 pub mod maps;
 pub mod number;

@@ -59,3 +59,10 @@ pub fn plus(step: i64) -> Index {
 pub fn lap() -> u32 {
     body::get_lap()
 }
+
+/// Gives the block another number, below that of the grid's blocks. Later stages get it from
+/// [`block_idx_x`](crate::thread::block_idx_x).
+#[inline(always)]
+pub fn set_block(number: u32) {
+    body::set_block(number);
+}

@@ -69,6 +69,10 @@ pub enum Update<E> {
     Load,
     /// A load that is sure not to be waiting for another thread.
     Peek,
+    /// A load, after which the thread sees what came before the releases of the element.
+    Acquire,
+    /// An addition that is such a release. It returns nothing of use.
+    Release(E),
     Store(E),
     Swap(E),
     CompareAndSwap {

@@ -91,6 +91,8 @@ pub enum Variable {
     Batch,
     /// The number in its stream of the batch's first item.
     Start,
+    /// The address of the [`Counters`].
+    Counters,
     /// A word of the run's scalars. See [`Scalar`].
     Scalar(usize),
     /// A word of the launch's [`Lifted`] arguments, in order. Only the fuser names one.
@@ -120,6 +122,10 @@ pub struct Batch;
 /// The number in its stream of the batch's first item. Binds a `u64`.
 #[derive(Clone, Copy, Debug)]
 pub struct Start;
+
+/// The counters through which the blocks of an interleaved launch wait for each other. Binds a [`Global`].
+#[derive(Clone, Copy, Debug)]
+pub struct Counters;
 
 /// A word of the scalars that each run is given. Binds an `f64`. Scalar k has its real part in word 2k,
 /// and its imaginary part in word 2k + 1.
@@ -190,6 +196,12 @@ impl Bind<u64> for Batch {
 impl Bind<u64> for Start {
     fn bind(self) -> Argument {
         Argument::Variable(Variable::Start)
+    }
+}
+
+impl Bind<Global<u32>> for Counters {
+    fn bind(self) -> Argument {
+        Argument::Variable(Variable::Counters)
     }
 }
 

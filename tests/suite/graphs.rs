@@ -2,7 +2,7 @@
 
 use crate::support::driver::driver;
 use crate::support::{DEVICE, alone, noise, poison, run_guarded, same_bits, skip};
-use ptxfft::{Complex, Fft, Plan, Stream};
+use ptxfft::{Complex, Device, Fft, Plan, Stream};
 use std::ffi::c_void;
 use std::ptr::null_mut;
 
@@ -35,15 +35,13 @@ fn capture(stream: &Stream, enqueue: impl FnOnce()) -> (Handle, bool) {
     (executable, only_kernels)
 }
 
-fn check_replay(length: usize, gives_scratch: bool) {
-    const BATCH: usize = 3;
-    let device = DEVICE.with_shared_cap(4 << 10);
-    let plan = Plan::<f32>::new(&device, Fft::new([length])).unwrap();
-    let inputs = [1, 2].map(|seed| noise(BATCH * length, seed));
-    let expected = inputs.each_ref().map(|input| run_guarded(&device, &plan, input, false));
-    let (stream, mut scratch) = (device.stream().unwrap(), plan.scratch(BATCH).unwrap());
+fn check_replay(device: &Device, length: usize, batch: usize, gives_scratch: bool) {
+    let plan = Plan::<f32>::new(device, Fft::new([length])).unwrap();
+    let inputs = [1, 2].map(|seed| noise(batch * length, seed));
+    let expected = inputs.each_ref().map(|input| run_guarded(device, &plan, input, false));
+    let (stream, mut scratch) = (device.stream().unwrap(), plan.scratch(batch).unwrap());
     let [mut source, mut target] =
-        [(); 2].map(|()| device.upload::<Complex<f32>>(&poison(BATCH * length)).unwrap());
+        [(); 2].map(|()| device.upload::<Complex<f32>>(&poison(batch * length)).unwrap());
     let (graph, only_kernels) = capture(&stream, || match gives_scratch {
         true => plan.enqueue_with_scratch(&stream, &source, &mut target, &mut scratch).unwrap(),
         false => plan.enqueue(&stream, &source, &mut target).unwrap(),
@@ -55,7 +53,7 @@ fn check_replay(length: usize, gives_scratch: bool) {
     device.set_cache_cap(0);
     device.clear_cache();
     let _others =
-        [length + 1, length + 2].map(|other| Plan::<f32>::new(&device, Fft::new([other])).unwrap());
+        [length + 1, length + 2].map(|other| Plan::<f32>::new(device, Fft::new([other])).unwrap());
     device.set_cache_cap(usize::MAX);
 
     for (input, expected) in inputs.iter().zip(expected) {
@@ -74,9 +72,13 @@ fn a_captured_run_replays_after_its_plan_is_dropped_and_evicted() {
         return skip("it needs PTXFFT_DEVICE=gpu");
     }
     alone(|| {
-        for length in [360, 8192, 1009] {
-            check_replay(length, true);
-            check_replay(length, false);
+        let small = DEVICE.with_shared_cap(4 << 10);
+        for gives_scratch in [true, false] {
+            for length in [360, 8192, 1009] {
+                check_replay(&small, length, 3, gives_scratch);
+            }
+            // Its passes are interleaved.
+            check_replay(&DEVICE, 1 << 18, 24, gives_scratch);
         }
     });
 }

@@ -12,6 +12,7 @@ mod convolution;
 mod field_cases;
 mod graphs;
 mod inputs;
+mod interleaving;
 mod kernels;
 mod large;
 mod layouts;

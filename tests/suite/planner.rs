@@ -24,6 +24,7 @@ fn has_barrier(steps: &[Step]) -> bool {
             ["barrier", "cluster_barrier", "cluster_rendezvous"].contains(&call.stage.name)
         }
         Step::If { steps, .. } | Step::Repeat { steps, .. } => has_barrier(steps),
+        Step::Select(arms) => arms.iter().any(|arm| has_barrier(&arm.steps)),
     })
 }
 

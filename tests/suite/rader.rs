@@ -18,6 +18,7 @@ fn is_rader(recipe: &Recipe) -> bool {
                 call.stage.name.starts_with("scatter")
             }
             Step::If { steps, .. } | Step::Repeat { steps, .. } => has_it(steps),
+            Step::Select(arms) => arms.iter().any(|arm| has_it(&arm.steps)),
         })
     }
     recipe.launches.iter().any(|launch| has_it(&launch.steps))

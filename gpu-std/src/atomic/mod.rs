@@ -4,8 +4,9 @@
 //! bins.atomic(byte).fetch_add(1);
 //! ```
 //!
-//! They order no other access: that takes a barrier or a [fence](crate::thread::device_fence). An atomic and
-//! a plain access to one element race unless one of those lies between them.
+//! They order no other access: that takes a barrier, a [fence](crate::thread::device_fence) or a
+//! [release](Atomic::add_release). An atomic and a plain access to one element race unless one of those lies
+//! between them.
 
 mod float;
 pub mod mid;
@@ -120,5 +121,21 @@ impl<E: Number> Atomic<E> {
             }
             old = found;
         }
+    }
+}
+
+impl Atomic<u32> {
+    /// Adds to a counter in device memory. What the block did before its last barrier is then over for a thread
+    /// that [acquires](Self::load_acquire) the sum.
+    #[inline(always)]
+    pub fn add_release(self, operand: u32) {
+        body::atomic(self.0, Update::Release(operand));
+    }
+
+    /// What a counter holds now. The thread sees all that its additions have [released](Self::add_release), and
+    /// after a barrier its block does.
+    #[inline(always)]
+    pub fn load_acquire(self) -> u32 {
+        body::atomic(self.0, Update::Acquire)
     }
 }

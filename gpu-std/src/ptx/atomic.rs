@@ -1,4 +1,4 @@
-//! The GPU's atomics. All are relaxed, and atomic for the whole card.
+//! The GPU's atomics. All are atomic for the whole card, and all but two are relaxed.
 
 use super::memory::shared_address;
 use crate::instruction::{Address, Class, Update, Word};
@@ -40,6 +40,12 @@ macro_rules! of_size {
         match ($update, E::CLASS) {
             (Update::Load | Update::Peek, _) => {
                 in_memory!($address, "ld.relaxed.gpu", concat!(".b", $bits, " {}, [{at}];"), out($class) old)
+            }
+            (Update::Acquire, _) => {
+                in_memory!($address, "ld.acquire.gpu", concat!(".b", $bits, " {}, [{at}];"), out($class) old)
+            }
+            (Update::Release(operand), _) => {
+                in_memory!($address, "red.release.gpu", concat!(".add.u", $bits, " [{at}], {};"), in($class) bits(operand))
             }
             (Update::Store(new), _) => {
                 in_memory!($address, "st.relaxed.gpu", concat!(".b", $bits, " [{at}], {};"), in($class) bits(new))

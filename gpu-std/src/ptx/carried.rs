@@ -1,7 +1,8 @@
 //! The registers that pass from stage to stage.
 //!
-//! The fuser gives a register to each name here: the cursor's `%line`, `%room`, `%position`, `%lap` and `%index`,
-//! and the slots `%re32_slot0`, `%integer_slot5` and so on, which it renumbers for each call.
+//! The fuser gives a register to each name here: the cursor's `%line`, `%room`, `%position`, `%lap`,
+//! `%index` and `%block`, and the slots `%re32_slot0`, `%integer_slot5` and so on, which it
+//! renumbers for each call.
 
 use crate::{Complex, Real};
 use bytemuck::cast;
@@ -137,4 +138,9 @@ pub fn get_index() -> i64 {
 #[inline(always)]
 pub fn set_index(index: i64) {
     carry!("mov.b64 %index, {};", in(reg64) index);
+}
+
+#[inline(always)]
+pub fn set_block(number: u32) {
+    carry!("mov.b32 %block, {};", in(reg32) number);
 }

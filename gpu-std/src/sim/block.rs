@@ -52,6 +52,7 @@ pub struct Cursor {
     pub position: Option<u32>,
     pub index: Option<i64>,
     pub lap: Option<u32>,
+    pub block: Option<u32>,
 }
 
 impl Block {

@@ -1,7 +1,9 @@
 //! Says whether an earlier access is sure to be over before one that the running thread makes now.
 
 use super::Rival;
+use super::handoffs::Handoffs;
 use super::slots::grown_to;
+use super::stamp::Stamp;
 use crate::instruction::Fence;
 use crate::warp::WARP_SIZE;
 
@@ -12,14 +14,6 @@ pub enum Scope {
     /// The cluster's, up to the barrier before, unless that leaves a write to another block on its way.
     Meeting,
     Cluster,
-}
-
-/// When an access was made, and by which thread of its cluster.
-#[derive(Clone, Copy, Debug)]
-pub struct Stamp {
-    /// Zero for never.
-    pub time: u32,
-    pub thread: u32,
 }
 
 /// Time goes up by one at each barrier, `sync_warp` and fence, and at the start of each cluster.
@@ -47,6 +41,7 @@ pub struct Clock {
     pending: Vec<Release>,
     /// Those of the launch that one has, cluster by cluster.
     releases: Vec<Release>,
+    handoffs: Handoffs,
 }
 
 /// For each lane of a warp, the time before which its accesses are over.
@@ -77,11 +72,13 @@ impl Clock {
     pub fn start_launch(&mut self, block_threads: u32) {
         (self.launch_start, self.block_threads) = (self.now + 1, block_threads);
         self.releases.clear();
+        self.handoffs = Handoffs::default();
     }
 
     pub fn start_cluster(&mut self) {
         self.views.clear();
         self.pending.clear();
+        self.handoffs.start_block();
         self.pass_barrier(Scope::Cluster);
         (self.cluster_start, self.have_met) = (self.now, false);
     }
@@ -147,6 +144,15 @@ impl Clock {
         self.pending = pending;
     }
 
+    /// Of the element at an address.
+    pub fn release(&mut self, address: u64) {
+        self.handoffs.release(address, self.cluster_start, self.barrier);
+    }
+
+    pub fn acquire(&mut self, address: u64) {
+        self.handoffs.acquire(address, self.stamp());
+    }
+
     pub fn switch_to(&mut self, thread: u32) {
         let block = thread / self.block_threads;
         (self.thread, self.block) = (thread, (block, block * self.block_threads));
@@ -181,7 +187,11 @@ impl Clock {
                 .then(|| Rival::Thread(earlier.thread - self.block.1))
         }?;
         let view = self.views.get(self.thread as usize);
-        (!view.is_some_and(|view| self.is_over(earlier, rival, view))).then_some(rival)
+        let knows =
+            |acquired: Stamp| acquired.time < self.barrier || acquired.thread == self.thread;
+        let is_over = view.is_some_and(|view| self.is_over(earlier, rival, view))
+            || self.handoffs.is_over(earlier.time, knows);
+        (!is_over).then_some(rival)
     }
 
     /// Whether `sync_warp` or a pair of fences orders an access that no barrier does.

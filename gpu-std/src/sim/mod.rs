@@ -10,11 +10,13 @@ mod coroutine;
 mod device_memory;
 mod fault;
 mod guarded;
+mod handoffs;
 mod races;
 mod scheduler;
 mod shared_memory;
 mod slots;
 mod stacks;
+mod stamp;
 mod traffic;
 
 pub use device_memory::Memory;

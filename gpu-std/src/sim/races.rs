@@ -4,7 +4,8 @@
 //! latest that nothing orders after the first. Threads mostly run in order, so one of the two is the farthest
 //! from any later thread.
 
-use super::clock::{Clock, Stamp};
+use super::clock::Clock;
+use super::stamp::Stamp;
 use super::{Cause, Rival};
 use std::ops::Range;
 

@@ -10,7 +10,7 @@ use crate::stale::ensure_current_ptx;
 use crate::timing::graph;
 use anyhow::{Context, Result, bail, ensure};
 use clap::Parser;
-use ptxfft::planner::{self, Candidate, Limits, Schedule, Trial, ranked};
+use ptxfft::planner::{self, Candidate, InterleavingTrial, Limits, Schedule, Trial, ranked};
 use ptxfft::recipe::Launch;
 use ptxfft::{
     Bins, Buffer, Channels, Complex, Convolution, Device, DeviceChoice, Fft, Format, Measure, Mode,
@@ -53,6 +53,10 @@ struct Options {
     #[arg(long, value_delimiter = ',', value_name = "ITEMS")]
     batches: Vec<usize>,
 
+    /// Time so many ways to interleave each candidate's kernels instead, with the radices that they have and with any.
+    #[arg(long, value_name = "COUNT", conflicts_with = "batches")]
+    interleavings: Option<usize>,
+
     /// The size of a batch that fills the card.
     #[arg(long, default_value_t = 512)]
     mebibytes: usize,
@@ -68,6 +72,9 @@ pub fn survey() -> Result<()> {
     ensure_current_ptx()?;
     let device = Device::open(DeviceChoice::Gpu(0))?;
     match options.batches.is_empty() {
+        true if options.interleavings.is_some() => println!(
+            "case,candidate,name,own_radices,schedules,slack,resident,shared_bytes,predicted,copies"
+        ),
         true => println!(
             "case,candidate,launch,name,rank,{SCHEDULE},resident,shared_bytes,predicted,copies"
         ),
@@ -104,7 +111,13 @@ fn survey_in<T: Real>(device: &Device, options: &Options, precision: &str) -> Re
                 break;
             }
             let wanted = if number == 0 { [options.best, options.others] } else { [2, 0] };
-            for line in survey_candidate(device, &limits, bench.as_ref(), &candidate, wanted)? {
+            let lines = match options.interleavings {
+                Some(count) => {
+                    survey_interleavings(device, &limits, bench.as_ref(), &candidate, count)
+                }
+                None => survey_candidate(device, &limits, bench.as_ref(), &candidate, wanted),
+            };
+            for line in lines? {
                 println!("{name},{number},{line}");
             }
         }
@@ -134,7 +147,11 @@ fn survey_candidate<T: Real>(
             let (predicted, schedule) = &list[rank];
             schedules[launch] = schedule.clone();
             let mut recipe = candidate.recipe::<T>(&schedules, limits);
-            let only = Launch { small_batch: None, ..recipe.launches.swap_remove(launch) };
+            let only = Launch {
+                small_batch: None,
+                interleaving: None,
+                ..recipe.launches.swap_remove(launch)
+            };
             recipe.launches = vec![only.clone()];
             // SAFETY: the launch is the planner's. Alone, it only computes from other numbers.
             let plan = unsafe { Plan::<T>::from_recipe(device, recipe) }?;
@@ -146,6 +163,51 @@ fn survey_candidate<T: Real>(
             let (schedule, resident) = (columns(schedule), resident_blocks.unwrap_or(1));
             lines.push(format!(
                 "{launch},{name},{rank},{schedule},{resident},{shared_bytes},{predicted:.3},{copies:.3}"
+            ));
+        }
+    }
+    Ok(lines)
+}
+
+/// A line of CSV for the candidate's separate launches, and one for each way to interleave them.
+fn survey_interleavings<T: Real>(
+    device: &Device,
+    limits: &Limits,
+    bench: Option<&Bench<T>>,
+    candidate: &Candidate,
+    count: usize,
+) -> Result<Vec<String>> {
+    let time = |recipe| {
+        // SAFETY: the recipe is the planner's.
+        let plan = unsafe { Plan::<T>::from_recipe(device, recipe) }?;
+        plan.scratch_bytes(1);
+        bench.map_or(Ok(0.0), |bench| bench.copies(&bench.with_operand(plan)?))
+    };
+    let kernels = candidate.kernels();
+    if !(2..=3).contains(&kernels.len()) {
+        return Ok(Vec::new());
+    }
+    let (costs, own): (Vec<_>, Vec<_>) =
+        kernels.iter().map(|kernel| ranked::<T>(kernel, limits, 24).swap_remove(0)).unzip();
+    let all = |schedules: &[Schedule]| {
+        Vec::from_iter(schedules.iter().map(columns)).join("+").replace(',', " ")
+    };
+    let name = Vec::from_iter(kernels.iter().map(|kernel| kernel.name())).join("+");
+    let apart =
+        time(candidate.recipe::<T>(&own, &Limits { interleaves_passes: false, ..*limits }))?;
+    let mean = costs.iter().sum::<f64>() / costs.len() as f64;
+    let mut lines = vec![format!("{name},true,{},,,,{mean:.3},{apart:.3}", all(&own))];
+    // So that it also tries groups that the planner takes for too large.
+    let roomy = Limits { cache_bytes: 2 * limits.cache_bytes, ..*limits };
+    for like in [&own[..], &[]] {
+        for InterleavingTrial { cost, schedules, slack, recipe } in
+            candidate.interleaving_trials(T::FORMAT, like, count, &roomy)
+        {
+            let launch = recipe.every_launch_and_interleaving().last().context("it has one")?;
+            let (resident, shared) = (launch.resident_blocks.unwrap_or(1), launch.shared_bytes);
+            let (is_own, schedules, copies) = (!like.is_empty(), all(&schedules), time(recipe)?);
+            lines.push(format!(
+                "{name},{is_own},{schedules},{slack},{resident},{shared},{cost:.3},{copies:.3}"
             ));
         }
     }

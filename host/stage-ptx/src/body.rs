@@ -1,8 +1,9 @@
 //! A kernel's statements, put together from stages.
 
+use crate::caching::Caching;
 use crate::integer::{Operation, low_bits};
 use crate::names::{Carried, Owner, Slots};
-use crate::statement::{Guard, Label, Operand, Register, Statement};
+use crate::statement::{Guard, Label, Operand, Register, Statement, Steady};
 use crate::template::{Part, Template};
 use crate::{Error, call_stack, print, simplify};
 use rustc_hash::FxHashMap;
@@ -42,6 +43,7 @@ impl<'a> Body<'a> {
         if !bindings.iter().map(Binding::size).eq(stage.parameters.iter().map(|p| p.size)) {
             return Err(Error::Stale(stage.name.to_owned()));
         }
+        let block = self.carried.get(&Carried::BLOCK).copied();
         let registers = stage.registers.iter().map(|owner| match *owner {
             Owner::Stage(bits) => Some(self.register(bits)),
             Owner::Kernel(carried) => Some(self.carried(carried.among(slots)?)),
@@ -55,7 +57,13 @@ impl<'a> Body<'a> {
                     let mut statement = statement.clone();
                     statement.each_source(|register| *register = registers[register.0]);
                     match &mut statement {
-                        Statement::Compute { result, .. } => *result = registers[result.0],
+                        Statement::Compute { result, operands: [source, ..], .. } => {
+                            *result = registers[result.0];
+                            if let (Operand::Steady(Steady::Block), Some(block)) = (*source, block)
+                            {
+                                *source = Operand::Register(block);
+                            }
+                        }
                         Statement::Branch { to: label, .. } | Statement::Label(label) => {
                             label.0 += self.labels;
                         }
@@ -87,6 +95,12 @@ impl<'a> Body<'a> {
         Ok(())
     }
 
+    /// Changes how the stage that was pasted last uses the caches.
+    pub fn set_caching(&mut self, caching: Caching) {
+        let own = self.statements.iter_mut().rev();
+        own.take_while(|it| !matches!(it, Statement::Comment(_))).for_each(|it| caching.apply(it));
+    }
+
     /// A new register of 16, 32 or 64 bits, or with 1, a predicate.
     pub fn register(&mut self, bits: u32) -> Register {
         self.bits.push(bits);
@@ -114,6 +128,13 @@ impl<'a> Body<'a> {
     pub fn skip(&mut self, guard: Guard) -> Label {
         let to = self.label();
         self.statements.push(Statement::Branch { guard: Some(guard), uniform: false, to });
+        to
+    }
+
+    /// The same for a branch that is always taken.
+    pub fn leave(&mut self) -> Label {
+        let to = self.label();
+        self.statements.push(Statement::Branch { guard: None, uniform: true, to });
         to
     }
 

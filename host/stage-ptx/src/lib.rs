@@ -3,6 +3,7 @@
 //! It also cuts a whole kernel out of its crate's PTX, as a module of its own.
 
 mod body;
+mod caching;
 mod call_stack;
 mod integer;
 mod link;
@@ -17,6 +18,7 @@ mod syntax;
 mod template;
 
 pub use body::{Binding, Body};
+pub use caching::Caching;
 pub use link::{CLUSTER_TARGET, check_stands_alone, preamble};
 pub use module::{Entry, Item, Kind, Module};
 pub use names::{Carried, Slots};

@@ -23,8 +23,11 @@ impl Carried {
     pub const POSITION: Self = Self::new("%position", 32, None);
     /// How often a loop has run.
     pub const LAP: Self = Self::new("%lap", 32, None);
+    /// The number that a stage has given the block, in the place of the card's.
+    pub(crate) const BLOCK: Self = Self::new("%block", 32, None);
 
-    const ALL: [Self; 11] = [
+    const ALL: [Self; 12] = [
+        Self::BLOCK,
         Self::SHARED,
         Self::ROOM,
         Self::POSITION,

@@ -93,7 +93,10 @@ fn each_parameter_gets_its_value() {
                 }
                 Variable::Batch => assert_eq!(value, 3),
                 Variable::Start => assert_eq!(value, 0),
-                Variable::Buffer(_) | Variable::Scalar(_) | Variable::Lifted(_) => {
+                Variable::Buffer(_)
+                | Variable::Scalar(_)
+                | Variable::Counters
+                | Variable::Lifted(_) => {
                     panic!("it has no {variable:?}")
                 }
                 Variable::Table(table) => {

@@ -8,6 +8,7 @@ mod explanations;
 mod filter_bank;
 mod growth;
 mod hermitian;
+mod interleaving;
 mod launches;
 pub mod loops;
 mod primes;

@@ -6,10 +6,12 @@ pub mod driver;
 mod guarded;
 pub mod oracle;
 mod paths;
+mod small_cache;
 mod trial;
 
 pub use guarded::{Placement, run_guarded, run_placed, run_slices};
 pub use paths::{Path, paths};
+pub use small_cache::{apart, interleaving_device, interleavings};
 pub use sweeps::{is_whole, share_of, sweep};
 pub use trial::{
     Precision, Trial, assert_none_failed, assert_output, cause, check_all, elements, kinds,

@@ -16,9 +16,14 @@ const MOST_POLLS: u32 = 1 << 22;
 pub fn atomic<E: Word>(address: Address, update: Update<E>) -> E {
     let (kind, size) = (Kind::Atomic, size_of::<E>());
     let (old, new) = match address {
-        Address::Global(at) => {
-            checked(|block| Ok(apply(update, block.memory.access(kind, at, size)?)))
-        }
+        Address::Global(at) => checked(|block| {
+            match update {
+                Update::Acquire => block.memory.clock.acquire(at),
+                Update::Release(_) => block.memory.clock.release(at),
+                _ => {}
+            }
+            Ok(apply(update, block.memory.access(kind, at, size)?))
+        }),
         Address::Shared(at) => checked(|block| {
             let (clock, replaces) = (&block.memory.clock, matches!(update, Update::Store(_)));
             let memory = &mut block.shared[clock.place().0 as usize];
@@ -33,8 +38,10 @@ pub fn atomic<E: Word>(address: Address, update: Update<E>) -> E {
         }
     };
     if coroutine::is_running() {
-        let may_wait =
-            matches!(update, Update::Load | Update::Swap(_) | Update::CompareAndSwap { .. });
+        let may_wait = matches!(
+            update,
+            Update::Load | Update::Acquire | Update::Swap(_) | Update::CompareAndSwap { .. }
+        );
         count(may_wait && old.bits() == new.bits());
     }
     old
@@ -48,7 +55,7 @@ fn apply<E: Word>(update: Update<E>, bytes: &mut [u8]) -> (E, E) {
         Update::CompareAndSwap { expected, new } if old.bits() == expected.bits() => new,
         Update::Min(operand) if operand < old => operand,
         Update::Max(operand) if operand > old => operand,
-        Update::Add(operand) => old.plus(operand),
+        Update::Add(operand) | Update::Release(operand) => old.plus(operand),
         Update::And(operand) => E::with_bits(old.bits() & operand.bits()),
         Update::Or(operand) => E::with_bits(old.bits() | operand.bits()),
         Update::Xor(operand) => E::with_bits(old.bits() ^ operand.bits()),

@@ -63,3 +63,7 @@ pub fn get_index() -> i64 {
 pub fn set_index(index: i64) {
     BLOCK.with_borrow_mut(|block| block.thread().cursor.index = Some(index));
 }
+
+pub fn set_block(number: u32) {
+    BLOCK.with_borrow_mut(|block| block.thread().cursor.block = Some(number));
+}

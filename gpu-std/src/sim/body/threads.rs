@@ -14,7 +14,10 @@ pub fn place(place: Place, axis: Axis) -> u32 {
         let (neighbour, thread) = block.memory.clock.place();
         match place {
             Place::ThreadIdx => block.size.place_of(thread),
-            Place::BlockIdx => block.grid.place_of(block.index + neighbour),
+            Place::BlockIdx => {
+                let given = block.threads[block.memory.clock.thread as usize].cursor.block;
+                block.grid.place_of(given.unwrap_or(block.index + neighbour))
+            }
             Place::BlockDim => block.size,
             Place::GridDim => block.grid,
         }

@@ -2,10 +2,11 @@
 //!
 //! An array is live from the first launch that names it to the last. Arrays that are never live at once
 //! take turns in one *slot*, so a long chain needs only what it holds at a time. The slots of shared
-//! arrays come first. Those of the others follow, and grow with the batch.
+//! arrays come first. Those of the others follow, and grow with the batch. Last come the counters of
+//! an interleaving, if one takes the batch.
 
 use crate::Format;
-use crate::recipe::Recipe;
+use crate::recipe::{Interleaving, Launch, Recipe};
 use gpu_std::stage::{Buffer, Variable};
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -14,12 +15,16 @@ use std::ops::{Range, RangeInclusive};
 /// The alignment of the driver's allocations. No access gains from more.
 const BEST_ALIGNMENT: usize = 256;
 
+const COUNTER_BYTES: usize = size_of::<u32>();
+
 /// Where each scratch array lies, for any batch.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Scratch {
     /// There is none for an array that no launch names.
     places: Vec<Option<Place>>,
     total: Bytes,
+    /// Those of each interleaving, with the least batch that needs them.
+    counters: Vec<(usize, Bytes)>,
 }
 
 /// Where one array lies, and when.
@@ -71,12 +76,22 @@ impl Scratch {
             let size = Bytes { shared: 0, per_item: bytes };
             places[number] = Some(Place { offset, size, launches });
         }
-        Self { places, total: Bytes { shared: shared_bytes, per_item } }
+        let counters = recipe.launches.iter().filter_map(counters).collect();
+        Self { places, total: Bytes { shared: shared_bytes, per_item }, counters }
     }
 
     /// The size of the allocation.
     pub fn bytes(&self, batch: usize) -> usize {
-        self.total.at(batch)
+        let counters = self.counters(batch);
+        if counters.is_empty() { self.total.at(batch) } else { counters.end }
+    }
+
+    /// The bytes of the allocation that the counters take.
+    pub fn counters(&self, batch: usize) -> Range<usize> {
+        let needed = self.counters.iter().filter(|(least, _)| batch >= *least);
+        let bytes = needed.map(|(_, bytes)| bytes.at(batch)).max().unwrap_or(0);
+        let start = round_up(self.total.at(batch), COUNTER_BYTES);
+        start..start.saturating_add(bytes)
     }
 
     /// The bytes of the allocation that an array takes.
@@ -89,6 +104,18 @@ impl Scratch {
     /// Whether an array holds its place during a launch.
     pub fn is_live(&self, array: usize, launch: usize) -> bool {
         self.places[array].as_ref().is_some_and(|place| place.launches.contains(&launch))
+    }
+}
+
+/// Those of a launch's interleaving, if any batch takes it, and the least that does.
+fn counters(launch: &Launch) -> Option<(usize, Bytes)> {
+    let Interleaving { least_items, counters, .. } = *launch.interleaving.as_deref()?;
+    let each = counters as usize * COUNTER_BYTES;
+    match launch.once {
+        true => {
+            (least_items <= 1).then_some((0, Bytes { shared: COUNTER_BYTES + each, per_item: 0 }))
+        }
+        false => Some((least_items as usize, Bytes { shared: COUNTER_BYTES, per_item: each })),
     }
 }
 
@@ -167,7 +194,7 @@ fn round_up(bytes: usize, alignment: usize) -> usize {
 mod tests {
     use super::*;
     use crate::Extent;
-    use crate::recipe::{Condition, Grid, Launch, Step};
+    use crate::recipe::{Condition, Grid, Step};
     use gpu_kernels::transfer::barrier;
 
     /// For a recipe in which each launch names these arrays.

@@ -24,7 +24,7 @@ pub use schedule::block_schedule::Schedule;
 pub use schedule::cost::Latency;
 pub use schedule::radices::has_radices;
 pub use schedule::search::ranked;
-pub use solvers::candidate::{Candidate, Trial};
+pub use solvers::candidate::{Candidate, InterleavingTrial, Trial};
 pub use tabulation::tabulation;
 pub(crate) use tabulation::tabulations;
 

@@ -31,7 +31,7 @@ pub struct Cache {
     card: Option<u32>,
     entries: Mutex<Entries>,
     /// They outlast the plans that first needed them, whose tables soon fill the cap.
-    functions: Functions,
+    functions: Arc<Functions>,
 }
 
 #[derive(Debug)]
@@ -49,7 +49,7 @@ impl Cache {
 
     fn empty(card: Option<u32>) -> Arc<Self> {
         let entries = Entries { cap: DEFAULT_CAP, bytes: 0, recent: VecDeque::new() };
-        Arc::new(Self { card, entries: Mutex::new(entries), functions: Functions::default() })
+        Arc::new(Self { card, entries: Mutex::new(entries), functions: Arc::default() })
     }
 
     /// The cache of a card's context, which lasts as long as any device of that card.
@@ -77,7 +77,7 @@ impl Cache {
     }
 
     /// Lends the card's shared kernels to what compiles a recipe, and may add to them.
-    pub fn with_functions<R>(&self, compile: impl FnOnce(&Functions) -> R) -> R {
+    pub fn with_functions<R>(&self, compile: impl FnOnce(&Arc<Functions>) -> R) -> R {
         let compiled = compile(&self.functions);
         let cap = self.lock().cap;
         self.functions.trim(cap.min(SHARED_CODE_BYTES));

@@ -34,21 +34,24 @@ impl Compiled {
     #[allow(unsafe_code)]
     pub unsafe fn for_gpu(
         gpu: &Arc<Gpu>,
-        functions: &Functions,
+        functions: &Arc<Functions>,
         recipe: &Recipe,
         precision: Format,
     ) -> Result<Self> {
         let signature = Arc::new(Signature::of(recipe, precision));
         // SAFETY: the caller vouches for the recipe.
         let executable = unsafe { Executable::new(gpu, functions, recipe, signature.clone()) }?;
-        let bytes = table_bytes(recipe) + executable.code_bytes();
+        let deferred =
+            recipe.launches.iter().flat_map(|it| &it.interleaving).flat_map(|it| &it.launches);
+        let deferred: usize = deferred.map(|launch| bytes_of(&launch.steps)).sum();
+        let bytes = table_bytes(recipe) + executable.code_bytes() + deferred;
         let explanation = recipe.explained(precision).into();
         Ok(Self { signature, bytes, code: Code::Gpu(executable.into()), explanation })
     }
 
     pub fn for_simulator(mut recipe: Recipe, precision: Format) -> Result<Self> {
         simulator::fill_tables(&mut recipe)?;
-        let launches = recipe.every_launch().map(|launch| bytes_of(&launch.steps));
+        let launches = recipe.every_launch_and_interleaving().map(|launch| bytes_of(&launch.steps));
         let bytes = table_bytes(&recipe) + size_of::<Recipe>() + launches.sum::<usize>();
         let signature = Signature::of(&recipe, precision).into();
         let explanation = recipe.explained(precision).into();
@@ -68,6 +71,13 @@ impl Compiled {
             code: Code::Cpu(planned.routine),
             explanation: planned.explanation.into(),
         })
+    }
+
+    /// Compiles what only a batch this large needs. A run reports any failure.
+    pub fn prepare(&self, batch: usize) {
+        if let Code::Gpu(executable) = &self.code {
+            executable.prepare(batch);
+        }
     }
 
     /// Whether dropping this would leave its code to another holder.
@@ -97,6 +107,7 @@ fn bytes_of(steps: &[Step]) -> usize {
         Step::Call { call, .. } => size_of_val(&call.arguments[..]),
         Step::Apply { call, slots } => size_of_val(&call.arguments[..]) + size_of_val(&slots[..]),
         Step::If { steps, .. } | Step::Repeat { steps, .. } => bytes_of(steps),
+        Step::Select(arms) => arms.iter().map(|arm| bytes_of(&arm.steps)).sum(),
     };
     size_of_val(steps) + steps.iter().map(owned).sum::<usize>()
 }

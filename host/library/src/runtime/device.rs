@@ -150,11 +150,16 @@ impl Device {
     /// The same device, planning as if a block had at most `bytes` of shared memory. Tests use this to
     /// reach the paths of several launches at small sizes. It means nothing to the CPU.
     pub fn with_shared_cap(&self, bytes: u32) -> Self {
-        let shrink = |limits: Limits| Limits {
+        self.planning_for(|limits| Limits {
             shared_per_block: limits.shared_per_block.min(bytes),
             ..limits
-        };
-        Self { limits: self.limits.map(shrink), ..self.clone() }
+        })
+    }
+
+    /// The same device, planning as if it had other limits. It is for the suite.
+    #[doc(hidden)]
+    pub fn planning_for(&self, change: impl Fn(Limits) -> Limits) -> Self {
+        Self { limits: self.limits.map(change), ..self.clone() }
     }
 
     /// The same device, acting as if at most `bytes` of its memory were free. That bounds each buffer,
@@ -192,8 +197,7 @@ impl Device {
     /// The same device, whose plans have only the kernels for a batch that fills the card. They are made
     /// sooner and give the same bits, but a small batch may take twice as long.
     pub fn for_large_batches(&self) -> Self {
-        let limits = self.limits.map(|limits| Limits { plans_small_batches: false, ..limits });
-        Self { limits, ..self.clone() }
+        self.planning_for(|limits| Limits { plans_small_batches: false, ..limits })
     }
 
     /// The limits that plans must fit. The CPU has none.

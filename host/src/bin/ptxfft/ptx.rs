@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use ptxfft::planner::Limits;
-use ptxfft::recipe::{Launch, SmallBatch};
+use ptxfft::recipe::{Interleaving, Launch, SmallBatch};
 use ptxfft::{Algorithm, fuser};
 use ptxfft_bench::Case;
 use std::io::Write;
@@ -48,6 +48,11 @@ pub fn run(options: &Options) -> Result<()> {
     };
     for launch in &recipe.launches {
         writeln!(out, "// {}", describe(launch))?;
+        if let Some(Interleaving { least_items, launches: [_, all], .. }) =
+            launch.interleaving.as_deref()
+        {
+            writeln!(out, "//   for a batch of {least_items} or more, {}", describe(all))?;
+        }
         let Some(SmallBatch { most_items, launches, .. }) = &launch.small_batch else { continue };
         for launch in launches {
             writeln!(out, "//   for a batch of up to {most_items}, {}", describe(launch))?;

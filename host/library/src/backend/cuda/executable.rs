@@ -1,7 +1,7 @@
 //! A recipe that the driver has compiled, and its launches.
 
 use super::driver::DEFAULT_STREAM;
-use super::driver::capture::Graph;
+use super::driver::capture::{self, Graph};
 use super::driver::launch;
 use super::functions::{Function, Functions, MOST_PARAMETERS};
 use super::pinned::Pinned;
@@ -10,15 +10,15 @@ use crate::backend::run::{Input, List, Run};
 use crate::backend::signature::Signature;
 use crate::planner::tabulations;
 use crate::program::launch_config::Geometry;
-use crate::recipe::{self, Grid, Recipe, SmallBatch, Table};
+use crate::recipe::{self, Grid, Interleaving, Recipe, SmallBatch, Table};
 use crate::{Error, Format, Result};
 use bytemuck::cast_slice;
 use cust::sys::CUstream;
 use gpu_std::stage::{Buffer, Variable};
-use smallvec::smallvec;
+use smallvec::{SmallVec, smallvec};
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock, Weak};
 
 #[derive(Debug)]
 pub struct Executable {
@@ -26,6 +26,8 @@ pub struct Executable {
     tables: Vec<Allocation>,
     signature: Arc<Signature>,
     code_bytes: usize,
+    /// The card's shared kernels, which interleavings may find theirs among.
+    functions: Weak<Functions>,
     gpu: Arc<Gpu>,
 }
 
@@ -37,14 +39,26 @@ struct Launch {
     threads: u32,
     shared_bytes: u32,
     small_batch: Option<SmallBatch<Self>>,
+    interleaving: Option<Box<Interleaving<Deferred>>>,
 }
+
+/// Launches that are compiled when a batch first needs them. They take as long as all the others, and most plans
+/// never see such a batch.
+#[derive(Debug)]
+struct Deferred {
+    recipe: [recipe::Launch; 2],
+    compiled: OnceLock<Result<Vec<Launch>>>,
+}
+
+/// A launch of a run, and the interleaving that it belongs to.
+type Due<'a> = (&'a Launch, Option<&'a Interleaving<Deferred>>);
 
 impl Executable {
     /// # Safety
     /// For every batch, the recipe must run in the simulator without a fault. The signature is its own.
     pub unsafe fn new(
         gpu: &Arc<Gpu>,
-        functions: &Functions,
+        functions: &Arc<Functions>,
         recipe: &Recipe,
         signature: Arc<Signature>,
     ) -> Result<Self> {
@@ -61,13 +75,14 @@ impl Executable {
             }
         }
         tables.last().map_or(Ok(()), Allocation::settle)?;
-        Ok(Self { launches, tables, signature, code_bytes, gpu: gpu.clone() })
+        let functions = Arc::downgrade(functions);
+        Ok(Self { launches, tables, signature, code_bytes, functions, gpu: gpu.clone() })
     }
 
     /// Starts to compute a table, by its [`tabulation`](crate::planner::tabulation).
     fn fill(
         gpu: &Arc<Gpu>,
-        functions: &Functions,
+        functions: &Arc<Functions>,
         tabulation: &Recipe,
         table: &mut Allocation,
     ) -> Result<()> {
@@ -95,6 +110,44 @@ impl Executable {
     /// That of all its kernels, whether or not it shares them.
     pub fn code_bytes(&self) -> usize {
         self.code_bytes
+    }
+
+    /// Compiles the interleavings that a batch may take.
+    pub fn prepare(&self, batch: usize) {
+        for launch in &self.launches {
+            let interleaving = launch.interleaving.as_deref();
+            let Some(Interleaving { launches: Deferred { recipe, compiled }, .. }) =
+                interleaving.filter(|it| it.takes(launch.items(batch), false))
+            else {
+                continue;
+            };
+            compiled.get_or_init(|| {
+                let functions = self.functions.upgrade().unwrap_or_default();
+                let kernels = capture::aside(|| functions.get(&self.gpu, &recipe.each_ref()))?;
+                Ok(Launch::all(&mut kernels.into_iter(), recipe))
+            });
+        }
+    }
+
+    /// The launches of a run, in order. An interleaving counts only once it is compiled.
+    fn due(&self, batch: usize, in_place: bool) -> Result<SmallVec<[Due<'_>; 16]>> {
+        let (mut due, mut rest) = (SmallVec::new(), &self.launches[..]);
+        while let Some(launch) = rest.first() {
+            let interleaving =
+                launch.interleaving.as_deref().filter(|it| it.takes(launch.items(batch), in_place));
+            match interleaving.and_then(|it| Some((it, it.launches.compiled.get()?))) {
+                Some((interleaving, compiled)) => {
+                    let launches = compiled.as_ref().map_err(Error::clone)?;
+                    due.extend(launches.iter().map(|launch| (launch, Some(interleaving))));
+                    rest = &rest[interleaving.replaces.clamp(1, rest.len())..];
+                }
+                None => {
+                    due.extend(launch.for_run(batch, in_place).iter().map(|launch| (launch, None)));
+                    rest = &rest[1..];
+                }
+            }
+        }
+        Ok(due)
     }
 
     /// Queues a run. Without `scratch`, it takes its own. A graph that captures it holds a clone of `held`.
@@ -151,15 +204,24 @@ impl Executable {
             Input::Apart(address) => run.outputs.contains(address),
             Input::InOutput(_) => true,
         });
-        let launches = || self.launches.iter().flat_map(|it| it.for_run(run.batch, in_place));
-        launches().try_for_each(|launch| launch.blocks(run.batch).map(drop))?;
+        // A run that is given its scratch must neither allocate nor wait.
+        if scratch.is_none() {
+            self.prepare(run.batch);
+        }
+        let launches = self.due(run.batch, in_place)?;
+        launches.iter().try_for_each(|(launch, _)| launch.blocks(run.batch).map(drop))?;
         let stream: CUstream = stream.cast();
         let missing_bytes =
             if scratch.is_some() { 0 } else { self.signature.scratch.bytes(run.batch) };
         let launch_all = |own_scratch| {
             let scratch = scratch.unwrap_or(own_scratch);
-            launches().try_for_each(|launch| {
-                let value_of = |variable| self.value_of(variable, launch, run, scratch);
+            launches.iter().try_for_each(|&(launch, interleaving)| {
+                let value_of = |mut variable| {
+                    if let (Variable::Buffer(buffer), Some(it)) = (&mut variable, interleaving) {
+                        *buffer = it.place_of(*buffer, in_place);
+                    }
+                    self.value_of(variable, launch, run, scratch)
+                };
                 // SAFETY: each array holds `batch` items, and the recipe stays inside them.
                 unsafe { launch.enqueue(stream, run.batch, value_of) }
             })
@@ -191,6 +253,9 @@ impl Executable {
             Variable::Buffer(Buffer::Scratch(number)) => {
                 scratch.wrapping_add(self.signature.scratch.range(number, run.batch).start as u64)
             }
+            Variable::Counters => {
+                scratch.wrapping_add(self.signature.scratch.counters(run.batch).start as u64)
+            }
             Variable::Table(table) => self.tables[table.0].address(),
             Variable::Scalar(word) => cast_slice(run.scalars)[word],
             Variable::Lifted(word) => launch.function.lifted[word],
@@ -213,7 +278,10 @@ impl Launch {
                 let SmallBatch { most_items, runs_in_place, ref launches } = *small;
                 SmallBatch { most_items, runs_in_place, launches: Self::all(functions, launches) }
             });
-            Self { function, grid, once, threads, shared_bytes, small_batch }
+            let interleaving = launch.interleaving.as_ref().map(|it| {
+                it.with(Deferred { recipe: it.launches.clone(), compiled: OnceLock::new() }).into()
+            });
+            Self { function, grid, once, threads, shared_bytes, small_batch, interleaving }
         };
         launches.iter().map(new).collect()
     }

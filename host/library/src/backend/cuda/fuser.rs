@@ -10,13 +10,13 @@
 
 use super::identity::{Identity, Words};
 use crate::fork::in_parallel;
-use crate::recipe::{Condition, Launch, Recipe, Step};
+use crate::recipe::{Arm, Condition, Launch, Recipe, Step};
 use crate::{Error, Result};
 use gpu_std::stage::{Argument, Buffer, Call, Stage, Variable};
 use rayon::prelude::*;
 use stage_ptx::{
-    Binding, Body, CLUSTER_TARGET, Carried, Guard, Item, Module, Operand, Register, Slots, Steady,
-    Template,
+    Binding, Body, CLUSTER_TARGET, Caching, Carried, Guard, Item, Module, Operand, Register, Slots,
+    Steady, Template,
 };
 use std::fmt::Write;
 use std::sync::{Mutex, PoisonError};
@@ -35,7 +35,7 @@ const EARLY_START: &str = "\tgriddepcontrol.wait;\n";
 pub struct Fused {
     /// A module for the driver to compile.
     pub ptx: String,
-    /// One for each of the recipe's [`every_launch`](Recipe::every_launch).
+    /// One for each of the recipe's [launches](Recipe::every_launch_and_interleaving).
     pub kernels: Vec<Kernel>,
 }
 
@@ -52,7 +52,7 @@ pub struct Kernel {
 
 /// Fuses every launch of a recipe.
 pub fn fuse(recipe: &Recipe) -> Result<Fused> {
-    fuse_launches(&Vec::from_iter(recipe.every_launch()))
+    fuse_launches(&Vec::from_iter(recipe.every_launch_and_interleaving()))
 }
 
 /// Whether two launches run the same compiled kernel, if they have lifted arguments.
@@ -97,6 +97,8 @@ struct Draft {
     lifted: Words,
     /// Whether it may read an array through the read-only cache. `griddepcontrol.wait` does not order such loads.
     reads_an_array_as_a_table: bool,
+    /// The arrays that the current arm streams, if it is in one.
+    streamed: Option<Vec<Buffer>>,
     /// In order of first use, so that the driver's cache knows the text next time.
     stages: Vec<&'static Compiled>,
 }
@@ -116,6 +118,7 @@ impl Draft {
             parameters_at_barrier: 0,
             lifted,
             reads_an_array_as_a_table: false,
+            streamed: None,
             stages,
         }
     }
@@ -131,6 +134,7 @@ impl Draft {
                     self.add(steps)?;
                     self.body.place(end);
                 }
+                Step::Select(arms) => self.add_arms(arms)?,
                 Step::Repeat { laps, steps } => {
                     let lap = self.body.carried(Carried::LAP);
                     self.body.compute("mov.u32", lap, &[Operand::Number(0)]);
@@ -146,6 +150,21 @@ impl Draft {
                 }
             }
         }
+        Ok(())
+    }
+
+    fn add_arms(&mut self, arms: &[Arm]) -> Result<()> {
+        let mut ends = Vec::new();
+        for (number, Arm { steps, streamed }) in (0..).zip(arms) {
+            let is_chosen = self.test(Condition::PositionIn(number, number + 1));
+            let next = self.body.skip(Guard(is_chosen, false));
+            self.streamed = Some(streamed.clone());
+            self.add(steps)?;
+            ends.push(self.body.leave());
+            self.body.place(next);
+        }
+        self.streamed = None;
+        ends.into_iter().for_each(|end| self.body.place(end));
         Ok(())
     }
 
@@ -209,9 +228,22 @@ impl Draft {
         });
         let bindings: Vec<_> = bindings.collect();
         self.body.paste(template, slots, &bindings)?;
-        let is_array = |it: &Argument| matches!(it, Argument::Variable(Variable::Buffer(_)));
-        self.reads_an_array_as_a_table |=
-            template.reads_tables && call.arguments.iter().any(is_array);
+        let arrays = || {
+            call.arguments.iter().filter_map(|argument| match *argument {
+                Argument::Variable(Variable::Buffer(array)) => Some(array),
+                _ => None,
+            })
+        };
+        self.reads_an_array_as_a_table |= template.reads_tables && arrays().next().is_some();
+        if let Some(streamed) = &self.streamed {
+            let is_table = |it: &Argument| matches!(it, Argument::Variable(Variable::Table(_)));
+            self.body.set_caching(Caching {
+                is_coherent: arrays().any(|array| !matches!(array, Buffer::Input(_))),
+                streams: arrays().next().is_some()
+                    && arrays().all(|array| streamed.contains(&array))
+                    && !call.arguments.iter().any(is_table),
+            });
+        }
         if template.has_barrier {
             self.parameters_at_barrier = self.parameters.len();
         }
@@ -249,6 +281,7 @@ fn parameter_name((number, variable): (usize, &Variable)) -> String {
         Variable::Scalar(word) => format!("scalar{word}"),
         Variable::Table(table) => format!("table{}_{number}", table.0),
         Variable::Lifted(word) => format!("lifted{word}"),
+        Variable::Counters => "counters".to_owned(),
         Variable::Batch => "batch".to_owned(),
         Variable::Start => "start".to_owned(),
     }

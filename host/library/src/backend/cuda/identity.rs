@@ -1,7 +1,7 @@
 //! What a launch's kernel depends on, apart from what is passed to it.
 
-use crate::recipe::{Condition, Grid, Launch, Step};
-use gpu_std::stage::{Argument, Call, Stage, Variable};
+use crate::recipe::{Arm, Condition, Grid, Launch, Step};
+use gpu_std::stage::{Argument, Buffer, Call, Stage, Variable};
 
 /// Launches with equal keys can run one compiled kernel.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,6 +19,7 @@ pub struct Identity {
     /// In the order of their first use.
     pub variables: Vec<Variable>,
     pub lifted: Words,
+    has_arms: bool,
 }
 
 /// A launch's lifted arguments, as the words that its kernel takes.
@@ -52,10 +53,18 @@ impl Words {
 impl Identity {
     pub fn of(launch: &Launch) -> Self {
         let (name, grid) = (launch.name.clone(), Grid { per_item: 1, per_block: 1 });
-        let block =
-            Launch { name, grid, once: false, steps: Vec::new(), small_batch: None, ..*launch };
+        let block = Launch {
+            name,
+            grid,
+            once: false,
+            steps: Vec::new(),
+            small_batch: None,
+            interleaving: None,
+            ..*launch
+        };
         let key = Key { block, steps: Vec::new() };
-        let mut identity = Self { key, variables: Vec::new(), lifted: Words::default() };
+        let mut identity =
+            Self { key, variables: Vec::new(), lifted: Words::default(), has_arms: false };
         identity.add_steps(&launch.steps);
         identity
     }
@@ -77,6 +86,17 @@ impl Identity {
                 Step::Repeat { laps, steps } => {
                     self.add(&[2, *laps]);
                     self.add_steps(steps);
+                }
+                Step::Select(arms) => {
+                    self.has_arms = true;
+                    self.add(&[8, arms.len() as u32]);
+                    for Arm { steps, streamed } in arms {
+                        self.add_steps(steps);
+                        let number = |&array: &_| self.number(Variable::Buffer(array));
+                        let streamed = Vec::from_iter(streamed.iter().map(number));
+                        self.add(&[streamed.len() as u32]);
+                        self.add(&streamed);
+                    }
                 }
                 Step::If { condition, steps } => {
                     let mut array = |buffer| self.number(Variable::Buffer(buffer));
@@ -102,6 +122,10 @@ impl Identity {
                 Argument::Constant(bytes) => [0, bytes.len() as u32],
                 Argument::Lifted(bytes) => [1, self.lifted.place(stage, parameter, bytes) as u32],
                 Argument::Variable(table @ Variable::Table(_)) => [2, self.number(*table)],
+                // In an arm, only an input is read through the read-only cache.
+                Argument::Variable(input @ Variable::Buffer(Buffer::Input(_))) if self.has_arms => {
+                    [4, self.number(*input)]
+                }
                 Argument::Variable(variable) => [3, self.number(*variable)],
             };
             self.add(&tagged);

@@ -10,6 +10,7 @@ use crate::{Argument, Error, Extent, Result, host_memory};
 use gpu_std::sim::{self, Cause, Fault};
 use gpu_std::stage::{Buffer, TableId};
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 /// Fills scratch, so that a kernel that reads what none wrote gets NaN.
@@ -23,6 +24,7 @@ pub struct Memory {
     outputs: Vec<Array>,
     /// Only those that are live have memory.
     scratch: Vec<Option<Array>>,
+    counters: Array,
     tables: Vec<Array>,
 }
 
@@ -59,19 +61,22 @@ impl Memory {
         for table in &recipe.tables {
             tables.push(copy("a table", &table.bytes()?, Extent::complex(0), false)?);
         }
-        Ok(Self { simulated, inputs, outputs, scratch: vec![None; recipe.scratch.len()], tables })
+        let counters = vec![POISON; signature.scratch.counters(run.batch).len()];
+        let counters = Array::new(&mut simulated, "the counters", counters, 0, true)?;
+        let scratch = vec![None; recipe.scratch.len()];
+        Ok(Self { simulated, inputs, outputs, scratch, counters, tables })
     }
 
-    /// Frees the scratch arrays that a launch no longer needs, and poisons those that it is the first to.
+    /// Frees the scratch arrays that some launches no longer need, and poisons those that they are the first to.
     pub fn prepare_scratch(
         &mut self,
         signature: &Signature,
-        launch: usize,
+        launches: Range<usize>,
         batch: usize,
     ) -> Result<()> {
         let count = self.scratch.len();
         for (number, array) in self.scratch.iter_mut().enumerate() {
-            if !signature.scratch.is_live(number, launch) {
+            if !launches.clone().any(|launch| signature.scratch.is_live(number, launch)) {
                 array.take().into_iter().for_each(|dead| self.simulated.free(dead.buffer));
             } else if array.is_none() {
                 let name = if count == 1 { "scratch" } else { kept(format!("scratch {number}")) };
@@ -91,6 +96,10 @@ impl Memory {
             Buffer::Output(number) => self.outputs[number].address(),
             Buffer::Scratch(number) => self.scratch[number].map_or(0, Array::address),
         }
+    }
+
+    pub fn counters_address(&self) -> u64 {
+        self.counters.address()
     }
 
     pub fn table_address(&self, TableId(number): TableId) -> u64 {

@@ -28,14 +28,23 @@ pub fn run(
 ) -> Result<()> {
     let mut memory = Memory::new(recipe, signature, &run)?;
     let in_place = run.inputs.iter().any(|input| matches!(input, Input::InOutput(_)));
-    for (number, launch) in recipe.launches.iter().enumerate() {
-        memory.prepare_scratch(signature, number, run.batch)?;
+    let mut number = 0;
+    while let Some(launch) = recipe.launches.get(number) {
         let items = if launch.once { 1 } else { run.batch as u64 };
-        for launch in SmallBatch::choose(launch, &launch.small_batch, items, in_place) {
-            let outcome = run_launch(launch, items, &mut memory, &run, traffic.as_deref_mut())?;
+        let interleaving = launch.interleaving.as_deref().filter(|it| it.takes(items, in_place));
+        let (launches, count) = match interleaving {
+            Some(interleaving) => (&interleaving.launches[..], interleaving.replaces),
+            None => (SmallBatch::choose(launch, &launch.small_batch, items, in_place), 1),
+        };
+        memory.prepare_scratch(signature, number..number + count, run.batch)?;
+        let place_of = |buffer| interleaving.map_or(buffer, |it| it.place_of(buffer, in_place));
+        for launch in launches {
+            let traffic = traffic.as_deref_mut();
+            let outcome = run_launch(launch, items, &mut memory, &place_of, &run, traffic)?;
             run.stop.check()?;
             outcome.and_then(|()| memory.check_leads(&launch.name)).map_err(error_of)?;
         }
+        number += count;
     }
     memory.copy_outputs(&mut run.outputs);
     Ok(())
@@ -70,11 +79,13 @@ fn run_launch(
     launch: &Launch,
     batch: u64,
     memory: &mut Memory,
+    place_of: &dyn Fn(Buffer) -> Buffer,
     run: &Run,
     traffic: Option<&mut Traffic>,
 ) -> Result<Result<(), Box<Fault>>> {
     let value_of = |variable| match variable {
-        Variable::Buffer(buffer) => memory.address(buffer),
+        Variable::Buffer(buffer) => memory.address(place_of(buffer)),
+        Variable::Counters => memory.counters_address(),
         Variable::Table(table) => memory.table_address(table),
         Variable::Scalar(word) => cast_slice(run.scalars)[word],
         Variable::Batch => batch,
@@ -102,6 +113,7 @@ enum Operation {
     Call { site: u32, stage: &'static Stage, slots: Slots, arguments: Vec<u8> },
     If(Box<dyn Fn() -> bool>, Vec<Operation>),
     Repeat(u32, Vec<Operation>),
+    Select(Vec<Vec<Operation>>),
 }
 
 fn resolve(steps: &[Step], value_of: &dyn Fn(Variable) -> u64, sites: &mut u32) -> Vec<Operation> {
@@ -111,6 +123,9 @@ fn resolve(steps: &[Step], value_of: &dyn Fn(Variable) -> u64, sites: &mut u32) 
             Operation::If(test(*condition, address), resolve(steps, value_of, sites))
         }
         Step::Repeat { laps, steps } => Operation::Repeat(*laps, resolve(steps, value_of, sites)),
+        Step::Select(arms) => {
+            Operation::Select(arms.iter().map(|arm| resolve(&arm.steps, value_of, sites)).collect())
+        }
         Step::Call { call, slot } => resolve_call(call, Slots::From(*slot), value_of, sites),
         Step::Apply { call, slots } => {
             resolve_call(call, Slots::Listed(slots[..].into()), value_of, sites)
@@ -151,6 +166,9 @@ fn perform(operations: &[Operation]) {
             }
             Operation::If(holds, operations) if holds() => perform(operations),
             Operation::If(..) => {}
+            Operation::Select(arms) => {
+                arms.get(cursor::position() as usize).into_iter().for_each(|arm| perform(arm))
+            }
             Operation::Repeat(laps, operations) => (0..*laps).for_each(|lap| {
                 sim::set_lap(lap);
                 perform(operations);

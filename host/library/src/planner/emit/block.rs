@@ -61,6 +61,7 @@ impl<'a, T: Real> Block<'a, T> {
             starts_early: limits.overlaps_launches,
             steps: Vec::new(),
             small_batch: None,
+            interleaving: None,
         };
         Self {
             recipe,

@@ -7,6 +7,7 @@ pub mod evaluator;
 mod filtered_load;
 mod fold;
 pub mod integers;
+pub mod interleave;
 mod join;
 pub mod launch;
 mod line_reduction;

@@ -32,6 +32,9 @@ pub struct Kernel {
     /// The kernels that it joins, if it does. Its unit is then one block's share of them all.
     pub(crate) cluster: Option<Cluster>,
     pub(crate) divisions: Arc<[Division]>,
+    /// So many kernels, up to itself, pass values through its source, which lies just as its target does. The target
+    /// could hold them, unless it overwrites an input.
+    pub(crate) overlaid_kernels: usize,
 }
 
 /// Kernels that give an item to more blocks, with the same bits if they take the same radices.
@@ -70,6 +73,7 @@ impl Kernel {
             stack: None,
             cluster: None,
             divisions: Arc::default(),
+            overlaid_kernels: 0,
         }
     }
 
@@ -98,6 +102,7 @@ impl Kernel {
             stack: None,
             cluster: Some(cluster),
             divisions: Arc::default(),
+            overlaid_kernels: 0,
         }
     }
 

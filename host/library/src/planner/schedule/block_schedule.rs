@@ -5,7 +5,7 @@ use super::radices::are_coprime;
 use crate::planner::kernel::{Access, BlockProgram, Ends, Kernel, Matrices, Op, Orientation};
 
 /// The radices of a kernel, and the size of its blocks.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Schedule {
     /// The radices of each program's passes. A program that goes back takes the first one's backwards.
     pub radices: Vec<Vec<u32>>,

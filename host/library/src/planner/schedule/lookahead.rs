@@ -1,7 +1,7 @@
 //! When blocks gain by prefetching for later ones, and how far ahead they can look.
 
 use crate::planner::kernel::{Dimension, End, Ends, Kernel, Lines, Orientation};
-use crate::planner::limits::{Limits, SECTOR_BYTES};
+use crate::planner::limits::Limits;
 
 /// A block looks half of the card's resident blocks ahead, but no further than this part of the cache.
 /// Twice as far gained nothing on an H200, and at three times the data was gone again: 40% slower.
@@ -12,19 +12,11 @@ const LEAST_DENSITY: f64 = 0.9;
 /// Whether a kernel's blocks read all of their source, in about its own order.
 pub fn prefetch_pays<T>(kernel: &Kernel, limits: &Limits) -> bool {
     let loaded = kernel.access.source.moved * kernel.units_per_item() as f64;
-    let is_dense = is_dense(loaded * spread::<T>(kernel), kernel.lines.source.pitch);
+    let is_dense = is_dense(loaded, kernel.lines.source.pitch);
     kernel.iterations() == 1
         && is_dense
         && !has_tall_columns::<T>(kernel, End::Source, limits)
         && goes_forward::<T>(&kernel.lines.source, limits)
-}
-
-/// The numbers that a load fetches for each that it wants, where the gaps between elements lie within their sectors.
-fn spread<T>(kernel: &Kernel) -> f64 {
-    let (lines, (program, _)) = (&kernel.lines.source, kernel.program_at(End::Source));
-    let step = lines.inner.first().map_or(lines.stride, |fastest| fastest.stride).unsigned_abs();
-    let is_fetched = step * u64::from(lines.real_bytes::<T>()) <= SECTOR_BYTES.into();
-    if is_fetched { (step as f64 / program.load.parts() as f64).max(1.0) } else { 1.0 }
 }
 
 /// Whether lines follow the order of memory, but for jumps that are shorter than a block looks ahead. Those of a

@@ -4,6 +4,7 @@ pub mod block_schedule;
 pub mod cost;
 pub mod exchange;
 pub mod footprint;
+pub mod lockstep;
 pub mod lookahead;
 pub mod pass;
 pub mod radices;

@@ -157,6 +157,22 @@ pub fn for_small_batches<T>(
     all
 }
 
+/// All the schedules of a kernel for a full card, or all that have the radices of one.
+pub fn each_schedule<T>(
+    kernel: &Kernel,
+    like: Option<&Schedule>,
+    limits: &Limits,
+) -> Vec<Schedule> {
+    let (most_units, mut all) =
+        (kernel.most_units(limits.block_capacity::<T>() as u32), Vec::new());
+    for radices in like.map_or_else(|| radix_choices(kernel), |like| vec![like.radices.clone()]) {
+        let one = Schedule { radices, units: 1, ..Schedule::default() };
+        let units = |one: &[Pass]| unit_counts(kernel, one, most_units);
+        for_each_block(kernel, one, units, &mut |schedule, _| all.push(schedule.clone()));
+    }
+    all
+}
+
 /// Each order of radices for the first program, with each for the second.
 fn radix_choices(kernel: &Kernel) -> Vec<Vec<Vec<u32>>> {
     kernel.programs().take(kernel.free_programs()).fold(vec![vec![]], |choices, (program, _)| {

@@ -4,17 +4,21 @@ use super::context::Context;
 use super::explanation::Solved;
 use super::portions::Account;
 use super::transform::chain;
-use super::{direct, element_wise, polyphase, reduced_chain, reduction, shared, small_batch};
+use super::{
+    direct, element_wise, interleave, polyphase, reduced_chain, reduction, shared, small_batch,
+};
 use crate::planner::emit::launch;
 use crate::planner::kernel::Kernel;
 use crate::planner::limits::Limits;
 use crate::planner::schedule::block_schedule::Schedule;
 use crate::planner::schedule::cost::Latency;
+use crate::planner::schedule::search;
 use crate::planner::task::{FusedReduce, Lowered, Reducer, Source, Task, Work};
 use crate::program::Program;
-use crate::recipe::{Launch, Recipe, SmallBatch};
+use crate::recipe::{Interleaving, Launch, Recipe, SmallBatch};
 use crate::{Extent, Format, Real};
 use gpu_std::stage::Buffer;
+use std::ops::Range;
 
 /// One way to compute a program, before its kernels have schedules.
 #[derive(Clone, Debug)]
@@ -24,6 +28,8 @@ pub struct Candidate {
     kernels: Vec<Kernel>,
     /// Each launch that is settled, or else the next of the kernels, and whether it runs only once.
     launches: Vec<(Option<Launch>, bool)>,
+    /// The kernels that each solver made.
+    runs: Vec<Range<usize>>,
 }
 
 /// One launch of a form for small batches, with one of its schedules.
@@ -38,6 +44,19 @@ pub struct Trial {
     /// What the planner expects it to take.
     pub latency: Latency,
     /// It has this launch alone.
+    pub recipe: Recipe,
+}
+
+/// One way to interleave the kernels of a candidate.
+#[derive(Clone, Debug)]
+pub struct InterleavingTrial {
+    /// What the planner expects it to take, in copies of what its passes load and store.
+    pub cost: f64,
+    /// Those of its passes.
+    pub schedules: Vec<Schedule>,
+    /// The tickets between the passes of a group, over the card's resident blocks.
+    pub slack: f64,
+    /// It takes any batch.
     pub recipe: Recipe,
 }
 
@@ -66,7 +85,8 @@ impl Candidate {
             tables: lowered.tables.clone(),
             ..Recipe::default()
         };
-        let mut candidate = Self { start, kernels: Vec::new(), launches: Vec::new() };
+        let mut candidate =
+            Self { start, kernels: Vec::new(), launches: Vec::new(), runs: Vec::new() };
         let mut tasks = &lowered.tasks[..];
         while !tasks.is_empty() {
             let context = Context { scratch: candidate.start.scratch.len(), ..context };
@@ -128,22 +148,86 @@ impl Candidate {
 
     /// It is not generic, so that only this crate compiles the code that emits kernels.
     fn recipe_in(&self, precision: Format, schedules: &[Schedule], limits: &Limits) -> Recipe {
-        let emit = if precision == Format::F32 { emit::<f32> } else { emit::<f64> };
-        let (mut recipe, mut kernels) = (self.start.clone(), self.kernels.iter().zip(schedules));
-        for (settled, once) in &self.launches {
-            let mut launch = settled.clone().unwrap_or_else(|| {
-                let (kernel, schedule) = kernels.next().expect("each kernel has a schedule");
-                emit(&mut recipe, kernel, schedule, limits)
-            });
+        let write = if precision == Format::F32 { Self::write::<f32> } else { Self::write::<f64> };
+        write(self, schedules, limits)
+    }
+
+    fn write<T: Real>(&self, schedules: &[Schedule], limits: &Limits) -> Recipe {
+        let (mut recipe, mut next) = (self.start.clone(), 0);
+        for (settled, _) in &self.launches {
+            if let Some(launch) = settled {
+                recipe.launches.push(launch.clone());
+                continue;
+            }
+            let launch = emit::<T>(&mut recipe, &self.kernels[next], &schedules[next], limits);
+            recipe.launches.push(launch);
+            next += 1;
+            if let Some(run) = self.runs.iter().find(|run| run.end == next) {
+                let (kernels, schedules) = (&self.kernels[run.clone()], &schedules[run.clone()]);
+                let emit = |recipe: &mut _, number: usize, schedule: &_| {
+                    launch::for_small_batches::<T>(recipe, &kernels[number], schedule, limits)
+                };
+                interleave::add::<T>(&mut recipe, (kernels, schedules), false, limits, emit);
+            }
+        }
+        for (launch, &(_, once)) in recipe.launches.iter_mut().zip(&self.launches) {
             let small = launch.small_batch.iter_mut().flat_map(|small| &mut small.launches);
-            small.for_each(|launch| launch.once = *once);
-            recipe.launches.push(Launch {
-                once: *once,
-                starts_early: limits.overlaps_launches,
-                ..launch
-            });
+            let interleaved = launch.interleaving.iter_mut().flat_map(|it| &mut it.launches);
+            small.chain(interleaved).for_each(|launch| launch.once = once);
+            (launch.once, launch.starts_early) = (once, limits.overlaps_launches);
         }
         recipe
+    }
+
+    /// Recipes that interleave all its kernels, for a survey: the cheapest with the radices of these schedules or, given
+    /// none, with any. The first comes with several slacks.
+    pub fn interleaving_trials(
+        &self,
+        precision: Format,
+        schedules: &[Schedule],
+        count: usize,
+        limits: &Limits,
+    ) -> Vec<InterleavingTrial> {
+        let trials = if precision == Format::F32 {
+            Self::interleaved::<f32>
+        } else {
+            Self::interleaved::<f64>
+        };
+        trials(self, schedules, count, limits)
+    }
+
+    fn interleaved<T: Real>(
+        &self,
+        schedules: &[Schedule],
+        count: usize,
+        limits: &Limits,
+    ) -> Vec<InterleavingTrial> {
+        let (kernels, mut recipe) = (&self.kernels[..], self.start.clone());
+        let mut emit = |schedules: &[Schedule]| {
+            let emit = |(kernel, schedule)| {
+                launch::for_small_batches::<T>(&mut recipe, kernel, schedule, limits)
+            };
+            (Vec::from_iter(kernels.iter().zip(schedules).map(emit)), recipe.clone())
+        };
+        let cheapest = Vec::from_iter(kernels.iter().map(|it| search::cheapest::<T>(it, limits)));
+        let (launches, _) = emit(&cheapest);
+        let run = interleave::Run { kernels, schedules, launches: &launches, is_shared: false };
+        let mut trials = Vec::new();
+        for (rank, lockstep) in run.locksteps::<T>(limits).into_iter().take(count).enumerate() {
+            for &share in if rank == 0 { &[1.0, 0.5, 0.75, 1.4][..] } else { &[1.0] } {
+                let ((passes, mut recipe), slack) =
+                    (emit(&lockstep.schedules), share * interleave::SLACK);
+                let Some(found) = run.interleaving::<T>(&recipe, passes, slack, limits) else {
+                    continue;
+                };
+                recipe.launches = launches.clone();
+                recipe.launches[0].interleaving =
+                    Some(Box::new(Interleaving { least_items: 1, ..found }));
+                let (cost, schedules) = (lockstep.cost, lockstep.schedules.clone());
+                trials.push(InterleavingTrial { cost, schedules, slack, recipe });
+            }
+        }
+        trials
     }
 
     /// Each launch that might run for a small batch in the place of a kernel with this schedule, for a survey.
@@ -195,6 +279,7 @@ impl Candidate {
         let settled = std::mem::take(&mut self.start.launches);
         let launches = settled.into_iter().map(Some).chain(kernels.iter().map(|_| None));
         self.launches.extend(launches.map(|launch| (launch, !last.batched)));
+        self.runs.push(self.kernels.len()..self.kernels.len() + kernels.len());
         self.kernels.extend(kernels);
     }
 }

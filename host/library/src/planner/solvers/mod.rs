@@ -6,6 +6,7 @@ pub mod context;
 pub mod direct;
 pub mod element_wise;
 mod explanation;
+mod interleave;
 pub mod padding;
 pub mod permutation;
 pub mod polyphase;

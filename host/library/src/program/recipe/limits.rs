@@ -65,11 +65,14 @@ pub struct Limits {
     pub overlaps_launches: bool,
     /// Whether plans have further kernels for batches that would leave much of the card idle.
     pub plans_small_batches: bool,
+    /// Whether a large batch may take several passes in one launch, which keeps what lies between them in the cache.
+    pub interleaves_passes: bool,
 }
 
 impl Limits {
     /// Turing: the T4 and the RTX 20 series.
-    pub const SM_75: Self = Self::new(64, 64, 1024, 16, 40, 4, 320);
+    pub const SM_75: Self =
+        Self { interleaves_passes: false, ..Self::new(64, 64, 1024, 16, 40, 4, 320) };
     /// Ampere: the A100.
     pub const SM_80: Self = Self::new(163, 164, 2048, 32, 108, 40, 1555);
     /// Ada: the L4, the L40 and the RTX 40 series.
@@ -101,6 +104,7 @@ impl Limits {
             bandwidth,
             overlaps_launches: false,
             plans_small_batches: true,
+            interleaves_passes: true,
         }
     }
 
@@ -118,6 +122,7 @@ impl Limits {
             bandwidth: least(|card| card.bandwidth),
             overlaps_launches: self.overlaps_launches && other.overlaps_launches,
             plans_small_batches: self.plans_small_batches && other.plans_small_batches,
+            interleaves_passes: self.interleaves_passes && other.interleaves_passes,
         }
     }
 

@@ -1,8 +1,10 @@
 //! How to compute a problem, as plain data: launches of stages, and their tables.
 
+mod interleaving;
 pub(crate) mod limits;
 mod table;
 
+pub use interleaving::Interleaving;
 pub use table::{Formula, Table};
 
 use crate::program::{Cut, Explained, Explanation};
@@ -59,6 +61,8 @@ pub struct Launch {
     pub steps: Vec<Step>,
     /// What runs in its place when the batch would leave much of the card idle.
     pub small_batch: Option<SmallBatch>,
+    /// What runs in its place, and in that of the next, when the batch is too large for the cache.
+    pub interleaving: Option<Box<Interleaving<[Self; 2]>>>,
 }
 
 /// Launches that give the same bits as another, from more blocks. They name no array that it does not.
@@ -93,6 +97,17 @@ pub enum Step {
     If { condition: Condition, steps: Vec<Step> },
     /// Runs steps so many times, at least once. `cursor::lap` counts them from 0.
     Repeat { laps: u32, steps: Vec<Step> },
+    /// Runs the arm whose number is the cursor's position, if there is one. A block's threads must agree on it.
+    Select(Vec<Arm>),
+}
+
+/// One of the lists of steps in a [`Step::Select`]. It may read what another block's arm has written.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Arm {
+    /// What every thread does.
+    pub steps: Vec<Step>,
+    /// The arrays that the cache should evict first, once the arm has loaded or stored them.
+    pub streamed: Vec<Buffer>,
 }
 
 /// Which threads run the steps of a [`Step::If`].
@@ -159,6 +174,12 @@ impl Recipe {
         })
     }
 
+    /// Those, and then the launches of its interleavings, which a card compiles only for a batch that needs them.
+    pub fn every_launch_and_interleaving(&self) -> impl Iterator<Item = &Launch> {
+        let interleavings = self.launches.iter().flat_map(|launch| &launch.interleaving);
+        self.every_launch().chain(interleavings.flat_map(|it| &it.launches))
+    }
+
     /// Adds a table of these entries.
     pub fn add_entries<E: Pod>(&mut self, entries: &[E]) -> TableId {
         self.add_table(Table::Bytes(bytemuck::cast_slice(entries).to_vec()))
@@ -185,10 +206,12 @@ impl Recipe {
             Variable::Table(TableId(number)) => number < self.tables.len(),
             Variable::Scalar(word) => word / 2 < self.scalars,
             Variable::Batch | Variable::Start => true,
-            Variable::Lifted(_) => false,
+            Variable::Counters | Variable::Lifted(_) => false,
         };
-        self.every_launch().try_for_each(|launch| {
-            if launch.variables().into_iter().all(is_declared) {
+        let plain = self.every_launch().count();
+        self.every_launch_and_interleaving().enumerate().try_for_each(|(number, launch)| {
+            let is_known = |it| is_declared(it) || it == Variable::Counters && number >= plain;
+            if launch.variables().into_iter().all(is_known) {
                 return launch.check();
             }
             let reason = "it names an array, a table or a scalar that its recipe lacks";
@@ -222,6 +245,7 @@ impl Launch {
             starts_early: false,
             steps,
             small_batch: None,
+            interleaving: None,
         }
     }
 
@@ -294,6 +318,11 @@ impl Step {
             }
             Self::If { steps, .. } | Self::Repeat { steps, .. } => {
                 steps.iter().for_each(|step| step.add_variables(variables));
+            }
+            Self::Select(arms) => {
+                arms.iter()
+                    .flat_map(|arm| &arm.steps)
+                    .for_each(|step| step.add_variables(variables));
             }
         }
         if let Self::If { condition, .. } = *self

@@ -203,7 +203,11 @@ impl<T: Real> Plan<T> {
     }
 
     /// The scratch that a run of `batch` items needs.
+    ///
+    /// A batch that is too large for the card's L2 cache may have a faster kernel of its own. That is compiled the
+    /// first time that it is asked about here, or run without scratch.
     pub fn scratch_bytes(&self, batch: usize) -> usize {
+        self.executor.compiled.prepare(batch);
         self.executor.signature().scratch.bytes(batch)
     }
 

@@ -54,7 +54,7 @@ impl Stages<'_> {
             Variable::Batch => self.batch as u64,
             Variable::Start => self.start,
             // A stage has only its element, so any access to an array is a fault.
-            Variable::Buffer(_) | Variable::Lifted(_) => 0,
+            Variable::Buffer(_) | Variable::Counters | Variable::Lifted(_) => 0,
         });
         let values = Cell::from_mut(values).as_slice_of_cells();
         let kernel = || {

@@ -122,6 +122,7 @@ impl Driver {
                 },
                 overlaps_launches: major == 9 && self.cuda_version >= CUDA_WITH_EARLY_STARTS,
                 plans_small_batches: true,
+                interleaves_passes: major >= 8,
             },
         })
     }

@@ -139,6 +139,7 @@ pub struct Model<'a, T> {
     /// What work on the chip costs beside a copy, as a share of what it costs on an H200. It hardly changes
     /// which of a kernel's schedules is best, so it is known only between launches.
     pace: Option<f64>,
+    is_interleaved: bool,
     precision: PhantomData<fn(T)>,
 }
 
@@ -159,6 +160,7 @@ impl<'a, T> Model<'a, T> {
             has_distant_spectrum: kernel.has_columns() && spectrum_bytes > NEAR_SPECTRUM_BYTES,
             tall_columns: tall.map(|end| TALL_COLUMNS[end]).sum(),
             pace: None,
+            is_interleaved: false,
             precision: PhantomData,
         }
     }
@@ -171,11 +173,19 @@ impl<'a, T> Model<'a, T> {
         Self { pace: Some((each / FITTED_BANDWIDTH).clamp(slowest, 1.0)), ..self }
     }
 
+    /// The model of a kernel that is a pass of an interleaved launch, and so meets the cache at one end at least.
+    pub fn interleaved(self) -> Self {
+        let each = f64::from(self.limits.bandwidth) / f64::from(self.limits.multiprocessors.max(1));
+        let pace = Some((each / FITTED_BANDWIDTH).clamp(SLOWEST_PACE, 1.0));
+        Self { is_interleaved: true, prefetches: false, pace, ..self }
+    }
+
     pub fn cost(&self, scheduled: &ScheduledKernel, footprint: &Footprint) -> f64 {
         let ScheduledKernel { passes, units, threads, .. } = *scheduled;
         let Ends { source: load, target: store } =
             Ends::from_fn(|end| Runs::of::<T>(end, scheduled));
         let (memory, pace) = (self.memory(scheduled, &load, &store), self.pace.unwrap_or(1.0));
+        let memory = if self.is_interleaved { 0.67 * memory } else { memory };
 
         // Work is counted for each complex value that is loaded and stored.
         let moved = f64::from(units) * self.moved;
@@ -246,7 +256,8 @@ impl<'a, T> Model<'a, T> {
         let elsewhere = kernel.lines.source.buffer != kernel.lines.target.buffer;
         let width =
             (units * element_bytes::<T>() / (1 + u32::from(self.partners))).max(CACHE_LINE_BYTES);
-        1.0 + HALF_USED_COLUMN_LINES.source * load.column_waste()
+        (1.0 + spread::<T>(kernel)) / 2.0
+            + HALF_USED_COLUMN_LINES.source * load.column_waste()
             + HALF_USED_COLUMN_LINES.target * store.column_waste()
             + HALF_WRITTEN_SECTORS * half_written.min(MOST_SECTOR_WASTE).powi(2)
             + HALF_WRITTEN_ELSEWHERE * half_written.min(MOST_WASTE_ELSEWHERE) * f64::from(elsewhere)
@@ -254,6 +265,14 @@ impl<'a, T> Model<'a, T> {
             + PARTNERS * f64::from(self.partners)
             + self.tall_columns * f64::from(CACHE_LINE_BYTES) / f64::from(width)
     }
+}
+
+/// The numbers that a load fetches for each that it wants, where the gaps between elements lie within their sectors.
+fn spread<T>(kernel: &Kernel) -> f64 {
+    let (lines, (program, _)) = (&kernel.lines.source, kernel.program_at(End::Source));
+    let step = lines.inner.first().map_or(lines.stride, |fastest| fastest.stride).unsigned_abs();
+    let is_fetched = step * u64::from(lines.real_bytes::<T>()) <= SECTOR_BYTES.into();
+    if is_fetched { (step as f64 / program.load.parts() as f64).max(1.0) } else { 1.0 }
 }
 
 fn send(runs: &Runs) -> f64 {

@@ -14,8 +14,8 @@ mod long_bluestein;
 mod padded;
 
 use super::context::Context;
-use super::small_batch;
 use super::transform::{chain, rader, real, row_column};
+use super::{interleave, small_batch};
 use crate::fork::in_parallel;
 use crate::planner::emit;
 use crate::planner::kernel::SharedKernel;
@@ -109,6 +109,12 @@ pub fn add<T: Real>(recipe: &mut Recipe, kernels: &[SharedKernel], limits: &Limi
             });
         recipe.launches.push(Launch { small_batch, ..launch });
     }
+    let (schedules, representatives): (Vec<_>, Vec<_>) = schedules.into_iter().unzip();
+    let emit = |recipe: &mut _, number: usize, schedule: &_| {
+        let (kernel, representative) = (&kernels[number], &representatives[number]);
+        emit::shared::for_small_batches::<T>(recipe, kernel, representative, schedule, limits)
+    };
+    interleave::add::<T>(recipe, (&representatives, &schedules), true, limits, emit);
 }
 
 fn is_quick(n: u32) -> bool {

@@ -85,8 +85,8 @@ pub fn solve<T: Real>(context: Context, runs: &[&[Subproblem]], arrays: &Arrays)
                 };
             // A second scratch array is not needed if the target can stand in.
             let target_is_spare = uses_scratch && use_of_target == Target::Spare;
-            let mut candidates =
-                along_one_axis::<T>(subproblem, &lines, scratch, target_is_spare, capacity);
+            let uses = (use_of_target, target_is_spare);
+            let mut candidates = along_one_axis::<T>(subproblem, &lines, scratch, uses, capacity);
             let by_rader = rader::kernels::<T>(subproblem, &lines, context);
             candidates.extend(by_rader.into_iter().map(|kernel| vec![kernel]));
             let is_free = arrays.target_is_free;
@@ -119,7 +119,7 @@ fn along_one_axis<T>(
     subproblem: &Subproblem,
     lines @ Ends { source, target }: &Ends<Lines>,
     scratch: usize,
-    target_is_spare: bool,
+    (use_of_target, target_is_spare): (Target, bool),
     capacity: u32,
 ) -> Vec<Vec<Kernel>> {
     let halved = real::halved(subproblem);
@@ -134,13 +134,17 @@ fn along_one_axis<T>(
 
     let mut candidates = Vec::new();
     if kernels.iter().all(cramped) {
-        let intermediate = Intermediate::in_target(&halved, target)
-            .filter(|_| target_is_spare)
-            .unwrap_or_else(|| Intermediate::in_scratch(source, halved.length, scratch));
-        let splits = four_step::splits(&halved, capacity).into_iter();
-        candidates.extend(
-            splits.map(|factors| four_step::split(&halved, lines, &intermediate, &factors)),
-        );
+        let in_target = Intermediate::in_target(&halved, target);
+        let in_scratch = Intermediate::in_scratch(source, halved.length, scratch);
+        let can_overlay = use_of_target != Target::Taken
+            && in_target.as_ref().is_some_and(|own| own.lies_as(&in_scratch));
+        let intermediate = in_target.filter(|_| target_is_spare).unwrap_or(in_scratch);
+        candidates.extend(four_step::splits(&halved, capacity).into_iter().map(|factors| {
+            let mut kernels = four_step::split(&halved, lines, &intermediate, &factors);
+            kernels[factors.len() - 1].overlaid_kernels =
+                if can_overlay { factors.len() } else { 0 };
+            kernels
+        }));
         candidates.extend(round_trip::to_rows(&halved, lines, scratch, capacity));
         if !has_radices(halved.length as usize) {
             candidates.extend(bluestein::long::candidates(subproblem, lines, scratch, capacity));

@@ -97,6 +97,14 @@ impl Intermediate {
         holds_them.then(|| Self { lines: target.clone(), complex: part == Part::Whole })
     }
 
+    /// Whether both hold complex elements at the same places, in whatever arrays.
+    pub fn lies_as(&self, other: &Self) -> bool {
+        let places = |Self { lines, complex }: &Self| {
+            (*complex, lines.origin, lines.stride, lines.dimensions(), lines.encoding.is_some())
+        };
+        self.complex && !self.lines.is_computed && places(self) == places(other)
+    }
+
     /// Decimation in frequency, in place, for all but the last of `lengths`. That leaves rows to
     /// transform.
     pub fn down(
