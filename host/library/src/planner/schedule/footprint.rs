@@ -128,8 +128,8 @@ fn registers<T>(scheduled: &ScheduledKernel) -> u32 {
     room += if kernel.spreads().next().is_some() { REGISTER_GRAIN } else { 0 };
     // The product between two transforms in a program holds its entries.
     room += if passes[1..].iter().any(|pass| pass.handoff == Handoff::InRegisters) { 7 } else { 0 };
-    // Each round of a reordering has a spare value, and places on their way.
-    let reordering = passes.iter().find(|pass| pass.reorders);
+    // Each round of a reordering has a spare value and places on their way, in the room of any post-processing.
+    let reordering = passes.iter().find(|pass| pass.reorders && post_processing.is_none());
     room += reordering.map_or(0, |pass| pass.rounds(threads) * words);
     // A heavy expression has many values on their way.
     room += if kernel.evaluations().any(|it| it.cost > HEAVY_COST) { REGISTER_GRAIN } else { 0 };

@@ -112,6 +112,9 @@ const FETCHING: f64 = 0.5;
 const NEAR_INSTRUCTIONS: f64 = 2200.0;
 /// Resident warps that the schedulers cannot share evenly, if the busiest had twice its share.
 const IDLE_SCHEDULERS: f64 = 0.25;
+/// Each KiB of a block in Rader's algorithm, whose tables of places grow with the block. It too only ranks schedules.
+/// On an H100, blocks of about 60 KiB took 12 to 23% longer than those of half that or less.
+const REORDERED_KIB: f64 = 0.003;
 /// Each wait for a cluster, and each warp of the block that waits. The first is not fitted: it keeps a
 /// cluster that looks only a little cheaper from being chosen, as those were often slower.
 const CLUSTER_WAIT: f64 = 0.1;
@@ -226,6 +229,8 @@ impl<'a, T> Model<'a, T> {
         let is_uneven = blocks > PORTABLE_CLUSTER_BLOCKS && !blocks.is_power_of_two();
         soft_maximum([memory, pace * work, waiting]) * if is_uneven { UNEVEN_CLUSTER } else { 1.0 }
             + self.of_expressions(work, busiest_thread, warps, resident)
+            + REORDERED_KIB * block_bytes / 1024.0
+                * f64::from(self.has_rader && self.pace.is_none())
             + DISTANT_SPECTRUM * f64::from(self.has_distant_spectrum)
             + SPILL * held * f64::from(4 * footprint.spilled_registers) / thread_bytes
             + CROWDED_CACHE * f64::from(crowded)
