@@ -119,6 +119,21 @@ fn a_file_larger_than_the_card_goes_through_it_in_pieces() {
     }
 }
 
+#[test]
+fn a_transform_larger_than_the_card_goes_through_it_in_slabs() {
+    let (shape, values) = fft_on_a_small_card(&[30, 50, 200], Order::C, "--axes 0,1,2").unwrap();
+    assert_eq!(shape, [30, 50, 200]);
+    assert!(values.into_iter().eq((0..300_000).map(|at| at as f32)));
+}
+
+/// The stand-in's kernels do nothing, so only the transform of one point is right.
+#[test]
+fn the_benchmark_under_a_cap_times_only_a_right_result() {
+    let machine = [("OPENS", "1"), ("MEBIBYTES", "4")];
+    expect(&machine, "bench --memory-cap 1 1", true, &["Pinned copies", "both ways at once"]);
+    expect(&machine, "bench --memory-cap 1 512x512", false, &["its result is wrong"]);
+}
+
 /// The card has no room for the tables of this length, so to plan it is an error.
 #[test]
 fn nothing_is_planned_for_an_empty_batch_or_a_result_that_cannot_fit() {

@@ -31,6 +31,7 @@ mod reference;
 mod shapes;
 mod shared_kernels;
 mod sharing;
+mod slabs;
 mod small_batches;
 mod small_blocks;
 mod streams;

@@ -4,7 +4,8 @@ use crate::support::{
     DEVICE, Path, Trial, alone, limits, noise, paths, poison, real_poison, run_guarded, run_slices,
     same_bits, skip, sweep,
 };
-use ptxfft::{Device, DeviceChoice, Error, Fft, Kind, Plan, Problem, Type};
+use ptxfft::program::{Builder, fft};
+use ptxfft::{Complex, Device, DeviceChoice, Error, Fft, Kind, Plan, Problem, Type};
 use rayon::prelude::*;
 
 const NO_KERNELS: &str = "the CPU back end has no kernels, and uses the host's memory";
@@ -117,7 +118,10 @@ fn an_item_or_tables_that_do_not_fit_are_refused() {
     }
     const FREE: usize = 100_000;
     let small = DEVICE.with_memory_cap(FREE);
-    let plan = Plan::<f32>::new(&small, Fft::new([1000, 16]).axes([1])).unwrap();
+    // Only a plain transform goes through in slabs.
+    let p = Builder::new();
+    p.output::<Complex<f32>>(fft(p.input::<Complex<f32>>([1000, 16])).exp());
+    let plan = Plan::<f32>::new(&small, p.build().unwrap()).unwrap();
     assert!(matches!(
         plan.run_in_place(&mut poison(16_000)),
         Err(Error::OutOfDeviceMemory { needed: 128_000, free: FREE, .. })

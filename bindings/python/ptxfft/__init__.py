@@ -11,8 +11,9 @@ Arguments and errors
 The input
     It is copied first if it is misaligned, byte-swapped or not a whole number of elements apart,
     or if it holds objects or 8-bit floats. So is a view of the host on its way to a card, if it has
-    under 4,096 elements, if over three quarters of the memory that it spans is gaps, or if it does
-    not fit the card. On a card, a view's result may differ from its copy's in the last bits.
+    under 4,096 elements, or if over three quarters of the memory that it spans is gaps. An array
+    of the host need not fit the card. On a card, a view's result may differ from its copy's in the
+    last bits.
 
 ``out``
     It may have any dtype to which NumPy would cast the result. It is written through a temporary

@@ -253,3 +253,22 @@ def test_a_fused_function_reads_views_in_place_on_their_card_and_stream(on_a_fak
         else:
             raise AssertionError("arrays of two cards were taken")
     """)
+
+
+def test_an_array_of_the_host_that_is_larger_than_the_card_goes_through_in_slabs(on_a_fake_card):
+    """The kernels do nothing, so what runs in place on the card comes back as it went."""
+    script = """
+        x = numpy.arange(300_000, dtype="float32").reshape(30, 50, 200)
+        z = x.astype("complex64")
+        assert (ptxfft.fftn(z) == z).all() and (ptxfft.dctn(x, norm="ortho") == x).all()
+        assert (ptxfft.ifftn(z, out=z) == x).all()
+        for name, array, options in [
+            ("rfftn", x, {}), ("irfftn", z, {}), ("hfftn", z, {}), ("fftn", x.T, {}),
+            ("dstn", z, {"norm": "ortho", "orthogonalize": False}),
+            ("fft", z.ravel(), {"n": 2**19}), ("rfft", x.astype("int32").ravel(), {}),
+        ]:
+            calls()
+            getattr(ptxfft, name)(array, **options)
+            assert calls().count("cuLaunchKernel") > 16, name
+    """
+    on_a_fake_card(script, MEBIBYTES="1")

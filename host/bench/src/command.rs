@@ -50,10 +50,13 @@ pub fn run(options: &Options, choice: DeviceChoice) -> Result<()> {
         }
         Device::open(DeviceChoice::Simulator)?
     };
-    // No plan is then timed as a look-up, and none holds memory after its case.
-    device.set_cache_cap(0);
     let limits = device.limits().unwrap_or(Limits::SM_90);
     let (mut cases, unsupported) = options.selection.cases(options.algorithm, &limits)?;
+    if let Some(mebibytes) = options.memory_cap {
+        return trials::capped(&device, &cases, mebibytes as usize);
+    }
+    // No plan is then timed as a look-up, and none holds memory after its case.
+    device.set_cache_cap(0);
     let bytes = match (options.mebibytes, device.free_memory()?) {
         (Some(mebibytes), _) => usize::from(mebibytes) << 20,
         (None, Some(free)) => (GPU_MEBIBYTES << 20).min(free / BATCHES_ON_THE_CARD),

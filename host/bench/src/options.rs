@@ -50,6 +50,18 @@ pub struct Options {
     #[arg(long)]
     pub(crate) measure: bool,
 
+    /// Time one item of each case from the host to the host, through so much of the card, beside pinned copies.
+    ///
+    /// An item that does not fit goes through in slabs. The host needs room for its input and its output.
+    #[arg(
+        long,
+        value_name = "MEBIBYTES",
+        requires = "cases",
+        value_parser = clap::value_parser!(u32).range(1..),
+        conflicts_with_all = ["suite", "wide", "json", "plot", "algorithm", "mebibytes", "skip", "measure", "plan_only", "draw", "compare"]
+    )]
+    pub(crate) memory_cap: Option<u32>,
+
     /// Run nothing, and only plan the cases, so that the driver's cache has their kernels. With --json, time the plans.
     #[arg(long, conflicts_with_all = ["resume", "plot", "measure"])]
     pub(crate) plan_only: bool,

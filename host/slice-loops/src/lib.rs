@@ -1,4 +1,4 @@
-//! The inner loops of the CPU back end: strided copies in any format, long sums and extremes.
+//! The inner loops on the host: strided copies in any format, copies past the caches, long sums and extremes.
 //!
 //! This is a crate of its own so that they are always vectorised, and compiled once without debug checks.
 
@@ -11,12 +11,14 @@ mod extremes;
 mod formats;
 mod products;
 mod run;
+mod streams;
 mod sums;
 
 pub use extremes::Extremes;
 pub use formats::Numbers;
 pub use products::Factors;
 pub use run::Run;
+pub use streams::Streams;
 pub use sums::Sums;
 
 use gpu_kernels::reduce::{GREATEST, LEAST};

@@ -294,3 +294,10 @@ fn a_propagation_of_tiles_is_one_kernel() {
     let ptx = Folder::new().succeed("ptx propagate:128x128").stdout;
     assert_eq!(launches_in(&ptx), 1);
 }
+
+#[test]
+fn an_item_under_a_memory_cap_is_checked_at_every_point() {
+    let folder = Folder::new();
+    let outcome = folder.succeed("bench --memory-cap 1 f64:48x40x36 c2r:f64:20x9 dct2:12x10");
+    assert_eq!(outcome.stdout.matches("the error of all its points is").count(), 3);
+}

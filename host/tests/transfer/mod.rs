@@ -1,9 +1,9 @@
 //! How the host's data goes through a card, and what is kept for the next run.
 
-use super::overhead::allocations_of;
+use super::overhead::{allocations_of, largest_allocation_of};
 use super::{MEMORY, call, calls_of, on_a_fake_card, on_a_fake_card_with, ramp};
 use ptxfft::program::{Builder, fft};
-use ptxfft::{Complex, Error, Fft, Plan};
+use ptxfft::{Complex, Device, Error, Fft, Plan};
 use rayon::ThreadPoolBuilder;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
@@ -113,5 +113,52 @@ fn a_thread_of_the_callers_pool_starts_no_other_task_during_a_run() {
             plan.run_in_place(&mut ramp(64 * 6000)).unwrap();
             assert!(!*started.lock().unwrap());
         });
+    });
+}
+
+/// Both trips run in place on the card, so the data comes back as it went. Slabs are longer than a lane, and the
+/// last along each axis is padded.
+#[test]
+fn each_byte_of_an_item_larger_than_the_card_comes_back_to_its_place() {
+    on_a_fake_card_with(&[("MEBIBYTES", "4")], |device| {
+        let both = Device::open("gpu:0,gpu:1".parse().unwrap()).unwrap();
+        // SAFETY: it returns a count.
+        let unclaimed = || unsafe { call::<usize>("fakeFree") };
+        for (device, shape) in
+            [(device, [91, 100, 75]), (device, [2, 25, 15_000]), (&both, [150, 70, 65])]
+        {
+            let plan = Plan::<f32>::new(device, Fft::new(shape)).unwrap();
+            let (input, before) = (ramp(shape.iter().product()), unclaimed());
+            let mut output = vec![C::ONE; input.len()];
+            let calls = calls_of(|| plan.run(&input, &mut output).unwrap());
+            assert!(output == input, "{shape:?}");
+            assert!(calls.iter().filter(|&&call| call == "cuLaunchKernel").count() > 8);
+            plan.run_in_place(&mut output).unwrap();
+            assert!(output == input, "{shape:?} in place");
+            assert!(unclaimed() + MEMORY > before);
+        }
+    });
+}
+
+#[test]
+fn slabs_need_a_spare_item_on_the_host_only_for_a_line_in_place() {
+    on_a_fake_card(|device| {
+        let largest = |fft: Fft, in_place: bool| {
+            let plan = Plan::<f32>::new(device, fft).unwrap();
+            let [x, mut y] =
+                [plan.input(), plan.output()].map(|it| vec![0f32; it.span * it.parts()]);
+            let x = (!in_place).then(|| bytemuck::cast_slice(&x));
+            let mut run = || plan.run_bytes(x, bytemuck::cast_slice_mut(&mut y)).unwrap();
+            // The first run compiles.
+            run();
+            largest_allocation_of(run)
+        };
+        let (line, volume) = (Fft::new([1 << 18]), Fft::new([64, 64, 64]));
+        assert_eq!(largest(line.clone(), true), 2 * MEMORY);
+        let reals = [Fft::real([1 << 19]), Fft::real([32, 64, 256])];
+        let apart = reals.into_iter().flat_map(|fft| [fft.clone().inverse(), fft]).chain([line]);
+        for (fft, in_place) in apart.map(|fft| (fft, false)).chain([(volume, true)]) {
+            assert!(largest(fft.clone(), in_place) < MEMORY / 16, "{fft:?}");
+        }
     });
 }

@@ -2,7 +2,9 @@
 
 mod direct;
 mod reference;
+mod separable;
 mod sums;
 
 pub use reference::Reference;
+pub use separable::Separable;
 pub use sums::Sums;

@@ -5,3 +5,4 @@ pub mod graph;
 pub mod host;
 pub mod latency;
 pub mod median;
+pub mod pinned;

@@ -1,5 +1,6 @@
 //! Plans, runs, times and checks each case, and fills in its row.
 
+mod capped;
 mod plan_only;
 mod planning;
 mod run;
@@ -9,6 +10,7 @@ mod tile;
 mod transform;
 mod view;
 
+pub use capped::capped;
 pub use plan_only::plan_only;
 pub use run::run;
 pub use session::Session;

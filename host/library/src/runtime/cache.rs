@@ -3,7 +3,7 @@
 //! An entry is one more reference to its kernels. So eviction frees nothing that a plan or a captured
 //! graph still uses.
 
-use super::compiled::Compiled;
+use super::compiled::{Code, Compiled};
 use crate::backend::cuda::{self, Functions, per_card::PerCard};
 use crate::planner::Limits;
 use crate::{Format, Problem, Result};
@@ -66,6 +66,10 @@ impl Cache {
         }
         self.drop_released();
         let mut kernels = make()?;
+        // Another device of the card may have a higher cap.
+        if matches!(kernels.code, Code::TooLarge(_)) {
+            return Ok(kernels);
+        }
         kernels.bytes += key.problem.table_bytes();
         self.change(|entries| {
             if kernels.bytes <= entries.cap && entries.touch(&key).is_none() {

@@ -6,7 +6,7 @@ use crate::backend::signature::Signature;
 use crate::backend::simulator;
 use crate::program::Explanation;
 use crate::recipe::{Recipe, Step, Table};
-use crate::{Format, Problem, Result};
+use crate::{Error, Format, Problem, Result};
 use std::fmt;
 use std::sync::Arc;
 
@@ -26,6 +26,8 @@ pub enum Code {
     /// With its tables filled.
     Simulator(Arc<Recipe>),
     Cpu(Arc<dyn Routine>),
+    /// None, as its item can go through the device only in slabs. With the error for any other run.
+    TooLarge(Error),
 }
 
 impl Compiled {
@@ -58,6 +60,13 @@ impl Compiled {
         Ok(Self { signature, bytes, code: Code::Simulator(recipe.into()), explanation })
     }
 
+    /// A recipe's signature and explanation, without its tables and kernels.
+    pub fn too_large(recipe: &Recipe, precision: Format, refusal: Error) -> Self {
+        let signature = Signature::of(recipe, precision).into();
+        let explanation = recipe.explained(precision).into();
+        Self { signature, bytes: 0, code: Code::TooLarge(refusal), explanation }
+    }
+
     pub fn for_cpu(problem: &Problem, precision: Format) -> Result<Self> {
         let planned = match (problem.program(precision, None)?, problem) {
             (Some(program), _) => cpu::plan(&program, precision)?,
@@ -86,6 +95,7 @@ impl Compiled {
             Code::Gpu(executable) => Arc::strong_count(executable),
             Code::Simulator(recipe) => Arc::strong_count(recipe),
             Code::Cpu(routine) => Arc::strong_count(routine),
+            Code::TooLarge(_) => 1,
         };
         holders > 1
     }

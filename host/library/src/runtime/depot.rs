@@ -75,6 +75,11 @@ impl Depot {
         Ok(fitting.min_by_key(|&at| memory[at].bytes()).map(|at| memory.remove(at)))
     }
 
+    /// Whether it keeps memory of at least so many bytes.
+    pub fn holds(&self, bytes: usize) -> Result<bool> {
+        Ok(self.lock()?.memory.iter().any(|memory| memory.bytes() >= bytes))
+    }
+
     /// Frees the memory that it has kept the longest, for which a run is about to allocate more.
     pub fn retire_oldest(&self) -> Result<()> {
         let mut idle = self.lock()?;

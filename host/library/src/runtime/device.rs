@@ -163,7 +163,7 @@ impl Device {
     }
 
     /// The same device, acting as if at most `bytes` of its memory were free. That bounds each buffer,
-    /// the tables of each new plan, and the pieces in which the host's slices go through it.
+    /// the tables of each new plan, and the pieces and slabs in which the host's slices go through it.
     pub fn with_memory_cap(&self, bytes: usize) -> Self {
         Self { memory_cap: bytes, ..self.clone() }
     }
@@ -333,6 +333,12 @@ impl Device {
     /// The most of its memory that counts as free.
     pub(crate) fn memory_cap(&self) -> usize {
         self.memory_cap
+    }
+
+    /// The most memory that could be free on each of the devices that share its work.
+    pub(crate) fn capacity(&self) -> usize {
+        let own = self.card().map_or(usize::MAX, |card| card.memory).min(self.memory_cap);
+        self.partners().map(|partner| partner.capacity()).fold(own, usize::min)
     }
 
     pub(crate) fn is_automatic(&self) -> bool {

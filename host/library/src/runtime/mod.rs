@@ -11,6 +11,7 @@ mod memory;
 mod pieces;
 pub mod plan;
 pub mod routing;
+mod slabs;
 pub mod source;
 mod staging;
 pub mod stream;

@@ -59,8 +59,8 @@ enum Command {
     /// real signal's spectrum cannot have are ignored. The rate and the centre of any inverse come only from --rate
     /// and --center.
     ///
-    /// The axes before the first transformed one are the batch, of which only one item has to fit the card. An
-    /// empty batch gives an empty result.
+    /// The axes before the first transformed one are the batch. An item that does not fit the card goes through it
+    /// in slabs. An empty batch gives an empty result.
     #[command(after_help = examples!(
         "ptxfft fft image.npy --axes 0,1 -o spectrum.npy",
         "ptxfft fft scope.csv --column CH1 --real -o spectrum.png"

@@ -2,6 +2,7 @@
 
 use super::contract::Contents;
 use super::executor::Executor;
+use super::large;
 use crate::backend::run::{Input, List};
 use crate::runtime::memory::{Memory, MemoryMut, host_run};
 use crate::{Argument, Buffer, Complex, Element, Error, Result, Sample, Stream};
@@ -150,12 +151,13 @@ impl<'a> Arguments<'a, OnHost> {
     }
 
     /// Runs, and waits for the results. The batch goes through the device in pieces, so only one item
-    /// has to fit it, beside the shared arrays. Several devices take an equal share each.
+    /// has to fit it, beside the shared arrays, and [not even that](crate::Plan::run) of a plain transform. Several
+    /// devices take an equal share each.
     pub fn run(self) -> Result<()> {
         let batch = self.check()?;
         let mut run = self.executor.run_of(self.inputs, self.outputs, batch);
         run.scalars = &self.scalars;
-        self.executor.run_slices(host_run(&mut run)?)
+        large::run(self.executor, host_run(&mut run)?)
     }
 }
 

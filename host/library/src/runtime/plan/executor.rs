@@ -10,14 +10,17 @@ use crate::problem::planning;
 use crate::recipe::Recipe;
 use crate::runtime::buffer::Untyped;
 use crate::runtime::cache::Key;
-use crate::runtime::compiled::{Code, Compiled};
+use crate::runtime::compiled::{self, Code, Compiled};
+use crate::runtime::depot::Depot;
 use crate::runtime::memory::{AnyRun, Memory, MemoryMut, host_run};
 use crate::runtime::pieces;
 use crate::runtime::routing::{self, Route};
-use crate::runtime::staging::{Slot, Staging};
+use crate::runtime::slabs::{self, Job, Trips};
+use crate::runtime::staging::{PIECE, Slot, Staging};
 use crate::runtime::transfer::Transfer;
 use crate::{Complex, Device, Error, Extent, Format, Problem, Result, Stream};
 use rustfft_nd::Stop;
+use smallvec::smallvec;
 use std::ffi::c_void;
 use std::panic::resume_unwind;
 use std::sync::Arc;
@@ -26,6 +29,8 @@ use std::thread;
 
 /// A piece of several items takes at most this much of the simulator's memory.
 const SIMULATED_BYTES: usize = 256 << 20;
+/// The tables of an item that cannot fit its device may take such a part of what is free. Its slabs need the rest.
+const FREE_OVER_IDLE_TABLES: usize = 4;
 
 #[derive(Clone)]
 pub struct Executor {
@@ -42,19 +47,50 @@ pub struct Executor {
     pub partners: Vec<Executor>,
     /// The way to the CPU, if runs on the host's data may take it.
     pub route: Option<Arc<Route>>,
+    /// Its transform, if an item may go through in slabs.
+    pub job: Option<Arc<Job>>,
 }
 
 impl Executor {
     pub fn of_problem(device: &Device, problem: &Problem, precision: Format) -> Result<Self> {
         problem.layouts()?;
         let route = device.routes().then(|| Route::of(problem, precision)).flatten().map(Arc::new);
-        let executor = Self::new(device, &|device| {
+        let job = device.limits().and_then(|_| Job::of(problem, precision)).map(Arc::new);
+        let executor = Self::planned(device, problem, precision, job.as_deref())?;
+        Ok(Self { route, job, ..executor })
+    }
+
+    /// The trips of a job, each with the plan of its slabs, which fit every device.
+    pub fn of_trips(device: &Device, job: &Job, in_place: bool) -> Result<(Trips, Vec<Self>)> {
+        slabs::plan(job, device, in_place, |program| {
+            let (device, problem) = (device.for_large_batches(), program.into());
+            let plan = Self::planned(&device, &problem, job.precision, None)?;
+            for each in plan.on_each_device() {
+                each.staging_apart().check_room(&each.device, 1)?;
+            }
+            Ok(plan)
+        })
+    }
+
+    fn planned(
+        device: &Device,
+        problem: &Problem,
+        precision: Format,
+        job: Option<&Job>,
+    ) -> Result<Self> {
+        Self::new(device, &|device| {
             let compiled = match device.limits() {
                 None => Compiled::for_cpu(problem, precision)?,
                 Some(limits) => {
                     let key = Key { precision, limits, problem: problem.clone() };
                     device.cache().get(key, || {
                         let recipe = planning::plan_in(precision, problem, &limits)?;
+                        if let Some(job) = job
+                            && let Some(refusal) =
+                                Self::only_in_slabs(device, job, problem, &recipe)?
+                        {
+                            return Ok(Compiled::too_large(&recipe, precision, refusal));
+                        }
                         #[allow(unsafe_code)]
                         // SAFETY: the planner's recipes have no faults, which the suite checks in the simulator.
                         unsafe {
@@ -64,8 +100,29 @@ impl Executor {
                 }
             };
             Ok((Contract::of_problem(problem, &compiled.signature)?, compiled))
-        });
-        Ok(Self { route, ..executor? })
+        })
+    }
+
+    /// Why a recipe can never run on a device, if its tables would also be in the way of the slabs that can.
+    fn only_in_slabs(
+        device: &Device,
+        job: &Job,
+        problem: &Problem,
+        recipe: &Recipe,
+    ) -> Result<Option<Error>> {
+        let signature = &Signature::of(recipe, job.precision);
+        let place = if problem.runs_in_place() { Input::InOutput(0) } else { Input::Apart(()) };
+        let tables = compiled::table_bytes(recipe);
+        let needed =
+            Staging { signature, inputs: smallvec![place] }.bytes(1).saturating_add(tables);
+        if needed <= device.capacity() {
+            return Ok(None);
+        }
+        let free = device.check_room(PIECE, 0)?;
+        let is_left_out =
+            tables > free / FREE_OVER_IDLE_TABLES && Self::of_trips(device, job, false).is_ok();
+        let what = "a whole item and its tables, which a run on the host's data does not need";
+        Ok(is_left_out.then_some(Error::OutOfDeviceMemory { what, needed, free }))
     }
 
     /// For the one device that runs on the host's data go to.
@@ -105,6 +162,7 @@ impl Executor {
             operand: None,
             partners,
             route: None,
+            job: None,
         })
     }
 
@@ -118,10 +176,10 @@ impl Executor {
     }
 
     pub fn executable(&self) -> Result<&Arc<Executable>> {
-        if let Code::Gpu(executable) = &self.compiled.code {
-            Ok(executable)
-        } else {
-            Err(Error::WrongDevice)
+        match &self.compiled.code {
+            Code::Gpu(executable) => Ok(executable),
+            Code::TooLarge(refusal) => Err(refusal.clone()),
+            _ => Err(Error::WrongDevice),
         }
     }
 
@@ -180,6 +238,7 @@ impl Executor {
             }
             (Code::Simulator(_), None) => self.run_on_the_host(host_run(run)?),
             (Code::Cpu(_), None) => self.run_slices(host_run(run)?),
+            (Code::TooLarge(refusal), _) => Err(refusal.clone()),
             _ => Err(Error::WrongDevice),
         }
     }
@@ -250,30 +309,67 @@ impl Executor {
             .making_room(|| unsafe { executable.enqueue_raw(stream, &run, scratch, &self.operand) })
     }
 
-    /// Runs on the host's memory, with an equal share of the batch for each device.
-    pub fn run_slices(&self, run: Run) -> Result<()> {
+    /// The CPU's code and operand, if a run on the host's memory goes there.
+    fn routed(&self, run: &Run) -> Result<Option<(&Compiled, Option<&dyn Untyped>)>> {
         if self.device.is_automatic() {
             // A forked child learns that it has lost its card at once, and not at its first large array.
             cuda::check_not_inherited()?;
         }
-        if let Some(route) = &self.route
-            // A spectrum that the caller gives lies as the card has it.
-            && (route.operand.is_none() || run.inputs.len() == 1)
-            && let Some(compiled) = route.compiled()?
-        {
-            return Self::run_code(compiled, route.operand.as_deref(), run);
+        // A spectrum that the caller gives lies as the card has it.
+        let route = self.route.as_ref().filter(|it| it.operand.is_none() || run.inputs.len() == 1);
+        let Some(route) = route else { return Ok(None) };
+        Ok(route.compiled()?.map(|compiled| (compiled, route.operand.as_deref())))
+    }
+
+    /// Whether each device that a run on the host's memory goes to has room for an item.
+    pub fn takes_whole(&self, run: &Run) -> Result<bool> {
+        if self.signature().is_idle(run.batch) || self.routed(run)?.is_some() {
+            return Ok(true);
+        }
+        for each in self.on_each_device().take(run.batch) {
+            let (device, staging) =
+                (&each.device, each.staging(run.inputs.iter().map(Input::place)));
+            if matches!(each.compiled.code, Code::TooLarge(_)) {
+                return Ok(false);
+            }
+            // Memory that was kept needs no call to the driver.
+            let bytes = staging.bytes(1);
+            let is_kept = bytes <= device.memory_cap()
+                && each.depot().map_or(Ok(true), |depot| depot.holds(bytes))?;
+            if !is_kept {
+                match staging.check_room(device, 1) {
+                    Err(Error::OutOfDeviceMemory { .. }) => return Ok(false),
+                    outcome => outcome?,
+                };
+            }
+        }
+        Ok(true)
+    }
+
+    /// Runs on the host's memory, with an equal share of the batch for each device.
+    pub fn run_slices(&self, run: Run) -> Result<()> {
+        if let Some((compiled, operand)) = self.routed(&run)? {
+            return Self::run_code(compiled, operand, run);
         }
         let share = run.batch.div_ceil(1 + self.partners.len());
         if share == run.batch || self.needs_this_thread() {
             return self.run_alone(run);
         }
+        let shares = pieces::cut(self.signature(), run, share);
+        self.with_shares(shares, |executor, mut share| executor.run_alone(share.run()?))
+    }
+
+    /// Does the work on each share with the plan of another device, and on a thread of its own.
+    pub fn with_shares<S: Send>(
+        &self,
+        shares: impl Iterator<Item = Result<S>>,
+        work: impl Fn(&Self, S) -> Result<()> + Sync,
+    ) -> Result<()> {
         thread::scope(|scope| {
             let mut threads = Vec::new();
-            for (executor, share) in
-                self.on_each_device().zip(pieces::cut(self.signature(), run, share))
-            {
-                let mut share = share?;
-                let run = move || executor.run_alone(share.run()?);
+            for (executor, share) in self.on_each_device().zip(shares) {
+                let (share, work) = (share?, &work);
+                let run = move || work(executor, share);
                 threads.push(thread::Builder::new().spawn_scoped(scope, run)?);
             }
             threads
@@ -296,9 +392,8 @@ impl Executor {
         } else if let Code::Cpu(_) = self.compiled.code {
             return self.run_on_the_host(run);
         }
-        let places = run.inputs.iter().map(Input::place).collect();
-        let staging = Staging { signature, inputs: self.contract.packed(places) };
-        let Some(depot) = self.device.depot().filter(|_| self.executable().is_ok()) else {
+        let staging = self.staging(run.inputs.iter().map(Input::place));
+        let Some(depot) = self.depot() else {
             let most = staging.items_within(staging.room(&self.device)?.min(SIMULATED_BYTES));
             let mut pieces = pieces::cut(signature, run, most);
             return pieces.try_for_each(|piece| self.run_on_the_host(piece?.run()?));
@@ -307,14 +402,37 @@ impl Executor {
             // Another stream may still be writing it.
             operand.allocation()?.settle()?;
         }
-        let transfer = Transfer {
+        self.with_transfer(depot, staging, |transfer| transfer.run(run))
+    }
+
+    /// That of its card, if its code is a card's.
+    pub fn depot(&self) -> Option<&Depot> {
+        self.device.depot().filter(|_| self.executable().is_ok())
+    }
+
+    /// For inputs that lie in these places on the host.
+    fn staging(&self, places: impl Iterator<Item = Input<()>>) -> Staging<'_> {
+        Staging { signature: self.signature(), inputs: self.contract.packed(places.collect()) }
+    }
+
+    /// For inputs that each have memory of their own on the host.
+    pub fn staging_apart(&self) -> Staging<'_> {
+        self.staging(self.signature().inputs.iter().map(|_| Input::Apart(())))
+    }
+
+    pub fn with_transfer(
+        &self,
+        depot: &Depot,
+        staging: Staging,
+        work: impl FnOnce(&Transfer) -> Result<()>,
+    ) -> Result<()> {
+        work(&Transfer {
             device: &self.device,
             depot,
             staging,
             has_gaps: &|output| self.contract.has_gaps(output),
             enqueue: &|slot, queue, piece| self.enqueue_in(slot, queue, piece),
-        };
-        transfer.run(run)
+        })
     }
 
     /// Runs all of a batch at once, on the CPU or in the simulator.
@@ -333,6 +451,7 @@ impl Executor {
             Code::Cpu(routine) => in_parallel(|| routine.run(run)),
             Code::Simulator(recipe) => simulator::run(recipe, &compiled.signature, run, None),
             Code::Gpu(_) => Err(Error::WrongDevice),
+            Code::TooLarge(refusal) => Err(refusal.clone()),
         }
     }
 }

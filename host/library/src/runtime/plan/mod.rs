@@ -6,6 +6,7 @@
 pub mod arguments;
 mod contract;
 pub mod executor;
+mod large;
 mod measured;
 mod overlap;
 pub mod simulate;
@@ -237,8 +238,20 @@ impl<T: Real> Plan<T> {
     }
 
     /// Runs on slices of the host, and waits for the result. The batch goes through the device in
-    /// pieces, so only one item has to fit it. Several devices take an equal share each. The device `auto`
-    /// leaves it to the CPU if an item is not worth the trip to the card.
+    /// pieces. Several devices take an equal share each. The device `auto` leaves it to the CPU if an item is not
+    /// worth the trip to the card.
+    ///
+    /// # Items that do not fit
+    /// An item of an [`Fft`](crate::Fft), or of a program that is only a transform, goes through in slabs if it does
+    /// not fit the device. That takes one or two round trips, whose slabs several devices share. The run plans their
+    /// kernels, and finds them in the device's cache the next time. An item of any other problem has to fit.
+    ///
+    /// A line that is too long for a slab is split into two factors of its length. In place, that takes a spare
+    /// array on the host as large as one item. So do two trips to an output of another type than the plan's.
+    /// Any other run needs next to none of the host's memory.
+    ///
+    /// If no slab fits, as with a long prime or a long line of a cosine or sine transform, the error is
+    /// [`Error::OutOfDeviceMemory`] and nothing has been written.
     pub fn run<I: Sample, O: Element<Real = T>>(
         &self,
         input: &[I],

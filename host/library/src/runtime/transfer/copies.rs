@@ -1,5 +1,6 @@
 //! Copies the arrays of a piece to a card and back, in chunks that a team of threads shares.
 
+use super::host::{Gather, Target};
 use super::threads;
 use crate::Result;
 use crate::backend::cuda::{Allocation, Lane};
@@ -24,16 +25,17 @@ pub struct Team<'a> {
 
 impl Team<'_> {
     /// All has arrived by the time that the caller's lane comes to its next work.
-    pub fn upload(&self, lane: &mut Lane, arrays: &[Placed<&[u8]>]) -> Result<()> {
-        let (threads, size) = self.split(arrays.iter().map(|(_, bytes)| bytes.len()).sum());
-        let chunks = arrays
-            .iter()
-            .flat_map(|&(offset, bytes)| (offset..).step_by(size).zip(bytes.chunks(size)));
+    pub fn upload<G: Gather + ?Sized>(&self, lane: &mut Lane, arrays: &[Placed<&G>]) -> Result<()> {
+        let (threads, size) = self.split(arrays.iter().map(|(_, array)| array.bytes()).sum());
+        let chunks = arrays.iter().flat_map(|&(offset, array)| {
+            (0..array.bytes()).step_by(size).map(move |start| (offset, array, start))
+        });
         self.share(lane, threads, chunks, |lane, chunks| {
-            for (offset, chunk) in chunks {
+            for (offset, array, start) in chunks {
                 self.stop.check()?;
-                lane.send(self.memory, offset..offset + chunk.len(), |pinned| {
-                    pinned.copy_from_slice(chunk);
+                let end = array.bytes().min(start + size);
+                lane.send(self.memory, offset + start..offset + end, |pinned| {
+                    array.read(start, pinned);
                     Ok(())
                 })?;
             }
@@ -42,23 +44,24 @@ impl Team<'_> {
     }
 
     /// Fills the arrays once the caller's lane has done its work. Each thread faults in the pages that it fills.
-    pub fn download(&self, lane: &mut Lane, arrays: List<Placed<&mut [u8]>>) -> Result<()> {
-        let (threads, size) = self.split(arrays.iter().map(|(_, bytes)| bytes.len()).sum());
+    pub fn download(&self, lane: &mut Lane, arrays: List<Placed<impl Target>>) -> Result<()> {
+        let (threads, size) = self.split(arrays.iter().map(|(_, array)| array.bytes()).sum());
         if threads > 1 {
             lane.wait()?;
         }
-        let chunks = arrays
-            .into_iter()
-            .flat_map(|(offset, bytes)| (offset..).step_by(size).zip(bytes.chunks_mut(size)));
+        let chunks = arrays.into_iter().flat_map(|(offset, mut rest)| {
+            let offsets = (offset..offset + rest.bytes()).step_by(size);
+            offsets.map(move |offset| (offset, rest.take(size.min(rest.bytes()))))
+        });
         self.share(lane, threads, chunks, |lane, chunks| {
             // Short chunks share a wait.
             let mut due = List::new();
             for (offset, chunk) in chunks {
                 self.stop.check()?;
-                if chunk.len() > lane.room_to_fetch() {
+                if chunk.bytes() > lane.room_to_fetch() {
                     deliver(lane, &mut due)?;
                 }
-                lane.fetch(self.memory, offset..offset + chunk.len())?;
+                lane.fetch(self.memory, offset..offset + chunk.bytes())?;
                 due.push(chunk);
                 if lane.capacity() - lane.room_to_fetch() >= size {
                     deliver(lane, &mut due)?;
@@ -88,11 +91,12 @@ impl Team<'_> {
 }
 
 /// Waits for what a lane has fetched for some chunks, and fills them.
-fn deliver(lane: &mut Lane, chunks: &mut List<&mut [u8]>) -> Result<()> {
+fn deliver(lane: &mut Lane, chunks: &mut List<impl Target>) -> Result<()> {
     if !chunks.is_empty() {
         let mut fetched = lane.wait()?;
         for chunk in chunks.drain(..) {
-            chunk.copy_from_slice(fetched.split_off(..chunk.len()).expect("each was fetched"));
+            let bytes = fetched.split_off(..chunk.bytes()).expect("each was fetched");
+            chunk.fill(bytes);
         }
     }
     Ok(())

@@ -2,10 +2,14 @@
 //!
 //! The batch is cut into pieces. Several threads each take a piece at a time to a slot of their own on the card,
 //! run it and bring it back, so copies in both directions overlap with each other and with the kernels. A piece
-//! that is one large item has a team of threads to copy it.
+//! that is one large item has a team of threads to copy it. The slabs of a larger item go the same way.
 
 mod copies;
+mod host;
 mod threads;
+
+pub use host::{Gather, Scatter, Scattered};
+pub use threads::of_each as threads_of_each;
 
 use super::depot::Depot;
 use super::pieces::{self, Piece};
@@ -14,12 +18,16 @@ use crate::backend::cuda::{Allocation, Lane, Queue};
 use crate::backend::run::{Input, List, Run};
 use crate::{Device, Result};
 use copies::{Placed, Team};
+use rustfft_nd::Stop;
 use rustfft_nd::threads::Jobs;
 use std::panic::resume_unwind;
+use std::sync::{Mutex, PoisonError};
 use std::thread;
 
 /// Less memory than this is not worth the wait that growing it takes.
 const LEAST_MEMORY: usize = 4 << 20;
+/// Slots that take fewer scattered items would spend much of a run waiting for the last one.
+const ITEMS_PER_SLOT: usize = 16;
 
 /// Queues a plan's work on the arrays of a slot.
 type Enqueue<'a> = dyn Fn(&Slot, &Queue, &Run) -> Result<()> + Sync + 'a;
@@ -45,33 +53,67 @@ struct Split {
 
 impl Transfer<'_> {
     pub fn run(&self, run: Run) -> Result<()> {
+        let batch = run.batch;
+        self.with_memory(
+            batch,
+            |room| self.split(batch, room),
+            |memory, split, lane| self.run_in(memory, split, lane, run),
+        )
+    }
+
+    /// Runs items whose arrays lie scattered, one at a time in each slot, on up to so many threads.
+    pub fn run_scattered<'s>(
+        &self,
+        items: impl ExactSizeIterator<Item = Scattered<'s>> + Send,
+        threads: usize,
+        stop: Stop,
+    ) -> Result<()> {
+        // A thread with a slot of its own never waits for the rest of a team.
+        let (count, bytes) = (items.len(), self.staging.allocation_bytes(1, 1));
+        let wanted = (count / ITEMS_PER_SLOT).max(2).min(count).min(threads);
+        let split = |room: usize| Split { items: 1, slots: (room / bytes).min(wanted).max(1) };
+        self.with_memory(count, split, |memory, Split { slots, .. }, lane| {
+            let team = Team { depot: self.depot, memory, threads, stop };
+            self.run_scattered_in(team, slots, lane, items)
+        })
+    }
+
+    /// Lends `work` a lane, and memory for what `split` makes of the room on the card.
+    fn with_memory(
+        &self,
+        batch: usize,
+        split: impl Fn(usize) -> Split + Send,
+        work: impl FnOnce(&Allocation, Split, &mut Lane) -> Result<()> + Send,
+    ) -> Result<()> {
+        let run = move || {
+            let (split, memory) = self.claim(split)?;
+            let outcome = self.depot.with_lane(|lane| work(&memory, split, lane));
+            self.depot.keep(memory);
+            outcome
+        };
         // While a thread of the caller's pool waited for ours, it would start on the caller's other tasks.
-        if rayon::current_thread_index().is_some()
-            && threads::worth(self.staging.bytes(run.batch)) > 1
+        if rayon::current_thread_index().is_some() && threads::worth(self.staging.bytes(batch)) > 1
         {
             return thread::scope(|scope| {
-                let apart = thread::Builder::new().spawn_scoped(scope, || self.run(run))?;
+                let apart = thread::Builder::new().spawn_scoped(scope, run)?;
                 apart.join().unwrap_or_else(|panic| resume_unwind(panic))
             });
         }
-        let (split, memory) = self.claim(run.batch)?;
-        let outcome = self.depot.with_lane(|lane| self.run_in(&memory, split, lane, run));
-        self.depot.keep(memory);
-        outcome
+        run()
     }
 
     /// Memory that was kept needs no call to the driver.
-    fn claim(&self, batch: usize) -> Result<(Split, Allocation)> {
+    fn claim(&self, split: impl Fn(usize) -> Split) -> Result<(Split, Allocation)> {
         let Self { device, depot, ref staging, .. } = *self;
         let bytes_of = |split: Split| staging.allocation_bytes(split.items, split.slots);
-        let ideal = self.split(batch, usize::MAX);
+        let ideal = split(usize::MAX);
         if bytes_of(ideal) <= device.memory_cap() / 2
             && let Some(memory) = depot.take(bytes_of(ideal))?
         {
             return Ok((ideal, memory));
         }
         let room = staging.room(device)?;
-        let split = self.split(batch, room);
+        let split = split(room);
         let needed = bytes_of(split);
         if let Some(memory) = depot.take(needed)? {
             return Ok((split, memory));
@@ -123,6 +165,53 @@ impl Transfer<'_> {
             |pieces| carry(0, lane, pieces),
             help,
         )
+    }
+
+    /// Slots that started together would all send at once and all fetch at once, and leave half of the bus idle. So
+    /// half of them are filled beforehand, and each item takes whichever slot is free.
+    fn run_scattered_in<'m, 's>(
+        &'m self,
+        all: Team<'m>,
+        slots: usize,
+        lane: &mut Lane,
+        mut items: impl Iterator<Item = Scattered<'s>> + Send,
+    ) -> Result<()> {
+        let send = |team: &Team, lane: &mut Lane, slot: &Slot, item: &Scattered| {
+            let inputs = item.inputs.iter().enumerate();
+            let placed: List<_> = inputs.map(|(at, input)| (slot.input(at), &**input)).collect();
+            team.upload(lane, &placed)
+        };
+        let mut free: Vec<_> = (0..slots).map(|at| self.staging.slot(all.memory, 1, at)).collect();
+        let filled: Vec<_> = free.drain(..slots / 2).map(Some).zip(&mut items).collect();
+        for (slot, item) in &filled {
+            slot.iter().try_for_each(|slot| send(&all, lane, slot, item))?;
+        }
+        lane.wait()?;
+
+        let free = Mutex::new(free);
+        let free = || free.lock().unwrap_or_else(PoisonError::into_inner);
+        let carry = |number,
+                     lane: &mut Lane,
+                     jobs: &mut Jobs<(Option<Slot<'m>>, Scattered<'s>)>| {
+            let team = Team { threads: (all.threads + number) / slots, ..all };
+            for (filled, item) in jobs {
+                let is_sent = filled.is_some();
+                let slot = filled.or_else(|| free().pop()).expect("there is one for each thread");
+                if !is_sent {
+                    send(&team, lane, &slot, &item)?;
+                }
+                (self.enqueue)(&slot, lane.queue(), &Run::new(List::new(), List::new(), 1))?;
+                let outputs = item.outputs.iter().enumerate().filter(|(_, it)| it.is_wanted());
+                let placed = outputs.map(|(at, it)| (slot.output(at), (&**it, 0..it.bytes())));
+                team.download(lane, placed.collect())?;
+                free().push(slot);
+            }
+            Ok(())
+        };
+        let jobs = filled.into_iter().chain(items.map(|item| (None, item)));
+        let help =
+            |number, jobs: &mut Jobs<_>| self.depot.with_lane(|lane| carry(number, lane, jobs));
+        threads::share(slots, jobs, |jobs| carry(0, lane, jobs), help)
     }
 
     /// Sends a piece to the card, runs it and brings it back.

@@ -20,6 +20,11 @@ pub fn most() -> usize {
     *COUNT
 }
 
+/// The share of each of so many cards that work at once.
+pub fn of_each(cards: usize) -> usize {
+    most().div_ceil(cards)
+}
+
 /// How many are worth waking for so many bytes.
 pub fn worth(bytes: usize) -> usize {
     (bytes / LEAST_SHARE).clamp(1, most())
