@@ -69,7 +69,7 @@ fn on_hopper(fft: Fft) -> Recipe {
 #[test]
 fn large_batches_of_items_that_fit_the_cache_take_one_launch() {
     let shapes: [&[usize]; 6] =
-        [&[512, 512], &[1024, 1024], &[64, 64, 64], &[1 << 17], &[1 << 20], &[20_011]];
+        [&[512, 512], &[1024, 1024], &[64, 64, 64], &[1 << 17], &[1 << 20], &[20_023]];
     for shape in shapes {
         let recipe = on_hopper(Fft::new(shape));
         let interleaving = interleavings(&recipe).next().unwrap_or_else(|| panic!("{shape:?}"));
@@ -116,6 +116,7 @@ fn fault_after(change: impl Fn(&mut Order)) -> Cause {
         shared_per_block: 8 << 10,
         cache_bytes: 1 << 17,
         multiprocessors: 1,
+        bandwidth: 1,
         blocks_per_multiprocessor: 2,
         ..Limits::SM_80
     };
@@ -147,7 +148,7 @@ fn large_batches_on_many_streams_end_with_the_same_bits() {
     if DEVICE.card().is_none() {
         return skip("it needs a GPU");
     }
-    let shapes: [&[usize]; 4] = [&[512, 512], &[1 << 18], &[20_011], &[360, 500]];
+    let shapes: [&[usize]; 4] = [&[512, 512], &[1 << 18], &[20_023], &[360, 500]];
     shapes.par_iter().for_each(|&shape| {
         let [interleaved, separate] = [&DEVICE, &apart(&DEVICE)]
             .map(|device| Plan::<f32>::new(device, Fft::new(shape)).unwrap());

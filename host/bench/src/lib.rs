@@ -4,6 +4,7 @@
 //!
 //! | Folder | Its job |
 //! |---|---|
+//! | `survey` | Times what the planner chooses among, and fits its cost model |
 //! | `trials` | Runs a case beside its peers, and fills in its row |
 //! | `report` | The rows as JSON, a table, a picture or a comparison |
 //! | `peers` | cuFFT, and pipelines of it. Their kernels are the crate `peer-kernels` |
@@ -31,5 +32,5 @@ pub use command::run;
 pub use options::Options;
 pub use peers::cufft::version as cufft_version;
 pub use stale::ensure_current_ptx;
-pub use survey::survey;
+pub use survey::{fit, survey};
 pub use trials::error_on;

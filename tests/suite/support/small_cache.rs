@@ -20,6 +20,8 @@ pub fn interleaving_device(
         let device = DEVICE.with_shared_cap(kib << 10).planning_for(|limits| Limits {
             cache_bytes: 1 << bits,
             multiprocessors: 1,
+            // So that only memory holds a pass back.
+            bandwidth: 1,
             blocks_per_multiprocessor: 4,
             blocks_per_cluster: 1,
             ..limits

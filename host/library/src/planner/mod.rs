@@ -13,6 +13,7 @@ pub(crate) mod lower;
 pub(crate) mod programs;
 mod schedule;
 pub(crate) mod solvers;
+pub mod survey;
 mod tabulation;
 pub(crate) mod task;
 
@@ -24,7 +25,7 @@ pub use schedule::block_schedule::Schedule;
 pub use schedule::cost::Latency;
 pub use schedule::radices::has_radices;
 pub use schedule::search::ranked;
-pub use solvers::candidate::{Candidate, InterleavingTrial, Trial};
+pub use solvers::candidate::{Candidate, Trial};
 pub use tabulation::tabulation;
 pub(crate) use tabulation::tabulations;
 

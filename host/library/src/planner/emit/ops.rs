@@ -2,9 +2,9 @@
 
 use super::block::Block;
 use super::evaluation::evaluate;
-use super::fold::fold;
-use super::line_reduction::reduce;
 use super::rader;
+use super::reduction::fold::fold;
+use super::reduction::line::reduce;
 use super::round::Round;
 use super::transfer::{Direction, Transfer};
 use crate::planner::kernel::{End, IndexRange, IndexRanges, Op, Phase};

@@ -1,7 +1,7 @@
 //! Lists the schedules of a kernel, and finds the cheapest.
 
 use super::block_schedule::{Schedule, ScheduledKernel};
-use super::cost::{Latency, Model};
+use super::cost::{Demands, Latency, Model};
 use super::footprint::Footprint;
 use super::pass::Pass;
 use super::radices::{convolution_orders, orders};
@@ -100,9 +100,14 @@ fn rank<T>(kernel: &Kernel, limits: &Limits, count: usize) -> Vec<(f64, Schedule
 }
 
 fn full_cost<T>(kernel: &Kernel, schedule: &Schedule, limits: &Limits) -> f64 {
+    Model::<T>::new(kernel, limits).price(&padded_demands::<T>(kernel, schedule, limits))
+}
+
+/// What a schedule asks of a card, with its exchanges laid out.
+pub fn padded_demands<T>(kernel: &Kernel, schedule: &Schedule, limits: &Limits) -> Demands {
     let passes = schedule.passes(kernel);
     let scheduled = ScheduledKernel::new(kernel, schedule, &passes);
-    Model::<T>::new(kernel, limits).cost(&scheduled, &Footprint::padded::<T>(&scheduled, limits))
+    Model::<T>::new(kernel, limits).demands(&scheduled, &Footprint::padded::<T>(&scheduled, limits))
 }
 
 /// The schedules that look cheapest before padding and bank conflicts are counted.

@@ -2,20 +2,18 @@
 
 use super::context::Context;
 use super::explanation::Solved;
+use super::forms::{interleave, small_batch};
 use super::portions::Account;
 use super::transform::chain;
-use super::{
-    direct, element_wise, interleave, polyphase, reduced_chain, reduction, shared, small_batch,
-};
+use super::{direct, element_wise, polyphase, reduced_chain, reduction, shared};
 use crate::planner::emit::launch;
 use crate::planner::kernel::Kernel;
 use crate::planner::limits::Limits;
 use crate::planner::schedule::block_schedule::Schedule;
 use crate::planner::schedule::cost::Latency;
-use crate::planner::schedule::search;
 use crate::planner::task::{FusedReduce, Lowered, Reducer, Source, Task, Work};
 use crate::program::Program;
-use crate::recipe::{Interleaving, Launch, Recipe, SmallBatch};
+use crate::recipe::{Launch, Recipe, SmallBatch};
 use crate::{Extent, Format, Real};
 use gpu_std::stage::Buffer;
 use std::ops::Range;
@@ -44,19 +42,6 @@ pub struct Trial {
     /// What the planner expects it to take.
     pub latency: Latency,
     /// It has this launch alone.
-    pub recipe: Recipe,
-}
-
-/// One way to interleave the kernels of a candidate.
-#[derive(Clone, Debug)]
-pub struct InterleavingTrial {
-    /// What the planner expects it to take, in copies of what its passes load and store.
-    pub cost: f64,
-    /// Those of its passes.
-    pub schedules: Vec<Schedule>,
-    /// The tickets between the passes of a group, over the card's resident blocks.
-    pub slack: f64,
-    /// It takes any batch.
     pub recipe: Recipe,
 }
 
@@ -138,6 +123,11 @@ impl Candidate {
         &self.kernels
     }
 
+    /// Its recipe, but for the launches.
+    pub(crate) fn start(&self) -> &Recipe {
+        &self.start
+    }
+
     /// Its recipe, with one of the [`ranked`](crate::planner::ranked) schedules for each kernel.
     ///
     /// # Panics
@@ -177,57 +167,6 @@ impl Candidate {
             (launch.once, launch.starts_early) = (once, limits.overlaps_launches);
         }
         recipe
-    }
-
-    /// Recipes that interleave all its kernels, for a survey: the cheapest with the radices of these schedules or, given
-    /// none, with any. The first comes with several slacks.
-    pub fn interleaving_trials(
-        &self,
-        precision: Format,
-        schedules: &[Schedule],
-        count: usize,
-        limits: &Limits,
-    ) -> Vec<InterleavingTrial> {
-        let trials = if precision == Format::F32 {
-            Self::interleaved::<f32>
-        } else {
-            Self::interleaved::<f64>
-        };
-        trials(self, schedules, count, limits)
-    }
-
-    fn interleaved<T: Real>(
-        &self,
-        schedules: &[Schedule],
-        count: usize,
-        limits: &Limits,
-    ) -> Vec<InterleavingTrial> {
-        let (kernels, mut recipe) = (&self.kernels[..], self.start.clone());
-        let mut emit = |schedules: &[Schedule]| {
-            let emit = |(kernel, schedule)| {
-                launch::for_small_batches::<T>(&mut recipe, kernel, schedule, limits)
-            };
-            (Vec::from_iter(kernels.iter().zip(schedules).map(emit)), recipe.clone())
-        };
-        let cheapest = Vec::from_iter(kernels.iter().map(|it| search::cheapest::<T>(it, limits)));
-        let (launches, _) = emit(&cheapest);
-        let run = interleave::Run { kernels, schedules, launches: &launches, is_shared: false };
-        let mut trials = Vec::new();
-        for (rank, lockstep) in run.locksteps::<T>(limits).into_iter().take(count).enumerate() {
-            for &share in if rank == 0 { &[1.0, 0.5, 0.75, 1.4][..] } else { &[1.0] } {
-                let ((passes, mut recipe), slack) =
-                    (emit(&lockstep.schedules), share * interleave::SLACK);
-                let Some(found) = run.interleaving::<T>(&recipe, passes, slack, limits) else {
-                    continue;
-                };
-                recipe.launches = launches.clone();
-                recipe.launches[0].interleaving =
-                    Some(Box::new(Interleaving { least_items: 1, ..found }));
-                let (cost, schedules) = (lockstep.cost, lockstep.schedules.clone());
-                trials.push(InterleavingTrial { cost, schedules, slack, recipe });
-            }
-        }
-        trials
     }
 
     /// Each launch that might run for a small batch in the place of a kernel with this schedule, for a survey.

@@ -60,6 +60,12 @@ pub struct Limits {
     pub cache_bytes: u32,
     /// The peak speed of device memory, in GB/s. The slower it is, the more a kernel may do to save a trip.
     pub bandwidth: u32,
+    /// The peak clock of the multiprocessors, in MHz.
+    pub clock: u32,
+    /// The operations in `f32` that a multiprocessor starts in each cycle.
+    pub single_lanes: u32,
+    /// The same in `f64`.
+    pub double_lanes: u32,
     /// Whether a kernel's blocks can take their places while the kernel before it is ending: CUDA's
     /// programmatic dependent launch.
     pub overlaps_launches: bool,
@@ -71,18 +77,24 @@ pub struct Limits {
 
 impl Limits {
     /// Turing: the T4 and the RTX 20 series.
-    pub const SM_75: Self =
-        Self { interleaves_passes: false, ..Self::new(64, 64, 1024, 16, 40, 4, 320) };
+    pub const SM_75: Self = Self {
+        interleaves_passes: false,
+        ..Self::new(64, 64, 1024, 16, 40, 4, 320).computing(1590, 64, 2)
+    };
     /// Ampere: the A100.
-    pub const SM_80: Self = Self::new(163, 164, 2048, 32, 108, 40, 1555);
+    pub const SM_80: Self = Self::new(163, 164, 2048, 32, 108, 40, 1555).computing(1410, 64, 32);
     /// Ada: the L4, the L40 and the RTX 40 series.
-    pub const SM_89: Self = Self::new(99, 100, 1536, 24, 58, 48, 300);
+    pub const SM_89: Self = Self::new(99, 100, 1536, 24, 58, 48, 300).computing(2040, 128, 2);
     /// Hopper, with the bandwidth of an H200.
     pub const SM_90: Self = Self {
         blocks_per_cluster: MOST_CLUSTER_BLOCKS,
         overlaps_launches: true,
-        ..Self::new(227, 228, 2048, 32, 132, 50, 4800)
+        ..Self::new(227, 228, 2048, 32, 132, 50, 4800).computing(1980, 128, 64)
     };
+
+    const fn computing(self, clock: u32, single_lanes: u32, double_lanes: u32) -> Self {
+        Self { clock, single_lanes, double_lanes, ..self }
+    }
 
     const fn new(
         block_kib: u32,
@@ -102,6 +114,9 @@ impl Limits {
             multiprocessors,
             cache_bytes: cache_mib << 20,
             bandwidth,
+            clock: 0,
+            single_lanes: 0,
+            double_lanes: 0,
             overlaps_launches: false,
             plans_small_batches: true,
             interleaves_passes: true,
@@ -120,6 +135,9 @@ impl Limits {
             multiprocessors: least(|card| card.multiprocessors),
             cache_bytes: least(|card| card.cache_bytes),
             bandwidth: least(|card| card.bandwidth),
+            clock: least(|card| card.clock),
+            single_lanes: least(|card| card.single_lanes),
+            double_lanes: least(|card| card.double_lanes),
             overlaps_launches: self.overlaps_launches && other.overlaps_launches,
             plans_small_batches: self.plans_small_batches && other.plans_small_batches,
             interleaves_passes: self.interleaves_passes && other.interleaves_passes,

@@ -92,10 +92,13 @@ impl Driver {
             outcome.attempting(ACTION).map(|()| value as u32)
         };
         let major = get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
+        let capability = (major, get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?);
+        // The driver does not tell. These are from the table of throughputs in CUDA's programming guide.
+        let single_lanes = if capability < (8, 6) { 64 } else { 128 };
         Ok(Card {
             index,
             name: device.name().attempting(ACTION)?,
-            capability: (major, get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?),
+            capability,
             memory: device.total_memory().attempting(ACTION)?,
             has_pools: get(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0,
             limits: Limits {
@@ -114,6 +117,10 @@ impl Driver {
                 bandwidth: get(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE)? / 1000
                     * (get(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH)? / 4)
                     / 1000,
+                clock: get(CU_DEVICE_ATTRIBUTE_CLOCK_RATE)? / 1000,
+                single_lanes,
+                double_lanes: single_lanes
+                    / get(CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO)?.max(1),
                 // Later generations have clusters and early starts too, but we have not timed them.
                 blocks_per_cluster: if major == 9 && self.cuda_version >= CUDA_WITH_CLUSTERS {
                     MOST_CLUSTER_BLOCKS

@@ -8,11 +8,12 @@
 //! The fit was by least squares, to 2,100 timings with 1, 4, 16 and 64 items. On average the model's choice was 5%
 //! slower than the best of those.
 
-use super::SECTOR_BYTES;
 use super::arithmetic::instructions;
 use super::runs::{Runs, sends};
 use crate::planner::kernel::{End, Ends};
-use crate::planner::limits::{CACHE_LINE_BYTES, Limits, PORTABLE_CLUSTER_BLOCKS, element_bytes};
+use crate::planner::limits::{
+    CACHE_LINE_BYTES, Limits, PORTABLE_CLUSTER_BLOCKS, SECTOR_BYTES, element_bytes,
+};
 use crate::planner::schedule::block_schedule::ScheduledKernel;
 use crate::planner::schedule::footprint::Footprint;
 

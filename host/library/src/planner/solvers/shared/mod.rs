@@ -14,8 +14,8 @@ mod long_bluestein;
 mod padded;
 
 use super::context::Context;
+use super::forms::{interleave, small_batch};
 use super::transform::{chain, rader, real, row_column};
-use super::{interleave, small_batch};
 use crate::fork::in_parallel;
 use crate::planner::emit;
 use crate::planner::kernel::SharedKernel;

@@ -4,12 +4,12 @@
 //! memory. Both go in pairs, so a sum's error grows only with the logarithm of its length. The order
 //! follows from the radices alone, so a line has the same result wherever it is in a block.
 
-use super::block::Block;
-use super::evaluation::{self, Value};
-use super::evaluator::{Evaluator, Point};
 use super::join::Join;
-use super::round::{Round, each_round};
 use crate::Real;
+use crate::planner::emit::block::Block;
+use crate::planner::emit::evaluation::{self, Value};
+use crate::planner::emit::evaluator::{Evaluator, Point};
+use crate::planner::emit::round::{Round, each_round};
 use crate::planner::kernel::{LineReduction, Orientation};
 use crate::planner::limits::element_bytes;
 use crate::planner::schedule::pass::Pass;

@@ -3,12 +3,12 @@
 //! It keeps the radices, and so the bits. What changes is the size of the blocks, and whether an item is in one
 //! block, in a cluster, or in several launches.
 
-use super::cluster;
 use crate::planner::kernel::{Division, Kernel};
 use crate::planner::limits::{Limits, element_bytes};
 use crate::planner::schedule::block_schedule::{Schedule, ScheduledKernel};
 use crate::planner::schedule::cost::Latency;
 use crate::planner::schedule::search::for_small_batches;
+use crate::planner::solvers::cluster;
 use crate::recipe::SmallBatch;
 use std::iter::{repeat, successors, zip};
 

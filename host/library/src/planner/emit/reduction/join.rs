@@ -1,7 +1,7 @@
 //! Writes the steps that join the values in a thread's slots, for a sum or an extreme.
 
-use super::evaluator::Evaluator;
 use crate::Real;
+use crate::planner::emit::evaluator::Evaluator;
 use crate::planner::task::Fold;
 use gpu_kernels::maps::Map;
 use gpu_kernels::pointwise::{number, zero};

@@ -1,9 +1,9 @@
 //! Makes the steps of a launch so far an iteration, which joins each value to its total.
 
-use super::block::Block;
-use super::evaluator::Evaluator;
 use super::join::Join;
 use crate::Real;
+use crate::planner::emit::block::Block;
+use crate::planner::emit::evaluator::Evaluator;
 use crate::planner::kernel::Element;
 use crate::planner::task::Fold;
 use crate::recipe::Step;

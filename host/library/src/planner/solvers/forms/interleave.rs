@@ -7,38 +7,33 @@ use crate::planner::emit::interleave;
 use crate::planner::kernel::{End, Ends, Kernel};
 use crate::planner::limits::Limits;
 use crate::planner::schedule::block_schedule::Schedule;
-use crate::planner::schedule::lockstep::{self, Lockstep, Member};
+use crate::planner::schedule::lockstep::{Lockstep, Passes};
 use crate::recipe::{Interleaving, Launch, Recipe};
 use crate::{Extent, Real};
 use gpu_kernels::interleave::MOST_PASSES;
 use gpu_std::stage::{Buffer, Variable};
 use std::iter::zip;
 
-/// What waits between passes takes at most this share of the cache.
+/// A group passes on at most this share of the cache. On an H100, 16 MiB still gained.
 const CACHE_SHARE: f64 = 0.36;
-/// Between a group's last ticket in one pass and its first in the next, so many times the card's resident blocks
-/// draw theirs. With fewer, blocks wait.
-pub const SLACK: f64 = 1.25;
-const LEAST_SLACK: f64 = 0.5;
 /// A batch passes on at least this share of the cache. Less stays there between separate launches.
 const LEAST_BATCH: f64 = 0.75;
+/// The passes of the first group and the last run alone.
 const LEAST_GROUPS: f64 = 4.0;
-/// It must be predicted to take less than this, in copies of what its passes load and store.
+/// It must be expected to take less than this share of the time. A smaller gain is within the error of the cost model.
 const CLEAR_WIN: f64 = 0.95;
 
 /// Neighbouring kernels, and their launches.
 #[derive(Clone, Copy)]
 pub struct Run<'a> {
     pub kernels: &'a [Kernel],
-    /// Those whose radices the passes must keep. With none, they take any.
-    pub schedules: &'a [Schedule],
     pub launches: &'a [Launch],
     /// Whether many lengths share them. Each kernel is then only a representative.
     pub is_shared: bool,
 }
 
-/// Gives interleavings to the recipe's last launches, which are those of these kernels. `emit` writes the launch of
-/// the kernel with a number, for another schedule.
+/// Gives interleavings to the recipe's last launches, which are those of these kernels and schedules. `emit` writes
+/// the launch of the kernel with a number, for another schedule.
 pub fn add<T: Real>(
     recipe: &mut Recipe,
     (kernels, schedules): (&[Kernel], &[Schedule]),
@@ -49,99 +44,96 @@ pub fn add<T: Real>(
     let mut launches = recipe.launches.split_off(recipe.launches.len() - kernels.len());
     let mut first = 0;
     while first < kernels.len() {
-        let interleaved = |end: usize| {
-            let (kernels, schedules) = (&kernels[first..end], &schedules[first..end]);
-            let run = Run { kernels, schedules, launches: &launches[first..end], is_shared };
-            let best = run.locksteps::<T>(limits).into_iter().next()?;
-            let emit = |(number, schedule)| emit(recipe, number, schedule);
-            let passes =
-                (best.cost < CLEAR_WIN).then(|| zip(first.., &best.schedules).map(emit))?;
-            let passes = passes.collect();
-            run.interleaving::<T>(recipe, passes, SLACK, limits)
+        let cheaper = |end: usize| {
+            let run =
+                Run { kernels: &kernels[first..end], launches: &launches[first..end], is_shared };
+            let (passes, own) =
+                (run.is_possible::<T>(limits).then(|| run.passes())?, &schedules[first..end]);
+            let best = passes.ranked::<T>(own, limits).into_iter().next()?;
+            (best.cost < CLEAR_WIN * passes.cost_apart::<T>(own, limits)).then_some((run, best))
         };
-        let longest =
-            (first + 2..=kernels.len().min(first + MOST_PASSES)).rev().find_map(interleaved);
-        let count = longest.as_ref().map_or(1, |interleaving| interleaving.replaces);
-        launches[first].interleaving = longest.map(Box::new);
-        first += count;
+        let Some((run, best)) =
+            (first + 2..=kernels.len().min(first + MOST_PASSES)).rev().find_map(cheaper)
+        else {
+            first += 1;
+            continue;
+        };
+        let passes =
+            zip(first.., &best.schedules).map(|(number, it)| emit(recipe, number, it)).collect();
+        let interleaving = run.interleaving::<T>(recipe, passes, &best, limits);
+        launches[first].interleaving = Some(interleaving.into());
+        first += best.schedules.len();
     }
     recipe.launches.extend(launches);
 }
 
-impl Run<'_> {
-    /// The schedules that it could take, from the cheapest. There are none if it cannot be interleaved.
-    pub fn locksteps<T>(self, limits: &Limits) -> Vec<Lockstep> {
-        let has_room = self.group_bytes::<T>() <= CACHE_SHARE * f64::from(limits.cache_bytes);
+impl<'a> Run<'a> {
+    pub fn is_possible<T>(self, limits: &Limits) -> bool {
         let is_plain = |kernel: &Kernel| kernel.cluster.is_none() && kernel.iterations() == 1;
-        if !(limits.interleaves_passes
-            && has_room
+        limits.interleaves_passes
+            && (2..=MOST_PASSES).contains(&self.kernels.len())
             && self.kernels.iter().all(is_plain)
-            && self.keeps_scratch_apart())
-        {
-            return Vec::new();
-        }
-        let member = |(number, kernel): (usize, _)| Member {
-            kernel,
-            like: self.schedules.get(number),
-            units: self.launches[number].grid.per_item,
-        };
-        let members: Vec<_> = self.kernels.iter().enumerate().map(member).collect();
-        lockstep::ranked::<T>(&members, limits)
+            && self.passes().passed_on::<T>().sum::<f64>()
+                <= CACHE_SHARE * f64::from(limits.cache_bytes)
+            && self.keeps_scratch_apart()
     }
 
-    /// Of launches that have the schedules of a lockstep, unless the cache has no room for the least slack.
+    pub fn passes(self) -> Passes<'a> {
+        let (kernels, groups) = (self.kernels, u64::from(self.groups()));
+        let leaves_scratch = |number: usize| {
+            let array = kernels[number].lines.target.buffer;
+            let is_overwritten =
+                kernels[number + 1..].iter().any(|it| it.lines.target.buffer == array);
+            matches!(array, Buffer::Scratch(_)) && !is_overwritten && self.overlay().is_none()
+        };
+        Passes {
+            kernels,
+            units: self.launches.iter().map(|launch| launch.grid.per_item / groups).collect(),
+            leaves_scratch: (0..kernels.len() - 1).map(leaves_scratch).collect(),
+        }
+    }
+
+    /// Of launches that have the schedules of a lockstep.
     pub fn interleaving<T: Real>(
         self,
         recipe: &Recipe,
-        passes: Vec<Launch>,
-        slack: f64,
+        launches: Vec<Launch>,
+        Lockstep { schedules, slack, .. }: &Lockstep,
         limits: &Limits,
-    ) -> Option<Interleaving<[Launch; 2]>> {
-        let (groups, bytes, cache) =
-            (self.groups(), self.group_bytes::<T>(), f64::from(limits.cache_bytes));
-        let grids: Vec<_> = passes.iter().map(|pass| pass.grid).collect();
-        let blocks: f64 = grids.iter().map(|it| it.per_item as f64 / it.per_block as f64).sum();
-        let resident = passes.iter().filter_map(|pass| pass.resident_blocks).min().unwrap_or(1);
-        // The groups that the resident blocks work on.
-        let wave = f64::from(resident * limits.multiprocessors) * f64::from(groups) / blocks;
-        let room = (CACHE_SHARE * cache / bytes - 1.0) / wave;
-        let slack = (room >= LEAST_SLACK).then_some(slack.min(room))?;
-        let order = interleave::order(&grids, groups, slack * wave);
-        let least_groups =
-            (LEAST_BATCH * cache / self.passed_on::<T>().fold(1.0, f64::max)).max(LEAST_GROUPS);
-        let least_items = (least_groups / f64::from(groups)).ceil() as u64;
+    ) -> Interleaving<[Launch; 2]> {
+        let (groups, passes) = (self.groups(), self.passes());
+        let grids = Vec::from_iter(launches.iter().map(|launch| launch.grid));
+        let resident =
+            launches.iter().filter_map(|launch| launch.resident_blocks).min().unwrap_or(1);
+        let order =
+            interleave::order(&grids, groups, slack * passes.wave(schedules, resident, limits));
+        let filling = LEAST_BATCH * f64::from(limits.cache_bytes)
+            / passes.passed_on::<T>().fold(1.0, f64::max);
+        let least_items = (filling.max(LEAST_GROUPS) / f64::from(groups)).ceil() as u64;
 
-        let passes = passes.into_iter().enumerate().map(|(number, launch)| {
-            let later: Vec<_> = self.launches[number + 1..].iter().flat_map(arrays).collect();
+        let with_streamed = |(number, launch): (usize, Launch)| {
+            let later = Vec::from_iter(self.launches[number + 1..].iter().flat_map(arrays));
             let is_done = |array: &Buffer| {
                 !later.contains(array) && (groups > 1 || is_of_each_item(extent(recipe, *array)))
             };
             let streamed = arrays(&launch).into_iter().filter(is_done).collect();
             (launch, streamed)
-        });
-        let last = &self.kernels[self.kernels.len() - 1];
-        let overlay = (last.lines.source.buffer, last.lines.target.buffer);
-        Some(Interleaving {
+        };
+        let launches = launches.into_iter().enumerate().map(with_streamed).collect();
+        Interleaving {
             replaces: self.kernels.len(),
             least_items,
             runs_in_place: self.runs_in_place::<T>(recipe),
-            overlay: (last.overlaid_kernels == self.kernels.len()).then_some(overlay),
+            overlay: self.overlay(),
             counters: interleave::counters(&order),
-            launches: interleave::launches(passes.collect(), order, self.is_shared, least_items),
-        })
+            launches: interleave::launches(launches, order, self.is_shared, least_items),
+        }
     }
 
-    /// The bytes of a group that each pass leaves to the next.
-    fn passed_on<T>(self) -> impl Iterator<Item = f64> {
-        let groups = f64::from(self.groups());
-        zip(self.kernels, &self.launches[..self.launches.len() - 1]).map(move |(kernel, launch)| {
-            let units = launch.grid.per_item as f64 / kernel.units_per_item() as f64;
-            kernel.bytes::<T>(End::Target) as f64 * units / groups
-        })
-    }
-
-    fn group_bytes<T>(self) -> f64 {
-        self.passed_on::<T>().sum()
+    fn overlay(self) -> Option<(Buffer, Buffer)> {
+        let last =
+            self.kernels.last().filter(|last| last.overlaid_kernels == self.kernels.len())?;
+        Some((last.lines.source.buffer, last.lines.target.buffer))
     }
 
     /// Whether each two of its scratch arrays are live at once in separate launches too, and so have their own memory.

@@ -1,0 +1,140 @@
+//! What the benchmark needs to time the planner's choices, and to fit the cost model to those times.
+//!
+//! Nothing here is generic, so that only this crate compiles the search.
+
+pub use super::schedule::cost::{Constants, FITTED};
+
+use super::emit::launch::for_small_batches;
+use super::kernel::Kernel;
+use super::limits::{Limits, element_bytes};
+use super::schedule::block_schedule::Schedule;
+use super::schedule::cost::{Demands, Interleaved, Pace, Prices};
+use super::schedule::lockstep::{Lockstep, SLACKS};
+use super::schedule::search::{cheapest, padded_demands};
+use super::solvers::candidate::Candidate;
+use super::solvers::forms::interleave::Run;
+use crate::recipe::{Interleaving, Launch, Recipe};
+use crate::{Format, Real};
+use std::iter::zip;
+
+/// A candidate on a card.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    /// All its launches are kernels.
+    pub candidate: &'a Candidate,
+    /// That which it was made for.
+    pub precision: Format,
+    /// Those that it was made for.
+    pub limits: &'a Limits,
+}
+
+/// What one launch asks of a card, whatever the constants.
+#[derive(Clone, Debug)]
+pub struct Sample {
+    demands: Launched,
+    pace: Pace,
+    /// What it loads and stores for an item.
+    pub bytes: f64,
+}
+
+#[derive(Clone, Debug)]
+enum Launched {
+    Alone(Demands),
+    Interleaved(Interleaved),
+}
+
+impl Sample {
+    /// In copies of its bytes: its time, and what ranks it among the schedules of its kernel.
+    pub fn costs(&self, constants: &Constants) -> [f64; 2] {
+        let prices = Prices::new(constants, self.pace);
+        match &self.demands {
+            Launched::Alone(it) => [0.0, prices.preference(it)].map(|more| prices.time(it) + more),
+            Launched::Interleaved(it) => [it.time(&prices); 2],
+        }
+    }
+}
+
+macro_rules! in_precision {
+    ($subject:ident.$method:ident($($argument:expr),*)) => {
+        match $subject.precision {
+            Format::F32 => $subject.$method::<f32>($($argument),*),
+            _ => $subject.$method::<f64>($($argument),*),
+        }
+    };
+}
+
+impl Subject<'_> {
+    /// One of its kernels with a schedule.
+    ///
+    /// # Panics
+    /// May panic if the schedule is not one for that kernel. So may the next.
+    pub fn sample(self, kernel: usize, schedule: &Schedule) -> Sample {
+        in_precision!(self.alone(&self.candidate.kernels()[kernel], schedule))
+    }
+
+    /// All its kernels in one launch, with a schedule for each and a slack.
+    pub fn interleaved_sample(self, schedules: &[Schedule], slack: f64) -> Sample {
+        in_precision!(self.interleaved(schedules, slack))
+    }
+
+    /// Recipes that interleave all its kernels for any large batch, each with its schedules and its slack. They are
+    /// the cheapest with the planner's radices and with any, and the first of each comes with every slack.
+    pub fn interleavings(self, count: usize) -> Vec<(Vec<Schedule>, f64, Recipe)> {
+        in_precision!(self.trials(count))
+    }
+
+    fn alone<T>(self, kernel: &Kernel, schedule: &Schedule) -> Sample {
+        let demands = Launched::Alone(padded_demands::<T>(kernel, schedule, self.limits));
+        Sample { demands, pace: Pace::of::<T>(self.limits), bytes: bytes::<T>(kernel) }
+    }
+
+    fn interleaved<T: Real>(self, schedules: &[Schedule], slack: f64) -> Sample {
+        let (kernels, (launches, _)) = (self.candidate.kernels(), self.emit::<T>(schedules));
+        let passes = Run { kernels, launches: &launches, is_shared: false }.passes();
+        let [demands] = passes.demands::<T, 1>(schedules, [slack], self.limits);
+        let (pace, bytes) = (Pace::of::<T>(self.limits), kernels.iter().map(bytes::<T>).sum());
+        Sample { demands: Launched::Interleaved(demands), pace, bytes }
+    }
+
+    fn trials<T: Real>(self, count: usize) -> Vec<(Vec<Schedule>, f64, Recipe)> {
+        let kernels = self.candidate.kernels();
+        let own = Vec::from_iter(kernels.iter().map(|kernel| cheapest::<T>(kernel, self.limits)));
+        let (launches, _) = self.emit::<T>(&own);
+        let run = Run { kernels, launches: &launches, is_shared: false };
+        let mut trials = Vec::new();
+        for like in [&own[..], &[]].into_iter().filter(|_| run.is_possible::<T>(self.limits)) {
+            for (rank, found) in
+                run.passes().ranked::<T>(like, self.limits).iter().take(count).enumerate()
+            {
+                for slack in SLACKS.into_iter().filter(|&slack| rank == 0 || slack == found.slack) {
+                    let lockstep = Lockstep { slack, ..found.clone() };
+                    let (mut passes, mut recipe) = self.emit::<T>(&found.schedules);
+                    let it = run.interleaving::<T>(&recipe, passes.clone(), &lockstep, self.limits);
+                    passes[0].interleaving = Some(Interleaving { least_items: 1, ..it }.into());
+                    recipe.launches = passes;
+                    trials.push((lockstep.schedules, slack, recipe));
+                }
+            }
+        }
+        trials
+    }
+
+    /// The launches of its kernels, and a recipe with their tables.
+    fn emit<T: Real>(self, schedules: &[Schedule]) -> (Vec<Launch>, Recipe) {
+        let mut recipe = self.candidate.start().clone();
+        let emit =
+            |(kernel, schedule)| for_small_batches::<T>(&mut recipe, kernel, schedule, self.limits);
+        (zip(self.candidate.kernels(), schedules).map(emit).collect(), recipe)
+    }
+}
+
+/// Its name and, if it is a cluster, its blocks. That tells it from the others that a problem may have in its place.
+pub fn label(kernel: &Kernel) -> String {
+    let blocks = kernel.cluster.as_ref().map(|cluster| format!("/{}", cluster.blocks));
+    kernel.name() + &blocks.unwrap_or_default()
+}
+
+fn bytes<T>(kernel: &Kernel) -> f64 {
+    let units = kernel.units_per_item() as f64 * f64::from(kernel.iterations());
+    kernel.moved::<T>() * units * f64::from(2 * element_bytes::<T>())
+}
