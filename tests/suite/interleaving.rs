@@ -62,8 +62,8 @@ fn any_kind_and_layout_keeps_its_bits() {
     check((0..count).map(|seed| any_trial(seed, 6000)).collect(), 4, 8);
 }
 
-fn on_hopper(fft: Fft) -> Recipe {
-    plan::<f32>(&fft.into(), &Limits::SM_90).unwrap()
+fn on_an_h100(fft: Fft) -> Recipe {
+    plan::<f32>(&fft.into(), &Limits { bandwidth: 3352, ..Limits::SM_90 }).unwrap()
 }
 
 #[test]
@@ -71,19 +71,19 @@ fn large_batches_of_items_that_fit_the_cache_take_one_launch() {
     let shapes: [&[usize]; 6] =
         [&[512, 512], &[1024, 1024], &[64, 64, 64], &[1 << 17], &[1 << 20], &[20_023]];
     for shape in shapes {
-        let recipe = on_hopper(Fft::new(shape));
+        let recipe = on_an_h100(Fft::new(shape));
         let interleaving = interleavings(&recipe).next().unwrap_or_else(|| panic!("{shape:?}"));
         assert_eq!(interleaving.replaces, recipe.launches.len(), "{shape:?}");
         assert!(interleaving.runs_in_place && interleaving.least_items >= 4, "{shape:?}");
         let older = plan::<f32>(&Fft::new(shape).into(), &Limits::SM_75).unwrap();
         assert_eq!(interleavings(&older).count(), 0);
     }
-    assert_eq!(interleavings(&on_hopper(Fft::new([4096, 4096]))).count(), 0);
+    assert_eq!(interleavings(&on_an_h100(Fft::new([4096, 4096]))).count(), 0);
 }
 
 #[test]
 fn one_large_volume_goes_plane_by_plane() {
-    let recipe = on_hopper(Fft::new([512, 512, 512]));
+    let recipe = on_an_h100(Fft::new([512, 512, 512]));
     let interleaving = interleavings(&recipe).next().unwrap();
     assert_eq!(
         (interleaving.replaces, interleaving.least_items, interleaving.counters),
@@ -93,13 +93,13 @@ fn one_large_volume_goes_plane_by_plane() {
 
 #[test]
 fn a_long_line_passes_through_its_output() {
-    let overlay = interleavings(&on_hopper(Fft::new([1 << 18]))).next().unwrap().overlay;
+    let overlay = interleavings(&on_an_h100(Fft::new([1 << 18]))).next().unwrap().overlay;
     assert!(matches!(overlay, Some((Buffer::Scratch(_), Buffer::Output(0)))), "{overlay:?}");
 }
 
 #[test]
 fn only_the_middle_stays_in_the_cache() {
-    let ptx = fuser::fuse(&on_hopper(Fft::new([512, 512]))).unwrap().ptx;
+    let ptx = fuser::fuse(&on_an_h100(Fft::new([512, 512]))).unwrap().ptx;
     let (separate, interleaved) = ptx.rsplit_once(".entry").unwrap();
     let (first, last) = interleaved.split_once("red.release").unwrap();
     let has =

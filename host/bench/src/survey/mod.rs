@@ -26,8 +26,6 @@ use timings::{Card, Timing};
 
 const CONSTANTS: &str =
     concat!(env!("CARGO_MANIFEST_DIR"), "/../library/src/planner/schedule/cost/fitted.rs");
-/// One case in so many is held back from a first fit, to show how the constants do on others.
-const HELD_BACK: usize = 4;
 
 /// Times the launches of transforms on the first GPU, and prints them as CSV.
 #[derive(Parser)]
@@ -112,14 +110,7 @@ pub fn fit() -> Result<()> {
         return Ok(());
     }
 
-    let names = BTreeSet::from_iter(cases.iter().flatten().map(|case| &case.name));
-    let held_back = Vec::from_iter(names.into_iter().step_by(HELD_BACK));
-    let (unseen, seen): (Vec<_>, Vec<_>) =
-        cases.iter().flatten().partition(|it| held_back.contains(&&it.name));
-    report("A quarter of the cases", unseen.iter().copied(), &FITTED);
-    println!("Fitted without those");
-    report("A quarter of the cases", unseen, &fit::fitted(&seen));
-    println!("Fitted to all");
+    println!("With the new ones");
     let constants = fit::fitted(&Vec::from_iter(cases.iter().flatten()));
     report_cards(&constants);
     std::fs::write(CONSTANTS, fit::source(constants)).context(CONSTANTS)

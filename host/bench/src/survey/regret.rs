@@ -17,7 +17,6 @@ const NOISE: f64 = 0.02;
 
 /// The timings of one case on one card.
 pub struct Case {
-    pub name: String,
     candidates: Vec<Candidate>,
     /// Those of its timings whose candidate the planner no longer offers.
     pub lost: usize,
@@ -110,7 +109,7 @@ impl Case {
             };
             list.push(Launch { share: sample.bytes / bytes, sample, copies });
         }
-        Ok(Self { name: name.to_owned(), candidates: candidates.into_values().collect(), lost })
+        Ok(Self { candidates: candidates.into_values().collect(), lost })
     }
 
     /// Adds to a score. Launches whose costs differ by about the `doubt` are chosen about as often, which lets a small

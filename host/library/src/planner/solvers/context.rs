@@ -7,6 +7,9 @@ use crate::planner::limits::Limits;
 use crate::planner::schedule::search::estimate;
 use rayon::prelude::*;
 
+/// Kernels that fit a cluster can also be interleaved. On an H200 they then take about this share of their time.
+const INTERLEAVED: f64 = 0.88;
+
 /// What every choice of kernels depends on.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
@@ -81,7 +84,11 @@ impl Context<'_> {
             let mut candidates: Vec<_> =
                 clusters.into_iter().map(|cluster| vec![cluster]).collect();
             candidates.push(run.to_vec());
-            joined.extend(self.choose::<T>(candidates));
+            let cost = |kernels: &Vec<Kernel>| {
+                let may_interleave = kernels.len() > 1 && self.limits.interleaves_passes;
+                self.time::<T>(kernels) * if may_interleave { INTERLEAVED } else { 1.0 }
+            };
+            joined.extend(self.choose_by(candidates, |kernels| kernels, cost));
             kernels = &kernels[run.len()..];
         }
         joined

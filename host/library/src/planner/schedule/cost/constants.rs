@@ -92,6 +92,9 @@ constants! {
     long_code,
     /// Each warp of a block that waits for its cluster.
     sending_warp,
+    /// A share of the work, for each further time that a lone warp runs more instructions than are near. It only ranks
+    /// schedules.
+    lone_fetching,
     /// Each KiB of a block in Rader's algorithm, whose tables of places grow with it. It only ranks schedules.
     reordered_kib,
     /// Each doubling of a block's data, or of a thread's. Among equals, the small do better.

@@ -4,7 +4,7 @@
 //! serves all of those, and device memory only what the cache does not keep.
 
 use super::demands::Demands;
-use super::launch::{Prices, soft_maximum};
+use super::launch::Prices;
 
 /// What such a launch asks of a card.
 #[derive(Clone, Debug)]
@@ -53,9 +53,7 @@ fn parts(prices: &Prices, it: &Demands, uncached: f64, code: f64, slack: f64) ->
     let cache = price.cached_transfer * prices.pace.of_memory(price.cached_by_pace) * (1.0 + waste);
     let missed = (1.0 - price.near_instructions / code).max(0.0);
     let fetching = cycle * price.fetched_bytes * missed * it.code / it.block_bytes;
-    let lone = price.interleaved_transfer * cache
-        + prices.lone_work(it)
-        + cycle * price.turn_bytes / it.block_bytes;
+    let lone = price.interleaved_transfer * cache + cycle * price.turn_bytes / it.block_bytes;
     let stall = 1.0 + price.stall * (price.enough_slack - slack).max(0.0);
     [
         uncached * prices.memory(it),
@@ -66,6 +64,7 @@ fn parts(prices: &Prices, it: &Demands, uncached: f64, code: f64, slack: f64) ->
     ]
 }
 
+/// They overlap less than in a launch of one pass, whose blocks are all alike.
 fn total([overlapped @ .., unhidden]: [f64; 5]) -> f64 {
-    soft_maximum(overlapped) + unhidden
+    overlapped.iter().map(|time| time * time).sum::<f64>().sqrt() + unhidden
 }

@@ -63,7 +63,11 @@ impl<'a> Prices<'a> {
         let (schedulers, warps) = (f64::from(SCHEDULERS), it.resident_blocks * it.warps);
         let fetching = (it.code / NEAR_INSTRUCTIONS - 1.0).max(0.0) / it.warps.min(schedulers);
         let idle = (warps / schedulers).ceil() * schedulers / warps - 1.0;
-        has_long_code(it) * (FETCHING * fetching + IDLE_SCHEDULERS * idle) * self.work(it)
+        let share = match has_long_code(it) {
+            true => FETCHING * fetching + IDLE_SCHEDULERS * idle,
+            false => self.constants.lone_fetching * fetching,
+        };
+        share * self.work(it)
             + self.constants.reordered_kib * it.block_bytes / 1024.0
                 * f64::from(it.traits.has_rader)
     }
@@ -104,7 +108,7 @@ impl<'a> Prices<'a> {
     }
 
     /// What a block that had its multiprocessor to itself would take, besides its transfers.
-    pub fn lone_work(&self, it: &Demands) -> f64 {
+    fn lone_work(&self, it: &Demands) -> f64 {
         let price = self.constants;
         let delays = price.pass_bytes * (it.exchanges + 1.0)
             + price.send_bytes * it.sends
@@ -122,17 +126,17 @@ impl<'a> Prices<'a> {
             + price.long_code * outgrown(CACHED_INSTRUCTIONS);
         self.waste * stalls
             + self.pace.cycle * (CLUSTER_WAIT + price.sending_warp * it.warps) * it.sends
-            + has_long_code(it) * VERY_LONG_CODE * outgrown(MOST_INSTRUCTIONS)
+            + f64::from(has_long_code(it)) * VERY_LONG_CODE * outgrown(MOST_INSTRUCTIONS)
             + price.doubling * (it.block_bytes / 4096.0 * it.thread_bytes / 64.0).log2()
     }
 }
 
 /// Rader's reorderings make the code as long as expressions do.
-fn has_long_code(it: &Demands) -> f64 {
-    f64::from(it.traits.has_expressions || it.traits.has_rader)
+fn has_long_code(it: &Demands) -> bool {
+    it.traits.has_expressions || it.traits.has_rader
 }
 
 /// Near the largest, and a little more when another is close to it.
-pub fn soft_maximum<const N: usize>(times: [f64; N]) -> f64 {
+fn soft_maximum(times: [f64; 3]) -> f64 {
     times.iter().map(|time| time.powi(8)).sum::<f64>().sqrt().sqrt().sqrt()
 }

@@ -21,7 +21,7 @@ const LEAST_BATCH: f64 = 0.75;
 /// The passes of the first group and the last run alone.
 const LEAST_GROUPS: f64 = 4.0;
 /// It must be expected to take less than this share of the time. A smaller gain is within the error of the cost model.
-const CLEAR_WIN: f64 = 0.95;
+const CLEAR_WIN: f64 = 0.94;
 
 /// Neighbouring kernels, and their launches.
 #[derive(Clone, Copy)]
