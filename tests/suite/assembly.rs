@@ -45,6 +45,7 @@ fn no_stage_has_more_barriers_than_its_source() {
         let barriers = stage.matches("bar.sync").count();
         match name.starts_with("survey_parts") || name.starts_with("set_levels") {
             true => assert_eq!(barriers, 3, "{name}"),
+            false if name == "take_turn" => assert_eq!(barriers, 2),
             false => assert!(barriers <= 1, "{name} has {barriers}"),
         }
     }

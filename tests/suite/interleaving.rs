@@ -2,15 +2,15 @@
 
 use crate::support::draw::any_trial;
 use crate::support::{
-    DEVICE, Placement, Precision, Trial, apart, interleaving_device, interleavings, noise,
-    run_guarded, run_placed, same_bits, skip,
+    DEVICE, Placement, Precision, Trial, interleaved_and_apart, interleaving_device, interleavings,
+    noise, run_guarded, run_placed, same_bits, skip,
 };
 use gpu_kernels::interleave::Order;
 use gpu_std::sim::{Cause, Rival};
 use gpu_std::stage::{Argument, Buffer};
 use ptxfft::planner::{Limits, plan};
 use ptxfft::recipe::{Recipe, Step};
-use ptxfft::{Complex, Error, Fft, Plan, Problem, Real, fuser, simulate};
+use ptxfft::{Complex, Error, Fft, Problem, Real, fuser, simulate};
 use rayon::prelude::*;
 
 /// Returns whether the trial has an interleaving.
@@ -19,8 +19,7 @@ fn check_in<T: Real>(trial: &Trial, kib: u32) -> bool {
     let Some((device, batch)) = interleaving_device(&problem, trial.precision, kib) else {
         return false;
     };
-    let [interleaved, separate] =
-        [&device, &apart(&device)].map(|device| Plan::<T>::new(device, trial.fft()).unwrap());
+    let [interleaved, separate] = interleaved_and_apart::<T>(&device, trial.fft());
     assert!(interleaved.scratch_bytes(batch) > separate.scratch_bytes(batch), "{trial:?}");
     let input = trial.input::<T>(batch + trial.spare_items % 2);
     let placement = Placement { in_place: false, misaligned: trial.misaligned };
@@ -150,8 +149,7 @@ fn large_batches_on_many_streams_end_with_the_same_bits() {
     }
     let shapes: [&[usize]; 4] = [&[512, 512], &[1 << 18], &[20_023], &[360, 500]];
     shapes.par_iter().for_each(|&shape| {
-        let [interleaved, separate] = [&DEVICE, &apart(&DEVICE)]
-            .map(|device| Plan::<f32>::new(device, Fft::new(shape)).unwrap());
+        let [interleaved, separate] = interleaved_and_apart::<f32>(&DEVICE, Fft::new(shape));
         let len: usize = shape.iter().product();
         let input = noise((1 << 23) / len * len, 1);
         let (expected, source) =

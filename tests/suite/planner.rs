@@ -1,7 +1,7 @@
 //! Properties of recipes for each generation of card. These always use the simulator.
 
 use crate::support::draw::any_trial;
-use crate::support::{CARDS, Trial, noise, smooth_length, sweep};
+use crate::support::{CARDS, Trial, interleavings, noise, smooth_length, sweep};
 use gpu_std::sim::Traffic;
 use ptxfft::planner::{self, Limits, Schedule, plan, ranked};
 use ptxfft::recipe::{Recipe, Step};
@@ -50,7 +50,7 @@ fn check_fits<T: Real>(seed: u64, limits: &Limits) {
         expected,
         "{what}"
     );
-    for launch in &recipe.launches {
+    for launch in recipe.launches.iter().chain(interleavings(&recipe).flat_map(|it| &it.launches)) {
         let resident = launch.resident_blocks.unwrap_or(1);
         assert!((1..=1024).contains(&launch.threads), "{what}");
         assert!(launch.cluster <= limits.blocks_per_cluster, "{what}");
@@ -64,7 +64,10 @@ fn check_fits<T: Real>(seed: u64, limits: &Limits) {
         let diverges = |step: &Step| matches!(step, Step::If { steps, .. } if has_barrier(steps));
         assert!(!launch.steps.iter().any(diverges), "{what}");
     }
-    assert_eq!(fuser::fuse(&recipe).unwrap().kernels.len(), recipe.every_launch().count());
+    assert_eq!(
+        fuser::fuse(&recipe).unwrap().kernels.len(),
+        recipe.every_launch_and_interleaving().count()
+    );
 }
 
 #[test]
@@ -253,7 +256,7 @@ fn blocks_prefetch_only_a_source_that_they_read_densely_and_in_order() {
         hopper(fft).launches.iter().map(|launch| launch.steps.iter().any(is_prefetch)).collect()
     };
     assert_eq!(prefetches(Fft::new([16_384])), [true]);
-    assert_eq!(prefetches(Fft::new([16_384]).input_strides([2])), [true]);
+    assert_eq!(prefetches(Fft::new([16_384]).input_strides([2])), [false]);
     assert_eq!(prefetches(Fft::new([16_384]).input_strides([5])), [false]);
     assert_eq!(prefetches(Fft::new([4096, 4096])), [false, true]);
     let rows = |strides: [isize; 3]| Fft::new([64, 64, 1024]).axes([2]).input_strides(strides);

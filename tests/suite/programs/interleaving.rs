@@ -4,9 +4,9 @@ use super::case::Case;
 use super::check::program;
 use super::loops;
 use super::run::Run;
-use crate::support::{DEVICE, Precision, apart, interleaving_device, skip};
+use crate::support::{DEVICE, Precision, interleaved_and_apart, interleaving_device, skip};
+use ptxfft::Complex;
 use ptxfft::program::*;
-use ptxfft::{Complex, Plan};
 use rayon::prelude::*;
 
 type C = Complex<f32>;
@@ -36,8 +36,7 @@ fn prologues_epilogues_and_several_results_keep_their_bits() {
         let (device, batch) = interleaving_device(&program.clone().into(), Precision::F32, 8)
             .unwrap_or_else(|| panic!("program {number} is not interleaved"));
         let case = Case::of(&program, Precision::F32, batch + 1);
-        let [interleaved, separate] =
-            [&device, &apart(&device)].map(|it| Plan::<f32>::new(it, case.program()).unwrap());
+        let [interleaved, separate] = interleaved_and_apart::<f32>(&device, case.program());
         let expected = Run::default().results(&case, &device, &separate);
         for in_place in [false, true] {
             let results = Run { in_place, ..Run::default() }.results(&case, &device, &interleaved);

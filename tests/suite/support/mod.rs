@@ -11,7 +11,7 @@ mod trial;
 
 pub use guarded::{Placement, run_guarded, run_placed, run_slices};
 pub use paths::{Path, paths};
-pub use small_cache::{apart, interleaving_device, interleavings};
+pub use small_cache::{interleaved_and_apart, interleaving_device, interleavings};
 pub use sweeps::{is_whole, share_of, sweep};
 pub use trial::{
     Precision, Trial, assert_none_failed, assert_output, cause, check_all, elements, kinds,

@@ -3,7 +3,7 @@
 use super::{DEVICE, Precision};
 use ptxfft::planner::{Limits, plan};
 use ptxfft::recipe::{Interleaving, Launch, Recipe};
-use ptxfft::{Device, Problem};
+use ptxfft::{Device, Plan, Problem, Real};
 
 pub fn interleavings(recipe: &Recipe) -> impl Iterator<Item = &Interleaving<[Launch; 2]>> {
     recipe.launches.iter().filter_map(|launch| launch.interleaving.as_deref())
@@ -34,7 +34,14 @@ pub fn interleaving_device(
     (13..=20).find_map(with_cache)
 }
 
-/// The same device, whose passes are separate launches.
-pub fn apart(device: &Device) -> Device {
-    device.planning_for(|limits| Limits { interleaves_passes: false, ..limits })
+/// The device's plan of a problem, and the same with separate launches in any batch.
+pub fn interleaved_and_apart<T: Real>(
+    device: &Device,
+    problem: impl Into<Problem>,
+) -> [Plan<T>; 2] {
+    let problem = problem.into();
+    let mut recipe = plan::<T>(&problem, &device.limits().unwrap()).unwrap();
+    recipe.launches.iter_mut().for_each(|launch| launch.interleaving = None);
+    // SAFETY: they are the launches that the planner gives a smaller batch.
+    [Plan::new(device, problem).unwrap(), unsafe { Plan::from_recipe(device, recipe) }.unwrap()]
 }

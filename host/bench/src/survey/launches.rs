@@ -31,8 +31,8 @@ pub struct Breadth {
     #[arg(long, default_value_t = 6)]
     others: usize,
 
-    /// How many ways to interleave a candidate's kernels, with their own radices and with any.
-    #[arg(long, default_value_t = 5)]
+    /// How many ways to interleave a candidate's kernels.
+    #[arg(long, default_value_t = 10)]
     interleavings: usize,
 }
 

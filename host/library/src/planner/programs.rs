@@ -6,6 +6,7 @@ use super::schedule::block_schedule::Schedule;
 use super::schedule::search;
 use super::solvers::candidate::Candidate;
 use super::solvers::context::{Context, lengths};
+use super::solvers::forms::interleave;
 use super::task::{Lowered, join_maps_to_chains};
 use crate::fork::in_parallel;
 use crate::recipe::Recipe;
@@ -26,8 +27,12 @@ fn scheduled<T: Real>(program: &Program, limits: &Limits) -> Result<(Candidate, 
         Some(other) => search::cheapest_like::<T>(kernel, other, limits),
         None => search::cheapest::<T>(kernel, limits),
     };
-    let schedules =
+    let mut schedules: Vec<_> =
         in_parallel(|| candidate.kernels().par_iter().enumerate().map(cheapest).collect());
+    for run in candidate.runs().iter().filter(|run| run.start >= like.len()) {
+        let kernels = &candidate.kernels()[run.clone()];
+        interleave::choose_radices::<T>(kernels, &mut schedules[run.clone()], limits);
+    }
     Ok((candidate, schedules))
 }
 

@@ -10,7 +10,7 @@ use super::limits::{Limits, element_bytes};
 use super::schedule::block_schedule::Schedule;
 use super::schedule::cost::{Demands, Interleaved, Pace, Prices};
 use super::schedule::lockstep::{Lockstep, SLACKS};
-use super::schedule::search::{cheapest, padded_demands};
+use super::schedule::search::padded_demands;
 use super::solvers::candidate::Candidate;
 use super::solvers::forms::interleave::Run;
 use crate::recipe::{Interleaving, Launch, Recipe};
@@ -78,7 +78,7 @@ impl Subject<'_> {
     }
 
     /// Recipes that interleave all its kernels for any large batch, each with its schedules and its slack. They are
-    /// the cheapest with the planner's radices and with any, and the first of each comes with every slack.
+    /// the cheapest, and the first comes with every slack.
     pub fn interleavings(self, count: usize) -> Vec<(Vec<Schedule>, f64, Recipe)> {
         in_precision!(self.trials(count))
     }
@@ -88,32 +88,27 @@ impl Subject<'_> {
         Sample { demands, pace: Pace::of::<T>(self.limits), bytes: bytes::<T>(kernel) }
     }
 
-    fn interleaved<T: Real>(self, schedules: &[Schedule], slack: f64) -> Sample {
-        let (kernels, (launches, _)) = (self.candidate.kernels(), self.emit::<T>(schedules));
-        let passes = Run { kernels, launches: &launches, is_shared: false }.passes();
+    fn interleaved<T>(self, schedules: &[Schedule], slack: f64) -> Sample {
+        let kernels = self.candidate.kernels();
+        let passes = Run { kernels, shared: None }.passes();
         let [demands] = passes.demands::<T, 1>(schedules, [slack], self.limits);
         let (pace, bytes) = (Pace::of::<T>(self.limits), kernels.iter().map(bytes::<T>).sum());
         Sample { demands: Launched::Interleaved(demands), pace, bytes }
     }
 
     fn trials<T: Real>(self, count: usize) -> Vec<(Vec<Schedule>, f64, Recipe)> {
-        let kernels = self.candidate.kernels();
-        let own = Vec::from_iter(kernels.iter().map(|kernel| cheapest::<T>(kernel, self.limits)));
-        let (launches, _) = self.emit::<T>(&own);
-        let run = Run { kernels, launches: &launches, is_shared: false };
-        let mut trials = Vec::new();
-        for like in [&own[..], &[]].into_iter().filter(|_| run.is_possible::<T>(self.limits)) {
-            for (rank, found) in
-                run.passes().ranked::<T>(like, self.limits).iter().take(count).enumerate()
-            {
-                for slack in SLACKS.into_iter().filter(|&slack| rank == 0 || slack == found.slack) {
-                    let lockstep = Lockstep { slack, ..found.clone() };
-                    let (mut passes, mut recipe) = self.emit::<T>(&found.schedules);
-                    let it = run.interleaving::<T>(&recipe, passes.clone(), &lockstep, self.limits);
-                    passes[0].interleaving = Some(Interleaving { least_items: 1, ..it }.into());
-                    recipe.launches = passes;
-                    trials.push((lockstep.schedules, slack, recipe));
-                }
+        let (run, mut trials) =
+            (Run { kernels: self.candidate.kernels(), shared: None }, Vec::new());
+        let ranked =
+            run.near_radices::<T>(self.limits).map(|it| run.passes().ranked::<T>(&it, self.limits));
+        for (rank, found) in ranked.iter().flatten().take(count).enumerate() {
+            for slack in SLACKS.into_iter().filter(|&slack| rank == 0 || slack == found.slack) {
+                let lockstep = Lockstep { slack, ..found.clone() };
+                let (mut passes, mut recipe) = self.emit::<T>(&found.schedules);
+                let it = run.interleaving::<T>(&recipe, passes.clone(), &lockstep, self.limits);
+                passes[0].interleaving = Some(Interleaving { least_items: 1, ..it }.into());
+                recipe.launches = passes;
+                trials.push((lockstep.schedules, slack, recipe));
             }
         }
         trials

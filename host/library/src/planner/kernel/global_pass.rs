@@ -292,7 +292,7 @@ pub struct Cluster {
 #[derive(Clone, Debug)]
 pub struct Subkernel {
     pub kernel: Kernel,
-    /// Its units in a slab.
+    /// Its units in a cluster.
     pub units: u32,
     /// Those that a block takes.
     pub share: u32,

@@ -4,7 +4,7 @@
 use super::block_schedule::{Schedule, ScheduledKernel};
 use super::cost::{FITTED, Interleaved, Model, Pace, Prices};
 use super::footprint::Footprint;
-use super::search::{each_schedule, padded_demands};
+use super::search::{Radices, each_schedule, padded_demands};
 use crate::planner::kernel::{End, Kernel};
 use crate::planner::limits::{Limits, WARP, element_bytes};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -65,9 +65,9 @@ impl Passes<'_> {
             / self.traffic::<T>().sum::<f64>()
     }
 
-    /// The best for each size of block and number of resident blocks, from the cheapest. They have the radices of
-    /// these schedules or, given none, any.
-    pub fn ranked<T>(&self, like: &[Schedule], limits: &Limits) -> Vec<Lockstep> {
+    /// The best for each size of block and number of resident blocks, from the cheapest. Each pass has one of its
+    /// choices of radices.
+    pub fn ranked<T>(&self, choices: &[Vec<Radices>], limits: &Limits) -> Vec<Lockstep> {
         let prices = Prices::new(&FITTED, Pace::of::<T>(limits));
         let in_full = |schedules: Vec<Schedule>| {
             let costs = self
@@ -76,7 +76,7 @@ impl Passes<'_> {
             let (cost, slack) = costs.into_iter().min_by(|a, b| a.0.total_cmp(&b.0))?;
             Some(Lockstep { cost, schedules, slack })
         };
-        let mut ranked = Vec::from_iter(self.shortlist::<T>(like, limits).filter_map(in_full));
+        let mut ranked = Vec::from_iter(self.shortlist::<T>(choices, limits).filter_map(in_full));
         ranked.sort_by(|a, b| a.cost.total_cmp(&b.cost));
         ranked
     }
@@ -126,11 +126,11 @@ impl Passes<'_> {
     /// Those that look cheapest when each pass is costed alone, without padding.
     fn shortlist<T>(
         &self,
-        like: &[Schedule],
+        choices: &[Vec<Radices>],
         limits: &Limits,
     ) -> impl Iterator<Item = Vec<Schedule>> {
-        let each = |(number, kernel)| each_schedule::<T>(kernel, like.get(number), limits);
-        let all = Vec::from_iter(self.kernels.iter().enumerate().map(each));
+        let each = |(kernel, choices): (_, &Vec<_>)| each_schedule::<T>(kernel, choices, limits);
+        let all = Vec::from_iter(zip(self.kernels, choices).map(each));
         let threads =
             BTreeSet::from_iter(all.iter().flatten().map(|it| it.threads.next_multiple_of(WARP)));
         let mut listed = Vec::<(f64, Vec<Schedule>)>::new();

@@ -22,6 +22,15 @@ const LEAST_THREADS: u32 = 16;
 /// A flat pass is tried where a warp would otherwise move runs shorter than this.
 const SHORT_RUN: u32 = 24;
 
+/// Radices are near the cheapest if they are among so many schedules, and take at most so many times as long: on a
+/// full card, and for one item.
+const NEAR_LIST: usize = 96;
+const NEAR_COST: f64 = 1.03;
+const NEAR_LATENCY: f64 = 1.15;
+
+/// Those of each program of a kernel.
+pub type Radices = Vec<Vec<u32>>;
+
 /// The planner's choice.
 pub fn cheapest<T>(kernel: &Kernel, limits: &Limits) -> Schedule {
     cheapest_of::<T>(kernel, radix_choices(kernel), limits)
@@ -34,7 +43,7 @@ pub fn cheapest_like<T>(kernel: &Kernel, other: &Schedule, limits: &Limits) -> S
     cheapest_of::<T>(kernel, choices, limits)
 }
 
-fn cheapest_of<T>(kernel: &Kernel, choices: Vec<Vec<Vec<u32>>>, limits: &Limits) -> Schedule {
+fn cheapest_of<T>(kernel: &Kernel, choices: Vec<Radices>, limits: &Limits) -> Schedule {
     let mut best = (f64::INFINITY, Schedule::default());
     for (estimate, schedule) in
         shortlist(&Model::<T>::new(kernel, limits), kernel, choices, limits, SHORTLIST)
@@ -114,7 +123,7 @@ pub fn padded_demands<T>(kernel: &Kernel, schedule: &Schedule, limits: &Limits) 
 fn shortlist<T>(
     model: &Model<T>,
     kernel: &Kernel,
-    choices: Vec<Vec<Vec<u32>>>,
+    choices: Vec<Radices>,
     limits: &Limits,
     count: usize,
 ) -> Vec<(f64, Schedule)> {
@@ -145,7 +154,7 @@ fn shortlist<T>(
 /// The schedules of a kernel that have these radices, for blocks of any size, and their times in small batches.
 pub fn for_small_batches<T>(
     kernel: &Kernel,
-    radices: Vec<Vec<u32>>,
+    radices: Radices,
     limits: &Limits,
 ) -> Vec<(Latency, Schedule)> {
     let most_units = kernel.most_units(limits.block_capacity::<T>() as u32);
@@ -162,24 +171,44 @@ pub fn for_small_batches<T>(
     all
 }
 
-/// All the schedules of a kernel for a full card, or all that have the radices of one.
-pub fn each_schedule<T>(
-    kernel: &Kernel,
-    like: Option<&Schedule>,
-    limits: &Limits,
-) -> Vec<Schedule> {
+/// All the schedules of a kernel for a full card that have one of these choices of radices.
+pub fn each_schedule<T>(kernel: &Kernel, choices: &[Radices], limits: &Limits) -> Vec<Schedule> {
     let (most_units, mut all) =
         (kernel.most_units(limits.block_capacity::<T>() as u32), Vec::new());
-    for radices in like.map_or_else(|| radix_choices(kernel), |like| vec![like.radices.clone()]) {
-        let one = Schedule { radices, units: 1, ..Schedule::default() };
+    for radices in choices {
+        let one = Schedule { radices: radices.clone(), units: 1, ..Schedule::default() };
         let units = |one: &[Pass]| unit_counts(kernel, one, most_units);
         for_each_block(kernel, one, units, &mut |schedule, _| all.push(schedule.clone()));
     }
     all
 }
 
+/// The radices with which a kernel is about as fast as with its cheapest, on a full card and for one item.
+pub fn near_radices<T>(kernel: &Kernel, limits: &Limits) -> Vec<Radices> {
+    let listed = shortlist(
+        &Model::<T>::new(kernel, limits),
+        kernel,
+        radix_choices(kernel),
+        limits,
+        NEAR_LIST,
+    );
+    let (most, mut near) = (NEAR_COST * listed[0].0, Vec::new());
+    for (_, Schedule { radices, .. }) in listed.into_iter().take_while(|(cost, _)| *cost <= most) {
+        if !near.contains(&radices) {
+            near.push(radices);
+        }
+    }
+    let latency = |radices: &Radices| {
+        let all = for_small_batches::<T>(kernel, radices.clone(), limits);
+        all.iter().map(|(latency, _)| latency.microseconds(1)).fold(f64::INFINITY, f64::min)
+    };
+    let most = NEAR_LATENCY * latency(&near[0]);
+    near.retain(|radices| latency(radices) <= most);
+    near
+}
+
 /// Each order of radices for the first program, with each for the second.
-fn radix_choices(kernel: &Kernel) -> Vec<Vec<Vec<u32>>> {
+fn radix_choices(kernel: &Kernel) -> Vec<Radices> {
     kernel.programs().take(kernel.free_programs()).fold(vec![vec![]], |choices, (program, _)| {
         let mut orders = if program.taps.is_some() {
             vec![vec![program.length]]

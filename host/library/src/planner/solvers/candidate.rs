@@ -123,6 +123,11 @@ impl Candidate {
         &self.kernels
     }
 
+    /// The kernels that each solver made. Only those may be interleaved with each other.
+    pub(crate) fn runs(&self) -> &[Range<usize>] {
+        &self.runs
+    }
+
     /// Its recipe, but for the launches.
     pub(crate) fn start(&self) -> &Recipe {
         &self.start

@@ -1,10 +1,10 @@
 //! Reduces two or three kernels to one, whose data stays in the shared memory of a cluster of blocks.
 //!
-//! That is possible when each kernel takes the transpose of what the one before it leaves, in slabs that
+//! That is possible when each kernel takes the transpose of what the one before it leaves, in parts that
 //! fit a cluster: the two factors of a long line, the two axes of an image, or a plane and its depth.
 //! It saves a trip through device memory, and any scratch.
 //!
-//! It works only from the kernels' strides. Two blocks must fit a multiprocessor, so a slab has at most about 900
+//! It works only from the kernels' strides. Two blocks must fit a multiprocessor, so a part has at most about 900
 //! KiB in 8 blocks. A store to another block is fast only in whole, aligned cache lines, which is why 48,000 points
 //! take a cluster and 44,100 do not.
 

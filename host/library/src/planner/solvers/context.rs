@@ -1,14 +1,18 @@
 //! The choice among the candidates that solvers offer, and what it depends on.
 
 use super::cluster::clusters;
+use super::forms::interleave;
 use crate::fork::in_parallel;
 use crate::planner::kernel::Kernel;
 use crate::planner::limits::Limits;
 use crate::planner::schedule::search::estimate;
 use rayon::prelude::*;
 
-/// Kernels that fit a cluster can also be interleaved. On an H200 they then take about this share of their time.
-const INTERLEAVED: f64 = 0.88;
+/// So many of the cheapest candidates are also compared interleaved, if they cost at most so many times the least.
+const RIVALS: usize = 4;
+const NEAR: f64 = 1.03;
+/// Interleaved kernels are charged so many times their time. A cluster needs no scratch, and gains in any batch.
+const LARGE_BATCHES_ONLY: f64 = 1.08;
 
 /// What every choice of kernels depends on.
 #[derive(Clone, Copy)]
@@ -32,25 +36,37 @@ impl Context<'_> {
         self.limits.block_capacity::<T>() as u32
     }
 
-    /// The cheapest of several candidates, or the one that is as far down the list as `choice` says.
+    /// The cheapest of several candidates, or the one that is as far down the list as `choice` says. Among those that
+    /// are about as cheap, it is the one that is cheapest in a large batch, where its kernels may be interleaved.
     pub fn choose<T>(self, candidates: Vec<Vec<Kernel>>) -> Vec<Kernel> {
-        self.choose_by(candidates, |kernels| kernels, |kernels| self.cost::<T>(kernels))
+        let mut costed = ranked(candidates, |kernels| self.cost::<T>(kernels));
+        let near =
+            costed.iter().take(RIVALS).take_while(|(cost, _)| *cost <= NEAR * costed[0].0).count();
+        let rivals = ranked(costed.drain(..near).collect(), |(cost, kernels)| {
+            cost.min(self.interleaved::<T>(kernels))
+        });
+        costed.splice(..0, rivals.into_iter().map(|(_, rival)| rival));
+        self.pick(costed, |kernels| kernels)
     }
 
-    /// The same for candidates of any kind. One with the model's lengths wins, unless it takes more kernels.
+    /// The time of some kernels in one launch, which is endless if they cannot be interleaved.
+    fn interleaved<T>(self, kernels: &[Kernel]) -> f64 {
+        interleave::estimate::<T>(kernels, self.limits)
+            .map_or(f64::INFINITY, |time| LARGE_BATCHES_ONLY * time)
+    }
+
+    /// The same for candidates of any kind, by their cost alone.
     pub fn choose_by<C: Send>(
         self,
-        mut candidates: Vec<C>,
+        candidates: Vec<C>,
         kernels: impl Fn(&C) -> &[Kernel],
         cost: impl Fn(&C) -> f64 + Sync,
     ) -> C {
-        if candidates.len() == 1 {
-            return candidates.swap_remove(0);
-        }
-        let with_cost = |candidate: C| (cost(&candidate), candidate);
-        let mut costed: Vec<_> =
-            in_parallel(|| candidates.into_par_iter().map(with_cost).collect());
-        costed.sort_by(|a, b| a.0.total_cmp(&b.0));
+        self.pick(ranked(candidates, cost), kernels)
+    }
+
+    /// From a list that starts with the best. One with the model's lengths wins, unless it takes more kernels.
+    fn pick<C>(self, mut costed: Vec<(f64, C)>, kernels: impl Fn(&C) -> &[Kernel]) -> C {
         let count = kernels(&costed[0].1).len();
         let is_like = |own: &[Kernel]| own.len() == count && self.model_has(&lengths(own));
         let like = costed.iter().position(|(_, candidate)| is_like(kernels(candidate)));
@@ -84,13 +100,22 @@ impl Context<'_> {
             let mut candidates: Vec<_> =
                 clusters.into_iter().map(|cluster| vec![cluster]).collect();
             candidates.push(run.to_vec());
-            let cost = |kernels: &Vec<Kernel>| {
-                let may_interleave = kernels.len() > 1 && self.limits.interleaves_passes;
-                self.time::<T>(kernels) * if may_interleave { INTERLEAVED } else { 1.0 }
-            };
+            let cost =
+                |kernels: &Vec<Kernel>| self.time::<T>(kernels).min(self.interleaved::<T>(kernels));
             joined.extend(self.choose_by(candidates, |kernels| kernels, cost));
             kernels = &kernels[run.len()..];
         }
         joined
     }
+}
+
+/// Each with its cost, from the cheapest. A lone one is not costed.
+fn ranked<C: Send>(mut candidates: Vec<C>, cost: impl Fn(&C) -> f64 + Sync) -> Vec<(f64, C)> {
+    if candidates.len() == 1 {
+        return vec![(0.0, candidates.swap_remove(0))];
+    }
+    let mut costed: Vec<_> =
+        in_parallel(|| candidates.into_par_iter().map(|it| (cost(&it), it)).collect());
+    costed.sort_by(|a, b| a.0.total_cmp(&b.0));
+    costed
 }

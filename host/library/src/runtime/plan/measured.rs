@@ -88,12 +88,14 @@ fn winner<T: Real>(
         let ranked = planner::ranked::<T>(kernel, limits, RANKED).into_iter();
         ranked.take(SCHEDULES).map(|(_, schedule)| schedule).collect()
     };
-    let mut leader = None;
+    let (default, mut leader) = (planner::plan::<T>(problem, limits)?, None);
     for choice in 0..if is_paired { 1 } else { CANDIDATES } {
         let Some(candidate) = planner::candidate::<T>(problem, limits, choice)? else { break };
         let lists: Vec<_> = candidate.kernels().iter().map(cheapest).collect();
         let schedules: Vec<_> = lists.iter().map(|list| list[0].clone()).collect();
-        if takes_the_lead(candidate.recipe::<T>(&schedules, limits))? {
+        let recipe =
+            if choice == 0 { default.clone() } else { candidate.recipe::<T>(&schedules, limits) };
+        if takes_the_lead(recipe)? {
             leader = Some((candidate, lists, schedules));
         }
     }
@@ -108,7 +110,7 @@ fn winner<T: Real>(
         }
     }
 
-    let (default, rival) = (planner::plan::<T>(problem, limits)?, best.1);
+    let rival = best.1;
     let wins = rival != default && time(&rival)? < time(&default)?.mul_f64(CLEAR_WIN);
     Ok(wins.then_some(rival))
 }

@@ -58,6 +58,8 @@ constants! {
     half_used_lines,
     /// The same for a filter's spectrum.
     half_used_spectrum,
+    /// What the reorderings of Rader's algorithm add to their exchanges.
+    reordering,
     /// What sending the values through a cluster adds to an exchange.
     send,
     /// Sends that half fill their sectors.
@@ -92,6 +94,8 @@ constants! {
     long_code,
     /// Each warp of a block that waits for its cluster.
     sending_warp,
+    /// Each such wait, if no other block is resident meanwhile.
+    lone_cluster,
     /// A share of the work, for each further time that a lone warp runs more instructions than are near. It only ranks
     /// schedules.
     lone_fetching,

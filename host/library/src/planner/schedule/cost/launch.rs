@@ -99,6 +99,7 @@ impl<'a> Prices<'a> {
             + price.post_processing * f64::from(it.has_post_processing)
             + price.conflicts * it.conflicts
             + price.half_used_spectrum * it.spectrum_waste
+            + price.reordering * f64::from(it.traits.has_rader)
             + price.send * it.sends
             + price.half_sent_sectors * it.sent_waste[0]
             + price.half_sent_lines * it.sent_waste[1];
@@ -124,8 +125,11 @@ impl<'a> Prices<'a> {
             + price.spill * it.held * it.spilled_bytes / it.thread_bytes
             + price.ragged_pass * it.ragged_passes
             + price.long_code * outgrown(CACHED_INSTRUCTIONS);
+        let wait = CLUSTER_WAIT
+            + price.sending_warp * it.warps
+            + price.lone_cluster * f64::from(it.resident_blocks < 2.0);
         self.waste * stalls
-            + self.pace.cycle * (CLUSTER_WAIT + price.sending_warp * it.warps) * it.sends
+            + self.pace.cycle * wait * it.sends
             + f64::from(has_long_code(it)) * VERY_LONG_CODE * outgrown(MOST_INSTRUCTIONS)
             + price.doubling * (it.block_bytes / 4096.0 * it.thread_bytes / 64.0).log2()
     }

@@ -8,11 +8,13 @@ use crate::planner::kernel::{End, Ends, Kernel};
 use crate::planner::limits::Limits;
 use crate::planner::schedule::block_schedule::Schedule;
 use crate::planner::schedule::lockstep::{Lockstep, Passes};
+use crate::planner::schedule::search::{self, Radices};
 use crate::recipe::{Interleaving, Launch, Recipe};
 use crate::{Extent, Real};
 use gpu_kernels::interleave::MOST_PASSES;
 use gpu_std::stage::{Buffer, Variable};
 use std::iter::zip;
+use std::ops::Range;
 
 /// A group passes on at most this share of the cache. On an H100, 16 MiB still gained.
 const CACHE_SHARE: f64 = 0.36;
@@ -23,13 +25,12 @@ const LEAST_GROUPS: f64 = 4.0;
 /// It must be expected to take less than this share of the time. A smaller gain is within the error of the cost model.
 const CLEAR_WIN: f64 = 0.94;
 
-/// Neighbouring kernels, and their launches.
+/// Neighbouring kernels.
 #[derive(Clone, Copy)]
 pub struct Run<'a> {
     pub kernels: &'a [Kernel],
-    pub launches: &'a [Launch],
-    /// Whether many lengths share them. Each kernel is then only a representative.
-    pub is_shared: bool,
+    /// Their launches, if many lengths share them. Each kernel is then only a representative.
+    pub shared: Option<&'a [Launch]>,
 }
 
 /// Gives interleavings to the recipe's last launches, which are those of these kernels and schedules. `emit` writes
@@ -42,29 +43,63 @@ pub fn add<T: Real>(
     emit: impl Fn(&mut Recipe, usize, &Schedule) -> Launch,
 ) {
     let mut launches = recipe.launches.split_off(recipe.launches.len() - kernels.len());
-    let mut first = 0;
-    while first < kernels.len() {
-        let cheaper = |end: usize| {
-            let run =
-                Run { kernels: &kernels[first..end], launches: &launches[first..end], is_shared };
-            let (passes, own) =
-                (run.is_possible::<T>(limits).then(|| run.passes())?, &schedules[first..end]);
-            let best = passes.ranked::<T>(own, limits).into_iter().next()?;
-            (best.cost < CLEAR_WIN * passes.cost_apart::<T>(own, limits)).then_some((run, best))
-        };
-        let Some((run, best)) =
-            (first + 2..=kernels.len().min(first + MOST_PASSES)).rev().find_map(cheaper)
-        else {
-            first += 1;
-            continue;
-        };
+    let run = |at: Range<usize>| Run {
+        kernels: &kernels[at.clone()],
+        shared: is_shared.then(|| &launches[at]),
+    };
+    let cheaper = |at: Range<usize>| {
+        let own = &schedules[at.clone()];
+        let radices = Vec::from_iter(own.iter().map(|it| vec![it.radices.clone()]));
+        keeps_scratch_apart(&launches[at.clone()])
+            .then(|| run(at).cheaper::<T>(own, &radices, limits))?
+    };
+    let interleaving = |(at, best): (Range<usize>, Lockstep)| {
         let passes =
-            zip(first.., &best.schedules).map(|(number, it)| emit(recipe, number, it)).collect();
-        let interleaving = run.interleaving::<T>(recipe, passes, &best, limits);
-        launches[first].interleaving = Some(interleaving.into());
-        first += best.schedules.len();
+            zip(at.clone(), &best.schedules).map(|(number, it)| emit(recipe, number, it)).collect();
+        (at.start, run(at).interleaving::<T>(recipe, passes, &best, limits))
+    };
+    for (first, found) in
+        Vec::from_iter(longest_runs(kernels.len(), cheaper).into_iter().map(interleaving))
+    {
+        launches[first].interleaving = Some(found.into());
     }
     recipe.launches.extend(launches);
+}
+
+/// Gives the kernels that will be interleaved the radices that suit that best. They must have the same in any batch.
+pub fn choose_radices<T>(kernels: &[Kernel], schedules: &mut [Schedule], limits: &Limits) {
+    let cheaper = |at: Range<usize>| {
+        let run = Run { kernels: &kernels[at.clone()], shared: None };
+        run.cheaper::<T>(&schedules[at], &run.near_radices::<T>(limits)?, limits)
+    };
+    for (at, best) in longest_runs(kernels.len(), cheaper) {
+        for (number, like) in zip(at, &best.schedules) {
+            schedules[number] = search::cheapest_like::<T>(&kernels[number], like, limits);
+        }
+    }
+}
+
+/// The time that all these kernels take for an item when they are interleaved, in complex values copied.
+pub fn estimate<T>(kernels: &[Kernel], limits: &Limits) -> Option<f64> {
+    let run = Run { kernels, shared: None };
+    let radices = run.near_radices::<T>(limits)?;
+    let moved: f64 = kernels.iter().map(|it| it.moved::<T>() * it.units_per_item() as f64).sum();
+    Some(run.passes().ranked::<T>(&radices, limits).first()?.cost * moved)
+}
+
+/// From the first of so many kernels on, each longest run that has a lockstep.
+fn longest_runs(
+    count: usize,
+    cheaper: impl Fn(Range<usize>) -> Option<Lockstep>,
+) -> Vec<(Range<usize>, Lockstep)> {
+    let (mut first, mut runs) = (0, Vec::new());
+    while first < count {
+        let mut ends = (first + 2..=count.min(first + MOST_PASSES)).rev();
+        let longest = ends.find_map(|end| Some((first..end, cheaper(first..end)?)));
+        first = longest.as_ref().map_or(first + 1, |(at, _)| at.end);
+        runs.extend(longest);
+    }
+    runs
 }
 
 impl<'a> Run<'a> {
@@ -75,11 +110,32 @@ impl<'a> Run<'a> {
             && self.kernels.iter().all(is_plain)
             && self.passes().passed_on::<T>().sum::<f64>()
                 <= CACHE_SHARE * f64::from(limits.cache_bytes)
-            && self.keeps_scratch_apart()
+    }
+
+    /// Those of each kernel, if they can be interleaved.
+    pub fn near_radices<T>(self, limits: &Limits) -> Option<Vec<Vec<Radices>>> {
+        let near = self.kernels.iter().map(|kernel| search::near_radices::<T>(kernel, limits));
+        self.is_possible::<T>(limits).then(|| near.collect())
+    }
+
+    /// The cheapest lockstep with some radices, if it clearly beats separate launches with these schedules.
+    fn cheaper<T>(
+        self,
+        apart: &[Schedule],
+        radices: &[Vec<Radices>],
+        limits: &Limits,
+    ) -> Option<Lockstep> {
+        let passes = self.is_possible::<T>(limits).then(|| self.passes())?;
+        let best = passes.ranked::<T>(radices, limits).into_iter().next()?;
+        (best.cost < CLEAR_WIN * passes.cost_apart::<T>(apart, limits)).then_some(best)
     }
 
     pub fn passes(self) -> Passes<'a> {
         let (kernels, groups) = (self.kernels, u64::from(self.groups()));
+        let units = |number: usize| {
+            self.shared
+                .map_or_else(|| kernels[number].units_per_item(), |it| it[number].grid.per_item)
+        };
         let leaves_scratch = |number: usize| {
             let array = kernels[number].lines.target.buffer;
             let is_overwritten =
@@ -88,7 +144,7 @@ impl<'a> Run<'a> {
         };
         Passes {
             kernels,
-            units: self.launches.iter().map(|launch| launch.grid.per_item / groups).collect(),
+            units: (0..kernels.len()).map(|number| units(number) / groups).collect(),
             leaves_scratch: (0..kernels.len() - 1).map(leaves_scratch).collect(),
         }
     }
@@ -111,22 +167,23 @@ impl<'a> Run<'a> {
             / passes.passed_on::<T>().fold(1.0, f64::max);
         let least_items = (filling.max(LEAST_GROUPS) / f64::from(groups)).ceil() as u64;
 
+        let named = Vec::from_iter(launches.iter().map(arrays));
         let with_streamed = |(number, launch): (usize, Launch)| {
-            let later = Vec::from_iter(self.launches[number + 1..].iter().flat_map(arrays));
+            let later = named[number + 1..].concat();
             let is_done = |array: &Buffer| {
                 !later.contains(array) && (groups > 1 || is_of_each_item(extent(recipe, *array)))
             };
-            let streamed = arrays(&launch).into_iter().filter(is_done).collect();
+            let streamed = named[number].iter().copied().filter(is_done).collect();
             (launch, streamed)
         };
         let launches = launches.into_iter().enumerate().map(with_streamed).collect();
         Interleaving {
             replaces: self.kernels.len(),
             least_items,
-            runs_in_place: self.runs_in_place::<T>(recipe),
+            runs_in_place: self.runs_in_place::<T>(recipe, &named.concat()),
             overlay: self.overlay(),
             counters: interleave::counters(&order),
-            launches: interleave::launches(launches, order, self.is_shared, least_items),
+            launches: interleave::launches(launches, order, self.shared.is_some(), least_items),
         }
     }
 
@@ -134,15 +191,6 @@ impl<'a> Run<'a> {
         let last =
             self.kernels.last().filter(|last| last.overlaid_kernels == self.kernels.len())?;
         Some((last.lines.source.buffer, last.lines.target.buffer))
-    }
-
-    /// Whether each two of its scratch arrays are live at once in separate launches too, and so have their own memory.
-    fn keeps_scratch_apart(self) -> bool {
-        let named: Vec<Vec<_>> = self.launches.iter().map(arrays).collect();
-        let scratch = || named.iter().flatten().filter(|it| matches!(it, Buffer::Scratch(_)));
-        let born = scratch().map(|array| named.iter().position(|own| own.contains(array))).max();
-        let dead = scratch().map(|array| named.iter().rposition(|own| own.contains(array))).min();
-        born <= dead
     }
 
     /// Those of an item: the planes of its slowest dimension, if all passes take the same ones in turn.
@@ -153,7 +201,7 @@ impl<'a> Run<'a> {
                 .flat_map(|kernel| [End::Source, End::Target].map(|end| (kernel, end)))
         };
         let planes: Option<Vec<_>> = ends().map(|(kernel, end)| Planes::of(kernel, end)).collect();
-        let Some(planes) = planes.filter(|_| !self.is_shared) else { return 1 };
+        let Some(planes) = planes.filter(|_| self.shared.is_none()) else { return 1 };
         let agrees = |one: &Planes| {
             one.count == planes[0].count
                 && planes.iter().all(|other| other.buffer != one.buffer || other == one)
@@ -163,8 +211,7 @@ impl<'a> Run<'a> {
 
     /// Whether a group has the same place in each input and output. Else a late pass could overwrite what an early one
     /// has yet to read.
-    fn runs_in_place<T: Real>(self, recipe: &Recipe) -> bool {
-        let named = Vec::from_iter(self.launches.iter().flat_map(arrays));
+    fn runs_in_place<T: Real>(self, recipe: &Recipe, named: &[Buffer]) -> bool {
         let inputs = named.iter().filter(|it| matches!(it, Buffer::Input(_)));
         let outputs = || named.iter().filter(|it| matches!(it, Buffer::Output(_)));
         let planes = |array: Buffer| {
@@ -213,6 +260,15 @@ impl Planes {
             Self { buffer: lines.buffer, origin: lines.origin, count, stride: slowest.stride },
         )
     }
+}
+
+/// Whether each two of their scratch arrays are live at once in separate launches too, and so have their own memory.
+fn keeps_scratch_apart(launches: &[Launch]) -> bool {
+    let named: Vec<Vec<_>> = launches.iter().map(arrays).collect();
+    let scratch = || named.iter().flatten().filter(|it| matches!(it, Buffer::Scratch(_)));
+    let born = scratch().map(|array| named.iter().position(|own| own.contains(array))).max();
+    let dead = scratch().map(|array| named.iter().rposition(|own| own.contains(array))).min();
+    born <= dead
 }
 
 /// Those that a launch names, once each.
