@@ -140,11 +140,7 @@ fn it_runs_before_and_after_the_transposition_of_a_cluster() {
         (complex, Precision::F32),
         (to_reals, Precision::F32),
     ] {
-        let device = DEVICE.planning_for(|limits| Limits {
-            bandwidth: crate::support::setting("BW").unwrap().parse().unwrap(),
-            ..limits
-        });
-        check_on(&device, &Trial { precision, ..trial }, |it| it.launches[0].cluster > 1);
+        check_on(&DEVICE, &Trial { precision, ..trial }, |it| it.launches[0].cluster > 1);
     }
 }
 

@@ -68,6 +68,22 @@ fn a_long_line_is_split() {
 }
 
 #[test]
+fn a_split_inverse_real_line_ignores_the_imaginary_parts_of_its_first_and_middle_bins() {
+    for n in [4096, 63 * 75, 2 * 45 * 49, 67 * 96] {
+        let plan =
+            Plan::<f32>::new(&DEVICE.with_memory_cap(2 * n), Fft::real([n]).inverse()).unwrap();
+        let [clean, spoiled] = [0.0, f32::NAN].map(|part| {
+            let (mut bins, mut signal) = (noise::<f32>(n / 2 + 1, 0), real_poison::<f32>(n));
+            bins[0].im = part;
+            bins[if n % 2 == 0 { n / 2 } else { 0 }].im = part;
+            plan.run(&bins, &mut signal).unwrap();
+            signal
+        });
+        assert_eq!(clean, spoiled, "{n}");
+    }
+}
+
+#[test]
 fn a_long_axis_is_split_beside_others() {
     let trials = [([3, 2400], [0, 1]), ([2400, 3], [0, 1]), ([2400, 3], [1, 0])]
         .map(|(shape, axes)| Trial::fourier(&shape, 0).map(|trial| trial.axes(&axes)));
@@ -113,7 +129,9 @@ fn arrays_may_have_any_strides_and_be_padded_or_cut() {
 #[test]
 fn a_program_of_one_transform_may_convert_conjugate_and_scale() {
     let p = Builder::new();
-    p.output::<Complex<f32>>(fft2(-p.input::<Complex<i16>>([64, 60]).conj()).conj() * 0.25);
+    p.output::<Complex<f32>>(
+        2.0 * fft2(-p.input::<Complex<i16>>([64, 60]).conj()).conj() * 0.5 / 4.0,
+    );
     let plan = Plan::<f32>::new(&DEVICE.with_memory_cap(8000), p.build().unwrap()).unwrap();
     let integer = |z: &Complex<f64>| Complex::new((z.re * 999.0) as i16, (z.im * 999.0) as i16);
     let input: Vec<_> = noise(64 * 60, 0).iter().map(integer).collect();
@@ -176,6 +194,8 @@ fn a_line_that_cannot_be_split_is_refused_before_anything_is_written() {
         assert!(refusal.to_string().contains("the device `cpu` takes any size"), "{refusal}");
         assert!(same_bits(&data, &input));
     }
+    let refusal = Plan::<f32>::new(&DEVICE.with_memory_cap(CAP), Fft::new([40_009])).unwrap_err();
+    assert!(refusal.to_string().contains("the device `cpu` takes any size"), "{refusal}");
 }
 
 #[test]

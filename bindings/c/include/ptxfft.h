@@ -94,8 +94,8 @@ typedef struct ptxfft_plan ptxfft_plan;
 ptxfft_status ptxfft_plan_create(ptxfft_plan **plan, const ptxfft_device *device,
                                  const ptxfft_transform *transform);
 
-/* The bytes that a run of `batch` items takes. Any of the three may be NULL. The first call for
- * a batch that is larger than the card's L2 cache may compile a kernel for it. */
+/* The bytes that a run of `batch` items takes. Any of the three may be NULL. Asking for the
+ * scratch of a batch that is larger than the card's L2 cache may compile a faster kernel for it. */
 ptxfft_status ptxfft_plan_bytes(const ptxfft_plan *plan, size_t batch, size_t *input,
                                 size_t *output, size_t *scratch);
 

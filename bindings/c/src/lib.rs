@@ -88,7 +88,11 @@ unsafe extern "C" fn ptxfft_plan_bytes(
 ) -> Status {
     guarded(|| {
         // SAFETY: the plan is alive.
-        let bytes = unsafe { pointers::borrow("plan", plan) }?.bytes(batch)?;
+        let plan = unsafe { pointers::borrow("plan", plan) }?;
+        let bytes = plan.bytes(batch)?;
+        if !scratch.is_null() {
+            plan.prepare(batch)?;
+        }
         let targets = [("input", input), ("output", output), ("scratch", scratch)];
         let mut wanted = targets.into_iter().zip(bytes).filter(|((_, to), _)| !to.is_null());
         // SAFETY: those that are not null can be written.

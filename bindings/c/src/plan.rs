@@ -51,6 +51,11 @@ impl Plan {
         Ok([input, output, scratch])
     }
 
+    /// Compiles what only a large batch needs. A run with the caller's scratch may not.
+    pub fn prepare(&self, batch: usize) -> Result {
+        Ok(in_either_precision!(self.typed, |plan| plan.prepare(batch))?)
+    }
+
     /// # Safety
     /// `input` and `output` have `batch` items on the host. Nothing else writes either, or reads the
     /// output, during the call.

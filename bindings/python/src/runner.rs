@@ -29,7 +29,8 @@ pub trait Runner: Any + Send + Sync {
 
     fn held_bytes(&self) -> usize;
 
-    fn scratch_bytes(&self, batch: usize) -> usize;
+    /// It also prepares the batch, with the GIL released.
+    fn scratch_bytes(&self, py: Python, batch: usize) -> PyResult<usize>;
 
     fn run(
         &self,
@@ -90,8 +91,11 @@ impl<T: Real> Runner for Plan<T> {
         self.held_bytes()
     }
 
-    fn scratch_bytes(&self, batch: usize) -> usize {
-        self.scratch_bytes(batch)
+    fn scratch_bytes(&self, py: Python, batch: usize) -> PyResult<usize> {
+        if !self.is_prepared(batch) {
+            detached(py, || self.prepare(batch))?;
+        }
+        Ok(self.scratch_bytes(batch))
     }
 
     fn run(

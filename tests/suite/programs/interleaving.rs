@@ -11,6 +11,18 @@ use rayon::prelude::*;
 
 type C = Complex<f32>;
 
+fn check(program: &Program) {
+    let (device, batch) = interleaving_device(&program.clone().into(), Precision::F32, 8)
+        .unwrap_or_else(|| panic!("it is not interleaved: {program:?}"));
+    let case = Case::of(program, Precision::F32, batch + 1);
+    let [interleaved, separate] = interleaved_and_apart::<f32>(&device, case.program());
+    let expected = Run::default().results(&case, &device, &separate);
+    for in_place in [false, true] {
+        let results = Run { in_place, ..Run::default() }.results(&case, &device, &interleaved);
+        assert!(results == expected, "in place: {in_place}\n{case}\n{}", interleaved.explain());
+    }
+}
+
 #[test]
 fn prologues_epilogues_and_several_results_keep_their_bits() {
     if DEVICE.limits().is_none() {
@@ -31,16 +43,17 @@ fn prologues_epilogues_and_several_results_keep_their_bits() {
             p.output::<f32>(spectrum.abs());
         },
     ];
-    programs.into_par_iter().enumerate().for_each(|(number, write)| {
-        let program = program(write);
-        let (device, batch) = interleaving_device(&program.clone().into(), Precision::F32, 8)
-            .unwrap_or_else(|| panic!("program {number} is not interleaved"));
-        let case = Case::of(&program, Precision::F32, batch + 1);
-        let [interleaved, separate] = interleaved_and_apart::<f32>(&device, case.program());
-        let expected = Run::default().results(&case, &device, &separate);
-        for in_place in [false, true] {
-            let results = Run { in_place, ..Run::default() }.results(&case, &device, &interleaved);
-            assert!(results == expected, "in place: {in_place}\n{case}\n{}", interleaved.explain());
-        }
+    programs.into_par_iter().for_each(|write| check(&program(write)));
+}
+
+/// The second transform has half as many values in the same scratch array.
+#[test]
+fn passes_that_lay_out_their_scratch_differently_keep_their_bits() {
+    if DEVICE.limits().is_none() {
+        return skip("the CPU has no launches");
+    }
+    [3000, 4096, 6000].into_par_iter().for_each(|n| {
+        check(&program(|p| p.output::<f32>(rfft(fft(p.input::<C>([n])).abs()).abs())));
+        check(&program(|p| p.output::<f32>(fft(rfft(p.input::<f32>([2 * n - 2])).abs()).abs())));
     });
 }

@@ -106,8 +106,8 @@ impl Call {
         self.points >= plan.long_points
     }
 
-    fn scratch_bytes(&self, plan: &ProgramPlan) -> usize {
-        plan.plan.scratch_bytes(self.batch)
+    fn scratch_bytes(&self, py: Python, plan: &ProgramPlan) -> PyResult<usize> {
+        plan.plan.scratch_bytes(py, self.batch)
     }
 
     /// Whether one input and one output can have their elements 0 at these addresses: apart, or in place.

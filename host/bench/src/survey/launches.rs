@@ -54,8 +54,7 @@ pub fn survey<T: Real>(
         let mut time = |launch, schedules: &[Schedule], slack, recipe| {
             // SAFETY: the launches are the planner's. One alone only computes from other numbers.
             let plan = unsafe { Plan::<T>::from_recipe(device, recipe) }?;
-            // That compiles any interleaving.
-            plan.scratch_bytes(1);
+            plan.prepare(1)?;
             let Some(stopwatch) = stopwatch else { return anyhow::Ok(()) };
             let copies = (1e3 * stopwatch.copies(&stopwatch.with_operand(plan)?)?).round() / 1e3;
             let schedules = Vec::from_iter(schedules.iter().map(schedule_text)).join("+");

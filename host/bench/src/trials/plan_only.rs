@@ -51,15 +51,14 @@ fn plan<T: Real>(session: &Session, case: &Case, row: &mut Row) -> Result<Option
         return timed::<T>(session, own, row).map(|_| row.plan_ms);
     }
     let (plan, ms) = time(|| Plan::<T>::new(device, own))?;
-    // That compiles what only a large batch needs.
-    plan.scratch_bytes(row.batch);
+    plan.prepare(row.batch)?;
     if let Some(workload) = workload {
         signal::plan_others::<T>(device, case, &workload)?;
     }
     let textbook = options.wants_textbook_for(case).then(|| case.problem(Algorithm::Radix2));
     let others = case.inverse(options.algorithm).into_iter().chain(textbook);
     for problem in others.filter(|_| case.view.is_none()) {
-        Plan::<T>::new(device, problem)?.scratch_bytes(row.batch);
+        Plan::<T>::new(device, problem)?.prepare(row.batch)?;
     }
     if let Some(job) = device.card().and_then(|_| cufft::Job::of(case, case.batch_in(bytes))) {
         let stream = device.stream()?;

@@ -82,13 +82,6 @@ impl Compiled {
         })
     }
 
-    /// Compiles what only a batch this large needs. A run reports any failure.
-    pub fn prepare(&self, batch: usize) {
-        if let Code::Gpu(executable) = &self.code {
-            executable.prepare(batch);
-        }
-    }
-
     /// Whether dropping this would leave its code to another holder.
     pub fn is_shared(&self) -> bool {
         let holders = match &self.code {

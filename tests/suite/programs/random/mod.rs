@@ -33,7 +33,7 @@ pub fn any_program(seed: u64) -> (Program, Precision) {
 
 /// Those of any card, mostly with small blocks.
 fn any_limits(seed: u64) -> Limits {
-    let mut random = Rng::with_seed(!seed ^ setting("SALT").map_or(0, |s| s.parse().unwrap()));
+    let mut random = Rng::with_seed(!seed);
     let card = if random.bool() { Limits::SM_90 } else { random.choice(CARDS).unwrap() };
     let cap = random.choice([1, 1, 2, 4, 4, 8, 16, 256, 256]).unwrap() << 10;
     Limits { shared_per_block: card.shared_per_block.min(cap), plans_small_batches: false, ..card }

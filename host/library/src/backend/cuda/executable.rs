@@ -47,7 +47,7 @@ struct Launch {
 #[derive(Debug)]
 struct Deferred {
     recipe: [recipe::Launch; 2],
-    compiled: OnceLock<Result<Vec<Launch>>>,
+    compiled: OnceLock<Vec<Launch>>,
 }
 
 /// A launch of a run, and the interleaving that it belongs to.
@@ -112,32 +112,34 @@ impl Executable {
         self.code_bytes
     }
 
-    /// Compiles the interleavings that a batch may take.
-    pub fn prepare(&self, batch: usize) {
-        for launch in &self.launches {
-            let interleaving = launch.interleaving.as_deref();
-            let Some(Interleaving { launches: Deferred { recipe, compiled }, .. }) =
-                interleaving.filter(|it| it.takes(launch.items(batch), false))
-            else {
-                continue;
-            };
-            compiled.get_or_init(|| {
-                let functions = self.functions.upgrade().unwrap_or_default();
-                let kernels = capture::aside(|| functions.get(&self.gpu, &recipe.each_ref()))?;
-                Ok(Launch::all(&mut kernels.into_iter(), recipe))
-            });
+    /// Compiles the interleavings that a batch may take. Other threads do not wait meanwhile, as the fuser may need them.
+    pub fn prepare(&self, batch: usize) -> Result<()> {
+        for Deferred { recipe, compiled } in self.missing(batch) {
+            let functions = self.functions.upgrade().unwrap_or_default();
+            let kernels = capture::aside(|| functions.get(&self.gpu, &recipe.each_ref()))?;
+            // If another thread was quicker, these are freed.
+            capture::aside(|| drop(compiled.set(Launch::all(&mut kernels.into_iter(), recipe))));
         }
+        Ok(())
+    }
+
+    pub fn is_prepared(&self, batch: usize) -> bool {
+        self.missing(batch).next().is_none()
+    }
+
+    fn missing(&self, batch: usize) -> impl Iterator<Item = &Deferred> {
+        let needed =
+            self.launches.iter().filter_map(move |launch| launch.interleaving_for(batch, false));
+        needed.map(|it| &it.launches).filter(|it| it.compiled.get().is_none())
     }
 
     /// The launches of a run, in order. An interleaving counts only once it is compiled.
-    fn due(&self, batch: usize, in_place: bool) -> Result<SmallVec<[Due<'_>; 16]>> {
+    fn due(&self, batch: usize, in_place: bool) -> SmallVec<[Due<'_>; 16]> {
         let (mut due, mut rest) = (SmallVec::new(), &self.launches[..]);
         while let Some(launch) = rest.first() {
-            let interleaving =
-                launch.interleaving.as_deref().filter(|it| it.takes(launch.items(batch), in_place));
+            let interleaving = launch.interleaving_for(batch, in_place);
             match interleaving.and_then(|it| Some((it, it.launches.compiled.get()?))) {
-                Some((interleaving, compiled)) => {
-                    let launches = compiled.as_ref().map_err(Error::clone)?;
+                Some((interleaving, launches)) => {
                     due.extend(launches.iter().map(|launch| (launch, Some(interleaving))));
                     rest = &rest[interleaving.replaces.clamp(1, rest.len())..];
                 }
@@ -147,7 +149,7 @@ impl Executable {
                 }
             }
         }
-        Ok(due)
+        due
     }
 
     /// Queues a run. Without `scratch`, it takes its own. A graph that captures it holds a clone of `held`.
@@ -206,9 +208,9 @@ impl Executable {
         });
         // A run that is given its scratch must neither allocate nor wait.
         if scratch.is_none() {
-            self.prepare(run.batch);
+            self.prepare(run.batch)?;
         }
-        let launches = self.due(run.batch, in_place)?;
+        let launches = self.due(run.batch, in_place);
         launches.iter().try_for_each(|(launch, _)| launch.blocks(run.batch).map(drop))?;
         let stream: CUstream = stream.cast();
         let missing_bytes =
@@ -289,6 +291,10 @@ impl Launch {
     /// Itself, or what runs in its place.
     fn for_run(&self, batch: usize, in_place: bool) -> &[Self] {
         SmallBatch::choose(self, &self.small_batch, self.items(batch), in_place)
+    }
+
+    fn interleaving_for(&self, batch: usize, in_place: bool) -> Option<&Interleaving<Deferred>> {
+        self.interleaving.as_deref().filter(|it| it.takes(self.items(batch), in_place))
     }
 
     fn items(&self, batch: usize) -> u64 {

@@ -119,8 +119,12 @@ impl Executor {
             return Ok(None);
         }
         let free = device.check_room(PIECE, 0)?;
-        let is_left_out =
-            tables > free / FREE_OVER_IDLE_TABLES && Self::of_trips(device, job, false).is_ok();
+        let is_left_out = tables > free / FREE_OVER_IDLE_TABLES
+            && match Self::of_trips(device, job, false) {
+                // It says why the transform cannot be cut, and what to do.
+                Err(refusal) if tables > free => return Err(refusal),
+                trips => trips.is_ok(),
+            };
         let what = "a whole item and its tables, which a run on the host's data does not need";
         Ok(is_left_out.then_some(Error::OutOfDeviceMemory { what, needed, free }))
     }
@@ -181,6 +185,18 @@ impl Executor {
             Code::TooLarge(refusal) => Err(refusal.clone()),
             _ => Err(Error::WrongDevice),
         }
+    }
+
+    /// Compiles what only a batch this large needs.
+    pub fn prepare(&self, batch: usize) -> Result<()> {
+        match &self.compiled.code {
+            Code::Gpu(executable) => self.device.making_room(|| executable.prepare(batch)),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn is_prepared(&self, batch: usize) -> bool {
+        !matches!(&self.compiled.code, Code::Gpu(executable) if !executable.is_prepared(batch))
     }
 
     /// The complex values that hold the second of two inputs, if all items share it and it has the plan's

@@ -121,7 +121,7 @@ fn time_on_zeros(plan: &Executor, stream: &Stream, batch: usize) -> Result<Durat
     let inputs = signature.inputs.iter().map(|_| Input::Apart(())).collect();
     let staging = Staging { signature, inputs };
     staging.check_room(&plan.device, batch)?;
-    plan.compiled.prepare(batch);
+    plan.prepare(batch)?;
     let memory = staging.allocate(&plan.device, queue.gpu(), batch)?;
     let (slot, scalars) = (staging.slot(&memory, batch, 0), &vec![Complex::ONE; signature.scalars]);
     let run = Run::<(), ()> { scalars, ..Run::new(List::new(), List::new(), batch) };

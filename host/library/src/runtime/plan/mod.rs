@@ -204,12 +204,19 @@ impl<T: Real> Plan<T> {
     }
 
     /// The scratch that a run of `batch` items needs.
-    ///
-    /// A batch that is too large for the card's L2 cache may have a faster kernel of its own. That is compiled the
-    /// first time that it is asked about here, or run without scratch.
     pub fn scratch_bytes(&self, batch: usize) -> usize {
-        self.executor.compiled.prepare(batch);
         self.executor.signature().scratch.bytes(batch)
+    }
+
+    /// Compiles any faster kernel that a batch has when it is too large for the card's L2 cache. So does
+    /// [`scratch`](Self::scratch), and a run that is given none. Any other run gives the same bits without it.
+    pub fn prepare(&self, batch: usize) -> Result<()> {
+        self.executor.prepare(batch)
+    }
+
+    /// Whether [`prepare`](Self::prepare) has nothing to do.
+    pub fn is_prepared(&self, batch: usize) -> bool {
+        self.executor.is_prepared(batch)
     }
 
     /// About what its tables, code and operand take on all its devices, for a cache of your own.
@@ -220,6 +227,7 @@ impl<T: Real> Plan<T> {
 
     /// A new buffer of [`scratch_bytes`](Self::scratch_bytes).
     pub fn scratch(&self, batch: usize) -> Result<Buffer<Complex<T>>> {
+        self.prepare(batch)?;
         self.executor.device.zeros(self.scratch_bytes(batch).div_ceil(size_of::<Complex<T>>()))
     }
 

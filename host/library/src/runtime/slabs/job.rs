@@ -4,7 +4,7 @@ use crate::program::{Edge, Map, Node, NodeId, Op, Transform, View};
 use crate::{Algorithm, Format, Layout, Problem, Program};
 
 /// One transform from one input to one output. The input may be padded or cut, either side conjugated, and the
-/// result multiplied by a real constant.
+/// result multiplied or divided by a real constant.
 #[derive(Debug)]
 pub struct Job {
     pub transform: Transform,
@@ -41,19 +41,24 @@ impl Job {
         let mut taken = input.layout.shape.clone();
         loop {
             let Node { op, operands, shape, .. } = &program.nodes()[id];
+            let mut next = 0;
             match (op, found) {
                 (Op::Input(_), _) => break,
                 (Op::Transform(transform), None) => found = Some((transform, id)),
                 (Op::Map(Map::Conjugate), None) => conjugates_output ^= true,
                 (Op::Map(Map::Conjugate), Some(_)) => conjugates_input ^= true,
                 (Op::Map(Map::Negative), _) => factor = -factor,
-                (Op::Map(Map::Multiply), _) => factor *= real_constant(program, operands[1])?,
+                (Op::Map(Map::Multiply), _) => {
+                    next = usize::from(real_constant(program, operands[0]).is_some());
+                    factor *= real_constant(program, operands[1 - next])?;
+                }
+                (Op::Map(Map::Divide), _) => factor /= real_constant(program, operands[1])?,
                 (&Op::View(View::Slice { axis, start: 0, step: 1, edge: Edge::Zero }), Some(_)) => {
                     taken[axis] = taken[axis].min(shape[axis]);
                 }
                 _ => return None,
             }
-            id = operands[0];
+            id = operands[next];
         }
         let (transform, id) = found?;
         let is_plain = input.zero == 0.0

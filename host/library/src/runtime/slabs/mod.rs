@@ -11,6 +11,7 @@
 //! | `between` | Where the data waits between two trips |
 //! | `trip` | The shape of a trip's slabs, their program, and their arrays |
 //! | `twiddles` | The factors between the two halves of the four-step algorithm |
+//! | `real_bins` | The two bins of a split real line that have no imaginary part |
 //! | `port` | Where an array of a trip lies on the host, and how a slab of it is gathered and scattered |
 //! | `arrays` | The host's memory, which all threads share |
 //! | `job` | Recognises a plain transform in a program |
@@ -20,6 +21,7 @@ mod between;
 mod division;
 mod job;
 mod port;
+mod real_bins;
 mod trip;
 mod trips;
 mod twiddles;

@@ -2,6 +2,7 @@
 
 use super::arrays::Arrays;
 use super::port::Port;
+use super::real_bins::RealBins;
 use super::twiddles::Twiddles;
 use crate::program::{Builder, Transform, Value};
 use crate::runtime::staging::PIECE_BYTES;
@@ -28,6 +29,7 @@ pub enum Step {
     /// With the length of the signal along its last axis.
     Transform(Transform, usize),
     Twiddle(Twiddles),
+    KeepReal(RealBins),
     Conjugate,
     Scale(f64),
     /// Makes a value two: so many elements from the start of its last axis, and the conjugates of as many from its end.
@@ -125,6 +127,15 @@ impl Trip {
         let slab = |port: &Port| Box::new(unsafe { port.slab(arrays, &start, &self.shape(port)) });
         let mut inputs: Vec<_> =
             self.sources.iter().map(|port| slab(port) as Box<dyn Gather>).collect();
+        for step in &self.steps {
+            if let Step::KeepReal(bins) = step {
+                inputs.push(Box::new(bins.of_slab(
+                    &start,
+                    &self.shape(&self.sources[0]),
+                    precision,
+                )));
+            }
+        }
         if let Some((twiddles, bins)) = self.twiddles() {
             inputs.push(Box::new(twiddles.of_slab(&start, &self.shape(bins), precision)));
         }
@@ -179,6 +190,7 @@ impl Step {
         match *self {
             Self::Transform(ref it, length) => each(&|x| x.transform_to(it.clone(), length)),
             Self::Twiddle(twiddles) => each(&|x| twiddles.apply(p, x)),
+            Self::KeepReal(bins) => vec![bins.apply(p, x)],
             Self::Conjugate => each(&Value::conj),
             Self::Scale(factor) => each(&|x| x.scale(factor)),
             Self::Fold(half) => vec![x.resize(last, half), x.flip(last).resize(last, half).conj()],

@@ -12,6 +12,7 @@ use super::arrays::Host;
 use super::between::Between;
 use super::job::Job;
 use super::port::Port;
+use super::real_bins::RealBins;
 use super::trip::{Step, Trip};
 use super::twiddles::Twiddles;
 use crate::Kind;
@@ -63,7 +64,12 @@ impl Trips {
             steps[points].push(twiddle);
             if halved == Some(axis) {
                 sides[bins] = folded(&sides[bins][0], axis, [a, b], gives_reals);
-                steps[bins].extend(gives_reals.then_some(Step::Unfold(b)));
+                if gives_reals {
+                    steps[bins].extend([
+                        Step::Unfold(b),
+                        Step::KeepReal(RealBins { axis, factors: [a, b] }),
+                    ]);
+                }
                 steps[bins].extend(transform(job, &signal, &[last]));
                 steps[bins].extend((!gives_reals).then_some(Step::Fold(b / 2 + 1)));
             } else {

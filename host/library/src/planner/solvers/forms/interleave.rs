@@ -4,7 +4,7 @@
 //! of a volume. The passes keep their radices, and so their bits. [`gpu_kernels::interleave`] has the protocol.
 
 use crate::planner::emit::interleave;
-use crate::planner::kernel::{End, Ends, Kernel};
+use crate::planner::kernel::{End, Ends, Kernel, Lines};
 use crate::planner::limits::Limits;
 use crate::planner::schedule::block_schedule::Schedule;
 use crate::planner::schedule::lockstep::{Lockstep, Passes};
@@ -108,8 +108,19 @@ impl<'a> Run<'a> {
         limits.interleaves_passes
             && (2..=MOST_PASSES).contains(&self.kernels.len())
             && self.kernels.iter().all(is_plain)
+            && self.keeps_items_apart::<T>()
             && self.passes().passed_on::<T>().sum::<f64>()
                 <= CACHE_SHARE * f64::from(limits.cache_bytes)
+    }
+
+    /// Whether an item has one place in each array. A later transform may lay out the same scratch anew.
+    fn keeps_items_apart<T>(self) -> bool {
+        let ends = || self.kernels.iter().flat_map(|kernel| kernel.lines.iter());
+        let pitch = |lines: &Lines| lines.pitch * i64::from(lines.real_bytes::<T>());
+        self.shared.is_some()
+            || ends().all(|one| {
+                ends().all(|other| one.buffer != other.buffer || pitch(one) == pitch(other))
+            })
     }
 
     /// Those of each kernel, if they can be interleaved.
