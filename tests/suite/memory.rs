@@ -127,10 +127,10 @@ fn an_item_or_tables_that_do_not_fit_are_refused() {
         Err(Error::OutOfDeviceMemory { needed: 128_000, free: FREE, .. })
     ));
     // Its tables would take gigabytes.
-    assert!(matches!(
-        Plan::<f64>::new(&small, Fft::new([(1 << 28) - 57])),
-        Err(Error::OutOfDeviceMemory { what: "the plan's tables", free: FREE, .. })
-    ));
+    let prime = Plan::<f64>::new(&small, Fft::new([(1 << 28) - 57]));
+    assert!(
+        matches!(prime, Err(Error::OutOfDeviceMemory { what, free: FREE, .. }) if what.contains("slab"))
+    );
     assert!(matches!(small.zeros::<f32>(FREE), Err(Error::OutOfDeviceMemory { free: FREE, .. })));
     Trial::new(&[60], 0).check_on::<f32>(&small);
 }

@@ -24,6 +24,8 @@ use std::mem::discriminant;
 /// The seeds of each part of the default sample.
 const PART: u64 = 25;
 const PARTS: u64 = 6;
+/// It also has these, in which a tile carries a reduction.
+const RARE: [u64; 2] = [202, 274];
 
 /// A program whose stages, if it has any, are in the precision that comes with it.
 pub fn any_program(seed: u64) -> (Program, Precision) {
@@ -66,6 +68,15 @@ in_parts!(programs_agree_with_the_evaluator, 0..6, |part| {
     check_seeds(sweep(part as u64 * PART..(part as u64 + 1) * PART));
 });
 
+#[test]
+fn rare_programs_agree_with_the_evaluator() {
+    check_seeds(RARE);
+}
+
+fn default_seeds() -> impl Iterator<Item = u64> {
+    (0..PARTS * PART).chain(RARE)
+}
+
 /// `PTXFFT_SEED` is the first seed, so a failure can be seen again with a `PTXFFT_SAMPLE` of 1.
 #[test]
 #[ignore = "CI runs it"]
@@ -76,7 +87,7 @@ fn further_programs() {
 
 #[test]
 fn the_default_sample_leaves_nothing_out() {
-    let cases: Vec<_> = (0..PARTS * PART).into_par_iter().map(any_case).collect();
+    let cases: Vec<_> = Vec::from_iter(default_seeds()).into_par_iter().map(any_case).collect();
     assert_has_every_operation(&cases);
     assert_has_every_launch(&cases);
 
@@ -108,7 +119,7 @@ fn assert_has_every_operation(cases: &[Case]) {
 
 fn assert_has_every_launch(cases: &[Case]) {
     let (mut names, mut reducing) = (HashSet::new(), HashSet::new());
-    for (case, seed) in cases.iter().zip(0..) {
+    for (case, seed) in cases.iter().zip(default_seeds()) {
         let program = case.program();
         let recipe = planner::plan::<f32>(&program.clone().into(), &any_limits(seed)).unwrap();
         let reduces = |&(id, _): &(usize, _)| matches!(program.nodes()[id].op, Op::Reduce(..));

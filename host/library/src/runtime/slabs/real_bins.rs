@@ -23,7 +23,7 @@ impl RealBins {
         of_rows[self.axis] = shape[self.axis];
         let marks = p.input_from(Array::new(&*of_rows, true));
         let is_real = marks.re().resize(last, b) + marks.im().pad(last, b / 2, b - b / 2 - 1);
-        x.with_im(is_real.select(0.0, x.im()))
+        x.re().with_im(is_real.select(0.0, x.im()))
     }
 
     /// Those of the slab of a shape from an index on.
