@@ -140,7 +140,7 @@ fn nothing_is_planned_for_an_empty_batch_or_a_result_that_cannot_fit() {
     const PRIME: u64 = 33_554_393;
     let options = format!("-n {PRIME}");
     let refusal = fft_on_a_small_card(&[1, 3], Order::C, &options).unwrap_err();
-    assert!(refusal.contains("the plan's tables"), "{refusal}");
+    assert!(refusal.contains("no room for the smallest slab"), "{refusal}");
     assert_eq!(fft_on_a_small_card(&[0, 3], Order::C, &options), Ok((vec![0, PRIME], vec![])));
     // More than a process can address.
     let refusal = fft_on_a_small_card(&[1 << 20, 2], Order::C, &options).unwrap_err();

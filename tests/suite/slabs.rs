@@ -148,6 +148,14 @@ fn a_program_of_one_transform_may_convert_conjugate_and_scale() {
 }
 
 #[test]
+fn a_slice_of_a_reshaped_input_is_no_plain_transform() {
+    let p = Builder::new();
+    p.output::<Complex<f32>>(fft2(p.input::<Complex<f32>>([4096]).reshape([64, 64]).resize(1, 60)));
+    let plan = Plan::<f32>::new(&DEVICE, p.build().unwrap()).unwrap();
+    assert_eq!(plan.output().pitch, 64 * 60);
+}
+
+#[test]
 fn tables_that_do_not_fit_are_left_out_of_the_plan() {
     if DEVICE.limits().is_none() {
         return skip(NO_CARD);

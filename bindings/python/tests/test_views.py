@@ -139,7 +139,7 @@ ROWS = {
 
 
 @pytest.mark.parametrize("view", ROWS)
-@pytest.mark.parametrize("n", [64, 100, 251, 256, 1009])
+@pytest.mark.parametrize("n", [64, 100, 251, 256, 601, 1009])
 def test_a_row_of_a_view_has_the_same_bits_in_any_batch(host_device, view, n):
     rng = np.random.default_rng(n)
     for name, dtype in [("fft", "complex64"), ("fft", "float32"), ("dct", "int16")]:

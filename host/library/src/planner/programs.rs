@@ -21,8 +21,9 @@ pub fn cheapest<T: Real>(program: &Program, limits: &Limits) -> Result<Recipe> {
 
 fn scheduled<T: Real>(program: &Program, limits: &Limits) -> Result<(Candidate, Vec<Schedule>)> {
     let model = program.model().map(|model| scheduled::<T>(model, limits)).transpose()?;
-    let (model, like) = model.map(|(it, like)| (lengths(it.kernels()), like)).unwrap_or_default();
-    let candidate = solved::<T>(program, Context { limits, choice: 0, scratch: 0, model: &model })?;
+    let (model, like) = model.map(|(it, like)| (lengths(it.kernels()), like)).unzip();
+    let (model, like) = (model.as_deref(), like.unwrap_or_default());
+    let candidate = solved::<T>(program, Context { limits, choice: 0, scratch: 0, model })?;
     let cheapest = |(number, kernel)| match like.get(number) {
         Some(other) => search::cheapest_like::<T>(kernel, other, limits),
         None => search::cheapest::<T>(kernel, limits),
@@ -38,7 +39,7 @@ fn scheduled<T: Real>(program: &Program, limits: &Limits) -> Result<(Candidate, 
 
 /// The candidate in which each decision goes so far down its list.
 pub fn candidate<T: Real>(program: &Program, limits: &Limits, choice: usize) -> Result<Candidate> {
-    solved::<T>(program, Context { limits, choice, scratch: 0, model: &[] })
+    solved::<T>(program, Context { limits, choice, scratch: 0, model: None })
 }
 
 fn solved<T: Real>(program: &Program, context: Context) -> Result<Candidate> {
@@ -47,7 +48,7 @@ fn solved<T: Real>(program: &Program, context: Context) -> Result<Candidate> {
 
 /// The predicted time of a program's transforms, in no unit, for a builder that can write several.
 pub fn estimate<T: Real>(program: &Program, limits: &Limits) -> Result<f64> {
-    let context = Context { limits, choice: 0, scratch: 0, model: &[] };
+    let context = Context { limits, choice: 0, scratch: 0, model: None };
     Ok(Candidate::estimate::<T>(&lowered::<T>(program, context)?, context))
 }
 

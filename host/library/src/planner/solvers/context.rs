@@ -23,7 +23,7 @@ pub struct Context<'a> {
     /// The number of the first scratch array that is not taken.
     pub scratch: usize,
     /// The [`lengths`] of the program's model, if it has one.
-    pub model: &'a [u32],
+    pub model: Option<&'a [u32]>,
 }
 
 /// The length of each transform in a block, in the order in which some kernels do them.
@@ -74,7 +74,8 @@ impl Context<'_> {
     }
 
     fn model_has(self, lengths: &[u32]) -> bool {
-        !lengths.is_empty() && self.model.windows(lengths.len()).any(|part| part == lengths)
+        let model = self.model.unwrap_or_default();
+        !lengths.is_empty() && model.windows(lengths.len()).any(|part| part == lengths)
     }
 
     /// That of some kernels, apart or in a cluster, since they are joined later if that is cheaper.

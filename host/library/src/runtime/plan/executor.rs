@@ -122,7 +122,7 @@ impl Executor {
         let is_left_out = tables > free / FREE_OVER_IDLE_TABLES
             && match Self::of_trips(device, job, false) {
                 // It says why the transform cannot be cut, and what to do.
-                Err(refusal) if tables > free => return Err(refusal),
+                Err(refusal) if tables > device.capacity() => return Err(refusal),
                 trips => trips.is_ok(),
             };
         let what = "a whole item and its tables, which a run on the host's data does not need";

@@ -54,7 +54,9 @@ impl Job {
                 }
                 (Op::Map(Map::Divide), _) => factor /= real_constant(program, operands[1])?,
                 (&Op::View(View::Slice { axis, start: 0, step: 1, edge: Edge::Zero }), Some(_)) => {
-                    taken[axis] = taken[axis].min(shape[axis]);
+                    // With another rank than the input's, it is no plain transform.
+                    let length = taken.get_mut(axis)?;
+                    *length = shape[axis].min(*length);
                 }
                 _ => return None,
             }

@@ -49,7 +49,12 @@ pub fn kernels<T: Real>(context: Context, chain: &Chain) -> Option<Vec<SharedKer
             context.time::<T>(&[own])
                 < CLEAR_GAIN * count * context.time::<T>(&[kernel.representative()])
         };
-        return (!by_rader.into_iter().any(is_clear_gain)).then(|| vec![kernel]);
+        // A program must round as its model does, which has no lengths if it takes the shared kernel.
+        let is_chosen = |own| match context.model {
+            Some(own_lengths) => !own_lengths.is_empty(),
+            None => is_clear_gain(own),
+        };
+        return (!by_rader.into_iter().any(is_chosen)).then(|| vec![kernel]);
     }
     // Rader's algorithm or a finer padding may just fit a block, and save two trips through memory.
     let (halved, capacity) = (real::halved(&subproblem), context.capacity::<T>());
