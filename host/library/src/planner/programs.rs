@@ -21,7 +21,9 @@ pub fn cheapest<T: Real>(program: &Program, limits: &Limits) -> Result<Recipe> {
 
 fn scheduled<T: Real>(program: &Program, limits: &Limits) -> Result<(Candidate, Vec<Schedule>)> {
     let model = program.model().map(|model| scheduled::<T>(model, limits)).transpose()?;
-    let (model, like) = model.map(|(it, like)| (lengths(it.kernels()), like)).unzip();
+    let with_shared =
+        |(it, like): (Candidate, _)| (lengths(it.kernels()), [like, it.shared_schedules].concat());
+    let (model, like) = model.map(with_shared).unzip();
     let (model, like) = (model.as_deref(), like.unwrap_or_default());
     let candidate = solved::<T>(program, Context { limits, choice: 0, scratch: 0, model })?;
     let cheapest = |(number, kernel)| match like.get(number) {

@@ -28,6 +28,8 @@ pub struct Candidate {
     launches: Vec<(Option<Launch>, bool)>,
     /// The kernels that each solver made.
     runs: Vec<Range<usize>>,
+    /// The schedules of its shared kernels, which are settled.
+    pub(crate) shared_schedules: Vec<Schedule>,
 }
 
 /// One launch of a form for small batches, with one of its schedules.
@@ -70,13 +72,18 @@ impl Candidate {
             tables: lowered.tables.clone(),
             ..Recipe::default()
         };
-        let mut candidate =
-            Self { start, kernels: Vec::new(), launches: Vec::new(), runs: Vec::new() };
+        let mut candidate = Self {
+            start,
+            kernels: Vec::new(),
+            launches: Vec::new(),
+            runs: Vec::new(),
+            shared_schedules: Vec::new(),
+        };
         let mut tasks = &lowered.tasks[..];
         while !tasks.is_empty() {
             let context = Context { scratch: candidate.start.scratch.len(), ..context };
             let Solution { tasks: done, kernels, scratch, rest } =
-                solve::<T>(&mut candidate.start, tasks, context);
+                solve::<T>(&mut candidate, tasks, context);
             let (first_kernel, first_launch) = (candidate.kernels.len(), candidate.launches.len());
             candidate.add(done, context.clustered::<T>(&kernels), scratch);
             if let Some(rest) = rest {
@@ -254,7 +261,12 @@ fn emit<T: Real>(
 }
 
 /// Solves the first of some tasks, alone or with the next. Launches that need no schedule go into the recipe.
-fn solve<'a, T: Real>(recipe: &mut Recipe, tasks: &'a [Task], context: Context) -> Solution<'a> {
+fn solve<'a, T: Real>(
+    candidate: &mut Candidate,
+    tasks: &'a [Task],
+    context: Context,
+) -> Solution<'a> {
+    let Candidate { start: recipe, shared_schedules, .. } = candidate;
     if let [
         Task { work: Work::Reduce(sums), .. },
         Task { work: Work::Chain(chain), .. },
@@ -280,7 +292,7 @@ fn solve<'a, T: Real>(recipe: &mut Recipe, tasks: &'a [Task], context: Context) 
         // Shared kernels head the list of choices, though a length's own are mostly faster.
         Work::Chain(chain) => match shared::kernels::<T>(context, chain) {
             Some(shared) if context.choice == 0 => {
-                shared::add::<T>(recipe, &shared, context.limits)
+                shared_schedules.extend(shared::add::<T>(recipe, &shared, context.limits))
             }
             shared => {
                 let choice = context.choice - usize::from(shared.is_some());

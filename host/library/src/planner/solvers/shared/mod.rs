@@ -49,11 +49,8 @@ pub fn kernels<T: Real>(context: Context, chain: &Chain) -> Option<Vec<SharedKer
             context.time::<T>(&[own])
                 < CLEAR_GAIN * count * context.time::<T>(&[kernel.representative()])
         };
-        // A program must round as its model does, which has no lengths if it takes the shared kernel.
-        let is_chosen = |own| match context.model {
-            Some(own_lengths) => !own_lengths.is_empty(),
-            None => is_clear_gain(own),
-        };
+        // A program that has a model must round as that does.
+        let is_chosen = |own| context.model.is_some() || is_clear_gain(own);
         return (!by_rader.into_iter().any(is_chosen)).then(|| vec![kernel]);
     }
     // Rader's algorithm or a finer padding may just fit a block, and save two trips through memory.
@@ -73,8 +70,12 @@ pub fn kernels<T: Real>(context: Context, chain: &Chain) -> Option<Vec<SharedKer
     }
 }
 
-/// Adds their launches, and the scratch arrays that they write.
-pub fn add<T: Real>(recipe: &mut Recipe, kernels: &[SharedKernel], limits: &Limits) {
+/// Adds their launches, and the scratch arrays that they write. It returns their schedules.
+pub fn add<T: Real>(
+    recipe: &mut Recipe,
+    kernels: &[SharedKernel],
+    limits: &Limits,
+) -> Vec<Schedule> {
     let scheduled = |kernel: &SharedKernel| {
         let representative = kernel.representative();
         let like =
@@ -120,6 +121,7 @@ pub fn add<T: Real>(recipe: &mut Recipe, kernels: &[SharedKernel], limits: &Limi
         emit::shared::for_small_batches::<T>(recipe, kernel, representative, schedule, limits)
     };
     interleave::add::<T>(recipe, (&representatives, &schedules), true, limits, emit);
+    schedules
 }
 
 fn is_quick(n: u32) -> bool {

@@ -33,7 +33,9 @@ pub fn kernels<T: Real>(
 ) -> Vec<Kernel> {
     let (prime, is_real) = (subproblem.length, subproblem.core != Core::Complex);
     let is_prime = (2..=prime.isqrt()).all(|factor| !prime.is_multiple_of(factor));
-    if !is_prime || has_radices(prime as usize) || subproblem.has_rider() {
+    // A model without lengths of its own takes shared kernels, which are Bluestein's.
+    let follows_bluestein = context.model.is_some_and(<[_]>::is_empty);
+    if !is_prime || has_radices(prime as usize) || subproblem.has_rider() || follows_bluestein {
         return Vec::new();
     }
     let (values, capacity) = ((prime - 1) / (1 + u32::from(is_real)), context.capacity::<T>());
