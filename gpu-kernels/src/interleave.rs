@@ -150,6 +150,18 @@ pub fn take_turn(counters: Global<u32>, order: Order, batch: u64) {
     thread::sync_threads();
 }
 
+/// Numbers the blocks anew. They come in runs, which fill matrices row by row and now count column by column.
+///
+/// A pass whose groups are the columns does so around its work. The second time, rows and columns change places.
+#[kernel]
+pub fn transpose_blocks(run: Divisor, rows: Divisor, columns: Divisor) {
+    let (number, within) = run.div_rem(thread::block_idx_x());
+    let (rest, column) = columns.div_rem(number);
+    let (matrix, row) = rows.div_rem(rest);
+    let number = (matrix * columns.get() as u32 + column) * rows.get() as u32 + row;
+    cursor::set_block(number * run.get() as u32 + within);
+}
+
 /// Counts the block's units as finished, once all its threads have stored them.
 #[kernel(PASS = [0, 1])]
 pub fn hand_on<const PASS: usize>(counters: Global<u32>, order: Order, batch: u64) {

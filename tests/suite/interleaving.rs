@@ -9,9 +9,10 @@ use gpu_kernels::interleave::Order;
 use gpu_std::sim::{Cause, Rival};
 use gpu_std::stage::{Argument, Buffer};
 use ptxfft::planner::{Limits, plan};
-use ptxfft::recipe::{Recipe, Step};
+use ptxfft::recipe::{Launch, Recipe, Step};
 use ptxfft::{Complex, Error, Fft, Problem, Real, fuser, simulate};
 use rayon::prelude::*;
+use std::collections::BTreeSet;
 
 /// Returns whether the trial has an interleaving.
 fn check_in<T: Real>(trial: &Trial, kib: u32) -> bool {
@@ -61,6 +62,24 @@ fn any_kind_and_layout_keeps_its_bits() {
     check((0..count).map(|seed| any_trial(seed, 6000)).collect(), 4, 8);
 }
 
+/// Each takes three launches, of which two go strip by strip: the first two, or the last two of an inverse real line.
+#[test]
+fn very_long_lines_keep_their_bits() {
+    let shapes: [&[usize]; 2] = [&[1 << 16], &[3 << 14]];
+    let trials = Vec::from_iter(shapes.iter().flat_map(|shape| Trial::fourier(shape, 0)));
+    let pair = |trial: &Trial| {
+        let problem = trial.fft().into();
+        let (device, _) = interleaving_device(&problem, trial.precision, 4)?;
+        let plan = if trial.precision == Precision::F32 { plan::<f32> } else { plan::<f64> };
+        let Recipe { launches, .. } = plan(&problem, &device.limits()?).unwrap();
+        let has_strips = |it: &Launch| it.interleaving.as_ref().is_some_and(|it| it.counters > 1);
+        launches.iter().position(has_strips)
+    };
+    let pairs = BTreeSet::from_iter(trials.iter().filter_map(pair));
+    assert!(DEVICE.limits().is_none() || pairs == [0, 1].into(), "{pairs:?}");
+    check(trials, 4, 6);
+}
+
 fn on_an_h100(fft: Fft) -> Recipe {
     plan::<f32>(&fft.into(), &Limits { bandwidth: 3352, ..Limits::SM_90 }).unwrap()
 }
@@ -91,9 +110,37 @@ fn one_large_volume_goes_plane_by_plane() {
 }
 
 #[test]
+fn one_very_long_line_goes_strip_by_strip() {
+    for fft in [Fft::new([1 << 25]), Fft::real([1 << 25]), Fft::real([1 << 25]).inverse()] {
+        let recipe = on_an_h100(fft);
+        let interleaving = interleavings(&recipe).next().unwrap();
+        assert_eq!(
+            (recipe.launches.len(), interleaving.replaces, interleaving.least_items),
+            (3, 2, 1)
+        );
+    }
+}
+
+#[test]
+fn an_interleaving_may_not_stand_for_what_its_recipe_lacks() {
+    let recipe = on_an_h100(Fft::new([512, 512]));
+    for (replaces, overlay) in
+        [(0, None), (3, None), (2, Some((Buffer::Scratch(9), Buffer::Output(0))))]
+    {
+        let mut recipe = recipe.clone();
+        let interleaving = recipe.launches[0].interleaving.as_mut().unwrap();
+        (interleaving.replaces, interleaving.overlay) = (replaces, overlay);
+        let outcome = simulate::<Complex<f32>, Complex<f32>>(&recipe, None, &mut [], None);
+        assert!(matches!(outcome, Err(Error::ImpossibleLaunch { .. })), "{outcome:?}");
+    }
+}
+
+#[test]
 fn a_long_line_passes_through_its_output() {
-    let overlay = interleavings(&on_an_h100(Fft::new([1 << 18]))).next().unwrap().overlay;
-    assert!(matches!(overlay, Some((Buffer::Scratch(_), Buffer::Output(0)))), "{overlay:?}");
+    for fft in [Fft::new([1 << 18]), Fft::real([1 << 19]), Fft::real([1 << 19]).inverse()] {
+        let overlay = interleavings(&on_an_h100(fft)).next().unwrap().overlay;
+        assert!(matches!(overlay, Some((Buffer::Scratch(_), Buffer::Output(0)))), "{overlay:?}");
+    }
 }
 
 #[test]
@@ -171,4 +218,17 @@ fn large_batches_on_many_streams_end_with_the_same_bits() {
             "{shape:?}"
         );
     });
+}
+
+/// The fuser shares the threads of the pool with the runs that wait for it.
+#[test]
+fn many_threads_of_a_pool_may_each_be_the_first_to_need_it() {
+    if DEVICE.card().is_none() {
+        return skip("it needs a GPU");
+    }
+    let [interleaved, separate] = interleaved_and_apart::<f32>(&DEVICE, Fft::new([480, 512]));
+    let input = noise(32 * 480 * 512, 2);
+    let expected = run_guarded(&DEVICE, &separate, &input, false);
+    let agrees = |_| same_bits(&run_guarded(&DEVICE, &interleaved, &input, false), &expected);
+    assert!((0..32).into_par_iter().all(agrees));
 }

@@ -1,9 +1,9 @@
-//! Times the candidates of a case for a full card: each kernel with several schedules, and all of them interleaved.
+//! Times the candidates of a case for a full card: each kernel with several schedules, and those that can be, interleaved.
 
 use super::stopwatch::Stopwatch;
 use super::timings::{Timing, kernels_text, schedule_text};
 use anyhow::{Context, Result};
-use ptxfft::planner::survey::Subject;
+use ptxfft::planner::survey::{Subject, Trial};
 use ptxfft::planner::{self, Candidate, Limits, Schedule, ranked};
 use ptxfft::recipe::{Launch, Recipe};
 use ptxfft::{Device, Plan, Problem, Real};
@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 const RANKED: usize = 300;
 /// The schedules of each kernel, in any candidate but the first.
 const FEW: [usize; 2] = [2, 0];
-/// The candidates that are also interleaved.
+/// The candidates that are interleaved in more than a few ways.
 const INTERLEAVED: usize = 3;
 
 /// How much to time.
@@ -64,12 +64,13 @@ pub fn survey<T: Real>(
         };
         let wanted = if number == 0 { [breadth.best, breadth.others] } else { FEW };
         for (launch, schedule, recipe) in alone::<T>(&candidate, &limits, wanted) {
-            time(Some(launch), &[schedule], None, recipe)?;
+            time(launch, &[schedule], None, recipe)?;
         }
         let subject = Subject { candidate: &candidate, precision: T::FORMAT, limits: &limits };
-        let count = if number < INTERLEAVED { breadth.interleavings } else { 0 };
-        for (schedules, slack, recipe) in subject.interleavings(count) {
-            time(None, &schedules, Some(slack), recipe)?;
+        let count =
+            breadth.interleavings.min(if number < INTERLEAVED { usize::MAX } else { FEW[0] });
+        for Trial { first, schedules, slack, recipe } in subject.interleavings(count) {
+            time(first, &schedules, Some(slack), recipe)?;
         }
     }
     Ok(timings)

@@ -4,11 +4,12 @@ use super::problem;
 use super::stopwatch::item_bytes;
 use super::timings::{Card, Timing, kernels_text, parse_schedule};
 use anyhow::{Context, Result};
-use ptxfft::planner::survey::{Constants, Sample, Subject};
+use ptxfft::planner::survey::{Constants, LARGE_BATCHES_ONLY, Sample, Subject};
 use ptxfft::planner::{self, Limits};
 use ptxfft::{Format, Real};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 /// How far down the planner's list a candidate is looked for.
 const CANDIDATES: usize = 24;
@@ -26,7 +27,8 @@ pub struct Case {
 struct Candidate {
     /// It is empty for a kernel that was not timed.
     kernels: Vec<Vec<Launch>>,
-    interleaved: Vec<Launch>,
+    /// The kernels that were timed in one launch, and those launches.
+    interleaved: (Range<usize>, Vec<Launch>),
 }
 
 struct Launch {
@@ -45,7 +47,7 @@ pub struct Score {
     pub schedules: Mean,
     /// The same for the schedules and the slack of an interleaving.
     pub interleavings: Mean,
-    /// The same for a case's candidates, with their chosen schedules.
+    /// The same for a case's candidates, apart and interleaved, with their chosen schedules.
     pub candidates: Mean,
 }
 
@@ -100,12 +102,16 @@ impl Case {
             let (subject, own) =
                 (Subject { candidate, precision, limits }, candidates.entry(kernels).or_default());
             own.kernels.resize_with(candidate.kernels().len(), Vec::new);
-            let (sample, list) = match launch {
-                Some(launch) => (subject.sample(launch, &schedules[0]), &mut own.kernels[launch]),
-                None => (
-                    subject.interleaved_sample(&schedules, slack.unwrap_or(0.0)),
-                    &mut own.interleaved,
-                ),
+            let (sample, list) = match slack {
+                None => (Some(subject.sample(launch, &schedules[0])), &mut own.kernels[launch]),
+                Some(slack) => {
+                    own.interleaved.0 = launch..launch + schedules.len();
+                    (subject.interleaved_sample(launch, &schedules, slack), &mut own.interleaved.1)
+                }
+            };
+            let Some(sample) = sample else {
+                lost += 1;
+                continue;
             };
             list.push(Launch { share: sample.bytes / bytes, sample, copies });
         }
@@ -116,7 +122,7 @@ impl Case {
     /// change of the constants change the score.
     pub fn score(&self, constants: &Constants, doubt: f64, score: &mut Score) {
         let mut totals = Vec::new();
-        for Candidate { kernels, interleaved } in &self.candidates {
+        for Candidate { kernels, interleaved: (run, interleaved) } in &self.candidates {
             let mut choose = |launches: &[Launch], regret: &mut Mean| {
                 let costs = Vec::from_iter(
                     launches
@@ -130,12 +136,16 @@ impl Case {
                 let copies = expected(&Vec::from_iter(options), doubt, regret)?;
                 Some((costs.iter().map(|it| it[0]).fold(f64::INFINITY, f64::min), copies))
             };
-            choose(interleaved, &mut score.interleavings);
-            let each = Vec::from_iter(kernels.iter().map(|it| choose(it, &mut score.schedules)));
-            totals.extend(
-                each.into_iter()
-                    .try_fold((0.0, 0.0), |sum, it| it.map(|it| (sum.0 + it.0, sum.1 + it.1))),
-            );
+            let together = choose(interleaved, &mut score.interleavings)
+                .map(|(cost, copies)| (LARGE_BATCHES_ONLY * cost, copies));
+            let apart = Vec::from_iter(kernels.iter().map(|it| choose(it, &mut score.schedules)));
+            let with_run = [&apart[..run.start], &[together], &apart[run.end..]].concat();
+            let total = |launches: Vec<Option<(f64, f64)>>| {
+                launches
+                    .into_iter()
+                    .try_fold((0.0, 0.0), |sum, it| Some((sum.0 + it?.0, sum.1 + it?.1)))
+            };
+            totals.extend([apart, with_run].into_iter().filter_map(total));
         }
         expected(&totals, doubt, &mut score.candidates);
     }

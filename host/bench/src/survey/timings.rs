@@ -13,9 +13,10 @@ pub struct Timing {
     pub case: String,
     /// Those of its candidate.
     pub kernels: String,
-    /// The number of its kernel, unless it interleaves them all.
-    pub launch: Option<usize>,
+    /// The number of its first kernel.
+    pub launch: usize,
     pub schedules: String,
+    /// That of its kernels, if it interleaves several.
     pub slack: Option<f64>,
     /// Of the case's input and output.
     pub copies: f64,

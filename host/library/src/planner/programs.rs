@@ -5,7 +5,7 @@ use super::lower::lower;
 use super::schedule::block_schedule::Schedule;
 use super::schedule::search;
 use super::solvers::candidate::Candidate;
-use super::solvers::context::{Context, lengths};
+use super::solvers::context::{Context, methods};
 use super::solvers::forms::interleave;
 use super::task::{Lowered, join_maps_to_chains};
 use crate::fork::in_parallel;
@@ -21,8 +21,9 @@ pub fn cheapest<T: Real>(program: &Program, limits: &Limits) -> Result<Recipe> {
 
 fn scheduled<T: Real>(program: &Program, limits: &Limits) -> Result<(Candidate, Vec<Schedule>)> {
     let model = program.model().map(|model| scheduled::<T>(model, limits)).transpose()?;
-    let with_shared =
-        |(it, like): (Candidate, _)| (lengths(it.kernels()), [like, it.shared_schedules].concat());
+    let with_shared = |(it, like): (Candidate, _)| {
+        ([methods(it.kernels()), methods(&it.shared.0)].concat(), [like, it.shared.1].concat())
+    };
     let (model, like) = model.map(with_shared).unzip();
     let (model, like) = (model.as_deref(), like.unwrap_or_default());
     let candidate = solved::<T>(program, Context { limits, choice: 0, scratch: 0, model })?;

@@ -3,6 +3,7 @@
 //! Nothing here is generic, so that only this crate compiles the search.
 
 pub use super::schedule::cost::{Constants, FITTED};
+pub use super::solvers::context::LARGE_BATCHES_ONLY;
 
 use super::emit::launch::for_small_batches;
 use super::kernel::Kernel;
@@ -12,8 +13,8 @@ use super::schedule::cost::{Demands, Interleaved, Pace, Prices};
 use super::schedule::lockstep::{Lockstep, SLACKS};
 use super::schedule::search::padded_demands;
 use super::solvers::candidate::Candidate;
-use super::solvers::forms::interleave::Run;
-use crate::recipe::{Interleaving, Launch, Recipe};
+use super::solvers::forms::interleave::{Run, likeliest_run};
+use crate::recipe::{Interleaving, Recipe};
 use crate::{Format, Real};
 use std::iter::zip;
 
@@ -26,6 +27,18 @@ pub struct Subject<'a> {
     pub precision: Format,
     /// Those that it was made for.
     pub limits: &'a Limits,
+}
+
+/// One way to interleave neighbouring kernels.
+pub struct Trial {
+    /// The number of the first.
+    pub first: usize,
+    /// One for each.
+    pub schedules: Vec<Schedule>,
+    /// The tickets between the passes of a group, over the card's resident blocks.
+    pub slack: f64,
+    /// It has their launches alone.
+    pub recipe: Recipe,
 }
 
 /// What one launch asks of a card, whatever the constants.
@@ -72,15 +85,20 @@ impl Subject<'_> {
         in_precision!(self.alone(&self.candidate.kernels()[kernel], schedule))
     }
 
-    /// All its kernels in one launch, with a schedule for each and a slack.
-    pub fn interleaved_sample(self, schedules: &[Schedule], slack: f64) -> Sample {
-        in_precision!(self.interleaved(schedules, slack))
+    /// Its kernels from one on in a single launch, with a schedule for each and a slack, if they can be interleaved.
+    pub fn interleaved_sample(
+        self,
+        first: usize,
+        schedules: &[Schedule],
+        slack: f64,
+    ) -> Option<Sample> {
+        let kernels = self.candidate.kernels().get(first..first + schedules.len())?;
+        in_precision!(self.interleaved(kernels, schedules, slack))
     }
 
-    /// Recipes that interleave all its kernels for any large batch, each with its schedules and its slack. They are
-    /// the cheapest, and the first comes with every slack.
-    pub fn interleavings(self, count: usize) -> Vec<(Vec<Schedule>, f64, Recipe)> {
-        in_precision!(self.trials(count))
+    /// The cheapest ways to interleave its kernels, or two of them, for any large batch. The first comes with every slack.
+    pub fn interleavings(self, count: usize) -> Vec<Trial> {
+        in_precision!(self.trials(count)).unwrap_or_default()
     }
 
     fn alone<T>(self, kernel: &Kernel, schedule: &Schedule) -> Sample {
@@ -88,38 +106,45 @@ impl Subject<'_> {
         Sample { demands, pace: Pace::of::<T>(self.limits), bytes: bytes::<T>(kernel) }
     }
 
-    fn interleaved<T>(self, schedules: &[Schedule], slack: f64) -> Sample {
-        let kernels = self.candidate.kernels();
-        let passes = Run { kernels, shared: None }.passes();
+    fn interleaved<T>(
+        self,
+        kernels: &[Kernel],
+        schedules: &[Schedule],
+        slack: f64,
+    ) -> Option<Sample> {
+        let Run { passes, .. } = Run::possible::<T>(kernels, None, self.limits)?;
         let [demands] = passes.demands::<T, 1>(schedules, [slack], self.limits);
         let (pace, bytes) = (Pace::of::<T>(self.limits), kernels.iter().map(bytes::<T>).sum());
-        Sample { demands: Launched::Interleaved(demands), pace, bytes }
+        Some(Sample { demands: Launched::Interleaved(demands), pace, bytes })
     }
 
-    fn trials<T: Real>(self, count: usize) -> Vec<(Vec<Schedule>, f64, Recipe)> {
-        let (run, mut trials) =
-            (Run { kernels: self.candidate.kernels(), shared: None }, Vec::new());
-        let ranked =
-            run.near_radices::<T>(self.limits).map(|it| run.passes().ranked::<T>(&it, self.limits));
-        for (rank, found) in ranked.iter().flatten().take(count).enumerate() {
+    fn trials<T: Real>(self, count: usize) -> Option<Vec<Trial>> {
+        let Self { candidate, limits, .. } = self;
+        let at = likeliest_run::<T>(candidate.kernels(), limits).filter(|_| count > 0)?;
+        let run = Run::possible::<T>(&candidate.kernels()[at.clone()], None, limits)?;
+        let (ranked, mut trials) =
+            (run.passes.ranked::<T>(&run.near_radices::<T>(limits), limits), Vec::new());
+        for (rank, found) in ranked.iter().take(count).enumerate() {
             for slack in SLACKS.into_iter().filter(|&slack| rank == 0 || slack == found.slack) {
-                let lockstep = Lockstep { slack, ..found.clone() };
-                let (mut passes, mut recipe) = self.emit::<T>(&found.schedules);
-                let it = run.interleaving::<T>(&recipe, passes.clone(), &lockstep, self.limits);
+                let (lockstep, mut recipe) =
+                    (Lockstep { slack, ..found.clone() }, candidate.start().clone());
+                let emit = |(kernel, schedule)| {
+                    for_small_batches::<T>(&mut recipe, kernel, schedule, limits)
+                };
+                let mut passes =
+                    Vec::from_iter(zip(run.passes.kernels, &found.schedules).map(emit));
+                let it = run.interleaving::<T>(&recipe, passes.clone(), &lockstep, limits);
                 passes[0].interleaving = Some(Interleaving { least_items: 1, ..it }.into());
                 recipe.launches = passes;
-                trials.push((lockstep.schedules, slack, recipe));
+                trials.push(Trial {
+                    first: at.start,
+                    schedules: lockstep.schedules,
+                    slack,
+                    recipe,
+                });
             }
         }
-        trials
-    }
-
-    /// The launches of its kernels, and a recipe with their tables.
-    fn emit<T: Real>(self, schedules: &[Schedule]) -> (Vec<Launch>, Recipe) {
-        let mut recipe = self.candidate.start().clone();
-        let emit =
-            |(kernel, schedule)| for_small_batches::<T>(&mut recipe, kernel, schedule, self.limits);
-        (zip(self.candidate.kernels(), schedules).map(emit).collect(), recipe)
+        Some(trials)
     }
 }
 

@@ -8,7 +8,7 @@ pub use memory::error_of;
 use super::run::{Input, Run};
 use super::signature::Signature;
 use crate::planner::tabulations;
-use crate::recipe::{Condition, Launch, Recipe, SmallBatch, Step, Table};
+use crate::recipe::{Condition, Due, Launch, Recipe, SmallBatch, Step, Table, due};
 use crate::{Format, Result, host_memory};
 use bytemuck::cast_slice;
 use gpu_std::sim::{self, Fault, Slots, Traffic};
@@ -28,15 +28,19 @@ pub fn run(
 ) -> Result<()> {
     let mut memory = Memory::new(recipe, signature, &run)?;
     let in_place = run.inputs.iter().any(|input| matches!(input, Input::InOutput(_)));
-    let mut number = 0;
-    while let Some(launch) = recipe.launches.get(number) {
-        let items = if launch.once { 1 } else { run.batch as u64 };
-        let interleaving = launch.interleaving.as_deref().filter(|it| it.takes(items, in_place));
-        let (launches, count) = match interleaving {
-            Some(interleaving) => (&interleaving.launches[..], interleaving.replaces),
-            None => (SmallBatch::choose(launch, &launch.small_batch, items, in_place), 1),
-        };
-        memory.prepare_scratch(signature, number..number + count, run.batch)?;
+    let batch = run.batch as u64;
+    let items = |launch: &Launch| if launch.once { 1 } else { batch };
+    let all = due(&recipe.launches, |launch| {
+        match launch.interleaving.as_deref().filter(|it| it.takes(items(launch), in_place)) {
+            Some(interleaving) => (&interleaving.launches[..], Some(interleaving)),
+            None => {
+                (SmallBatch::choose(launch, &launch.small_batch, items(launch), in_place), None)
+            }
+        }
+    });
+    for Due { replaced, launches, interleaving } in all {
+        let items = items(&recipe.launches[replaced.start]);
+        memory.prepare_scratch(signature, replaced, run.batch)?;
         let place_of = |buffer| interleaving.map_or(buffer, |it| it.place_of(buffer, in_place));
         for launch in launches {
             let traffic = traffic.as_deref_mut();
@@ -44,7 +48,6 @@ pub fn run(
             run.stop.check()?;
             outcome.and_then(|()| memory.check_leads(&launch.name)).map_err(error_of)?;
         }
-        number += count;
     }
     memory.copy_outputs(&mut run.outputs);
     Ok(())

@@ -5,6 +5,7 @@ use bytemuck::Zeroable;
 use gpu_kernels::divisor::Divisor;
 use gpu_kernels::interleave::{
     MOST_PASSES, Order, Pass, SHARE_BITS, Turn, clear_counters, hand_on, take_turn,
+    transpose_blocks,
 };
 use gpu_std::stage::{Batch, Buffer, Counters, lifted, lifted_if};
 
@@ -34,6 +35,15 @@ pub fn order(grids: &[Grid], groups: u32, slack: f64) -> Order {
         earlier += blocks(grid);
     }
     order
+}
+
+/// Makes a pass finish each group before the next, if its units go so many laps through so many groups of a line, with
+/// a `width` of units in each.
+pub fn group_by_group(launch: &mut Launch, laps: u32, groups: u32, width: u32) {
+    let run = u64::from(width) / launch.grid.per_block;
+    let [run, laps, groups] = [run, laps.into(), groups.into()].map(Divisor::new);
+    launch.steps.insert(0, transpose_blocks::bind(run, groups, laps).into());
+    launch.steps.push(transpose_blocks::bind(run, laps, groups).into());
 }
 
 /// The counters of an item.

@@ -7,6 +7,7 @@ use super::evaluation::{Evaluation, Operand};
 use super::line_reduction::LineReduction;
 use super::lines::Lines;
 use super::matrices::{Matrices, Orientation};
+use super::strands::Strands;
 use crate::planner::limits::element_bytes;
 use gpu_kernels::cluster::{Receivers, Senders};
 use gpu_kernels::divisor::Divisor;
@@ -35,6 +36,8 @@ pub struct Kernel {
     /// So many kernels, up to itself, pass values through its source, which lies just as its target does. The target
     /// could hold them, unless it overwrites an input.
     pub(crate) overlaid_kernels: usize,
+    /// Those that it shares with the next kernel.
+    pub(crate) strands: Option<Strands>,
 }
 
 /// Kernels that give an item to more blocks, with the same bits if they take the same radices.
@@ -74,6 +77,7 @@ impl Kernel {
             cluster: None,
             divisions: Arc::default(),
             overlaid_kernels: 0,
+            strands: None,
         }
     }
 
@@ -103,6 +107,7 @@ impl Kernel {
             cluster: Some(cluster),
             divisions: Arc::default(),
             overlaid_kernels: 0,
+            strands: None,
         }
     }
 

@@ -11,6 +11,7 @@ mod line_reduction;
 mod lines;
 mod matrices;
 mod shared;
+mod strands;
 mod view;
 
 pub use access::Access;
@@ -24,4 +25,5 @@ pub use line_reduction::LineReduction;
 pub use lines::{Dimension, Lines};
 pub use matrices::{Matrices, Orientation};
 pub use shared::{Cut, Mirror, SharedKernel, SharedOp, Side, Typical};
+pub use strands::Strands;
 pub use view::StridedView;

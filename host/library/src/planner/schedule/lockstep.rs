@@ -22,6 +22,8 @@ pub struct Passes<'a> {
     pub units: Vec<u64>,
     /// Whether what each but the last stores is scratch that no later one overwrites.
     pub leaves_scratch: Vec<bool>,
+    /// For each whose groups are strips of columns, how many columns that is. A block stays within one strip.
+    pub widths: Vec<Option<u32>>,
 }
 
 /// Schedules that agree, one for each pass.
@@ -129,8 +131,12 @@ impl Passes<'_> {
         choices: &[Vec<Radices>],
         limits: &Limits,
     ) -> impl Iterator<Item = Vec<Schedule>> {
-        let each = |(kernel, choices): (_, &Vec<_>)| each_schedule::<T>(kernel, choices, limits);
-        let all = Vec::from_iter(zip(self.kernels, choices).map(each));
+        let each = |((kernel, choices), width): ((_, &Vec<_>), &Option<u32>)| {
+            let mut all = each_schedule::<T>(kernel, choices, limits);
+            all.retain(|it| width.is_none_or(|width| width.is_multiple_of(it.units)));
+            all
+        };
+        let all = Vec::from_iter(zip(self.kernels, choices).zip(&self.widths).map(each));
         let threads =
             BTreeSet::from_iter(all.iter().flatten().map(|it| it.threads.next_multiple_of(WARP)));
         let mut listed = Vec::<(f64, Vec<Schedule>)>::new();

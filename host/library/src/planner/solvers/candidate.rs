@@ -28,8 +28,8 @@ pub struct Candidate {
     launches: Vec<(Option<Launch>, bool)>,
     /// The kernels that each solver made.
     runs: Vec<Range<usize>>,
-    /// The schedules of its shared kernels, which are settled.
-    pub(crate) shared_schedules: Vec<Schedule>,
+    /// A kernel like each of its shared ones, and their schedules, which are settled.
+    pub(crate) shared: (Vec<Kernel>, Vec<Schedule>),
 }
 
 /// One launch of a form for small batches, with one of its schedules.
@@ -77,7 +77,7 @@ impl Candidate {
             kernels: Vec::new(),
             launches: Vec::new(),
             runs: Vec::new(),
-            shared_schedules: Vec::new(),
+            shared: Default::default(),
         };
         let mut tasks = &lowered.tasks[..];
         while !tasks.is_empty() {
@@ -266,7 +266,7 @@ fn solve<'a, T: Real>(
     tasks: &'a [Task],
     context: Context,
 ) -> Solution<'a> {
-    let Candidate { start: recipe, shared_schedules, .. } = candidate;
+    let Candidate { start: recipe, shared: settled, .. } = candidate;
     if let [
         Task { work: Work::Reduce(sums), .. },
         Task { work: Work::Chain(chain), .. },
@@ -292,7 +292,8 @@ fn solve<'a, T: Real>(
         // Shared kernels head the list of choices, though a length's own are mostly faster.
         Work::Chain(chain) => match shared::kernels::<T>(context, chain) {
             Some(shared) if context.choice == 0 => {
-                shared_schedules.extend(shared::add::<T>(recipe, &shared, context.limits))
+                let (like, schedules) = shared::add::<T>(recipe, &shared, context.limits);
+                settled.extend(std::iter::zip(like, schedules));
             }
             shared => {
                 let choice = context.choice - usize::from(shared.is_some());

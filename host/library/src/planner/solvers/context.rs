@@ -3,16 +3,19 @@
 use super::cluster::clusters;
 use super::forms::interleave;
 use crate::fork::in_parallel;
-use crate::planner::kernel::Kernel;
+use crate::planner::kernel::{BlockProgram, Kernel};
 use crate::planner::limits::Limits;
 use crate::planner::schedule::search::estimate;
 use rayon::prelude::*;
+use std::ops::Range;
 
 /// So many of the cheapest candidates are also compared interleaved, if they cost at most so many times the least.
 const RIVALS: usize = 4;
 const NEAR: f64 = 1.03;
+/// Those that have strands are, if they cost at most so many times the least. Two of three passes may then save a third.
+const NEAR_WITH_STRANDS: f64 = 1.3;
 /// Interleaved kernels are charged so many times their time. A cluster needs no scratch, and gains in any batch.
-const LARGE_BATCHES_ONLY: f64 = 1.08;
+pub const LARGE_BATCHES_ONLY: f64 = 1.08;
 
 /// What every choice of kernels depends on.
 #[derive(Clone, Copy)]
@@ -22,13 +25,26 @@ pub struct Context<'a> {
     pub choice: usize,
     /// The number of the first scratch array that is not taken.
     pub scratch: usize,
-    /// The [`lengths`] of the program's model, if it has one.
-    pub model: Option<&'a [u32]>,
+    /// The [`methods`] of the program's model, if it has one.
+    pub model: Option<&'a [Method]>,
 }
 
-/// The length of each transform in a block, in the order in which some kernels do them.
-pub fn lengths(kernels: &[Kernel]) -> Vec<u32> {
-    kernels.iter().flat_map(Kernel::programs).map(|(program, _)| program.length).collect()
+/// What decides how a transform in a block rounds, besides its radices.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Method {
+    length: u32,
+    is_rader: bool,
+}
+
+impl Method {
+    pub fn of(program: &BlockProgram) -> Self {
+        Self { length: program.length, is_rader: program.rader().is_some() }
+    }
+}
+
+/// That of each transform in a block, in the order in which some kernels do them.
+pub fn methods(kernels: &[Kernel]) -> Vec<Method> {
+    kernels.iter().flat_map(Kernel::programs).map(|(program, _)| Method::of(program)).collect()
 }
 
 impl Context<'_> {
@@ -39,20 +55,29 @@ impl Context<'_> {
     /// The cheapest of several candidates, or the one that is as far down the list as `choice` says. Among those that
     /// are about as cheap, it is the one that is cheapest in a large batch, where its kernels may be interleaved.
     pub fn choose<T>(self, candidates: Vec<Vec<Kernel>>) -> Vec<Kernel> {
-        let mut costed = ranked(candidates, |kernels| self.cost::<T>(kernels));
-        let near =
-            costed.iter().take(RIVALS).take_while(|(cost, _)| *cost <= NEAR * costed[0].0).count();
-        let rivals = ranked(costed.drain(..near).collect(), |(cost, kernels)| {
-            cost.min(self.interleaved::<T>(kernels))
-        });
-        costed.splice(..0, rivals.into_iter().map(|(_, rival)| rival));
-        self.pick(costed, |kernels| kernels)
+        let costed = ranked(candidates, |kernels| self.cost::<T>(kernels));
+        let least = costed[0].0;
+        let is_rival = |(rank, (cost, kernels)): &(usize, (f64, Vec<Kernel>))| {
+            let has_strands = kernels.iter().any(|kernel| kernel.strands.is_some());
+            *rank < RIVALS && *cost <= NEAR * least
+                || has_strands && *cost <= NEAR_WITH_STRANDS * least
+        };
+        let (rivals, others): (Vec<_>, Vec<_>) = costed.into_iter().enumerate().partition(is_rival);
+        let rivals =
+            ranked(rivals, |(_, (cost, kernels))| cost.min(self.interleaved::<T>(kernels)));
+        let all = rivals.into_iter().map(|(_, rival)| rival).chain(others);
+        self.pick(all.map(|(_, costed)| costed).collect(), |kernels| kernels)
     }
 
-    /// The time of some kernels in one launch, which is endless if they cannot be interleaved.
+    /// The time of some kernels when a run of them takes one launch. It is endless if none can.
     fn interleaved<T>(self, kernels: &[Kernel]) -> f64 {
-        interleave::estimate::<T>(kernels, self.limits)
-            .map_or(f64::INFINITY, |time| LARGE_BATCHES_ONLY * time)
+        let time = |at: Range<usize>| {
+            let others = self.time::<T>(&kernels[..at.start]) + self.time::<T>(&kernels[at.end..]);
+            Some(
+                LARGE_BATCHES_ONLY * interleave::estimate::<T>(&kernels[at], self.limits)? + others,
+            )
+        };
+        interleave::likeliest_run::<T>(kernels, self.limits).and_then(time).unwrap_or(f64::INFINITY)
     }
 
     /// The same for candidates of any kind, by their cost alone.
@@ -65,17 +90,17 @@ impl Context<'_> {
         self.pick(ranked(candidates, cost), kernels)
     }
 
-    /// From a list that starts with the best. One with the model's lengths wins, unless it takes more kernels.
+    /// From a list that starts with the best. One with the model's methods wins, unless it takes more kernels.
     fn pick<C>(self, mut costed: Vec<(f64, C)>, kernels: impl Fn(&C) -> &[Kernel]) -> C {
         let count = kernels(&costed[0].1).len();
-        let is_like = |own: &[Kernel]| own.len() == count && self.model_has(&lengths(own));
+        let is_like = |own: &[Kernel]| own.len() == count && self.model_has(&methods(own));
         let like = costed.iter().position(|(_, candidate)| is_like(kernels(candidate)));
         costed.swap_remove(like.unwrap_or(self.choice).min(costed.len() - 1)).1
     }
 
-    fn model_has(self, lengths: &[u32]) -> bool {
+    pub fn model_has(self, methods: &[Method]) -> bool {
         let model = self.model.unwrap_or_default();
-        !lengths.is_empty() && model.windows(lengths.len()).any(|part| part == lengths)
+        !methods.is_empty() && model.windows(methods.len()).any(|part| part == methods)
     }
 
     /// That of some kernels, apart or in a cluster, since they are joined later if that is cheaper.

@@ -1,6 +1,7 @@
 //! Launches that stand in for several, when a batch is too large for the cache.
 
 use gpu_std::stage::Buffer;
+use std::ops::Range;
 
 /// One launch that does the work of several with the same bits, a few items at a time, so that what passes between
 /// them stays in the L2 cache. [`gpu_kernels::interleave`] says how.
@@ -19,6 +20,28 @@ pub struct Interleaving<L> {
     pub counters: u64,
     /// One that clears the counters, and then the one that does the work.
     pub launches: L,
+}
+
+/// What runs in the place of one of a recipe's launches, or of several.
+pub(crate) struct Due<'a, L, I> {
+    /// The numbers of those.
+    pub replaced: Range<usize>,
+    pub launches: &'a [L],
+    /// The one that the launches belong to.
+    pub interleaving: Option<&'a Interleaving<I>>,
+}
+
+/// All that a run does, in order. `form` tells what it takes in a launch's place.
+pub(crate) fn due<'a, L, I: 'a>(
+    launches: &'a [L],
+    form: impl Fn(&'a L) -> (&'a [L], Option<&'a Interleaving<I>>) + Clone,
+) -> impl Iterator<Item = Due<'a, L, I>> + Clone {
+    let mut next = 0;
+    std::iter::from_fn(move || {
+        let (first, (launches, interleaving)) = (next, form(launches.get(next)?));
+        next += interleaving.map_or(1, |it| it.replaces);
+        Some(Due { replaced: first..next, launches, interleaving })
+    })
 }
 
 impl<L> Interleaving<L> {

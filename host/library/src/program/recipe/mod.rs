@@ -5,6 +5,7 @@ pub(crate) mod limits;
 mod table;
 
 pub use interleaving::Interleaving;
+pub(crate) use interleaving::{Due, due};
 pub use table::{Formula, Table};
 
 use crate::program::{Cut, Explained, Explanation};
@@ -208,6 +209,18 @@ impl Recipe {
             Variable::Batch | Variable::Start => true,
             Variable::Counters | Variable::Lifted(_) => false,
         };
+        for (number, Launch { name, interleaving, .. }) in self.launches.iter().enumerate() {
+            let Some(Interleaving { replaces, overlay, .. }) = interleaving.as_deref() else {
+                continue;
+            };
+            let mut arrays = overlay.iter().flat_map(|&(scratch, place)| [scratch, place]);
+            if !(1..=self.launches.len() - number).contains(replaces)
+                || !arrays.all(|array| is_declared(Variable::Buffer(array)))
+            {
+                let reason = "its interleaving stands for launches or arrays that its recipe lacks";
+                return Err(Error::ImpossibleLaunch { name: name.clone(), reason });
+            }
+        }
         let plain = self.every_launch().count();
         self.every_launch_and_interleaving().enumerate().try_for_each(|(number, launch)| {
             let is_known = |it| is_declared(it) || it == Variable::Counters && number >= plain;

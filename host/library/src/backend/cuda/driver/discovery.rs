@@ -93,7 +93,7 @@ impl Driver {
         };
         let major = get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
         let capability = (major, get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?);
-        // The driver does not tell. These are from the table of throughputs in CUDA's programming guide.
+        // The driver does not tell. NVIDIA's CUDA samples count the same cores for each capability.
         let single_lanes = if capability < (8, 6) { 64 } else { 128 };
         Ok(Card {
             index,

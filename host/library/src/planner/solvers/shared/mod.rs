@@ -18,7 +18,7 @@ use super::forms::{interleave, small_batch};
 use super::transform::{chain, rader, real, row_column};
 use crate::fork::in_parallel;
 use crate::planner::emit;
-use crate::planner::kernel::SharedKernel;
+use crate::planner::kernel::{Kernel, SharedKernel};
 use crate::planner::limits::Limits;
 use crate::planner::schedule::block_schedule::Schedule;
 use crate::planner::schedule::search;
@@ -70,12 +70,12 @@ pub fn kernels<T: Real>(context: Context, chain: &Chain) -> Option<Vec<SharedKer
     }
 }
 
-/// Adds their launches, and the scratch arrays that they write. It returns their schedules.
+/// Adds their launches, and the scratch arrays that they write. It returns a kernel like each, and its schedule.
 pub fn add<T: Real>(
     recipe: &mut Recipe,
     kernels: &[SharedKernel],
     limits: &Limits,
-) -> Vec<Schedule> {
+) -> (Vec<Kernel>, Vec<Schedule>) {
     let scheduled = |kernel: &SharedKernel| {
         let representative = kernel.representative();
         let like =
@@ -121,7 +121,7 @@ pub fn add<T: Real>(
         emit::shared::for_small_batches::<T>(recipe, kernel, representative, schedule, limits)
     };
     interleave::add::<T>(recipe, (&representatives, &schedules), true, limits, emit);
-    schedules
+    (representatives, schedules)
 }
 
 fn is_quick(n: u32) -> bool {

@@ -15,7 +15,7 @@ use crate::Real;
 use crate::planner::kernel::{BlockProgram, Ends, Kernel, Lines, Op, Rader};
 use crate::planner::schedule::radices::has_radices;
 use crate::planner::schedule::search::spilled_registers;
-use crate::planner::solvers::context::Context;
+use crate::planner::solvers::context::{Context, Method};
 use gpu_kernels::layout::Subtransforms;
 use gpu_kernels::rader::{from_hartley, to_hartley};
 
@@ -25,7 +25,8 @@ const PADDINGS: usize = 2;
 /// lacks so many registers, `ptxas` 13.0 mostly spills four times the line or more.
 const HEAVY_SPILL: u32 = 32;
 
-/// The candidates for a subproblem that is not halved, if it has such a length and no reduction rides on it.
+/// The candidates for a subproblem that is not halved, if it has such a length and no reduction rides on it. One
+/// with a model has them only if that took them.
 pub fn kernels<T: Real>(
     subproblem: &Subproblem,
     Ends { source, target }: &Ends<Lines>,
@@ -33,9 +34,7 @@ pub fn kernels<T: Real>(
 ) -> Vec<Kernel> {
     let (prime, is_real) = (subproblem.length, subproblem.core != Core::Complex);
     let is_prime = (2..=prime.isqrt()).all(|factor| !prime.is_multiple_of(factor));
-    // A model without lengths of its own takes shared kernels, which are Bluestein's.
-    let follows_bluestein = context.model.is_some_and(<[_]>::is_empty);
-    if !is_prime || has_radices(prime as usize) || subproblem.has_rider() || follows_bluestein {
+    if !is_prime || has_radices(prime as usize) || subproblem.has_rider() {
         return Vec::new();
     }
     let (values, capacity) = ((prime - 1) / (1 + u32::from(is_real)), context.capacity::<T>());
@@ -51,6 +50,7 @@ pub fn kernels<T: Real>(
     (lengths.into_iter().take(PADDINGS))
         .map(|length| program::<T>(subproblem, Rader { prime, is_real, length }))
         .filter(|program| program.room() <= capacity)
+        .filter(|program| context.model.is_none() || context.model_has(&[Method::of(program)]))
         .map(|program| Kernel::of_lines(source.clone(), program, target.clone()))
         .filter(keeps_its_values)
         .collect()

@@ -13,7 +13,8 @@ use crate::planner::kernel::{BlockProgram, Division, Ends, Kernel, Lines, Stride
 use crate::planner::limits::element_bytes;
 use crate::planner::schedule::radices::has_radices;
 use crate::planner::schedule::search::spilled_registers;
-use crate::planner::solvers::context::Context;
+use crate::planner::solvers::context::{Context, Method};
+use crate::planner::solvers::forms::interleave;
 use gpu_std::stage::Buffer;
 
 /// How many of Bluestein's padded lengths are costed.
@@ -86,7 +87,7 @@ pub fn solve<T: Real>(context: Context, runs: &[&[Subproblem]], arrays: &Arrays)
             // A second scratch array is not needed if the target can stand in.
             let target_is_spare = uses_scratch && use_of_target == Target::Spare;
             let uses = (use_of_target, target_is_spare);
-            let mut candidates = along_one_axis::<T>(subproblem, &lines, scratch, uses, capacity);
+            let mut candidates = along_one_axis::<T>(context, subproblem, &lines, scratch, uses);
             let by_rader = rader::kernels::<T>(subproblem, &lines, context);
             candidates.extend(by_rader.into_iter().map(|kernel| vec![kernel]));
             let is_free = arrays.target_is_free;
@@ -116,16 +117,19 @@ pub fn programs(halved: &Subproblem, capacity: u32) -> impl Iterator<Item = Bloc
 
 /// The candidates for one axis, in one kernel or in several. There is at least one.
 fn along_one_axis<T>(
+    context: Context,
     subproblem: &Subproblem,
     lines @ Ends { source, target }: &Ends<Lines>,
     scratch: usize,
     (use_of_target, target_is_spare): (Target, bool),
-    capacity: u32,
 ) -> Vec<Vec<Kernel>> {
-    let halved = real::halved(subproblem);
-    let programs = programs(&halved, capacity).take(PADDINGS);
-    let kernels: Vec<_> =
-        programs.map(|program| Kernel::of_lines(source.clone(), program, target.clone())).collect();
+    let (halved, capacity) = (real::halved(subproblem), context.capacity::<T>());
+    let programs = programs(&halved, capacity).enumerate();
+    let kernels: Vec<_> = programs
+        .take_while(|(rank, _)| *rank < PADDINGS || context.model.is_some())
+        .filter(|(rank, program)| *rank < PADDINGS || context.model_has(&[Method::of(program)]))
+        .map(|(_, program)| Kernel::of_lines(source.clone(), program, target.clone()))
+        .collect();
     let cramped = |kernel: &Kernel| {
         kernel.has_columns()
             && kernel.iterations() == 1
@@ -136,13 +140,21 @@ fn along_one_axis<T>(
     if kernels.iter().all(cramped) {
         let in_target = Intermediate::in_target(&halved, target);
         let in_scratch = Intermediate::in_scratch(source, halved.length, scratch);
-        let can_overlay = use_of_target != Target::Taken
-            && in_target.as_ref().is_some_and(|own| own.lies_as(&in_scratch));
-        let intermediate = in_target.filter(|_| target_is_spare).unwrap_or(in_scratch);
+        let bytes = source.apart() as f64
+            * f64::from(halved.length)
+            * f64::from(element_bytes::<T>());
+        let may_overlay =
+            use_of_target != Target::Taken && interleave::has_room(bytes, context.limits);
+        let like_target =
+            in_target.as_ref().filter(|_| may_overlay).and_then(|it| it.imitated(&in_scratch));
+        let can_overlay = like_target.is_some();
+        let intermediate =
+            in_target.filter(|_| target_is_spare).or(like_target).unwrap_or(in_scratch);
         candidates.extend(four_step::splits(&halved, capacity).into_iter().map(|factors| {
             let mut kernels = four_step::split(&halved, lines, &intermediate, &factors);
             kernels[factors.len() - 1].overlaid_kernels =
                 if can_overlay { factors.len() } else { 0 };
+            four_step::mark_strands(&mut kernels, &factors);
             kernels
         }));
         candidates.extend(round_trip::to_rows(&halved, lines, scratch, capacity));

@@ -8,7 +8,7 @@ pub mod transposing;
 use super::bluestein::{Pruning, dft, program_lengths};
 use super::subproblem::{Core, Subproblem};
 use crate::planner::kernel::{
-    BlockProgram, Dimension, Ends, IndexRange, Indexing, Kernel, Lines, Part,
+    BlockProgram, Dimension, Ends, IndexRange, Indexing, Kernel, Lines, Part, Strands,
 };
 use gpu_kernels::layout::Subtransforms;
 
@@ -77,6 +77,22 @@ pub fn split_by(
     factors.iter().enumerate().map(kernel).collect()
 }
 
+/// Marks the two of a [`split`]'s three kernels that may go through rows strand by strand. The first two are better, as
+/// only one of them then reaches across the line. Partners lie in different strands.
+pub fn mark_strands(kernels: &mut [Kernel], factors: &[Factor]) {
+    let &[first, second, third] = factors else { return };
+    let (number, count, laps) = match kernels[0].partners() {
+        None => (0, third.length, [second.length, 1]),
+        Some(_) => (1, first.length, [third.length, second.length]),
+    };
+    let is_plain = |kernel: &Kernel| {
+        kernel.partners().is_none() && kernel.lines.iter().all(|lines| lines.apart() == 1)
+    };
+    if kernels[number..][..2].iter().all(is_plain) {
+        kernels[number].strands = Some(Strands { count, laps });
+    }
+}
+
 /// Cuts the user's lines into sub-transforms. Their ranges place each value by its position alone.
 pub fn interleaved(lines: &Lines, count: u32) -> (Lines, Subtransforms) {
     (lines.cut([Dimension::new(count, 0)]), Subtransforms::interleaved(lines.apart(), count))
@@ -97,12 +113,17 @@ impl Intermediate {
         holds_them.then(|| Self { lines: target.clone(), complex: part == Part::Whole })
     }
 
-    /// Whether both hold complex elements at the same places, in whatever arrays.
-    pub fn lies_as(&self, other: &Self) -> bool {
-        let places = |Self { lines, complex }: &Self| {
-            (*complex, lines.origin, lines.stride, lines.dimensions(), lines.encoding.is_some())
-        };
-        self.complex && !self.lines.is_computed && places(self) == places(other)
+    /// The same places in the array of a `packed` one, so that either array can hold the values. That may take one more
+    /// value for each line, as a real spectrum has.
+    pub fn imitated(&self, packed: &Self) -> Option<Self> {
+        let Lines { origin, stride, pitch, encoding, is_computed, .. } = self.lines;
+        let spare = 0..=2 * self.lines.lines_per_item() as i64;
+        let is_dense = spare.contains(&(pitch - packed.lines.pitch))
+            && origin == 0
+            && self.elements(1) * stride == packed.lines.stride
+            && self.lines.dimensions().iter().all(|dimension| dimension.stride > 0);
+        let lines = Lines { buffer: packed.lines.buffer, ..self.lines.clone() };
+        (is_dense && encoding.is_none() && !is_computed).then_some(Self { lines, ..*self })
     }
 
     /// Decimation in frequency, in place, for all but the last of `lengths`. That leaves rows to
