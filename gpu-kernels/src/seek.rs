@@ -67,3 +67,21 @@ pub fn seek_start(start: u64, pitch: i64) {
 pub fn seek_shared(mapping: ThreadMapping, layout: SharedLayout) {
     cursor::set_index(layout.index(mapping.place(thread::thread_idx_x())).into());
 }
+
+/// Numbers the blocks anew, so that neighbours take the same place in up to `2^most_bits` items. All but the first
+/// then find their part of a table in the cache, however large it is.
+#[kernel]
+pub fn alternate_items(blocks_per_item: Divisor, most_bits: u32, batch: u64) {
+    let (block, each) = (thread::block_idx_x(), blocks_per_item.get() as u32);
+    let first = blocks_per_item.div_rem(block).0 >> most_bits << most_bits;
+    let bits = alternating_bits(batch - u64::from(first), most_bits);
+    let number = block - first * each;
+    let (item, place) = (first + (number & ((1 << bits) - 1)), number >> bits);
+    cursor::set_block(if place < each { item * each + place } else { block });
+}
+
+/// The logarithm of how many of the next items alternate. Any that are left over go one by one.
+#[inline(always)]
+pub fn alternating_bits(items: u64, most_bits: u32) -> u32 {
+    (items | 1).ilog2().min(most_bits)
+}

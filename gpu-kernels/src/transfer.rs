@@ -4,6 +4,7 @@
 //! for each of its values follows, each with its own constant step from there.
 
 use crate::sample::Encoding;
+use crate::seek::alternating_bits;
 use bytemuck::{Pod, Zeroable};
 use gpu_std::shared::dynamic_shared_mem;
 use gpu_std::{Complex, Global, Real, Table, cursor, kernel, thread, value};
@@ -101,11 +102,13 @@ pub struct Lookahead {
     pub gap_bytes: u64,
 }
 
-/// Asks the L2 cache for a later block's data, from its byte `first` on: a cache line for each thread.
+/// Asks the L2 cache for a later block's data, from its byte `first` on: a cache line for each thread. Where
+/// items [alternate](crate::seek::alternate_items), that block is nearer in its own item.
 #[kernel]
-pub fn prefetch(source: Global<u8>, ahead: Lookahead, first: u32, batch: u64) {
+pub fn prefetch(source: Global<u8>, ahead: Lookahead, first: u32, most_bits: u32, batch: u64) {
     let within = first + CACHE_LINE_BYTES * thread::thread_idx_x();
-    let block = u64::from(thread::block_idx_x()) + ahead.blocks;
+    let block =
+        u64::from(thread::block_idx_x()) + (ahead.blocks >> alternating_bits(batch, most_bits));
     let at = block * ahead.block_bytes + u64::from(within);
     if within < ahead.block_bytes as u32 && at + ahead.gap_bytes < batch * ahead.item_bytes {
         source.prefetch(at);

@@ -2,6 +2,7 @@
 //!
 //! It runs in the simulator unless `PTXFFT_DEVICE` names another device.
 
+mod alternation;
 mod arguments;
 mod assembly;
 mod bad_input;

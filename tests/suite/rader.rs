@@ -134,13 +134,15 @@ fn it_runs_before_and_after_the_transposition_of_a_cluster() {
     if limits().blocks_per_cluster == 1 {
         return skip("this device has no clusters");
     }
+    // Slower memory makes a cluster pay, although these rows fill no cache lines.
+    let device = DEVICE.planning_for(|limits| Limits { bandwidth: 1000, ..limits });
     let [complex, _, to_reals] = Trial::fourier(&[64, 61], 0);
     for (trial, precision) in [
         (Trial::new(&[61, 64], 0), Precision::F64),
         (complex, Precision::F32),
         (to_reals, Precision::F32),
     ] {
-        check_on(&DEVICE, &Trial { precision, ..trial }, |it| it.launches[0].cluster > 1);
+        check_on(&device, &Trial { precision, ..trial }, |it| it.launches[0].cluster > 1);
     }
 }
 

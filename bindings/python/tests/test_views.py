@@ -139,10 +139,11 @@ ROWS = {
 
 
 @pytest.mark.parametrize("view", ROWS)
-@pytest.mark.parametrize("n", [64, 100, 251, 256, 601, 1009])
+@pytest.mark.parametrize("n", [64, 100, 251, 256, 509, 601, 1009])
 def test_a_row_of_a_view_has_the_same_bits_in_any_batch(host_device, view, n):
     rng = np.random.default_rng(n)
     for name, dtype in [("fft", "complex64"), ("fft", "float32"), ("dct", "int16")]:
         x = ROWS[view](values(rng, (4200 // n + 2, 2 * n), dtype), n)
         transform = getattr(ptxfft, name)
-        assert transform(x)[:2].tobytes() == transform(x[:2]).tobytes()
+        whole = transform(x)[:2].tobytes()
+        assert whole == transform(x[:2]).tobytes() == transform(x[:2].copy()).tobytes()

@@ -3,7 +3,7 @@
 use super::block::Block;
 use super::cluster::hand_over;
 use super::ops::apply;
-use super::prefetch;
+use super::{alternation, prefetch};
 use crate::Real;
 use crate::planner::kernel::{End, Kernel};
 use crate::planner::limits::Limits;
@@ -18,7 +18,8 @@ pub fn of<T: Real>(
     limits: &Limits,
 ) -> Launch {
     let mut launch = for_small_batches::<T>(recipe, kernel, schedule, limits);
-    prefetch::add::<T>(&mut launch, recipe, kernel, limits);
+    let bits = alternation::add::<T>(&mut launch, recipe, false, limits);
+    prefetch::add::<T>(&mut launch, recipe, kernel, bits, limits);
     launch
 }
 

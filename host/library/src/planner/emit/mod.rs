@@ -1,5 +1,6 @@
 //! Writes a scheduled kernel as the steps of a launch.
 
+mod alternation;
 mod block;
 mod cluster;
 mod evaluation;

@@ -16,8 +16,9 @@ use gpu_std::stage::{Batch, Bind, Buffer, lifted};
 /// An array that blocks read in order, with its pitch and the size of its numbers.
 type Array = (Buffer, i64, u32);
 
-/// Adds the steps after the launch's first barrier, when its own loads have arrived.
-pub fn add<T>(launch: &mut Launch, recipe: &Recipe, kernel: &Kernel, limits: &Limits) {
+/// Adds the steps after the launch's first barrier, when its own loads have arrived. `bits` is what its
+/// [alternation](super::alternation::add) returned.
+pub fn add<T>(launch: &mut Launch, recipe: &Recipe, kernel: &Kernel, bits: u32, limits: &Limits) {
     let Some((at, blocks)) = place::<T>(launch, kernel, limits) else { return };
     let source = &kernel.lines.source;
     let mut arrays = vec![(source.buffer, source.pitch, source.real_bytes::<T>())];
@@ -29,7 +30,7 @@ pub fn add<T>(launch: &mut Launch, recipe: &Recipe, kernel: &Kernel, limits: &Li
     let (grid, threads) = (launch.grid, launch.threads);
     let steps = arrays.into_iter().flat_map(|array| {
         let ahead = lookahead(recipe, array, grid, blocks);
-        rounds(array.0, ahead, ahead.block_bytes, threads)
+        rounds(array.0, ahead, ahead.block_bytes, threads, bits)
     });
     launch.steps.splice(at..at, steps);
 }
@@ -40,6 +41,7 @@ pub fn add_lifted<T>(
     recipe: &Recipe,
     representative: &Kernel,
     source @ Side { lines, .. }: &Side,
+    bits: u32,
     limits: &Limits,
 ) {
     let Some((at, blocks)) = place::<T>(launch, representative, limits) else { return };
@@ -47,7 +49,7 @@ pub fn add_lifted<T>(
     let mut ahead = lookahead(recipe, (lines.buffer, lines.pitch, real_bytes), grid, blocks);
     ahead.block_bytes *= u64::from(is_dense(source.reals(), lines.pitch));
     let most = representative.access.source.moved as u64 * grid.per_block * u64::from(real_bytes);
-    launch.steps.splice(at..at, rounds(lines.buffer, lifted(ahead), most, launch.threads));
+    launch.steps.splice(at..at, rounds(lines.buffer, lifted(ahead), most, launch.threads, bits));
 }
 
 /// Where the steps go, and how many blocks they look ahead, if that pays.
@@ -83,7 +85,8 @@ fn rounds(
     ahead: impl Bind<Lookahead> + Copy,
     bytes: u64,
     threads: u32,
+    bits: u32,
 ) -> impl Iterator<Item = Step> {
     let firsts = (0..bytes as u32).step_by((CACHE_LINE_BYTES * threads) as usize);
-    firsts.map(move |first| prefetch::bind(buffer, ahead, first, Batch).into())
+    firsts.map(move |first| prefetch::bind(buffer, ahead, first, bits, Batch).into())
 }

@@ -133,8 +133,9 @@ fn transposition(sender: &Kernel, receiver: &Kernel) -> Option<Transposition> {
 impl UnitLayout {
     /// If a load or a store moves whole values, in order.
     fn new(lines: &Lines, indexing: &Indexing, line_count: u32) -> Option<Self> {
-        let range @ IndexRange { to, slope, .. } = indexing.ranges.widest();
-        let is_plain = range == IndexRange::new(Part::Whole, 0..to, 0, slope)
+        let range @ IndexRange { part, to, slope, .. } = indexing.ranges.widest();
+        let is_plain = matches!(part, Part::Whole | Part::Pair)
+            && range == IndexRange::new(part, 0..to, 0, slope)
             && indexing.ranges.reals() == 2 * to
             && indexing.subtransforms.count.get() == 1
             && !lines.is_computed;

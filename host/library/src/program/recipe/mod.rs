@@ -146,15 +146,7 @@ impl Recipe {
     /// through the arrays that it names, or to read and write its only one.
     pub(crate) fn explained(&self, precision: Format) -> Explanation {
         let named = |launch: &Launch| {
-            let (variables, mut arrays) = (launch.variables(), Vec::<Extent>::new());
-            let mut add = |buffer: fn(usize) -> Buffer, extents: &[Extent]| {
-                let is_named =
-                    |it: &(usize, _)| variables.contains(&Variable::Buffer(buffer(it.0)));
-                arrays.extend(extents.iter().enumerate().filter(is_named).map(|it| it.1));
-            };
-            add(Buffer::Input, &self.inputs);
-            add(Buffer::Output, &self.outputs);
-            add(Buffer::Scratch, &self.scratch);
+            let arrays = Vec::from_iter(launch.arrays().into_iter().map(|it| self.extent(it)));
             let mut explained = Explained::new(launch.name.clone(), Vec::new(), Cut::OwnKernel);
             for array in arrays.iter().cycle().take(arrays.len().max(2)) {
                 explained.add_bytes(array.own_bytes(precision), array.is_shared());
@@ -179,6 +171,15 @@ impl Recipe {
     pub fn every_launch_and_interleaving(&self) -> impl Iterator<Item = &Launch> {
         let interleavings = self.launches.iter().flat_map(|launch| &launch.interleaving);
         self.every_launch().chain(interleavings.flat_map(|it| &it.launches))
+    }
+
+    /// That of an array that it has.
+    pub(crate) fn extent(&self, array: Buffer) -> Extent {
+        match array {
+            Buffer::Input(number) => self.inputs[number],
+            Buffer::Output(number) => self.outputs[number],
+            Buffer::Scratch(number) => self.scratch[number],
+        }
     }
 
     /// Adds a table of these entries.
@@ -267,6 +268,23 @@ impl Launch {
         let mut variables = Vec::new();
         self.steps.iter().for_each(|step| step.add_variables(&mut variables));
         variables
+    }
+
+    /// The same, once each.
+    pub(crate) fn distinct_variables(&self) -> Vec<Variable> {
+        let mut distinct = Vec::new();
+        for variable in self.variables() {
+            if !distinct.contains(&variable) {
+                distinct.push(variable);
+            }
+        }
+        distinct
+    }
+
+    /// The arrays among those.
+    pub(crate) fn arrays(&self) -> Vec<Buffer> {
+        let array = |it| if let Variable::Buffer(array) = it { Some(array) } else { None };
+        self.distinct_variables().into_iter().filter_map(array).collect()
     }
 
     /// Refuses a launch that no card would take.

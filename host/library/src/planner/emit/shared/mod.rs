@@ -5,8 +5,8 @@ mod ops;
 mod transfer;
 
 use super::block::Block;
-use super::prefetch;
 use super::transfer::Direction;
+use super::{alternation, prefetch};
 use crate::Real;
 use crate::planner::kernel::{Kernel, SharedKernel};
 use crate::planner::limits::Limits;
@@ -22,7 +22,15 @@ pub fn launch<T: Real>(
     limits: &Limits,
 ) -> Launch {
     let mut launch = for_small_batches::<T>(recipe, kernel, representative, schedule, limits);
-    prefetch::add_lifted::<T>(&mut launch, recipe, representative, &kernel.sides.source, limits);
+    let bits = alternation::add::<T>(&mut launch, recipe, true, limits);
+    prefetch::add_lifted::<T>(
+        &mut launch,
+        recipe,
+        representative,
+        &kernel.sides.source,
+        bits,
+        limits,
+    );
     launch
 }
 

@@ -40,6 +40,8 @@ constants! {
     tall_stores,
     /// Each further time that such columns would fit a cache line.
     narrow_tall_columns,
+    /// Partners in such columns that are stored one cache line wide. Wider ones cost less.
+    tall_partners,
     /// The power of the card's pace by which all of these grow.
     waste_by_pace,
 
@@ -66,6 +68,8 @@ constants! {
     half_sent_sectors,
     /// Sends that half fill their cache lines.
     half_sent_lines,
+    /// What each send adds to columns that only half use their cache lines.
+    half_used_in_cluster,
 
     // Waiting.
     /// A lone block moves its data in this share of a copy's time, as the other multiprocessors compute.
@@ -96,6 +100,8 @@ constants! {
     sending_warp,
     /// Each such wait, if no other block is resident meanwhile.
     lone_cluster,
+    /// The reorderings of Rader's algorithm, in a lone block.
+    lone_reordering,
     /// A share of the work, for each further time that a lone warp runs more instructions than are near. It only ranks
     /// schedules.
     lone_fetching,
@@ -127,7 +133,7 @@ constants! {
     interleaved_transfer,
     /// Its delay for its ticket and its counters.
     turn_bytes,
-    /// With this slack, no block waits for its group.
+    /// With this slack, no block waits for its group if all take as long.
     enough_slack,
     /// The share by which waits grow, for each wave of blocks that the slack lacks.
     stall,

@@ -88,7 +88,11 @@ impl<'a> Prices<'a> {
             + price.four_step_table * f64::from(traits.has_four_step_twiddle) / it.first_radix
             + price.partners * f64::from(traits.has_partners)
             + tall * it.narrowness.min(1.0)
-            + price.narrow_tall_columns * narrow;
+            + price.narrow_tall_columns * narrow
+            + price.tall_partners
+                * f64::from(traits.has_partners)
+                * is_tall(End::Target)
+                * it.narrowness;
         (1.0 + traits.spread) / 2.0 + self.waste * waste
     }
 
@@ -102,7 +106,8 @@ impl<'a> Prices<'a> {
             + price.reordering * f64::from(it.traits.has_rader)
             + price.send * it.sends
             + price.half_sent_sectors * it.sent_waste[0]
-            + price.half_sent_lines * it.sent_waste[1];
+            + price.half_sent_lines * it.sent_waste[1]
+            + price.half_used_in_cluster * it.sends * it.column_waste.iter().sum::<f64>();
         let slowness = 1.0 + price.half_speed_warps / (it.resident_blocks * it.warps);
         let arithmetic = price.instruction * self.pace.arithmetic * slowness * it.instructions;
         self.pace.cycle * (arithmetic + it.held * on_chip + price.half_used_lines * it.line_waste)
@@ -128,8 +133,10 @@ impl<'a> Prices<'a> {
         let wait = CLUSTER_WAIT
             + price.sending_warp * it.warps
             + price.lone_cluster * f64::from(it.resident_blocks < 2.0);
+        let reordering =
+            price.lone_reordering * f64::from(it.traits.has_rader) / it.resident_blocks;
         self.waste * stalls
-            + self.pace.cycle * wait * it.sends
+            + self.pace.cycle * (wait * it.sends + reordering)
             + f64::from(has_long_code(it)) * VERY_LONG_CODE * outgrown(MOST_INSTRUCTIONS)
             + price.doubling * (it.block_bytes / 4096.0 * it.thread_bytes / 64.0).log2()
     }

@@ -13,7 +13,7 @@ use crate::planner::schedule::search::{self, Radices};
 use crate::recipe::{Interleaving, Launch, Recipe};
 use crate::{Extent, Real};
 use gpu_kernels::interleave::MOST_PASSES;
-use gpu_std::stage::{Buffer, Variable};
+use gpu_std::stage::Buffer;
 use std::iter::zip;
 use std::ops::Range;
 
@@ -185,14 +185,14 @@ impl<'a> Run<'a> {
             / passes.passed_on::<T>().fold(1.0, f64::max);
         let least_items = (filling.max(LEAST_GROUPS) / f64::from(groups)).ceil() as u64;
 
-        let named = Vec::from_iter(launches.iter().map(arrays));
+        let named = Vec::from_iter(launches.iter().map(Launch::arrays));
         let with_streamed = |(number, mut launch): (usize, Launch)| {
             if let Some(Strips { laps, count, width }) = self.groups.strips(number) {
                 interleave::group_by_group(&mut launch, laps, count, width);
             }
             let later = named[number + 1..].concat();
             let is_done = |array: &Buffer| {
-                !later.contains(array) && (groups > 1 || is_of_each_item(extent(recipe, *array)))
+                !later.contains(array) && (groups > 1 || is_of_each_item(recipe.extent(*array)))
             };
             let streamed = named[number].iter().copied().filter(is_done).collect();
             (launch, streamed)
@@ -223,11 +223,11 @@ impl<'a> Run<'a> {
             )
         };
         let place = |array: Buffer| {
-            let extent = extent(recipe, array);
+            let extent = recipe.extent(array);
             (is_of_each_item(extent), extent.pitch * extent.element_bytes(T::FORMAT), planes(array))
         };
         let is_read_once =
-            |input: &&Buffer| self.groups.count > 1 || !extent(recipe, **input).is_shared();
+            |input: &&Buffer| self.groups.count > 1 || !recipe.extent(**input).is_shared();
         inputs
             .filter(is_read_once)
             .all(|&input| outputs().all(|&output| place(input) == place(output)))
@@ -248,32 +248,11 @@ fn overlay(kernels: &[Kernel]) -> Option<(Buffer, Buffer)> {
 
 /// Whether each two of their scratch arrays are live at once in separate launches too, and so have their own memory.
 fn keeps_scratch_apart(launches: &[Launch]) -> bool {
-    let named: Vec<Vec<_>> = launches.iter().map(arrays).collect();
+    let named: Vec<Vec<_>> = launches.iter().map(Launch::arrays).collect();
     let scratch = || named.iter().flatten().filter(|it| matches!(it, Buffer::Scratch(_)));
     let born = scratch().map(|array| named.iter().position(|own| own.contains(array))).max();
     let dead = scratch().map(|array| named.iter().rposition(|own| own.contains(array))).min();
     born <= dead
-}
-
-/// Those that a launch names, once each.
-fn arrays(launch: &Launch) -> Vec<Buffer> {
-    let mut arrays = Vec::new();
-    for variable in launch.variables() {
-        if let Variable::Buffer(array) = variable
-            && !arrays.contains(&array)
-        {
-            arrays.push(array);
-        }
-    }
-    arrays
-}
-
-fn extent(recipe: &Recipe, array: Buffer) -> Extent {
-    match array {
-        Buffer::Input(number) => recipe.inputs[number],
-        Buffer::Output(number) => recipe.outputs[number],
-        Buffer::Scratch(number) => recipe.scratch[number],
-    }
 }
 
 /// Whether each item has its own part of an array.

@@ -13,7 +13,7 @@ mod line;
 mod long_bluestein;
 mod padded;
 
-use super::context::Context;
+use super::context::{Context, methods};
 use super::forms::{interleave, small_batch};
 use super::transform::{chain, rader, real, row_column};
 use crate::fork::in_parallel;
@@ -44,14 +44,15 @@ pub fn kernels<T: Real>(context: Context, chain: &Chain) -> Option<Vec<SharedKer
     let line = Line::of(&subproblem, lines.clone())?;
     let by_rader = rader::kernels::<T>(&subproblem, &lines, context);
     if let Some(kernel) = bluestein::kernel(&line, context.capacity::<T>()) {
-        let is_clear_gain = |own| {
-            let count = lines.source.lines_per_item() as f64;
-            context.time::<T>(&[own])
-                < CLEAR_GAIN * count * context.time::<T>(&[kernel.representative()])
+        let like = [kernel.representative()];
+        let count = lines.source.lines_per_item() as f64;
+        let is_clear_gain =
+            |own| context.time::<T>(&[own]) < CLEAR_GAIN * count * context.time::<T>(&like);
+        let is_chosen = match context.model {
+            Some(_) => context.model_has(&methods(&like)),
+            None => !by_rader.into_iter().any(is_clear_gain),
         };
-        // A program that has a model must round as that does.
-        let is_chosen = |own| context.model.is_some() || is_clear_gain(own);
-        return (!by_rader.into_iter().any(is_chosen)).then(|| vec![kernel]);
+        return is_chosen.then(|| vec![kernel]);
     }
     // Rader's algorithm or a finer padding may just fit a block, and save two trips through memory.
     let (halved, capacity) = (real::halved(&subproblem), context.capacity::<T>());

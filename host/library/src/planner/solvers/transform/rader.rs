@@ -15,7 +15,7 @@ use crate::Real;
 use crate::planner::kernel::{BlockProgram, Ends, Kernel, Lines, Op, Rader};
 use crate::planner::schedule::radices::has_radices;
 use crate::planner::schedule::search::spilled_registers;
-use crate::planner::solvers::context::{Context, Method};
+use crate::planner::solvers::context::Context;
 use gpu_kernels::layout::Subtransforms;
 use gpu_kernels::rader::{from_hartley, to_hartley};
 
@@ -25,8 +25,7 @@ const PADDINGS: usize = 2;
 /// lacks so many registers, `ptxas` 13.0 mostly spills four times the line or more.
 const HEAVY_SPILL: u32 = 32;
 
-/// The candidates for a subproblem that is not halved, if it has such a length and no reduction rides on it. One
-/// with a model has them only if that took them.
+/// The candidates for a subproblem that is not halved, if it has such a length and no reduction rides on it.
 pub fn kernels<T: Real>(
     subproblem: &Subproblem,
     Ends { source, target }: &Ends<Lines>,
@@ -50,7 +49,6 @@ pub fn kernels<T: Real>(
     (lengths.into_iter().take(PADDINGS))
         .map(|length| program::<T>(subproblem, Rader { prime, is_real, length }))
         .filter(|program| program.room() <= capacity)
-        .filter(|program| context.model.is_none() || context.model_has(&[Method::of(program)]))
         .map(|program| Kernel::of_lines(source.clone(), program, target.clone()))
         .filter(keeps_its_values)
         .collect()

@@ -140,9 +140,8 @@ fn along_one_axis<T>(
     if kernels.iter().all(cramped) {
         let in_target = Intermediate::in_target(&halved, target);
         let in_scratch = Intermediate::in_scratch(source, halved.length, scratch);
-        let bytes = source.apart() as f64
-            * f64::from(halved.length)
-            * f64::from(element_bytes::<T>());
+        let bytes =
+            source.apart() as f64 * f64::from(halved.length) * f64::from(element_bytes::<T>());
         let may_overlay =
             use_of_target != Target::Taken && interleave::has_room(bytes, context.limits);
         let like_target =
