@@ -6,9 +6,10 @@ use rayon::prelude::*;
 
 /// The share by which costs must differ for a choice between them to be firm.
 const DOUBT: f64 = 0.006;
-/// The loss is the time that choices lose, and this much of the error of the predictions. Only that tells whether
-/// interleaving pays.
-const ERROR_WEIGHT: f64 = 1.0;
+/// The loss is the time that choices lose, and this much of the error of the predictions.
+const ERROR_WEIGHT: f64 = 0.5;
+/// Every plan has schedules, and only some have another choice.
+const SCHEDULE_WEIGHT: f64 = 2.0;
 /// It also has this much of the squared logarithm of each constant's change. So one that the timings say little
 /// about stays as it is.
 const INERTIA: f64 = 0.0005;
@@ -33,7 +34,7 @@ pub fn fitted(cases: &[&Case]) -> Constants {
         let (mut new, mut old) = (constants.clone(), FITTED);
         let changes =
             new.each().into_iter().zip(old.each()).map(|(new, old)| (*new.1 / *old.1).ln());
-        schedules.get()
+        SCHEDULE_WEIGHT * schedules.get()
             + interleavings.get()
             + candidates.get()
             + ERROR_WEIGHT * error.get()

@@ -94,6 +94,10 @@ constants! {
     crowded_cache,
     /// A pass whose last round, of several, leaves threads idle.
     ragged_pass,
+    /// A later kernel of the four-step algorithm, if its last pass had a butterfly for each value.
+    last_butterflies,
+    /// Threads whose values take over a third of the most registers, so that few warps are resident.
+    heavy_threads,
     /// Each further time that a thread runs as many instructions as their cache holds.
     long_code,
     /// Each warp of a block that waits for its cluster.

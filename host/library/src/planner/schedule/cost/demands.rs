@@ -51,7 +51,7 @@ pub struct Demands {
     pub spectrum_waste: f64,
     /// How many times its columns would fit a cache line.
     pub narrowness: f64,
-    pub first_radix: f64,
+    pub radices: Ends<f64>,
     /// The values on the chip, for each complex value that is loaded and stored.
     pub held: f64,
     /// The instructions for each such value.
@@ -119,7 +119,7 @@ impl Demands {
                 .map(|(granule, most)| sends.iter().map(|it| it.waste(granule).min(most)).sum()),
             spectrum_waste: scattered_spectrum::<T>(scheduled),
             narrowness: f64::from(CACHE_LINE_BYTES) / width,
-            first_radix: passes[0].radix.into(),
+            radices: Ends::of_chain(passes).map(|pass| pass.radix.into()),
             held: f64::from(scheduled.elements()) / moved,
             instructions: instructions / moved,
             code,

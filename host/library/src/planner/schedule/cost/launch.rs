@@ -13,6 +13,8 @@ use crate::planner::schedule::footprint::SCHEDULERS;
 const MOST_WASTE_ELSEWHERE: f64 = 1.5;
 /// The instructions that their cache holds.
 const CACHED_INSTRUCTIONS: f64 = 4000.0;
+/// Those of 24 complex doubles.
+const HEAVY_THREAD_BYTES: f64 = 384.0;
 /// Each wait for a cluster. It keeps one that looks only a little cheaper from being chosen, as those were often slower.
 const CLUSTER_WAIT: f64 = 0.1;
 /// A cluster of 9 to 15 blocks leaves multiprocessors of its group idle. On an H200 those took so much longer.
@@ -85,7 +87,7 @@ impl<'a> Prices<'a> {
             + price.half_written_elsewhere
                 * it.sector_waste.min(MOST_WASTE_ELSEWHERE)
                 * f64::from(traits.stores_elsewhere)
-            + price.four_step_table * f64::from(traits.has_four_step_twiddle) / it.first_radix
+            + price.four_step_table * f64::from(traits.has_four_step_twiddle) / it.radices.source
             + price.partners * f64::from(traits.has_partners)
             + tall * it.narrowness.min(1.0)
             + price.narrow_tall_columns * narrow
@@ -135,8 +137,11 @@ impl<'a> Prices<'a> {
             + price.lone_cluster * f64::from(it.resident_blocks < 2.0);
         let reordering =
             price.lone_reordering * f64::from(it.traits.has_rader) / it.resident_blocks;
+        let threads = price.last_butterflies * f64::from(it.traits.has_four_step_twiddle)
+            / it.radices.target
+            + price.heavy_threads * f64::from(it.thread_bytes > HEAVY_THREAD_BYTES);
         self.waste * stalls
-            + self.pace.cycle * (wait * it.sends + reordering)
+            + self.pace.cycle * (wait * it.sends + reordering + threads)
             + f64::from(has_long_code(it)) * VERY_LONG_CODE * outgrown(MOST_INSTRUCTIONS)
             + price.doubling * (it.block_bytes / 4096.0 * it.thread_bytes / 64.0).log2()
     }
