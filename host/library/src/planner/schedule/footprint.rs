@@ -9,6 +9,7 @@ use crate::planner::limits::{Limits, REGISTERS, WARP, element_bytes};
 
 /// A multiprocessor's warps and registers are split evenly among this many schedulers.
 pub const SCHEDULERS: u32 = 4;
+const PER_LANE: u32 = REGISTERS / SCHEDULERS / WARP;
 const MOST_REGISTERS_PER_THREAD: u32 = 255;
 /// Registers are given to a thread this many at a time.
 const REGISTER_GRAIN: u32 = 8;
@@ -29,6 +30,8 @@ pub struct Footprint {
     /// The sum over the exchanges, if they have been laid out.
     pub conflict_share: f64,
     pub resident_blocks: u32,
+    /// Those that a thread wants.
+    pub registers: u32,
     /// The registers that a thread wants, and cannot have even when its block is alone.
     pub spilled_registers: u32,
 }
@@ -37,11 +40,9 @@ impl Footprint {
     /// A quick estimate, which leaves the exchanges out and assumes no padding.
     pub fn unpadded<T>(scheduled: &ScheduledKernel, limits: &Limits) -> Self {
         let (warps, registers) = (scheduled.threads.div_ceil(WARP), registers::<T>(scheduled));
-        let per_lane = REGISTERS / SCHEDULERS / WARP;
-        let available = (per_lane / warps.div_ceil(SCHEDULERS) / REGISTER_GRAIN * REGISTER_GRAIN)
-            .min(MOST_REGISTERS_PER_THREAD);
+        let available = allotted(warps);
         let fitting = |registers: u32| {
-            per_lane / registers.next_multiple_of(REGISTER_GRAIN).min(available) * SCHEDULERS
+            PER_LANE / registers.next_multiple_of(REGISTER_GRAIN).min(available) * SCHEDULERS
                 / warps
         };
         let block_bytes = scheduled.elements() * element_bytes::<T>();
@@ -55,6 +56,7 @@ impl Footprint {
             budget: shared_bytes,
             conflict_share: 0.0,
             resident_blocks: by_registers.min(by_threads).min(limits.blocks_fitting(shared_bytes)),
+            registers,
             spilled_registers: registers.saturating_sub(available),
         }
     }
@@ -87,6 +89,17 @@ impl Footprint {
         let resident_blocks = unpadded.resident_blocks.min(limits.blocks_fitting(shared_bytes));
         Self { shared_bytes, budget, conflict_share, resident_blocks, ..unpadded }
     }
+
+    /// The registers that each of a block's threads is given beyond those that it wants.
+    pub fn spare_registers(&self, threads: u32) -> u32 {
+        allotted(self.resident_blocks * threads.div_ceil(WARP)).saturating_sub(self.registers)
+    }
+}
+
+/// The registers of a thread, if so many warps are resident.
+fn allotted(warps: u32) -> u32 {
+    let most = PER_LANE / warps.div_ceil(SCHEDULERS).max(1);
+    (most / REGISTER_GRAIN * REGISTER_GRAIN).min(MOST_REGISTERS_PER_THREAD)
 }
 
 /// The registers that a thread needs so as not to spill: its values, and room to work. The room is fitted

@@ -90,6 +90,8 @@ constants! {
     distant_spectrum,
     /// Spilling as many registers as the thread's values take.
     spill,
+    /// Hardly a spare register, so that `ptxas` may spill a few after all.
+    tight_registers,
     /// Shared memory that leaves the L1 cache at its smallest, where it holds few loads in flight.
     crowded_cache,
     /// A pass whose last round, of several, leaves threads idle.
@@ -145,6 +147,8 @@ constants! {
     near_instructions,
     /// Fetching an instruction again then takes as long as moving so many bytes.
     fetched_bytes,
+    /// The share by which that grows, if a block's busiest scheduler had twice its share of the warps.
+    uneven_fetching,
     /// Shared memory that leaves the L1 cache at its smallest.
     interleaved_crowding,
 }

@@ -65,6 +65,7 @@ pub struct Demands {
     pub conflicts: f64,
     /// The spilled bytes of a thread.
     pub spilled_bytes: f64,
+    pub spare_registers: f64,
     pub thread_bytes: f64,
     pub block_bytes: f64,
     pub warps: f64,
@@ -129,6 +130,7 @@ impl Demands {
             has_post_processing: passes.iter().any(|pass| pass.post_processing.is_some()),
             conflicts: footprint.conflict_share,
             spilled_bytes: f64::from(4 * footprint.spilled_registers),
+            spare_registers: footprint.spare_registers(threads).into(),
             thread_bytes: f64::from(scheduled.values_per_thread()) * element,
             block_bytes: moved * element,
             warps: threads.div_ceil(WARP).into(),

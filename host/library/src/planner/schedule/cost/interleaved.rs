@@ -4,7 +4,8 @@
 //! serves all of those, and device memory only what the cache does not keep.
 
 use super::demands::Demands;
-use super::launch::Prices;
+use super::launch::{Prices, unevenness};
+use crate::planner::schedule::footprint::SCHEDULERS;
 
 /// What such a launch asks of a card.
 #[derive(Clone, Debug)]
@@ -58,7 +59,8 @@ impl Interleaved {
 fn parts(prices: &Prices, it: &Demands, uncached: f64, code: f64, stall: f64) -> [f64; 5] {
     let (price, cycle) = (prices.constants, prices.pace.cycle);
     let missed = (1.0 - price.near_instructions / code).max(0.0);
-    let fetching = cycle * price.fetched_bytes * missed * it.code / it.block_bytes;
+    let uneven = 1.0 + price.uneven_fetching * unevenness(it.warps.max(SCHEDULERS.into()));
+    let fetching = cycle * uneven * price.fetched_bytes * missed * it.code / it.block_bytes;
     [
         uncached * prices.memory(it),
         cache(prices, it),

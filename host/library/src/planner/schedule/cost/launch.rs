@@ -15,6 +15,8 @@ const MOST_WASTE_ELSEWHERE: f64 = 1.5;
 const CACHED_INSTRUCTIONS: f64 = 4000.0;
 /// Those of 24 complex doubles.
 const HEAVY_THREAD_BYTES: f64 = 384.0;
+/// The estimate of a thread's registers is often off by so many.
+const FEW_REGISTERS: f64 = 4.0;
 /// Each wait for a cluster. It keeps one that looks only a little cheaper from being chosen, as those were often slower.
 const CLUSTER_WAIT: f64 = 0.1;
 /// A cluster of 9 to 15 blocks leaves multiprocessors of its group idle. On an H200 those took so much longer.
@@ -54,17 +56,17 @@ impl<'a> Prices<'a> {
         let prefetches = it.traits.prefetches && it.exchanges > 0.0;
         let transfer = if prefetches { lone_transfer_prefetched } else { lone_transfer };
         let waiting = (transfer * memory + self.lone_work(it)) / it.resident_blocks;
-        let unevenness = if it.traits.is_uneven_cluster { UNEVEN_CLUSTER } else { 1.0 };
-        soft_maximum([memory, self.work(it), waiting]) * unevenness
+        let slowness = if it.traits.is_uneven_cluster { UNEVEN_CLUSTER } else { 1.0 };
+        soft_maximum([memory, self.work(it), waiting]) * slowness
             + self.waste * crowded_cache * f64::from(it.crowds_cache)
             + self.unhidden(it)
     }
 
     /// What tells a kernel's schedules apart besides. Between launches, the other constants allow for it.
     pub fn preference(&self, it: &Demands) -> f64 {
-        let (schedulers, warps) = (f64::from(SCHEDULERS), it.resident_blocks * it.warps);
-        let fetching = (it.code / NEAR_INSTRUCTIONS - 1.0).max(0.0) / it.warps.min(schedulers);
-        let idle = (warps / schedulers).ceil() * schedulers / warps - 1.0;
+        let fetching =
+            (it.code / NEAR_INSTRUCTIONS - 1.0).max(0.0) / it.warps.min(SCHEDULERS.into());
+        let idle = unevenness(it.resident_blocks * it.warps);
         let share = match has_long_code(it) {
             true => FETCHING * fetching + IDLE_SCHEDULERS * idle,
             false => self.constants.lone_fetching * fetching,
@@ -130,6 +132,7 @@ impl<'a> Prices<'a> {
         let outgrown = |room: f64| (it.code / room - 1.0).max(0.0);
         let stalls = price.distant_spectrum * f64::from(it.traits.has_distant_spectrum)
             + price.spill * it.held * it.spilled_bytes / it.thread_bytes
+            + price.tight_registers * f64::from(it.spare_registers < FEW_REGISTERS)
             + price.ragged_pass * it.ragged_passes
             + price.long_code * outgrown(CACHED_INSTRUCTIONS);
         let wait = CLUSTER_WAIT
@@ -145,6 +148,12 @@ impl<'a> Prices<'a> {
             + f64::from(has_long_code(it)) * VERY_LONG_CODE * outgrown(MOST_INSTRUCTIONS)
             + price.doubling * (it.block_bytes / 4096.0 * it.thread_bytes / 64.0).log2()
     }
+}
+
+/// What the busiest scheduler gets of so many warps beyond its share, over that share.
+pub fn unevenness(warps: f64) -> f64 {
+    let share = warps / f64::from(SCHEDULERS);
+    share.ceil() / share - 1.0
 }
 
 /// Rader's reorderings make the code as long as expressions do.
