@@ -51,7 +51,11 @@ fn check_on(device: &Device, trial: &Trial, suits: fn(&Recipe) -> bool) {
             println!("{trial:?}, {schedules:?}");
             candidate.recipe::<T>(&schedules, &limits)
         };
-        let mut recipes = candidates::<T>(trial.fft(), limits).map(recipe);
+        // The order of the candidates follows the card's pace.
+        let paces =
+            [limits.bandwidth, 2000, 1000, 300].map(|bandwidth| Limits { bandwidth, ..limits });
+        let mut recipes =
+            paces.into_iter().flat_map(|it| candidates::<T>(trial.fft(), it)).map(recipe);
         let recipe = recipes.find(|recipe| is_rader(recipe) && suits(recipe)).unwrap();
         // SAFETY: the planner wrote the recipe, and this test runs it in the simulator by default.
         trial.check_plan(device, &unsafe { Plan::<T>::from_recipe(device, recipe) }.unwrap());
@@ -134,15 +138,13 @@ fn it_runs_before_and_after_the_transposition_of_a_cluster() {
     if limits().blocks_per_cluster == 1 {
         return skip("this device has no clusters");
     }
-    // Slower memory makes a cluster pay, although these rows fill no cache lines.
-    let device = DEVICE.planning_for(|limits| Limits { bandwidth: 1000, ..limits });
     let [complex, _, to_reals] = Trial::fourier(&[64, 61], 0);
     for (trial, precision) in [
         (Trial::new(&[61, 64], 0), Precision::F64),
         (complex, Precision::F32),
         (to_reals, Precision::F32),
     ] {
-        check_on(&device, &Trial { precision, ..trial }, |it| it.launches[0].cluster > 1);
+        check_on(&DEVICE, &Trial { precision, ..trial }, |it| it.launches[0].cluster > 1);
     }
 }
 

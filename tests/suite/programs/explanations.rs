@@ -76,7 +76,9 @@ fn assert_the_simulator_agrees<E: Element<Real = f32>>(write: impl FnOnce(&Build
     let problem = program(write).into();
     let hopper = Device::simulator(Limits::SM_90);
     for device in [hopper.with_shared_cap(1 << 10), hopper] {
-        let recipe = planner::plan::<f32>(&problem, &device.limits().unwrap()).unwrap();
+        let mut recipe = planner::plan::<f32>(&problem, &device.limits().unwrap()).unwrap();
+        // Only the first few launches run, and an interleaving stands for later ones too.
+        recipe.launches.iter_mut().for_each(|launch| launch.interleaving = None);
         let [input, mut output] =
             [recipe.inputs[0], recipe.outputs[0]].map(|it| vec![E::zeroed(); it.len_of(BATCH)]);
         let mut expected = 0;

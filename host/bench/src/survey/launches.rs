@@ -3,7 +3,7 @@
 use super::stopwatch::Stopwatch;
 use super::timings::{Timing, kernels_text, schedule_text};
 use anyhow::{Context, Result};
-use ptxfft::planner::survey::{Subject, Trial};
+use ptxfft::planner::survey::{InterleavedTrial, Subject};
 use ptxfft::planner::{self, Candidate, Limits, Schedule, ranked};
 use ptxfft::recipe::{Launch, Recipe};
 use ptxfft::{Device, Plan, Problem, Real};
@@ -69,7 +69,7 @@ pub fn survey<T: Real>(
         let subject = Subject { candidate: &candidate, precision: T::FORMAT, limits: &limits };
         let count =
             breadth.interleavings.min(if number < INTERLEAVED { usize::MAX } else { FEW[0] });
-        for Trial { first, schedules, slack, recipe } in subject.interleavings(count) {
+        for InterleavedTrial { first, schedules, slack, recipe } in subject.interleavings(count) {
             time(first, &schedules, Some(slack), recipe)?;
         }
     }

@@ -22,7 +22,8 @@ pub fn cheapest<T: Real>(program: &Program, limits: &Limits) -> Result<Recipe> {
 fn scheduled<T: Real>(program: &Program, limits: &Limits) -> Result<(Candidate, Vec<Schedule>)> {
     let model = program.model().map(|model| scheduled::<T>(model, limits)).transpose()?;
     let with_shared = |(it, like): (Candidate, _)| {
-        ([methods(it.kernels()), methods(&it.shared.0)].concat(), [like, it.shared.1].concat())
+        let (kernels, schedules): (Vec<_>, Vec<_>) = it.shared.iter().cloned().unzip();
+        ([methods(it.kernels()), methods(&kernels)].concat(), [like, schedules].concat())
     };
     let (model, like) = model.map(with_shared).unzip();
     let (model, like) = (model.as_deref(), like.unwrap_or_default());

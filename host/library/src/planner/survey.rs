@@ -30,7 +30,7 @@ pub struct Subject<'a> {
 }
 
 /// One way to interleave neighbouring kernels.
-pub struct Trial {
+pub struct InterleavedTrial {
     /// The number of the first.
     pub first: usize,
     /// One for each.
@@ -97,7 +97,7 @@ impl Subject<'_> {
     }
 
     /// The cheapest ways to interleave its kernels, or two of them, for any large batch. The first comes with every slack.
-    pub fn interleavings(self, count: usize) -> Vec<Trial> {
+    pub fn interleavings(self, count: usize) -> Vec<InterleavedTrial> {
         in_precision!(self.trials(count)).unwrap_or_default()
     }
 
@@ -118,7 +118,7 @@ impl Subject<'_> {
         Some(Sample { demands: Launched::Interleaved(demands), pace, bytes })
     }
 
-    fn trials<T: Real>(self, count: usize) -> Option<Vec<Trial>> {
+    fn trials<T: Real>(self, count: usize) -> Option<Vec<InterleavedTrial>> {
         let Self { candidate, limits, .. } = self;
         let at = likeliest_run::<T>(candidate.kernels(), limits).filter(|_| count > 0)?;
         let run = Run::possible::<T>(&candidate.kernels()[at.clone()], None, limits)?;
@@ -136,7 +136,7 @@ impl Subject<'_> {
                 let it = run.interleaving::<T>(&recipe, passes.clone(), &lockstep, limits);
                 passes[0].interleaving = Some(Interleaving { least_items: 1, ..it }.into());
                 recipe.launches = passes;
-                trials.push(Trial {
+                trials.push(InterleavedTrial {
                     first: at.start,
                     schedules: lockstep.schedules,
                     slack,

@@ -15,7 +15,7 @@ use crate::{Error, Format, Result};
 use bytemuck::cast_slice;
 use cust::sys::CUstream;
 use gpu_std::stage::{Buffer, Variable};
-use smallvec::smallvec;
+use smallvec::{SmallVec, smallvec};
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 use std::sync::{Arc, OnceLock, Weak};
@@ -49,6 +49,9 @@ struct Deferred {
     recipe: [recipe::Launch; 2],
     compiled: OnceLock<Vec<Launch>>,
 }
+
+/// A launch of a run, and the interleaving that it belongs to.
+type Due<'a> = (&'a Launch, Option<&'a Interleaving<Deferred>>);
 
 impl Executable {
     /// # Safety
@@ -130,18 +133,14 @@ impl Executable {
         needed.map(|it| &it.launches).filter(|it| it.compiled.get().is_none())
     }
 
-    /// The launches of a run, each with the interleaving that it belongs to. One counts only once it is compiled.
-    fn due(
-        &self,
-        batch: usize,
-        in_place: bool,
-    ) -> impl Iterator<Item = (&Launch, Option<&Interleaving<Deferred>>)> + Clone {
+    /// The launches of a run, in order. An interleaving counts only once it is compiled.
+    fn due(&self, batch: usize, in_place: bool) -> SmallVec<[Due<'_>; 16]> {
         let all = recipe::due(&self.launches, move |launch| {
             let interleaving = launch.interleaving_for(batch, in_place);
             let compiled = interleaving.and_then(|it| it.launches.compiled.get());
             compiled.map_or((launch.for_run(batch, in_place), None), |it| (it, interleaving))
         });
-        all.flat_map(|it| it.launches.iter().map(move |launch| (launch, it.interleaving)))
+        all.flat_map(|it| it.launches.iter().map(move |launch| (launch, it.interleaving))).collect()
     }
 
     /// Queues a run. Without `scratch`, it takes its own. A graph that captures it holds a clone of `held`.
@@ -203,13 +202,13 @@ impl Executable {
             self.prepare(run.batch)?;
         }
         let launches = self.due(run.batch, in_place);
-        launches.clone().try_for_each(|(launch, _)| launch.blocks(run.batch).map(drop))?;
+        launches.iter().try_for_each(|(launch, _)| launch.blocks(run.batch).map(drop))?;
         let stream: CUstream = stream.cast();
         let missing_bytes =
             if scratch.is_some() { 0 } else { self.signature.scratch.bytes(run.batch) };
         let launch_all = |own_scratch| {
             let scratch = scratch.unwrap_or(own_scratch);
-            launches.clone().try_for_each(|(launch, interleaving)| {
+            launches.iter().try_for_each(|&(launch, interleaving)| {
                 let value_of = |mut variable| {
                     if let (Variable::Buffer(buffer), Some(it)) = (&mut variable, interleaving) {
                         *buffer = it.place_of(*buffer, in_place);

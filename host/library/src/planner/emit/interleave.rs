@@ -37,13 +37,13 @@ pub fn order(grids: &[Grid], groups: u32, slack: f64) -> Order {
     order
 }
 
-/// Makes a pass finish each group before the next, if its units go so many laps through so many groups of a line, with
+/// Makes a pass finish each group before the next, if its units go so many sweeps through so many groups of a line, with
 /// a `width` of units in each.
-pub fn group_by_group(launch: &mut Launch, laps: u32, groups: u32, width: u32) {
+pub fn group_by_group(launch: &mut Launch, sweeps: u32, groups: u32, width: u32) {
     let run = u64::from(width) / launch.grid.per_block;
-    let [run, laps, groups] = [run, laps.into(), groups.into()].map(Divisor::new);
-    launch.steps.insert(0, transpose_blocks::bind(run, groups, laps).into());
-    launch.steps.push(transpose_blocks::bind(run, laps, groups).into());
+    let [run, sweeps, groups] = [run, sweeps.into(), groups.into()].map(Divisor::new);
+    launch.steps.insert(0, transpose_blocks::bind(run, groups, sweeps).into());
+    launch.steps.push(transpose_blocks::bind(run, sweeps, groups).into());
 }
 
 /// The counters of an item.

@@ -23,7 +23,7 @@ pub fn of<T: Real>(
     launch
 }
 
-/// The same without prefetching, since most blocks of a small batch start at once.
+/// The same without prefetching or alternation, since most blocks of a small batch start at once.
 pub fn for_small_batches<T: Real>(
     recipe: &mut Recipe,
     kernel: &Kernel,

@@ -4,7 +4,6 @@
 //! the blocks compute. On an H200 that saves 1 to 2% where many blocks share a multiprocessor, and about
 //! 10% where one has it alone.
 
-use crate::Extent;
 use crate::planner::kernel::{Kernel, Side};
 use crate::planner::limits::{CACHE_LINE_BYTES, Limits, element_bytes};
 use crate::planner::schedule::lookahead::{furthest, is_dense, prefetch_pays};
@@ -66,11 +65,11 @@ fn place<T>(launch: &Launch, kernel: &Kernel, limits: &Limits) -> Option<(usize,
 
 fn lookahead(recipe: &Recipe, array: Array, grid: Grid, blocks: u64) -> Lookahead {
     let (buffer, pitch, real_bytes) = array;
-    let reals_in = |extent: Extent| extent.span * extent.parts();
-    let span = match buffer {
-        Buffer::Input(number) => reals_in(recipe.inputs[number]),
-        Buffer::Output(number) => reals_in(recipe.outputs[number]),
-        Buffer::Scratch(_) => pitch as usize,
+    let extent = recipe.extent(buffer);
+    let span = if matches!(buffer, Buffer::Scratch(_)) {
+        pitch as usize
+    } else {
+        extent.span * extent.parts()
     };
     let bytes = |reals: u64| reals * u64::from(real_bytes);
     let item_bytes = bytes(pitch as u64);

@@ -8,5 +8,5 @@ pub struct Strands {
     pub count: u32,
     /// How many times the units of each kernel go through them all. Where that is more than once, neighbouring strands
     /// are neighbouring columns.
-    pub laps: [u32; 2],
+    pub sweeps: [u32; 2],
 }

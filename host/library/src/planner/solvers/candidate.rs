@@ -28,8 +28,8 @@ pub struct Candidate {
     launches: Vec<(Option<Launch>, bool)>,
     /// The kernels that each solver made.
     runs: Vec<Range<usize>>,
-    /// A kernel like each of its shared ones, and their schedules, which are settled.
-    pub(crate) shared: (Vec<Kernel>, Vec<Schedule>),
+    /// A kernel like each of its shared ones, and its schedule, which is settled.
+    pub(crate) shared: Vec<(Kernel, Schedule)>,
 }
 
 /// One launch of a form for small batches, with one of its schedules.
@@ -77,7 +77,7 @@ impl Candidate {
             kernels: Vec::new(),
             launches: Vec::new(),
             runs: Vec::new(),
-            shared: Default::default(),
+            shared: Vec::new(),
         };
         let mut tasks = &lowered.tasks[..];
         while !tasks.is_empty() {
@@ -292,8 +292,7 @@ fn solve<'a, T: Real>(
         // Shared kernels head the list of choices, though a length's own are mostly faster.
         Work::Chain(chain) => match shared::kernels::<T>(context, chain) {
             Some(shared) if context.choice == 0 => {
-                let (like, schedules) = shared::add::<T>(recipe, &shared, context.limits);
-                settled.extend(std::iter::zip(like, schedules));
+                settled.extend(shared::add::<T>(recipe, &shared, context.limits))
             }
             shared => {
                 let choice = context.choice - usize::from(shared.is_some());

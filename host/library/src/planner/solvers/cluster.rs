@@ -131,7 +131,7 @@ fn transposition(sender: &Kernel, receiver: &Kernel) -> Option<Transposition> {
 }
 
 impl UnitLayout {
-    /// If a load or a store moves whole values, in order.
+    /// If a load or a store moves whole values or pairs of reals, in order.
     fn new(lines: &Lines, indexing: &Indexing, line_count: u32) -> Option<Self> {
         let range @ IndexRange { part, to, slope, .. } = indexing.ranges.widest();
         let is_plain = matches!(part, Part::Whole | Part::Pair)

@@ -34,8 +34,8 @@ pub(crate) struct Due<'a, L, I> {
 /// All that a run does, in order. `form` tells what it takes in a launch's place.
 pub(crate) fn due<'a, L, I: 'a>(
     launches: &'a [L],
-    form: impl Fn(&'a L) -> (&'a [L], Option<&'a Interleaving<I>>) + Clone,
-) -> impl Iterator<Item = Due<'a, L, I>> + Clone {
+    form: impl Fn(&'a L) -> (&'a [L], Option<&'a Interleaving<I>>),
+) -> impl Iterator<Item = Due<'a, L, I>> {
     let mut next = 0;
     std::iter::from_fn(move || {
         let (first, (launches, interleaving)) = (next, form(launches.get(next)?));

@@ -170,6 +170,12 @@ impl Limits {
         each.saturating_sub(self.reserved_shared()).min(self.shared_per_block)
     }
 
+    /// Whether so many bytes stay in the L2 cache while other data streams through. On an H100, 16 MiB did.
+    pub(crate) fn keeps_in_cache(&self, bytes: f64) -> bool {
+        const SHARE: f64 = 0.36;
+        bytes <= SHARE * f64::from(self.cache_bytes)
+    }
+
     /// Whether so many blocks take the last step of shared memory from the L1 cache.
     pub(crate) fn crowds_cache(&self, blocks: u32, shared_bytes: u32) -> bool {
         blocks * (shared_bytes + self.reserved_shared()) + CACHE_STEP

@@ -195,8 +195,8 @@ impl Recipe {
         }))
     }
 
-    /// Refuses a launch that no card would take, or that names what the recipe lacks, and an output whose
-    /// items overlap.
+    /// Refuses a launch that no card would take, a launch or an interleaving that names what the recipe lacks, and
+    /// an output whose items overlap.
     pub(crate) fn check(&self) -> Result<()> {
         for output in self.outputs.iter().filter(|output| !output.is_shared()) {
             Error::check_range("the span of an output", output.span, 0..=output.pitch)?;

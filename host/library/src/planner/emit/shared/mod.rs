@@ -34,7 +34,7 @@ pub fn launch<T: Real>(
     launch
 }
 
-/// The same without prefetching.
+/// The same without prefetching or alternation.
 pub fn for_small_batches<T: Real>(
     recipe: &mut Recipe,
     kernel: &SharedKernel,

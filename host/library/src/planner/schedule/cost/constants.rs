@@ -68,7 +68,7 @@ constants! {
     half_sent_sectors,
     /// Sends that half fill their cache lines.
     half_sent_lines,
-    /// What each send adds to columns that only half use their cache lines.
+    /// What each send adds to columns that only half use their cache lines, at both ends.
     half_used_in_cluster,
 
     // Waiting.

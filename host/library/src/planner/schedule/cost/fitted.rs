@@ -28,7 +28,7 @@ pub const FITTED: Constants = Constants {
     send: 0.375,
     half_sent_sectors: 0.198,
     half_sent_lines: 0.0922,
-    half_used_in_cluster: 0.305,
+    half_used_in_cluster: 1.50,
     lone_transfer: 0.579,
     lone_transfer_prefetched: 0.408,
     lone_work: 0.543,

@@ -14,10 +14,10 @@ pub struct Groups {
 
 /// The columns of a pass that goes through all the groups of a line, again and again.
 pub struct Strips {
-    pub laps: u32,
+    pub sweeps: u32,
     /// The groups of a line.
     pub count: u32,
-    /// The units of a group in one lap.
+    /// The units of a group in one sweep.
     pub width: u32,
 }
 
@@ -33,8 +33,8 @@ impl Groups {
     /// Each is one cache line wide. On an H100, wider ones were no faster.
     fn of_strands<T>(kernels: &[Kernel]) -> Option<Self> {
         let [first, _] = kernels else { return None };
-        let strands @ Strands { count, laps } = first.strands?;
-        let all = u32::try_from(first.units_per_item() / u64::from(laps[0])).ok()?;
+        let strands @ Strands { count, sweeps } = first.strands?;
+        let all = u32::try_from(first.units_per_item() / u64::from(sweeps[0])).ok()?;
         let width = CACHE_LINE_BYTES / element_bytes::<T>();
         let groups = Self { count: all / width, strands: Some((strands, width)) };
         count.is_multiple_of(width).then_some(groups)
@@ -42,8 +42,8 @@ impl Groups {
 
     /// Those of a pass, unless it finishes each group before the next by itself.
     pub fn strips(self, pass: usize) -> Option<Strips> {
-        let (Strands { count, laps }, width) = self.strands?;
-        (laps[pass] > 1).then(|| Strips { laps: laps[pass], count: count / width, width })
+        let (Strands { count, sweeps }, width) = self.strands?;
+        (sweeps[pass] > 1).then(|| Strips { sweeps: sweeps[pass], count: count / width, width })
     }
 }
 

@@ -17,8 +17,6 @@ use gpu_std::stage::Buffer;
 use std::iter::zip;
 use std::ops::Range;
 
-/// A group passes on at most this share of the cache. On an H100, 16 MiB still gained.
-const CACHE_SHARE: f64 = 0.36;
 /// A batch passes on at least this share of the cache. Less stays there between separate launches.
 const LEAST_BATCH: f64 = 0.75;
 /// The passes of the first group and the last run alone.
@@ -80,7 +78,7 @@ pub fn choose_radices<T>(kernels: &[Kernel], schedules: &mut [Schedule], limits:
 
 /// Whether passes may be interleaved if a group passes on so many bytes.
 pub fn has_room(bytes: f64, limits: &Limits) -> bool {
-    limits.interleaves_passes && bytes <= CACHE_SHARE * f64::from(limits.cache_bytes)
+    limits.interleaves_passes && limits.keeps_in_cache(bytes)
 }
 
 /// Which of a solver's kernels could be interleaved, as its choice should know: all, or else two that share strands.
@@ -187,8 +185,8 @@ impl<'a> Run<'a> {
 
         let named = Vec::from_iter(launches.iter().map(Launch::arrays));
         let with_streamed = |(number, mut launch): (usize, Launch)| {
-            if let Some(Strips { laps, count, width }) = self.groups.strips(number) {
-                interleave::group_by_group(&mut launch, laps, count, width);
+            if let Some(Strips { sweeps, count, width }) = self.groups.strips(number) {
+                interleave::group_by_group(&mut launch, sweeps, count, width);
             }
             let later = named[number + 1..].concat();
             let is_done = |array: &Buffer| {

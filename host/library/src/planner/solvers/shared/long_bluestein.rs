@@ -1,6 +1,6 @@
 //! Bluestein's algorithm on a whole long line, in three shared kernels: down the columns of a matrix, along
 //! its rows there and back, and up the columns. Those of the columns depend only on the matrix's shape,
-//! and that of the rows, which takes longest to compile, only on its width.
+//! and that of the rows, which takes longest to compile, only on its width and on whether its items alternate.
 
 use super::line::Line;
 use super::padded::{at_least, before};

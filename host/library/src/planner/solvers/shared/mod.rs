@@ -54,11 +54,13 @@ pub fn kernels<T: Real>(context: Context, chain: &Chain) -> Option<Vec<SharedKer
         };
         return is_chosen.then(|| vec![kernel]);
     }
-    // Rader's algorithm or a finer padding may just fit a block, and save two trips through memory.
+    // Rader's algorithm or a finer padding may just fit a block, and save two trips through memory. A long kernel
+    // takes long to compile, so only the few primes that need no padding get one.
     let (halved, capacity) = (real::halved(&subproblem), context.capacity::<T>());
-    if !by_rader.is_empty()
-        || line.n <= bluestein::LONGEST && row_column::programs(&halved, capacity).next().is_some()
-    {
+    let is_unpadded =
+        |own: &Kernel| own.programs().all(|(it, _)| it.rader().is_some_and(|it| !it.is_padded()));
+    let fits = !by_rader.is_empty() || row_column::programs(&halved, capacity).next().is_some();
+    if fits && line.n <= bluestein::LONGEST || by_rader.iter().any(is_unpadded) {
         return None;
     }
     let whole = long_bluestein::Padding::of::<T>(&line, context);
@@ -76,7 +78,7 @@ pub fn add<T: Real>(
     recipe: &mut Recipe,
     kernels: &[SharedKernel],
     limits: &Limits,
-) -> (Vec<Kernel>, Vec<Schedule>) {
+) -> Vec<(Kernel, Schedule)> {
     let scheduled = |kernel: &SharedKernel| {
         let representative = kernel.representative();
         let like =
@@ -122,7 +124,7 @@ pub fn add<T: Real>(
         emit::shared::for_small_batches::<T>(recipe, kernel, representative, schedule, limits)
     };
     interleave::add::<T>(recipe, (&representatives, &schedules), true, limits, emit);
-    (representatives, schedules)
+    representatives.into_iter().zip(schedules).collect()
 }
 
 fn is_quick(n: u32) -> bool {

@@ -81,7 +81,7 @@ pub fn split_by(
 /// only one of them then reaches across the line. Partners lie in different strands.
 pub fn mark_strands(kernels: &mut [Kernel], factors: &[Factor]) {
     let &[first, second, third] = factors else { return };
-    let (number, count, laps) = match kernels[0].partners() {
+    let (number, count, sweeps) = match kernels[0].partners() {
         None => (0, third.length, [second.length, 1]),
         Some(_) => (1, first.length, [third.length, second.length]),
     };
@@ -89,7 +89,7 @@ pub fn mark_strands(kernels: &mut [Kernel], factors: &[Factor]) {
         kernel.partners().is_none() && kernel.lines.iter().all(|lines| lines.apart() == 1)
     };
     if kernels[number..][..2].iter().all(is_plain) {
-        kernels[number].strands = Some(Strands { count, laps });
+        kernels[number].strands = Some(Strands { count, sweeps });
     }
 }
 
@@ -120,6 +120,7 @@ impl Intermediate {
         let spare = 0..=2 * self.lines.lines_per_item() as i64;
         let is_dense = spare.contains(&(pitch - packed.lines.pitch))
             && origin == 0
+            && (self.complex || self.lines.has_pairs())
             && self.elements(1) * stride == packed.lines.stride
             && self.lines.dimensions().iter().all(|dimension| dimension.stride > 0);
         let lines = Lines { buffer: packed.lines.buffer, ..self.lines.clone() };
