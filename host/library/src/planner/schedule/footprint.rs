@@ -19,6 +19,8 @@ const ENOUGH_BLOCKS: u32 = 3;
 const ENOUGH_BYTES: u32 = 96 << 10;
 /// An expression of more instructions has a power or several complex functions, which need registers of their own.
 const HEAVY_COST: u32 = 128;
+/// No thread whose values take at most so many bytes was seen to spill.
+const LIGHT_THREAD_BYTES: u32 = 96;
 /// A load or a store adds a signed constant of 24 bits to its address.
 const FURTHEST_OFFSET: u64 = 1 << 23;
 
@@ -90,9 +92,15 @@ impl Footprint {
         Self { shared_bytes, budget, conflict_share, resident_blocks, ..unpadded }
     }
 
-    /// The registers that each of a block's threads is given beyond those that it wants.
-    pub fn spare_registers(&self, threads: u32) -> u32 {
-        allotted(self.resident_blocks * threads.div_ceil(WARP)).saturating_sub(self.registers)
+    /// Whether a thread has hardly a spare register, many values, and several rounds between two exchanges. `ptxas` 13.0
+    /// spilled in 5 of 85 such kernels, and in 7 of some 700 others for which no spill was expected.
+    pub fn may_spill<T>(&self, scheduled: &ScheduledKernel) -> bool {
+        let ScheduledKernel { passes, threads, .. } = *scheduled;
+        let middle = passes.get(1..passes.len() - 1).unwrap_or_default();
+        allotted(self.resident_blocks * threads.div_ceil(WARP))
+            < self.registers + REGISTER_GRAIN / 2
+            && scheduled.values_per_thread() * element_bytes::<T>() > LIGHT_THREAD_BYTES
+            && middle.iter().any(|pass| pass.rounds(threads) > 1)
     }
 }
 

@@ -65,7 +65,8 @@ pub struct Demands {
     pub conflicts: f64,
     /// The spilled bytes of a thread.
     pub spilled_bytes: f64,
-    pub spare_registers: f64,
+    /// Whether it may spill more than that.
+    pub may_spill: bool,
     pub thread_bytes: f64,
     pub block_bytes: f64,
     pub warps: f64,
@@ -130,7 +131,7 @@ impl Demands {
             has_post_processing: passes.iter().any(|pass| pass.post_processing.is_some()),
             conflicts: footprint.conflict_share,
             spilled_bytes: f64::from(4 * footprint.spilled_registers),
-            spare_registers: footprint.spare_registers(threads).into(),
+            may_spill: footprint.may_spill::<T>(scheduled),
             thread_bytes: f64::from(scheduled.values_per_thread()) * element,
             block_bytes: moved * element,
             warps: threads.div_ceil(WARP).into(),

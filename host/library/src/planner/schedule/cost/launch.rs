@@ -15,9 +15,6 @@ const MOST_WASTE_ELSEWHERE: f64 = 1.5;
 const CACHED_INSTRUCTIONS: f64 = 4000.0;
 /// Those of 24 complex doubles.
 const HEAVY_THREAD_BYTES: f64 = 384.0;
-/// The estimate of a thread's registers is often off by so many, if its values take more than so many bytes.
-const FEW_REGISTERS: f64 = 4.0;
-const LIGHT_THREAD_BYTES: f64 = 96.0;
 /// Each wait for a cluster. It keeps one that looks only a little cheaper from being chosen, as those were often slower.
 const CLUSTER_WAIT: f64 = 0.1;
 /// A cluster of 9 to 15 blocks leaves multiprocessors of its group idle. On an H200 those took so much longer.
@@ -72,7 +69,9 @@ impl<'a> Prices<'a> {
             true => FETCHING * fetching + IDLE_SCHEDULERS * idle,
             false => self.constants.lone_fetching * fetching,
         };
-        share * self.work(it)
+        let setup =
+            f64::from(it.traits.has_expressions) * (128.0 / it.thread_bytes).clamp(0.5, 1.0);
+        (share + self.constants.expression_setup * setup) * self.work(it)
             + self.constants.reordered_kib * it.block_bytes / 1024.0
                 * f64::from(it.traits.has_rader)
     }
@@ -133,10 +132,9 @@ impl<'a> Prices<'a> {
     pub fn unhidden(&self, it: &Demands) -> f64 {
         let price = self.constants;
         let outgrown = |room: f64| (it.code / room - 1.0).max(0.0);
-        let is_tight = it.spare_registers < FEW_REGISTERS && it.thread_bytes > LIGHT_THREAD_BYTES;
         let stalls = price.distant_spectrum * f64::from(it.traits.has_distant_spectrum)
             + price.spill * it.held * it.spilled_bytes / it.thread_bytes
-            + price.tight_registers * f64::from(is_tight)
+            + price.tight_registers * f64::from(it.may_spill)
             + price.ragged_pass * it.ragged_passes
             + price.long_code * outgrown(CACHED_INSTRUCTIONS);
         let wait = CLUSTER_WAIT
