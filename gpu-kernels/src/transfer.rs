@@ -103,7 +103,7 @@ pub struct Lookahead {
 }
 
 /// Asks the L2 cache for a later block's data, from its byte `first` on: a cache line for each thread. Where
-/// items [alternate](crate::seek::alternate_items), that block is nearer in its own item.
+/// items [alternate](fn@crate::seek::alternate_items), that block is nearer in its own item.
 #[kernel]
 pub fn prefetch(source: Global<u8>, ahead: Lookahead, first: u32, most_bits: u32, batch: u64) {
     let within = first + CACHE_LINE_BYTES * thread::thread_idx_x();

@@ -95,12 +95,14 @@ impl Footprint {
     /// Whether a thread has hardly a spare register, many values, and several rounds between two exchanges. `ptxas` 13.0
     /// spilled in 5 of 85 such kernels, and in 7 of some 700 others for which no spill was expected.
     pub fn may_spill<T>(&self, scheduled: &ScheduledKernel) -> bool {
-        let ScheduledKernel { passes, threads, .. } = *scheduled;
+        let ScheduledKernel { kernel, passes, threads, .. } = *scheduled;
+        // The estimate is rougher for these.
+        let is_rough = kernel.has_expressions() || kernel.program_at(End::Source).0.taps.is_some();
         let middle = passes.get(1..passes.len() - 1).unwrap_or_default();
         allotted(self.resident_blocks * threads.div_ceil(WARP))
             < self.registers + REGISTER_GRAIN / 2
             && scheduled.values_per_thread() * element_bytes::<T>() > LIGHT_THREAD_BYTES
-            && middle.iter().any(|pass| pass.rounds(threads) > 1)
+            && (is_rough || middle.iter().any(|pass| pass.rounds(threads) > 1))
     }
 }
 

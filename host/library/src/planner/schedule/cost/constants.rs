@@ -111,9 +111,6 @@ constants! {
     /// A share of the work, for each further time that a lone warp runs more instructions than are near. It only ranks
     /// schedules.
     lone_fetching,
-    /// A share of the work, for what each thread does once for its expressions, if it has 128 bytes of values or fewer. It
-    /// only ranks schedules.
-    expression_setup,
     /// Each KiB of a block in Rader's algorithm, whose tables of places grow with it. It only ranks schedules.
     reordered_kib,
     /// Each doubling of a block's data, or of a thread's. Among equals, the small do better.

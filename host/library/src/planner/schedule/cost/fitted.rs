@@ -47,7 +47,6 @@ pub const FITTED: Constants = Constants {
     lone_cluster: 0.126,
     lone_reordering: 0.234,
     lone_fetching: 0.528,
-    expression_setup: 0.13,
     reordered_kib: 0.00406,
     doubling: 0.00203,
     cached_transfer: 0.404,

@@ -69,9 +69,7 @@ impl<'a> Prices<'a> {
             true => FETCHING * fetching + IDLE_SCHEDULERS * idle,
             false => self.constants.lone_fetching * fetching,
         };
-        let setup =
-            f64::from(it.traits.has_expressions) * (128.0 / it.thread_bytes).clamp(0.5, 1.0);
-        (share + self.constants.expression_setup * setup) * self.work(it)
+        share * self.work(it)
             + self.constants.reordered_kib * it.block_bytes / 1024.0
                 * f64::from(it.traits.has_rader)
     }

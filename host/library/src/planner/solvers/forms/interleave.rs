@@ -23,6 +23,8 @@ const LEAST_BATCH: f64 = 0.75;
 const LEAST_GROUPS: f64 = 4.0;
 /// It must be expected to take less than this share of the time. A smaller gain is within the error of the cost model.
 const CLEAR_WIN: f64 = 0.94;
+/// The same with expressions. On an H200, convolutions of 256² and 1024² took a tenth longer than expected.
+const CLEAR_FUSED_WIN: f64 = 0.86;
 
 /// Neighbouring kernels.
 pub struct Run<'a> {
@@ -162,7 +164,9 @@ impl<'a> Run<'a> {
         limits: &Limits,
     ) -> Option<Lockstep> {
         let best = self.passes.ranked::<T>(radices, limits).into_iter().next()?;
-        (best.cost < CLEAR_WIN * self.passes.cost_apart::<T>(apart, limits)).then_some(best)
+        let is_fused = self.passes.kernels.iter().any(Kernel::has_expressions);
+        let share = if is_fused { CLEAR_FUSED_WIN } else { CLEAR_WIN };
+        (best.cost < share * self.passes.cost_apart::<T>(apart, limits)).then_some(best)
     }
 
     /// Of launches that have the schedules of a lockstep.
