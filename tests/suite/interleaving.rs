@@ -80,6 +80,36 @@ fn very_long_lines_keep_their_bits() {
     check(trials, 4, 6);
 }
 
+/// Along axis 0 of so many lines, which are columns in a packed array and rows in a transposed one.
+fn along_columns(length: usize, lines: usize) -> [Trial; 3] {
+    let (packed, transposed) = (vec![lines as isize, 1], vec![1, length as isize]);
+    [[&packed, &packed], [&transposed, &packed], [&packed, &transposed]].map(|[input, output]| {
+        Trial {
+            input_strides: Some(input.clone()),
+            output_strides: (*output != packed).then(|| output.clone()),
+            ..Trial::new(&[length, lines], 0).axes(&[0])
+        }
+    })
+}
+
+#[test]
+fn strips_of_columns_keep_their_bits() {
+    let image = Trial::new(&[1024, 64], 0);
+    let middle = Trial::new(&[2, 1024, 48], 0).axes(&[1]);
+    let lines = [along_columns(1024, 64), along_columns(1200, 48)].into_iter().flatten();
+    let trials = lines.chain([image, middle]).flat_map(Trial::in_both_precisions);
+    let trials = Vec::from_iter(trials);
+    for trial in trials.iter().filter(|_| DEVICE.limits().is_some()) {
+        let problem = trial.fft().into();
+        let (device, _) = interleaving_device(&problem, trial.precision, 4).unwrap();
+        let plan = if trial.precision == Precision::F32 { plan::<f32> } else { plan::<f64> };
+        let recipe = plan(&problem, &device.limits().unwrap()).unwrap();
+        assert!(interleavings(&recipe).any(|it| it.counters > 2), "{trial:?}");
+    }
+    let count = trials.len();
+    check(trials, 4, count);
+}
+
 fn on_an_h100(fft: Fft) -> Recipe {
     plan::<f32>(&fft.into(), &Limits { bandwidth: 3352, ..Limits::SM_90 }).unwrap()
 }
@@ -118,6 +148,18 @@ fn one_very_long_line_goes_strip_by_strip() {
             (recipe.launches.len(), interleaving.replaces, interleaving.least_items),
             (3, 2, 1)
         );
+    }
+}
+
+#[test]
+fn tall_columns_and_long_transposed_lines_go_strip_by_strip() {
+    let [packed, from_rows, _] = along_columns(8192, 4096);
+    let [.., to_rows] = along_columns(65_536, 512);
+    for (trial, strips) in [(packed, 256), (from_rows, 256), (to_rows, 32)] {
+        let recipe = on_an_h100(trial.fft());
+        let interleaving = interleavings(&recipe).next().unwrap_or_else(|| panic!("{trial:?}"));
+        assert_eq!((recipe.launches.len(), interleaving.counters), (2, strips), "{trial:?}");
+        assert!(!interleaving.runs_in_place);
     }
 }
 

@@ -330,6 +330,18 @@ fn transposed_views_waste_no_sectors() {
     }
 }
 
+/// One kernel would store 16 bytes of each row at a time, which took twice as long on an H100.
+#[test]
+fn long_rows_turn_into_columns_in_two_kernels_unless_a_block_holds_them_all() {
+    for bandwidth in [3352, 4814] {
+        let limits = Limits { bandwidth, blocks_per_cluster: 1, ..Limits::SM_90 };
+        for (columns, launches) in [(2, 1), (3001, 2), (4096, 2)] {
+            let fft = Fft::new([8192, columns]).axes([0]).input_strides([1, 8192]);
+            assert_eq!(plan::<f32>(&fft.into(), &limits).unwrap().launches.len(), launches);
+        }
+    }
+}
+
 #[test]
 fn tiles_with_their_channels_last_take_one_launch_and_waste_no_sectors() {
     let last = Fft::new([16, 16, 64]).axes([0, 1]);

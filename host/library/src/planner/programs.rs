@@ -5,7 +5,7 @@ use super::lower::lower;
 use super::schedule::block_schedule::Schedule;
 use super::schedule::search;
 use super::solvers::candidate::Candidate;
-use super::solvers::context::{Context, methods};
+use super::solvers::context::{Context, outlines};
 use super::solvers::forms::interleave;
 use super::task::{Lowered, join_maps_to_chains};
 use crate::fork::in_parallel;
@@ -23,20 +23,23 @@ fn scheduled<T: Real>(program: &Program, limits: &Limits) -> Result<(Candidate, 
     let model = program.model().map(|model| scheduled::<T>(model, limits)).transpose()?;
     let with_shared = |(it, like): (Candidate, _)| {
         let (kernels, schedules): (Vec<_>, Vec<_>) = it.shared.iter().cloned().unzip();
-        ([methods(it.kernels()), methods(&kernels)].concat(), [like, schedules].concat())
+        ([outlines(it.kernels()), outlines(&kernels)].concat(), [like, schedules].concat())
     };
     let (model, like) = model.map(with_shared).unzip();
     let (model, like) = (model.as_deref(), like.unwrap_or_default());
-    let candidate = solved::<T>(program, Context { limits, choice: 0, scratch: 0, model })?;
+    let context = Context { limits, choice: 0, scratch: 0, model };
+    let candidate = solved::<T>(program, context)?;
     let cheapest = |(number, kernel)| match like.get(number) {
         Some(other) => search::cheapest_like::<T>(kernel, other, limits),
         None => search::cheapest::<T>(kernel, limits),
     };
     let mut schedules: Vec<_> =
         in_parallel(|| candidate.kernels().par_iter().enumerate().map(cheapest).collect());
-    for run in candidate.runs().iter().filter(|run| run.start >= like.len()) {
+    for run in candidate.runs() {
         let kernels = &candidate.kernels()[run.clone()];
-        interleave::choose_radices::<T>(kernels, &mut schedules[run.clone()], limits);
+        if run.start >= like.len() || !context.model_has(&outlines(kernels)) {
+            interleave::choose_radices::<T>(kernels, &mut schedules[run.clone()], limits);
+        }
     }
     Ok((candidate, schedules))
 }

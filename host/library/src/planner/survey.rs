@@ -120,10 +120,8 @@ impl Subject<'_> {
 
     fn trials<T: Real>(self, count: usize) -> Option<Vec<InterleavedTrial>> {
         let Self { candidate, limits, .. } = self;
-        let at = likeliest_run::<T>(candidate.kernels(), limits).filter(|_| count > 0)?;
-        let run = Run::possible::<T>(&candidate.kernels()[at.clone()], None, limits)?;
-        let (ranked, mut trials) =
-            (run.passes.ranked::<T>(&run.near_radices::<T>(limits), limits), Vec::new());
+        let (at, run) = likeliest_run::<T>(candidate.kernels(), limits).filter(|_| count > 0)?;
+        let (ranked, mut trials) = (run.ranked::<T>(limits), Vec::new());
         for (rank, found) in ranked.iter().take(count).enumerate() {
             for slack in SLACKS.into_iter().filter(|&slack| rank == 0 || slack == found.slack) {
                 let (lockstep, mut recipe) =

@@ -19,11 +19,11 @@ const LEAST_SHARE: f64 = 0.125;
 /// Returns the logarithm of the most items that alternate. Many lengths share the launch if it `is_lifted`.
 pub fn add<T: Real>(launch: &mut Launch, recipe: &Recipe, is_lifted: bool, limits: &Limits) -> u32 {
     let Grid { per_item, per_block } = launch.grid;
-    let [own, shared] =
-        [own_bytes::<T>, shared_bytes::<T>].map(|bytes| bytes(launch, recipe) as f64);
-    let is_lost = !limits.keeps_in_cache(own + shared);
-    let is_possible = launch.cluster == 1 && per_item.is_multiple_of(per_block);
-    if !(is_possible && is_lost && own > 0.0 && shared >= LEAST_SHARE * own) {
+    if launch.cluster > 1 || !per_item.is_multiple_of(per_block) {
+        return 0;
+    }
+    let [own, shared] = bytes::<T>(launch, recipe).map(|bytes| bytes as f64);
+    if limits.keeps_in_cache(own + shared) || own == 0.0 || shared < LEAST_SHARE * own {
         return 0;
     }
     let blocks = lifted_if(is_lifted, Divisor::new(per_item / per_block));
@@ -31,20 +31,19 @@ pub fn add<T: Real>(launch: &mut Launch, recipe: &Recipe, is_lifted: bool, limit
     BITS
 }
 
-/// Those of the arrays that a launch names, of which each item has its own.
-fn own_bytes<T: Real>(launch: &Launch, recipe: &Recipe) -> usize {
-    let extents = launch.arrays().into_iter().map(|array| recipe.extent(array));
-    extents.filter(|it| !it.is_shared()).map(|it| it.own_bytes(T::FORMAT)).sum()
-}
-
-/// Those of its other arrays, and of its tables.
-fn shared_bytes<T: Real>(launch: &Launch, recipe: &Recipe) -> usize {
-    let bytes = |variable| match variable {
-        Variable::Table(table) => recipe.tables[table.0].size(),
-        Variable::Buffer(array) if recipe.extent(array).is_shared() => {
-            recipe.extent(array).own_bytes(T::FORMAT)
+/// Those of the arrays of which each item has its own, and those of the launch's other arrays and its tables.
+fn bytes<T: Real>(launch: &Launch, recipe: &Recipe) -> [usize; 2] {
+    let (mut own, mut shared) = (0, 0);
+    for variable in launch.distinct_variables() {
+        match variable {
+            Variable::Table(table) => shared += recipe.tables[table.0].size(),
+            Variable::Buffer(array) => {
+                let extent = recipe.extent(array);
+                *(if extent.is_shared() { &mut shared } else { &mut own }) +=
+                    extent.own_bytes(T::FORMAT);
+            }
+            _ => {}
         }
-        _ => 0,
-    };
-    launch.distinct_variables().into_iter().map(bytes).sum()
+    }
+    [own, shared]
 }

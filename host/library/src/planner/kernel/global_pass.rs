@@ -162,6 +162,10 @@ impl Kernel {
         if self.partners().is_some() { 2 } else { self.interleaved_units }
     }
 
+    pub(crate) fn has_rader(&self) -> bool {
+        self.programs().any(|(program, _)| program.rader().is_some())
+    }
+
     pub(crate) fn iterations(&self) -> u32 {
         self.program_at(End::Target).0.iterations()
     }

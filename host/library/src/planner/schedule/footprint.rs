@@ -178,6 +178,6 @@ fn registers<T>(scheduled: &ScheduledKernel) -> u32 {
     let is_short = post_processing.is_some_and(|pass| pass.butterflies_per_line() == 1);
     room += if flat && is_short { held * words } else { 0 };
     // The largest odd products have the most values on their way between two steps.
-    room += if passes.iter().any(|pass| [25, 27].contains(&pass.radix)) { 6 } else { 0 };
+    room += if passes.iter().any(|pass| pass.is_odd_power()) { 6 } else { 0 };
     held * words + room
 }

@@ -92,6 +92,11 @@ impl Pass {
         if self.is_prime_factor { 1 } else { self.span }
     }
 
+    /// Whether its radix is one of the largest powers of an odd prime.
+    pub fn is_odd_power(self) -> bool {
+        [25, 27].contains(&self.radix)
+    }
+
     /// The butterflies of one line, which is also the step between a butterfly's values.
     pub fn butterflies_per_line(self) -> u32 {
         self.length / self.radix

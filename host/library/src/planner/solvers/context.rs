@@ -1,12 +1,13 @@
 //! The choice among the candidates that solvers offer, and what it depends on.
 
 use super::cluster::clusters;
-use super::forms::interleave;
+use super::forms::interleave::{self, Run};
 use crate::fork::in_parallel;
-use crate::planner::kernel::{BlockProgram, Kernel};
+use crate::planner::kernel::{BlockProgram, Kernel, Op};
 use crate::planner::limits::Limits;
 use crate::planner::schedule::search::estimate;
 use rayon::prelude::*;
+use std::mem::{Discriminant, discriminant};
 use std::ops::Range;
 
 /// So many of the cheapest candidates are also compared interleaved, if they cost at most so many times the least.
@@ -25,26 +26,29 @@ pub struct Context<'a> {
     pub choice: usize,
     /// The number of the first scratch array that is not taken.
     pub scratch: usize,
-    /// The [`methods`] of the program's model, if it has one.
-    pub model: Option<&'a [Method]>,
+    /// The [`outlines`] of the program's model, if it has one.
+    pub model: Option<&'a [Outline]>,
 }
 
 /// What decides how a transform in a block rounds, besides its radices.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Method {
+#[derive(Clone, Debug, PartialEq)]
+pub struct Outline {
     length: u32,
-    is_rader: bool,
+    /// Its transforms and four-step twiddles, in order.
+    ops: Vec<Discriminant<Op>>,
 }
 
-impl Method {
+impl Outline {
     pub fn of(program: &BlockProgram) -> Self {
-        Self { length: program.length, is_rader: program.rader().is_some() }
+        let counts = |op: &&Op| matches!(op, Op::Fft | Op::Rader(_) | Op::FourStepTwiddle { .. });
+        let ops = program.ops.iter().filter(counts).map(discriminant).collect();
+        Self { length: program.length, ops }
     }
 }
 
 /// That of each transform in a block, in the order in which some kernels do them.
-pub fn methods(kernels: &[Kernel]) -> Vec<Method> {
-    kernels.iter().flat_map(Kernel::programs).map(|(program, _)| Method::of(program)).collect()
+pub fn outlines(kernels: &[Kernel]) -> Vec<Outline> {
+    kernels.iter().flat_map(Kernel::programs).map(|(program, _)| Outline::of(program)).collect()
 }
 
 impl Context<'_> {
@@ -71,11 +75,9 @@ impl Context<'_> {
 
     /// The time of some kernels when a run of them takes one launch. It is endless if none can.
     fn interleaved<T>(self, kernels: &[Kernel]) -> f64 {
-        let time = |at: Range<usize>| {
+        let time = |(at, run): (Range<usize>, Run)| {
             let others = self.time::<T>(&kernels[..at.start]) + self.time::<T>(&kernels[at.end..]);
-            Some(
-                LARGE_BATCHES_ONLY * interleave::estimate::<T>(&kernels[at], self.limits)? + others,
-            )
+            Some(LARGE_BATCHES_ONLY * run.estimate::<T>(self.limits)? + others)
         };
         interleave::likeliest_run::<T>(kernels, self.limits).and_then(time).unwrap_or(f64::INFINITY)
     }
@@ -90,17 +92,17 @@ impl Context<'_> {
         self.pick(ranked(candidates, cost), kernels)
     }
 
-    /// From a list that starts with the best. One with the model's methods wins, unless it takes more kernels.
+    /// From a list that starts with the best. One with the model's outlines wins, unless it takes more kernels.
     fn pick<C>(self, mut costed: Vec<(f64, C)>, kernels: impl Fn(&C) -> &[Kernel]) -> C {
         let count = kernels(&costed[0].1).len();
-        let is_like = |own: &[Kernel]| own.len() == count && self.model_has(&methods(own));
+        let is_like = |own: &[Kernel]| own.len() == count && self.model_has(&outlines(own));
         let like = costed.iter().position(|(_, candidate)| is_like(kernels(candidate)));
         costed.swap_remove(like.unwrap_or(self.choice).min(costed.len() - 1)).1
     }
 
-    pub fn model_has(self, methods: &[Method]) -> bool {
+    pub fn model_has(self, outlines: &[Outline]) -> bool {
         let model = self.model.unwrap_or_default();
-        !methods.is_empty() && model.windows(methods.len()).any(|part| part == methods)
+        !outlines.is_empty() && model.windows(outlines.len()).any(|part| part == outlines)
     }
 
     /// That of some kernels, apart or in a cluster, since they are joined later if that is cheaper.

@@ -3,7 +3,7 @@
 use super::arithmetic::instructions;
 use super::runs::{Runs, sends};
 use super::spectrum::{scattered_spectrum, spectrum_reals};
-use crate::planner::kernel::{End, Ends, Kernel, Orientation};
+use crate::planner::kernel::{End, Ends, Kernel, Op, Orientation};
 use crate::planner::limits::{
     CACHE_LINE_BYTES, Limits, PORTABLE_CLUSTER_BLOCKS, SECTOR_BYTES, WARP, element_bytes,
 };
@@ -31,6 +31,8 @@ pub struct Traits {
     pub has_partners: bool,
     pub has_distant_spectrum: bool,
     pub has_expressions: bool,
+    /// Whether it goes there and back between places that an expression works out, as in overlap-save.
+    pub filters_blocks: bool,
     pub has_rader: bool,
     pub prefetches: bool,
     pub is_uneven_cluster: bool,
@@ -61,6 +63,9 @@ pub struct Demands {
     pub exchanges: f64,
     pub sends: f64,
     pub ragged_passes: f64,
+    /// The share of the lanes that have no butterfly in the pass that gives a line's spectrum. A tile has none.
+    pub idle_lanes: f64,
+    pub has_odd_power: bool,
     pub has_post_processing: bool,
     pub conflicts: f64,
     /// The spilled bytes of a thread.
@@ -78,6 +83,7 @@ impl Traits {
     pub fn of<T>(kernel: &Kernel, limits: &Limits) -> Self {
         let spectrum_bytes = spectrum_reals(kernel) * size_of::<T>() as i64;
         let blocks = kernel.cluster.as_ref().map_or(1, |cluster| cluster.blocks);
+        let ffts = kernel.program_at(End::Source).0.ops.iter().filter(|op| matches!(op, Op::Fft));
         Self {
             moved: kernel.moved::<T>(),
             spread: spread::<T>(kernel),
@@ -87,7 +93,8 @@ impl Traits {
             has_partners: kernel.partners().is_some(),
             has_distant_spectrum: kernel.has_columns() && spectrum_bytes > NEAR_SPECTRUM_BYTES,
             has_expressions: kernel.has_expressions(),
-            has_rader: kernel.programs().any(|(program, _)| program.rader().is_some()),
+            filters_blocks: kernel.lines.iter().all(|lines| lines.is_computed) && ffts.count() > 1,
+            has_rader: kernel.has_rader(),
             prefetches: prefetch_pays::<T>(kernel, limits),
             is_uneven_cluster: blocks > PORTABLE_CLUSTER_BLOCKS && !blocks.is_power_of_two(),
         }
@@ -128,6 +135,8 @@ impl Demands {
             exchanges: scheduled.exchanges().into(),
             sends: sends.len() as f64,
             ragged_passes: passes.iter().filter(is_ragged).count() as f64,
+            idle_lanes: idle_lanes(scheduled),
+            has_odd_power: passes.iter().any(|pass| pass.is_odd_power()),
             has_post_processing: passes.iter().any(|pass| pass.post_processing.is_some()),
             conflicts: footprint.conflict_share,
             spilled_bytes: f64::from(4 * footprint.spilled_registers),
@@ -139,6 +148,15 @@ impl Demands {
             crowds_cache: limits.crowds_cache(footprint.resident_blocks, footprint.shared_bytes),
         }
     }
+}
+
+fn idle_lanes(&ScheduledKernel { kernel, passes, threads, .. }: &ScheduledKernel) -> f64 {
+    let is_last = |pass: &&Pass| pass.length > 1 && pass.span * pass.radix == pass.length;
+    let idle = |pass: &Pass| {
+        let lanes = pass.rounds(threads) * threads.next_multiple_of(WARP);
+        1.0 - f64::from(pass.butterflies()) / f64::from(lanes)
+    };
+    passes.iter().find(is_last).filter(|_| kernel.programs().count() == 1).map_or(0.0, idle)
 }
 
 /// The gaps between elements are fetched with them if they lie within their sectors.

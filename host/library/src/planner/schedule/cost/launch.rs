@@ -5,6 +5,7 @@
 
 use super::constants::Constants;
 use super::demands::Demands;
+use super::expressions;
 use super::pace::Pace;
 use crate::planner::kernel::End;
 use crate::planner::schedule::footprint::SCHEDULERS;
@@ -72,6 +73,7 @@ impl<'a> Prices<'a> {
         share * self.work(it)
             + self.constants.reordered_kib * it.block_bytes / 1024.0
                 * f64::from(it.traits.has_rader)
+            + if it.traits.has_expressions { expressions::preference(self, it) } else { 0.0 }
     }
 
     /// The time of device memory alone.

@@ -7,6 +7,7 @@
 mod arithmetic;
 mod constants;
 mod demands;
+mod expressions;
 mod fitted;
 mod interleaved;
 mod latency;

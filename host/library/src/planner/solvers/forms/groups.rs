@@ -1,8 +1,9 @@
-//! The parts of an item that interleaved passes can finish one after another: planes of a volume, or strips of a line.
+//! The parts of an item that interleaved passes can finish one after another: planes of a volume, or strips of columns.
 
 use crate::planner::kernel::{End, Ends, Kernel, Strands};
 use crate::planner::limits::{CACHE_LINE_BYTES, element_bytes};
 use gpu_std::stage::Buffer;
+use std::iter::zip;
 
 /// Those of an item.
 #[derive(Clone, Copy)]
@@ -34,10 +35,15 @@ impl Groups {
     fn of_strands<T>(kernels: &[Kernel]) -> Option<Self> {
         let [first, _] = kernels else { return None };
         let strands @ Strands { count, sweeps } = first.strands?;
-        let all = u32::try_from(first.units_per_item() / u64::from(sweeps[0])).ok()?;
+        let (sweeping, sweeps_of_it) = zip(kernels, sweeps).max_by_key(|&(_, sweeps)| sweeps)?;
+        let all = u32::try_from(sweeping.units_per_item() / u64::from(sweeps_of_it)).ok()?;
         let width = CACHE_LINE_BYTES / element_bytes::<T>();
         let groups = Self { count: all / width, strands: Some((strands, width)) };
         count.is_multiple_of(width).then_some(groups)
+    }
+
+    pub fn are_strips(self) -> bool {
+        self.strands.is_some()
     }
 
     /// Those of a pass, unless it finishes each group before the next by itself.

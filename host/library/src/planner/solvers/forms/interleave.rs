@@ -84,19 +84,14 @@ pub fn has_room(bytes: f64, limits: &Limits) -> bool {
 }
 
 /// Which of a solver's kernels could be interleaved, as its choice should know: all, or else two that share strands.
-pub fn likeliest_run<T>(kernels: &[Kernel], limits: &Limits) -> Option<Range<usize>> {
+pub fn likeliest_run<'a, T>(
+    kernels: &'a [Kernel],
+    limits: &Limits,
+) -> Option<(Range<usize>, Run<'a>)> {
     let pair = kernels.iter().position(|it| it.strands.is_some()).map(|first| first..first + 2);
-    let is_possible = |at: &Range<usize>| {
-        kernels.get(at.clone()).and_then(|it| Run::possible::<T>(it, None, limits)).is_some()
-    };
-    [Some(0..kernels.len()), pair].into_iter().flatten().find(is_possible)
-}
-
-/// The time that all these kernels take for an item when they are interleaved, in complex values copied.
-pub fn estimate<T>(kernels: &[Kernel], limits: &Limits) -> Option<f64> {
-    let run = Run::possible::<T>(kernels, None, limits)?;
-    let moved: f64 = kernels.iter().map(|it| it.moved::<T>() * it.units_per_item() as f64).sum();
-    Some(run.passes.ranked::<T>(&run.near_radices::<T>(limits), limits).first()?.cost * moved)
+    let possible =
+        |at: Range<usize>| Some((at.clone(), Run::possible::<T>(kernels.get(at)?, None, limits)?));
+    [Some(0..kernels.len()), pair].into_iter().flatten().find_map(possible)
 }
 
 /// From the first of so many kernels on, each longest run that gains.
@@ -151,8 +146,22 @@ impl<'a> Run<'a> {
         Self { passes, groups, is_shared: shared.is_some() }
     }
 
+    /// The locksteps for which each kernel has radices near its own cheapest, from the cheapest.
+    pub fn ranked<T>(&self, limits: &Limits) -> Vec<Lockstep> {
+        self.passes.ranked::<T>(&self.near_radices::<T>(limits), limits)
+    }
+
+    /// The time that the cheapest of those takes for an item, in complex values copied.
+    pub fn estimate<T>(&self, limits: &Limits) -> Option<f64> {
+        let moved = |kernel: &Kernel| kernel.moved::<T>() * kernel.units_per_item() as f64;
+        Some(
+            self.ranked::<T>(limits).first()?.cost
+                * self.passes.kernels.iter().map(moved).sum::<f64>(),
+        )
+    }
+
     /// Those of each kernel.
-    pub fn near_radices<T>(&self, limits: &Limits) -> Vec<Vec<Radices>> {
+    fn near_radices<T>(&self, limits: &Limits) -> Vec<Vec<Radices>> {
         self.passes.kernels.iter().map(|kernel| search::near_radices::<T>(kernel, limits)).collect()
     }
 
@@ -230,9 +239,8 @@ impl<'a> Run<'a> {
         };
         let is_read_once =
             |input: &&Buffer| self.groups.count > 1 || !recipe.extent(**input).is_shared();
-        inputs
-            .filter(is_read_once)
-            .all(|&input| outputs().all(|&output| place(input) == place(output)))
+        let is_same = |input, output| !self.groups.are_strips() && place(input) == place(output);
+        inputs.filter(is_read_once).all(|&input| outputs().all(|&output| is_same(input, output)))
     }
 }
 

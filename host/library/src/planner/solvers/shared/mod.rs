@@ -13,7 +13,7 @@ mod line;
 mod long_bluestein;
 mod padded;
 
-use super::context::{Context, methods};
+use super::context::{Context, outlines};
 use super::forms::{interleave, small_batch};
 use super::transform::{chain, rader, real, row_column};
 use crate::fork::in_parallel;
@@ -28,6 +28,7 @@ use crate::{Extent, Real};
 use gpu_std::stage::Buffer;
 use line::Line;
 use rayon::prelude::*;
+use std::cell::LazyCell;
 
 /// cuFFT has butterflies up to this prime. On an H100 they take 4 to 10 copies for a long line, and often
 /// beat Bluestein's algorithm on the whole line, which takes 5 to 8.
@@ -46,10 +47,10 @@ pub fn kernels<T: Real>(context: Context, chain: &Chain) -> Option<Vec<SharedKer
     if let Some(kernel) = bluestein::kernel(&line, context.capacity::<T>()) {
         let like = [kernel.representative()];
         let count = lines.source.lines_per_item() as f64;
-        let is_clear_gain =
-            |own| context.time::<T>(&[own]) < CLEAR_GAIN * count * context.time::<T>(&like);
+        let shared = LazyCell::new(|| count * context.time::<T>(&like));
+        let is_clear_gain = |own| context.time::<T>(&[own]) < CLEAR_GAIN * *shared;
         let is_chosen = match context.model {
-            Some(_) => context.model_has(&methods(&like)),
+            Some(_) => context.model_has(&outlines(&like)),
             None => !by_rader.into_iter().any(is_clear_gain),
         };
         return is_chosen.then(|| vec![kernel]);

@@ -6,14 +6,14 @@ use super::fold::Folding;
 use super::four_step::division::{self, Target};
 use super::four_step::transposing;
 use super::four_step::{self, Intermediate};
-use super::subproblem::Subproblem;
+use super::subproblem::{Core, Subproblem};
 use super::{bluestein, rader, real, round_trip};
 use crate::Real;
 use crate::planner::kernel::{BlockProgram, Division, Ends, Kernel, Lines, StridedView};
 use crate::planner::limits::element_bytes;
 use crate::planner::schedule::radices::has_radices;
 use crate::planner::schedule::search::spilled_registers;
-use crate::planner::solvers::context::{Context, Method};
+use crate::planner::solvers::context::{Context, Outline};
 use crate::planner::solvers::forms::interleave;
 use gpu_std::stage::Buffer;
 
@@ -91,9 +91,7 @@ pub fn solve<T: Real>(context: Context, runs: &[&[Subproblem]], arrays: &Arrays)
             let by_rader = rader::kernels::<T>(subproblem, &lines, context);
             candidates.extend(by_rader.into_iter().map(|kernel| vec![kernel]));
             let is_free = arrays.target_is_free;
-            candidates.extend(transposing::candidates::<T>(
-                subproblem, views, scratch, is_free, capacity,
-            ));
+            transposing::add::<T>(&mut candidates, subproblem, views, scratch, is_free, capacity);
             let mut chosen = context.choose::<T>(candidates);
             if context.limits.plans_small_batches {
                 let halved = real::halved(subproblem);
@@ -127,7 +125,7 @@ fn along_one_axis<T>(
     let programs = programs(&halved, capacity).enumerate();
     let kernels: Vec<_> = programs
         .take_while(|(rank, _)| *rank < PADDINGS || context.model.is_some())
-        .filter(|(rank, program)| *rank < PADDINGS || context.model_has(&[Method::of(program)]))
+        .filter(|(rank, program)| *rank < PADDINGS || context.model_has(&[Outline::of(program)]))
         .map(|(_, program)| Kernel::of_lines(source.clone(), program, target.clone()))
         .collect();
     let cramped = |kernel: &Kernel| {
@@ -142,8 +140,10 @@ fn along_one_axis<T>(
         let in_scratch = Intermediate::in_scratch(source, halved.length, scratch);
         let bytes =
             source.apart() as f64 * f64::from(halved.length) * f64::from(element_bytes::<T>());
-        let may_overlay =
-            use_of_target != Target::Taken && interleave::has_room(bytes, context.limits);
+        let has_room = interleave::has_room(bytes, context.limits);
+        // Columns that outgrow the cache together may still go through it in strips.
+        let has_strips = !has_room && source.apart() > 1 && halved.core == Core::Complex;
+        let may_overlay = use_of_target != Target::Taken && (has_room || has_strips);
         let like_target =
             in_target.as_ref().filter(|_| may_overlay).and_then(|it| it.imitated(&in_scratch));
         let can_overlay = like_target.is_some();
@@ -153,7 +153,10 @@ fn along_one_axis<T>(
             let mut kernels = four_step::split(&halved, lines, &intermediate, &factors);
             kernels[factors.len() - 1].overlaid_kernels =
                 if can_overlay { factors.len() } else { 0 };
-            four_step::mark_strands(&mut kernels, &factors);
+            match has_strips {
+                true => four_step::mark_columns(&mut kernels),
+                false => four_step::mark_strands(&mut kernels, &factors),
+            }
             kernels
         }));
         candidates.extend(round_trip::to_rows(&halved, lines, scratch, capacity));

@@ -93,6 +93,23 @@ pub fn mark_strands(kernels: &mut [Kernel], factors: &[Factor]) {
     }
 }
 
+/// Marks two kernels whose lines are columns for one of them, or for both. Each line is a strand. They must take the
+/// lines in the same order.
+pub fn mark_columns(kernels: &mut [Kernel]) {
+    let [first, last] = kernels else { return };
+    let (source, target) = (&first.lines.source, &last.lines.target);
+    let place =
+        |it: &Lines| (it.origin, it.stride, it.pitch, it.inner.clone(), it.outer[1..].to_vec());
+    let stays_in_its_strand = source.buffer != target.buffer || place(source) == place(target);
+    let is_plain = |kernel: &Kernel| kernel.partners().is_none() && !kernel.has_expressions();
+    if stays_in_its_strand && is_plain(first) && is_plain(last) {
+        // The first of the outer dimensions counts the sub-transforms.
+        let sweeps = |it: &Lines| if it.apart() > 1 { it.outer[0].count as u32 } else { 1 };
+        let count = u32::try_from(source.apart().max(target.apart())).ok();
+        first.strands = count.map(|count| Strands { count, sweeps: [source, target].map(sweeps) });
+    }
+}
+
 /// Cuts the user's lines into sub-transforms. Their ranges place each value by its position alone.
 pub fn interleaved(lines: &Lines, count: u32) -> (Lines, Subtransforms) {
     (lines.cut([Dimension::new(count, 0)]), Subtransforms::interleaved(lines.apart(), count))

@@ -2,10 +2,12 @@
 //! transposed view are.
 //!
 //! One kernel turns such lines in shared memory, but a block holds few long ones, and so moves narrow columns.
-//! Here each kernel numbers the lines in the order of its own end, so every load and store is wide.
+//! Here each kernel numbers the lines in the order of its own end, so every load and store is wide. Two such kernels
+//! can be interleaved, a strip of lines at a time.
 
 use super::{Factor, Intermediate};
 use crate::planner::kernel::{End, Ends, Kernel, StridedView};
+use crate::planner::limits::SECTOR_BYTES;
 use crate::planner::solvers::transform::real;
 use crate::planner::solvers::transform::subproblem::Subproblem;
 
@@ -13,14 +15,17 @@ use crate::planner::solvers::transform::subproblem::Subproblem;
 /// singles took 278 µs with loads of 16 bytes against 284 in two kernels, and 612 with such stores against 332.
 const LEAST_RUN_BYTES: Ends<usize> = Ends { source: 16, target: 32 };
 
-/// There are none unless the lines turn, and a block has no room for enough of them side by side.
-pub fn candidates<T>(
+/// Adds none unless the lines turn, and a block has no room for enough of them side by side. Those that end in rows of
+/// several sectors replace the other candidates, which would store parts of sectors at very different times. On an
+/// H100, those took 1.5 to 2.1 times as long.
+pub fn add<T>(
+    candidates: &mut Vec<Vec<Kernel>>,
     subproblem: &Subproblem,
     views: Ends<&StridedView>,
     scratch: usize,
     target_is_free: bool,
     capacity: u32,
-) -> Vec<Vec<Kernel>> {
+) {
     let halved = real::halved(subproblem);
     let ends = views.map(|view| Subproblem {
         order: halved.line_order(Ends::both(view), None),
@@ -32,15 +37,22 @@ pub fn candidates<T>(
         true => (End::Source, &halved.prologue),
         false => (End::Target, &halved.epilogue),
     };
-    let element_bytes = ends[columns].order.lines_in(views[columns]).real_bytes::<T>() as usize
-        * (1 + usize::from(boundary.complex));
-    let is_narrow = (capacity / halved.length) as usize * element_bytes < LEAST_RUN_BYTES[columns];
+    let lines = ends[columns].order.lines_in(views[columns]);
+    let element_bytes = lines.real_bytes::<T>() as usize * (1 + usize::from(boundary.complex));
+    let held = (capacity / halved.length) as usize;
+    let is_narrow =
+        held * element_bytes < LEAST_RUN_BYTES[columns] && (held as u64) < lines.apart();
     if from_columns == to_columns || !is_narrow || halved.has_rider() {
-        return Vec::new();
+        return;
     }
     let splits = super::splits(&halved, capacity).into_iter();
     if to_columns {
-        return splits.filter_map(|factors| from_rows(&ends, views, scratch, &factors)).collect();
+        let kernels = splits.filter_map(|factors| from_rows(&ends, views, scratch, &factors));
+        let own = Vec::from_iter(kernels.map(|kernels| with_strands(kernels, &ends)));
+        if !own.is_empty() && lines.apart() * element_bytes as u64 > SECTOR_BYTES.into() {
+            candidates.clear();
+        }
+        return candidates.extend(own);
     }
 
     // Only an input that lies as the target does can be in its memory, and the source lies otherwise.
@@ -52,7 +64,16 @@ pub fn candidates<T>(
     let rows = Intermediate::in_target(&halved, &target)
         .filter(|_| target_is_spare)
         .unwrap_or_else(|| Intermediate::in_scratch(&target, halved.length, scratch));
-    splits.map(|factors| to_rows(&ends, views, &rows, &factors)).collect()
+    let kernels = splits.map(|factors| to_rows(&ends, views, &rows, &factors));
+    candidates.extend(kernels.map(|kernels| with_strands(kernels, &ends)));
+}
+
+fn with_strands(mut kernels: Vec<Kernel>, ends: &Ends<Subproblem>) -> Vec<Kernel> {
+    let axes = |end: &Subproblem| [&end.order.inner[..], &end.order.outer].concat();
+    if axes(&ends.source) == axes(&ends.target) {
+        super::mark_columns(&mut kernels);
+    }
+    kernels
 }
 
 /// Decimation in time. The first kernel turns its sub-transforms, and the others work in the rows.
