@@ -56,9 +56,10 @@ struct Options {
 #[derive(Parser)]
 #[command(name = "fit")]
 struct FitOptions {
-    /// First time the same cases on the first GPU, and add that card to the timings.
-    #[arg(long)]
-    survey: bool,
+    /// First time these cases on the first GPU, in the place of any timings that it has of them. With none, it times
+    /// all that the other timings have.
+    #[arg(long, num_args = 0.., value_name = "CASE")]
+    survey: Option<Vec<String>>,
 
     /// Only say how well the present constants choose.
     #[arg(long)]
@@ -68,26 +69,18 @@ struct FitOptions {
 /// Surveys the cases on the process's command line.
 pub fn survey() -> Result<()> {
     let mut csv = csv::Writer::from_writer(std::io::stdout());
-    time(&Options::parse(), &mut |timing| {
-        Ok(csv.serialize(timing).and(csv.flush().map_err(Into::into))?)
+    let options = Options::parse();
+    time(&open()?, &options, &mut |_, timings| {
+        timings.iter().try_for_each(|timing| csv.serialize(timing))?;
+        Ok(csv.flush()?)
     })
-    .map(drop)
 }
 
 /// Fits the cost model, as the process's command line asks.
 pub fn fit() -> Result<()> {
     let options = FitOptions::parse();
-    if options.survey {
-        let cases = BTreeSet::from_iter(
-            Card::all()?.into_iter().flat_map(|it| it.timings).map(|it| it.case),
-        );
-        let mut timings = Vec::new();
-        let options = Options::parse_from(["survey".to_owned()].into_iter().chain(cases));
-        let card = time(&options, &mut |timing| {
-            timings.push(timing);
-            Ok(())
-        })?;
-        Card { name: card.name, limits: card.limits, timings }.save()?;
+    if let Some(cases) = options.survey {
+        add_timings(cases)?;
     }
     let cards = Card::all()?;
     let cases: Vec<_> = cards.iter().map(Case::all).collect::<Result<_>>()?;
@@ -116,6 +109,24 @@ pub fn fit() -> Result<()> {
     std::fs::write(CONSTANTS, fit::source(constants)).context(CONSTANTS)
 }
 
+/// Saves after each case, as all of them take a long time.
+fn add_timings(mut cases: Vec<String>) -> Result<()> {
+    let cards = Card::all()?;
+    if cases.is_empty() {
+        let timed = cards.iter().flat_map(|card| &card.timings).map(|it| it.case.clone());
+        cases.extend(BTreeSet::from_iter(timed));
+    }
+    let device = open()?;
+    let mut card = Card::among(cards, device.card().context("it is a GPU")?);
+    let options = Options::parse_from(["survey".to_owned()].into_iter().chain(cases));
+    time(&device, &options, &mut |case, timings| {
+        println!("{case}: {} timings", timings.len());
+        card.timings.retain(|it| it.case != case);
+        card.timings.extend(timings);
+        card.save()
+    })
+}
+
 fn report<'a>(name: &str, cases: impl IntoIterator<Item = &'a Case>, constants: &Constants) {
     let Score { error, schedules, interleavings, candidates } =
         fit::score(cases, constants, f64::EPSILON);
@@ -124,23 +135,23 @@ fn report<'a>(name: &str, cases: impl IntoIterator<Item = &'a Case>, constants: 
     println!("  {name:30} {error:5.1}% {schedules:31.1}% {interleavings:12.1}% {candidates:9.1}%");
 }
 
-/// Hands each timing on, and returns the card.
-fn time(options: &Options, take: &mut dyn FnMut(Timing) -> Result<()>) -> Result<ptxfft::Card> {
+fn open() -> Result<Device> {
     ensure_current_ptx()?;
-    let device = Device::open(DeviceChoice::Gpu(0))?;
+    Ok(Device::open(DeviceChoice::Gpu(0))?)
+}
+
+/// What takes the timings of each case.
+type Take<'a> = &'a mut dyn FnMut(&str, Vec<Timing>) -> Result<()>;
+
+fn time(device: &Device, options: &Options, take: Take) -> Result<()> {
     if !options.batches.is_empty() {
         println!("{}", small_batches::COLUMNS);
     }
-    time_in::<f32>(&device, options, take)?;
-    time_in::<f64>(&device, options, take)?;
-    Ok(device.card().context("it is a GPU")?.clone())
+    time_in::<f32>(device, options, take)?;
+    time_in::<f64>(device, options, take)
 }
 
-fn time_in<T: Real>(
-    device: &Device,
-    options: &Options,
-    take: &mut dyn FnMut(Timing) -> Result<()>,
-) -> Result<()> {
+fn time_in<T: Real>(device: &Device, options: &Options, take: Take) -> Result<()> {
     let named = |case| anyhow::Ok((case, problem::named(String::as_str(case))?));
     let mut cases: Vec<(&String, (_, Format))> =
         options.cases.iter().map(named).collect::<Result<_>>()?;
@@ -153,7 +164,7 @@ fn time_in<T: Real>(
         if options.batches.is_empty() {
             let timings =
                 launches::survey(device, stopwatch.as_ref(), (case, problem), options.breadth)?;
-            timings.into_iter().try_for_each(&mut *take)?;
+            take(case, timings)?;
         } else {
             let lines = small_batches::survey(
                 device,

@@ -69,6 +69,13 @@ impl Card {
             .collect()
     }
 
+    /// That of a GPU, with no timings if it is new.
+    pub fn among(cards: Vec<Self>, gpu: &ptxfft::Card) -> Self {
+        let name = gpu.name.replace(' ', "-");
+        let timings = cards.into_iter().find(|card| card.name == name).map(|card| card.timings);
+        Self { name, limits: gpu.limits, timings: timings.unwrap_or_default() }
+    }
+
     fn read(path: &Path) -> Result<Self> {
         let Stored(limits) = serde_json::from_slice(&fs::read(path.with_extension("json"))?)?;
         let timings = csv::Reader::from_path(path)?.deserialize().collect::<Result<_, _>>()?;
@@ -80,8 +87,7 @@ impl Card {
     }
 
     pub fn save(&self) -> Result<()> {
-        let path =
-            |extension| folder().join(format!("{}.{extension}", self.name.replace(' ', "-")));
+        let path = |extension| folder().join(format!("{}.{extension}", self.name));
         fs::write(path("json"), serde_json::to_string_pretty(&Stored(self.limits))? + "\n")?;
         let mut file = csv::Writer::from_path(path("csv"))?;
         self.timings.iter().try_for_each(|timing| file.serialize(timing))?;
