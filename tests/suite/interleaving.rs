@@ -155,11 +155,13 @@ fn one_very_long_line_goes_strip_by_strip() {
 fn tall_columns_and_long_transposed_lines_go_strip_by_strip() {
     let [packed, from_rows, _] = along_columns(8192, 4096);
     let [.., to_rows] = along_columns(65_536, 512);
-    for (trial, strips) in [(packed, 256), (from_rows, 256), (to_rows, 32)] {
+    for (trial, expected) in
+        [(packed, (256, true)), (from_rows, (256, false)), (to_rows, (32, false))]
+    {
         let recipe = on_an_h100(trial.fft());
         let interleaving = interleavings(&recipe).next().unwrap_or_else(|| panic!("{trial:?}"));
-        assert_eq!((recipe.launches.len(), interleaving.counters), (2, strips), "{trial:?}");
-        assert!(!interleaving.runs_in_place);
+        assert_eq!(recipe.launches.len(), 2, "{trial:?}");
+        assert_eq!((interleaving.counters, interleaving.runs_in_place), expected, "{trial:?}");
     }
 }
 

@@ -68,7 +68,7 @@ pub fn source(mut constants: Constants) -> String {
     };
     let fields: String = constants.each().into_iter().map(field).collect();
     format!(
-        "//! Written by `cargo run -p host --example fit`, from the timings in `host/bench/timings`.\n\n\
+        "//! `cargo run -p host --example fit` rewrites this file, from the timings in `host/bench/timings`.\n\n\
          use super::constants::Constants;\n\n\
          /// Those that the planner uses.\n\
          #[allow(clippy::approx_constant)]\n\

@@ -90,6 +90,15 @@ impl Lines {
         self.inner.iter().map(|dimension| dimension.count).product()
     }
 
+    /// Whether both are cuts of columns that have the same places in their arrays.
+    pub fn has_columns_of(&self, other: &Self) -> bool {
+        let place = |it: &Self| (it.origin, it.stride, it.pitch, it.encoding.is_none());
+        self.apart() > 1
+            && place(self) == place(other)
+            && self.inner == other.inner
+            && self.outer.get(1..) == other.outer.get(1..)
+    }
+
     pub fn lines_per_item(&self) -> u64 {
         self.inner.iter().chain(&self.outer).map(|dimension| dimension.count).product()
     }

@@ -40,8 +40,9 @@ pub struct Outline {
 
 impl Outline {
     pub fn of(program: &BlockProgram) -> Self {
-        let counts = |op: &&Op| matches!(op, Op::Fft | Op::Rader(_) | Op::FourStepTwiddle { .. });
-        let ops = program.ops.iter().filter(counts).map(discriminant).collect();
+        let is_listed =
+            |op: &&Op| matches!(op, Op::Fft | Op::Rader(_) | Op::FourStepTwiddle { .. });
+        let ops = program.ops.iter().filter(is_listed).map(discriminant).collect();
         Self { length: program.length, ops }
     }
 }
@@ -92,7 +93,7 @@ impl Context<'_> {
         self.pick(ranked(candidates, cost), kernels)
     }
 
-    /// From a list that starts with the best. One with the model's outlines wins, unless it takes more kernels.
+    /// From a list that starts with the best. One with the model's outlines wins, if it takes as many kernels as the best.
     fn pick<C>(self, mut costed: Vec<(f64, C)>, kernels: impl Fn(&C) -> &[Kernel]) -> C {
         let count = kernels(&costed[0].1).len();
         let is_like = |own: &[Kernel]| own.len() == count && self.model_has(&outlines(own));

@@ -10,13 +10,13 @@ use super::launch::Prices;
 const IDLE_LANES: f64 = 0.13;
 /// The same for a radix of 25 or 27, whose butterfly has twiddles of its own.
 const ODD_POWER: f64 = 0.08;
-/// The same for what each thread does once, if its values take fewer bytes than these. It shows only where work holds
-/// the kernel back.
+/// The same for what each small thread does once. It shows only where work holds the kernel back.
 const SETUP: f64 = 0.015;
-const FULL_THREAD_BYTES: f64 = 256.0;
 /// In overlap-save each thread must also find its places. Blocks of 4096 points in threads of 16 values took up to 6%
 /// longer than in threads of 32, and 17% on an H200.
 const SETUP_OF_BLOCKS: f64 = 0.06;
+/// A thread is small if its values take fewer bytes.
+const FULL_THREAD_BYTES: f64 = 256.0;
 /// A share of the time beyond that of memory, for a lone block that waits for its operands.
 const OPERAND_WAIT: f64 = 0.22;
 

@@ -1,4 +1,4 @@
-//! Written by `cargo run -p host --example fit`, from the timings in `host/bench/timings`.
+//! `cargo run -p host --example fit` rewrites this file, from the timings in `host/bench/timings`.
 
 use super::constants::Constants;
 

@@ -13,10 +13,10 @@ pub struct Groups {
     strands: Option<(Strands, u32)>,
 }
 
-/// The columns of a pass that goes through all the groups of a line, again and again.
+/// The columns of a pass that goes through all the groups of a line or a plane, again and again.
 pub struct Strips {
     pub sweeps: u32,
-    /// The groups of a line.
+    /// The groups in one sweep.
     pub count: u32,
     /// The units of a group in one sweep.
     pub width: u32,
@@ -35,8 +35,9 @@ impl Groups {
     fn of_strands<T>(kernels: &[Kernel]) -> Option<Self> {
         let [first, _] = kernels else { return None };
         let strands @ Strands { count, sweeps } = first.strands?;
-        let (sweeping, sweeps_of_it) = zip(kernels, sweeps).max_by_key(|&(_, sweeps)| sweeps)?;
-        let all = u32::try_from(sweeping.units_per_item() / u64::from(sweeps_of_it)).ok()?;
+        // In each of its sweeps, that kernel has one unit for each strand.
+        let (sweeping, most) = zip(kernels, sweeps).max_by_key(|&(_, sweeps)| sweeps)?;
+        let all = u32::try_from(sweeping.units_per_item() / u64::from(most)).ok()?;
         let width = CACHE_LINE_BYTES / element_bytes::<T>();
         let groups = Self { count: all / width, strands: Some((strands, width)) };
         count.is_multiple_of(width).then_some(groups)

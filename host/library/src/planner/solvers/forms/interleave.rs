@@ -5,7 +5,7 @@
 
 use super::groups::{Groups, Strips};
 use crate::planner::emit::interleave;
-use crate::planner::kernel::{Kernel, Lines};
+use crate::planner::kernel::{Ends, Kernel, Lines};
 use crate::planner::limits::Limits;
 use crate::planner::schedule::block_schedule::Schedule;
 use crate::planner::schedule::lockstep::{Lockstep, Passes};
@@ -239,7 +239,16 @@ impl<'a> Run<'a> {
         };
         let is_read_once =
             |input: &&Buffer| self.groups.count > 1 || !recipe.extent(**input).is_shared();
-        let is_same = |input, output| !self.groups.are_strips() && place(input) == place(output);
+        // A strip is only a part of a plane, so all its strides must agree.
+        let Ends { source: first, target: last } = Ends::of_chain(self.passes.kernels);
+        let (source, target) = (&first.lines.source, &last.lines.target);
+        let has_its_strips = |input, output| {
+            [input, output] == [source.buffer, target.buffer] && source.has_columns_of(target)
+        };
+        let is_same = |input, output| {
+            place(input) == place(output)
+                && (!self.groups.are_strips() || has_its_strips(input, output))
+        };
         inputs.filter(is_read_once).all(|&input| outputs().all(|&output| is_same(input, output)))
     }
 }

@@ -91,7 +91,14 @@ pub fn solve<T: Real>(context: Context, runs: &[&[Subproblem]], arrays: &Arrays)
             let by_rader = rader::kernels::<T>(subproblem, &lines, context);
             candidates.extend(by_rader.into_iter().map(|kernel| vec![kernel]));
             let is_free = arrays.target_is_free;
-            transposing::add::<T>(&mut candidates, subproblem, views, scratch, is_free, capacity);
+            transposing::revise::<T>(
+                &mut candidates,
+                subproblem,
+                views,
+                scratch,
+                is_free,
+                capacity,
+            );
             let mut chosen = context.choose::<T>(candidates);
             if context.limits.plans_small_batches {
                 let halved = real::halved(subproblem);
@@ -142,8 +149,8 @@ fn along_one_axis<T>(
             source.apart() as f64 * f64::from(halved.length) * f64::from(element_bytes::<T>());
         let has_room = interleave::has_room(bytes, context.limits);
         // Columns that outgrow the cache together may still go through it in strips.
-        let has_strips = !has_room && source.apart() > 1 && halved.core == Core::Complex;
-        let may_overlay = use_of_target != Target::Taken && (has_room || has_strips);
+        let may_have_strips = !has_room && source.apart() > 1 && halved.core == Core::Complex;
+        let may_overlay = use_of_target != Target::Taken && (has_room || may_have_strips);
         let like_target =
             in_target.as_ref().filter(|_| may_overlay).and_then(|it| it.imitated(&in_scratch));
         let can_overlay = like_target.is_some();
@@ -153,7 +160,7 @@ fn along_one_axis<T>(
             let mut kernels = four_step::split(&halved, lines, &intermediate, &factors);
             kernels[factors.len() - 1].overlaid_kernels =
                 if can_overlay { factors.len() } else { 0 };
-            match has_strips {
+            match may_have_strips {
                 true => four_step::mark_columns(&mut kernels),
                 false => four_step::mark_strands(&mut kernels, &factors),
             }

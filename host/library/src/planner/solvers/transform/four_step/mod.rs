@@ -93,14 +93,12 @@ pub fn mark_strands(kernels: &mut [Kernel], factors: &[Factor]) {
     }
 }
 
-/// Marks two kernels whose lines are columns for one of them, or for both. Each line is a strand. They must take the
-/// lines in the same order.
+/// Makes each line a strand, if it takes two plain kernels. They must take the lines in the same order, and at least one
+/// of them as columns.
 pub fn mark_columns(kernels: &mut [Kernel]) {
     let [first, last] = kernels else { return };
     let (source, target) = (&first.lines.source, &last.lines.target);
-    let place =
-        |it: &Lines| (it.origin, it.stride, it.pitch, it.inner.clone(), it.outer[1..].to_vec());
-    let stays_in_its_strand = source.buffer != target.buffer || place(source) == place(target);
+    let stays_in_its_strand = source.buffer != target.buffer || source.has_columns_of(target);
     let is_plain = |kernel: &Kernel| kernel.partners().is_none() && !kernel.has_expressions();
     if stays_in_its_strand && is_plain(first) && is_plain(last) {
         // The first of the outer dimensions counts the sub-transforms.

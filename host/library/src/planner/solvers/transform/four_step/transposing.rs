@@ -15,10 +15,11 @@ use crate::planner::solvers::transform::subproblem::Subproblem;
 /// singles took 278 µs with loads of 16 bytes against 284 in two kernels, and 612 with such stores against 332.
 const LEAST_RUN_BYTES: Ends<usize> = Ends { source: 16, target: 32 };
 
-/// Adds none unless the lines turn, and a block has no room for enough of them side by side. Those that end in rows of
-/// several sectors replace the other candidates, which would store parts of sectors at very different times. On an
-/// H100, those took 1.5 to 2.1 times as long.
-pub fn add<T>(
+/// Adds its candidates if the lines turn, and a block has no room for enough of them side by side.
+///
+/// If the target has more columns than fill a sector, it also drops the other candidates. Those would store the parts
+/// of a sector far apart in time, and took 1.5 to 2.1 times as long on an H100.
+pub fn revise<T>(
     candidates: &mut Vec<Vec<Kernel>>,
     subproblem: &Subproblem,
     views: Ends<&StridedView>,
