@@ -142,6 +142,8 @@ fn registers<T>(scheduled: &ScheduledKernel) -> u32 {
     let first_program = kernel.program_at(End::Source).0;
     let totals = match (kernel.program_at(End::Target).0.has_complex_totals(), post_processing) {
         (false, _) => held * words / 2,
+        // With many values, `ptxas` also loads their operands early.
+        (true, None) if held > 16 => held * words * 3 / 2,
         (true, None) => held * words,
         (true, Some(_)) => held * words * 5 / 4,
     };
