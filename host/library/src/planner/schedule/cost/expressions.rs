@@ -4,7 +4,6 @@
 //! slower than the best of those on average, and without them 5%.
 
 use super::demands::Demands;
-use super::launch::Prices;
 
 /// A share of the work, if all lanes were idle where the spectrum meets its expression.
 const IDLE_LANES: f64 = 0.13;
@@ -20,13 +19,12 @@ const FULL_THREAD_BYTES: f64 = 256.0;
 /// A share of the time beyond that of memory, for a lone block that waits for its operands.
 const OPERAND_WAIT: f64 = 0.22;
 
-/// In copies, as a time is.
-pub fn preference(prices: &Prices, it: &Demands) -> f64 {
-    let (work, memory) = (prices.work(it), prices.memory(it));
+/// In copies, given the launch's time, and those of its work and its memory alone.
+pub fn preference(it: &Demands, time: f64, work: f64, memory: f64) -> f64 {
     let setup =
         if it.traits.filters_blocks { SETUP_OF_BLOCKS } else { SETUP * f64::from(work > memory) };
     let share = IDLE_LANES * it.idle_lanes
         + ODD_POWER * f64::from(it.has_odd_power)
         + setup * f64::from(it.thread_bytes < FULL_THREAD_BYTES);
-    share * work + OPERAND_WAIT * (prices.time(it) - memory) / it.resident_blocks
+    share * work + OPERAND_WAIT * (time - memory) / it.resident_blocks
 }

@@ -70,10 +70,12 @@ impl<'a> Prices<'a> {
             true => FETCHING * fetching + IDLE_SCHEDULERS * idle,
             false => self.constants.lone_fetching * fetching,
         };
+        let of_expressions =
+            || expressions::preference(it, self.time(it), self.work(it), self.memory(it));
         share * self.work(it)
             + self.constants.reordered_kib * it.block_bytes / 1024.0
                 * f64::from(it.traits.has_rader)
-            + if it.traits.has_expressions { expressions::preference(self, it) } else { 0.0 }
+            + if it.traits.has_expressions { of_expressions() } else { 0.0 }
     }
 
     /// The time of device memory alone.
