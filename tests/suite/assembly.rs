@@ -240,4 +240,6 @@ fn common_sizes_keep_their_values_in_registers() {
         let ptx = ptx::<f32>(&fft.clone().into(), &Limits::SM_90);
         assert_eq!(stack_bytes(&ptx), 0, "{fft:?}");
     }
+    let blur = Convolution::real([1080, 1920], [31, 31]).mode(Mode::Same);
+    assert_eq!(stack_bytes(&ptx::<f32>(&Problem::Convolution(blur), &Limits::SM_90)), 0);
 }

@@ -342,6 +342,16 @@ fn long_rows_turn_into_columns_in_two_kernels_unless_a_block_holds_them_all() {
     }
 }
 
+/// The overlap comes from the cache. In blocks of 4096 points, 257 taps took 14% longer on an H200.
+#[test]
+fn short_filters_take_short_blocks_where_memory_is_quick() {
+    // The first fills its last block.
+    for samples in [1 << 26, 60_000_000] {
+        let fir = Problem::Convolution(Convolution::new([samples], [257]).mode(Mode::Valid));
+        assert_eq!(plan::<f32>(&fir, &Limits::SM_90).unwrap().launches[0].name, "rows_1024");
+    }
+}
+
 #[test]
 fn tiles_with_their_channels_last_take_one_launch_and_waste_no_sectors() {
     let last = Fft::new([16, 16, 64]).axes([0, 1]);

@@ -2,8 +2,8 @@
 
 use super::arithmetic::instructions;
 use super::runs::{Runs, sends};
-use super::spectrum::{scattered_spectrum, spectrum_reals};
-use crate::planner::kernel::{End, Ends, Kernel, Op, Orientation};
+use super::spectrum::{meeting_pass, scattered_spectrum, spectrum_reals};
+use crate::planner::kernel::{Dimension, End, Ends, Kernel, Op, Orientation};
 use crate::planner::limits::{
     CACHE_LINE_BYTES, Limits, PORTABLE_CLUSTER_BLOCKS, SECTOR_BYTES, WARP, element_bytes,
 };
@@ -22,7 +22,7 @@ const MOST_SENT_WASTE: [(u32, f64); 2] = [(SECTOR_BYTES, 1.5), (CACHE_LINE_BYTES
 pub struct Traits {
     /// The complex values that a unit loads and stores.
     pub moved: f64,
-    /// The numbers that a load fetches for each that it wants.
+    /// The numbers that a load fetches from device memory for each that it wants.
     pub spread: f64,
     /// Whether it stores to another buffer than it loads.
     pub stores_elsewhere: bool,
@@ -51,6 +51,8 @@ pub struct Demands {
     /// That in the sectors and in the cache lines of all its sends.
     pub sent_waste: [f64; 2],
     pub spectrum_waste: f64,
+    /// The entries of a spectrum that one butterfly meets.
+    pub spectrum_entries: f64,
     /// How many times its columns would fit a cache line.
     pub narrowness: f64,
     pub radices: Ends<f64>,
@@ -84,16 +86,17 @@ impl Traits {
         let spectrum_bytes = spectrum_reals(kernel) * size_of::<T>() as i64;
         let blocks = kernel.cluster.as_ref().map_or(1, |cluster| cluster.blocks);
         let ffts = kernel.program_at(End::Source).0.ops.iter().filter(|op| matches!(op, Op::Fft));
+        let is_round_trip = ffts.count() > 1;
         Self {
             moved: kernel.moved::<T>(),
-            spread: spread::<T>(kernel),
+            spread: spread::<T>(kernel) * if is_round_trip { new_share(kernel) } else { 1.0 },
             stores_elsewhere: kernel.lines.source.buffer != kernel.lines.target.buffer,
             has_tall_columns: Ends::from_fn(|end| has_tall_columns::<T>(kernel, end, limits)),
             has_four_step_twiddle: kernel.has_four_step_twiddle(),
             has_partners: kernel.partners().is_some(),
             has_distant_spectrum: kernel.has_columns() && spectrum_bytes > NEAR_SPECTRUM_BYTES,
             has_expressions: kernel.has_expressions(),
-            filters_blocks: kernel.lines.iter().all(|lines| lines.is_computed) && ffts.count() > 1,
+            filters_blocks: is_round_trip && kernel.lines.iter().all(|lines| lines.is_computed),
             has_rader: kernel.has_rader(),
             prefetches: prefetch_pays::<T>(kernel, limits),
             is_uneven_cluster: blocks > PORTABLE_CLUSTER_BLOCKS && !blocks.is_power_of_two(),
@@ -127,6 +130,7 @@ impl Demands {
             sent_waste: MOST_SENT_WASTE
                 .map(|(granule, most)| sends.iter().map(|it| it.waste(granule).min(most)).sum()),
             spectrum_waste: scattered_spectrum::<T>(scheduled),
+            spectrum_entries: meeting_pass(passes).map_or(0.0, |pass| pass.radix.into()),
             narrowness: f64::from(CACHE_LINE_BYTES) / width,
             radices: Ends::of_chain(passes).map(|pass| pass.radix.into()),
             held: f64::from(scheduled.elements()) / moved,
@@ -165,4 +169,15 @@ fn spread<T>(kernel: &Kernel) -> f64 {
     let step = lines.inner.first().map_or(lines.stride, |fastest| fastest.stride).unsigned_abs();
     let is_fetched = step * u64::from(lines.real_bytes::<T>()) <= SECTOR_BYTES.into();
     if is_fetched { (step as f64 / program.load.parts() as f64).max(1.0) } else { 1.0 }
+}
+
+/// The share of a block of overlap-save that the one before it lacks. The rest comes from the cache.
+fn new_share(kernel: &Kernel) -> f64 {
+    let (lines, (program, _)) = (&kernel.lines.source, kernel.program_at(End::Source));
+    let span = program.load.ranges.elements() * lines.stride;
+    // The sub-transforms of a long line lie within each other's spans, but share nothing.
+    let is_whole = program.load.subtransforms.count.get() == 1;
+    let overlaps =
+        |it: &&Dimension| is_whole && it.count > 1 && (lines.stride..span).contains(&it.stride);
+    lines.outer.iter().find(overlaps).map_or(1.0, |blocks| blocks.stride as f64 / span as f64)
 }

@@ -18,6 +18,9 @@ const SETUP_OF_BLOCKS: f64 = 0.06;
 const FULL_THREAD_BYTES: f64 = 256.0;
 /// A share of the time beyond that of memory, for a lone block that waits for its operands.
 const OPERAND_WAIT: f64 = 0.22;
+/// Each entry of a spectrum that a butterfly holds, in a thread of over `FULL_THREAD_BYTES`. It only breaks ties.
+/// A blur spilled with 16 entries, and took 10% longer on an H100 than with 8.
+const HELD_ENTRY: f64 = 1e-6;
 
 /// In copies, given the launch's time, and those of its work and its memory alone.
 pub fn preference(it: &Demands, time: f64, work: f64, memory: f64) -> f64 {
@@ -25,6 +28,7 @@ pub fn preference(it: &Demands, time: f64, work: f64, memory: f64) -> f64 {
         if it.traits.filters_blocks { SETUP_OF_BLOCKS } else { SETUP * f64::from(work > memory) };
     let share = IDLE_LANES * it.idle_lanes
         + ODD_POWER * f64::from(it.has_odd_power)
-        + setup * f64::from(it.thread_bytes < FULL_THREAD_BYTES);
+        + setup * f64::from(it.thread_bytes < FULL_THREAD_BYTES)
+        + HELD_ENTRY * it.spectrum_entries * f64::from(it.thread_bytes > FULL_THREAD_BYTES);
     share * work + OPERAND_WAIT * (time - memory) / it.resident_blocks
 }

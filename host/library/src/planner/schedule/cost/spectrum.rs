@@ -3,7 +3,7 @@
 use crate::planner::kernel::{Kernel, Op, Orientation};
 use crate::planner::limits::{CACHE_LINE_BYTES, WARP, element_bytes};
 use crate::planner::schedule::block_schedule::ScheduledKernel;
-use crate::planner::schedule::pass::Handoff;
+use crate::planner::schedule::pass::{Handoff, Pass};
 
 /// The real numbers of the largest array that a kernel's items all read.
 pub fn spectrum_reals(kernel: &Kernel) -> i64 {
@@ -21,10 +21,14 @@ fn spectrum_orientation(kernel: &Kernel) -> Option<Orientation> {
     operands.max_by_key(|operand| operand.reals).map(|operand| operand.orientation)
 }
 
+/// The pass whose results meet the spectrum, and then start back in the same registers.
+pub fn meeting_pass(passes: &[Pass]) -> Option<Pass> {
+    passes.windows(2).find(|pair| pair[1].handoff == Handoff::InRegisters).map(|pair| pair[0])
+}
+
 /// The further cache lines that a warp touches for each that it needs of a filter's spectrum.
 pub fn scattered_spectrum<T>(scheduled: &ScheduledKernel) -> f64 {
-    let meeting = scheduled.passes.windows(2).find(|pair| pair[1].handoff == Handoff::InRegisters);
-    let Some(&[pass, _]) = meeting else { return 0.0 };
+    let Some(pass) = meeting_pass(scheduled.passes) else { return 0.0 };
     let Some(orientation) = spectrum_orientation(scheduled.kernel) else { return 0.0 };
     let run = if pass.orientation == Orientation::Columns {
         pass.lines
